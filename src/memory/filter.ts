@@ -1,0 +1,126 @@
+import { EverkeepError } from "../support/errors.ts";
+import { epochToMs, parseTime } from "./time.ts";
+
+/** What a filter can ask about. A field that a kind lacks matches nothing. */
+export interface Facets {
+  sessionId?: string | null;
+  parentType?: string;
+  parentId?: string | null;
+  timestamp?: number;
+  senderIds?: readonly string[];
+}
+
+export type Filter = (facets: Facets) => boolean;
+
+export const MAX_FILTER_TERMS = 10_000;
+
+const RESERVED = new Set(["owner_id", "owner_type", "app_id", "project_id"]);
+
+const TIME_OPERATORS = new Map<string, (actual: number, wanted: number) => boolean>([
+  ["eq", (actual, wanted) => actual === wanted],
+  ["ne", (actual, wanted) => actual !== wanted],
+  ["gt", (actual, wanted) => actual > wanted],
+  ["gte", (actual, wanted) => actual >= wanted],
+  ["lt", (actual, wanted) => actual < wanted],
+  ["lte", (actual, wanted) => actual <= wanted],
+]);
+
+/** Builds the test for one operator of a field, or returns null if the field does not take that operator. */
+type Field = (name: string, operator: string, operand: unknown, zone: string) => Filter | null;
+
+const FIELDS = new Map<string, Field>([
+  ["session_id", textField((facets) => facets.sessionId)],
+  ["parent_type", textField((facets) => facets.parentType)],
+  ["parent_id", textField((facets) => facets.parentId)],
+  ["timestamp", timeField],
+  ["sender_id", (name, operator, operand) => {
+    if (operator !== "eq" && operator !== "in") return null;
+    const wanted = textOperands(name, operator, operand);
+    return (facets) => facets.senderIds?.some((id) => wanted.has(id)) ?? false;
+  }],
+]);
+
+/** Checks a request's filter tree and turns it into a test. Null means that everything matches. */
+export function compileFilter(tree: unknown, zone: string): Filter | null {
+  let terms = 0;
+
+  function compileNode(node: unknown, path: string): Filter | null {
+    if (!isMap(node)) throw invalid(`Input should be an object: ${path}`);
+    return combine(
+      "every",
+      Object.entries(node).map(([name, value]) => {
+        if (++terms > MAX_FILTER_TERMS) throw invalid(`A filter may have at most ${MAX_FILTER_TERMS} terms: filters`);
+        if (value === null) return null;
+        if (name !== "AND" && name !== "OR") return compileField(name, value, zone);
+        if (!Array.isArray(value)) throw invalid(`Input should be a list: ${path}.${name}`);
+        const children = value.map((child, at) => compileNode(child, `${path}.${name}.${at}`));
+        return combine(name === "AND" ? "every" : "some", children);
+      }),
+    );
+  }
+
+  return tree === null || tree === undefined ? null : compileNode(tree, "filters");
+}
+
+function compileField(name: string, value: unknown, zone: string): Filter | null {
+  if (RESERVED.has(name)) throw invalid(`'${name}' cannot be filtered on; give owner and scope beside the filters`);
+  const field = FIELDS.get(name);
+  if (!field) throw invalid(`There is no filter field '${name}'; use one of ${[...FIELDS.keys()].join(", ")}`);
+  const conditions = isMap(value) ? Object.entries(value) : [["eq", value] as const];
+  if (conditions.length === 0) throw invalid(`The filter on '${name}' has no operator`);
+  return combine(
+    "every",
+    conditions.map(([operator, operand]) => {
+      const test = field(name, operator, operand, zone);
+      if (!test) throw invalid(`The filter on '${name}' cannot use the operator '${operator}'`);
+      return test;
+    }),
+  );
+}
+
+function textField(read: (facets: Facets) => string | null | undefined): Field {
+  return (name, operator, operand) => {
+    if (operator !== "eq" && operator !== "ne" && operator !== "in") return null;
+    const wanted = textOperands(name, operator, operand);
+    return (facets) => {
+      const actual = read(facets);
+      return typeof actual === "string" && wanted.has(actual) !== (operator === "ne");
+    };
+  };
+}
+
+function textOperands(name: string, operator: string, operand: unknown): Set<string> {
+  const values = operator === "in" ? operand : [operand];
+  if (!Array.isArray(values) || values.length === 0) throw invalid(`'in' on '${name}' needs a non-empty list`);
+  if (values.some((value) => typeof value !== "string")) throw invalid(`The filter on '${name}' needs strings`);
+  return new Set(values);
+}
+
+function timeField(name: string, operator: string, operand: unknown, zone: string): Filter | null {
+  const holds = TIME_OPERATORS.get(operator);
+  if (!holds) return null;
+  const wanted = readInstant(operand, zone);
+  if (wanted === null) throw invalid(`The filter on '${name}' needs epoch milliseconds or an ISO 8601 time`);
+  return ({ timestamp }) => timestamp !== undefined && holds(timestamp, wanted);
+}
+
+/** Reads a time as requests give it: an epoch number, the same in a string, or ISO 8601. */
+export function readInstant(value: unknown, zone: string): number | null {
+  if (typeof value === "number") return epochToMs(value);
+  if (typeof value !== "string") return null;
+  return /^\d{9,}$/.test(value) ? epochToMs(Number(value)) : parseTime(value, zone);
+}
+
+function combine(quantifier: "every" | "some", parts: (Filter | null)[]): Filter | null {
+  const tests = parts.filter((part) => part !== null);
+  if (tests.length <= 1) return tests[0] ?? null;
+  return (facets) => tests[quantifier]((test) => test(facets));
+}
+
+function isMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function invalid(message: string): EverkeepError {
+  return new EverkeepError("INVALID_INPUT", message);
+}

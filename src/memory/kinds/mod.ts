@@ -1,0 +1,37 @@
+import type { Track } from "../owner.ts";
+import { caseKind } from "./agent_case.ts";
+import { episodeKind } from "./episode.ts";
+import { factKind } from "./fact.ts";
+import { foresightKind } from "./foresight.ts";
+import { type Kind, logDate } from "./kind.ts";
+import { profileKind } from "./profile.ts";
+import { skillKind, skillReferenceKind } from "./skill.ts";
+import { sourceKind } from "./source.ts";
+
+export * from "./agent_case.ts";
+export * from "./episode.ts";
+export * from "./fact.ts";
+export * from "./foresight.ts";
+export * from "./kind.ts";
+export * from "./profile.ts";
+export * from "./skill.ts";
+export * from "./source.ts";
+
+/** Every kind of memory. Reading, writing and deleting follow from a kind's place in this list. */
+export const KINDS: readonly Kind[] = [
+  sourceKind,
+  episodeKind,
+  factKind,
+  foresightKind,
+  profileKind,
+  caseKind,
+  skillKind,
+  skillReferenceKind,
+];
+
+/** The kind that a path in an owner's folder holds, if any. */
+export function kindAt(track: Track, path: string): Kind | undefined {
+  return KINDS.find((kind) =>
+    kind.tracks.includes(track) && (kind.layout === "log" ? logDate(kind, path) !== null : kind.pattern.test(path))
+  );
+}

@@ -1,0 +1,52 @@
+/** Nothing crosses scopes. */
+export interface Scope {
+  appId: string;
+  projectId: string;
+}
+
+export const DEFAULT_SCOPE: Scope = { appId: "default", projectId: "default" };
+
+export type Track = "user" | "agent";
+
+/** Whose memory something is. An owner has one folder, one writer and one index. */
+export interface Owner extends Scope {
+  track: Track;
+  id: string;
+}
+
+export interface Session extends Scope {
+  id: string;
+}
+
+export function ownerIn({ appId, projectId }: Scope, track: Track, id: string): Owner {
+  return { appId, projectId, track, id };
+}
+
+// Keys are printable ASCII whatever the id holds, so that any database stores them.
+
+export function scopeKey(scope: Scope): string {
+  return `${scope.appId}/${scope.projectId}`;
+}
+
+export function ownerKey(owner: Owner): string {
+  return `${scopeKey(owner)}/${owner.track}/${encodeURIComponent(owner.id)}`;
+}
+
+export function ownerOfKey(key: string): Owner {
+  const [appId, projectId, track, id] = key.split("/");
+  return { appId, projectId, track: track as Track, id: decodeURIComponent(id) };
+}
+
+export function sessionKey(session: Session): string {
+  return `${scopeKey(session)}/${encodeURIComponent(session.id)}`;
+}
+
+export function sessionOfKey(key: string): Session {
+  const [appId, projectId, id] = key.split("/");
+  return { appId, projectId, id: decodeURIComponent(id) };
+}
+
+/** The id that the API shows for an entry of a daily log. */
+export function publicId(owner: Owner, entryId: string): string {
+  return `${owner.id}_${entryId}`;
+}

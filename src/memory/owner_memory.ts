@@ -1,0 +1,116 @@
+import type { Kind, MemoryRecord } from "./kinds/kind.ts";
+import type { BufferedMessage } from "./message.ts";
+import type { Owner } from "./owner.ts";
+
+/** A cell that is still in the journal: open, or closed and waiting for its files. Its id is the cell's. */
+export interface BufferedCell extends MemoryRecord {
+  messages: BufferedMessage[];
+}
+
+/** Told of each record that came, changed or went. A buffered cell's kind is `buffered_cell`. */
+export type ChangeListener = (kindName: string, record: MemoryRecord) => void;
+
+/** Where a record came from. */
+export interface Origin {
+  path: string;
+  /** When its file was last written, as of the record's last change. */
+  updatedAt: number;
+}
+
+interface Shelf {
+  records: Map<string, MemoryRecord>;
+  origins: Map<string, Origin>;
+  byParent: Map<string, Set<MemoryRecord>>;
+}
+
+/** Everything that one owner's files and buffers hold, parsed. Records are never changed in place. */
+export class OwnerMemory {
+  /** Rises with every change. */
+  revision = 0;
+  readonly #shelves = new Map<string, Shelf>();
+  readonly #cells = new Map<string, BufferedCell>();
+  readonly #listeners: ChangeListener[] = [];
+  readonly #derived = new Map<unknown, unknown>();
+
+  constructor(readonly owner: Owner) {}
+
+  get<T extends MemoryRecord>(kind: Kind<T>, id: string): T | undefined {
+    return this.#shelf(kind).records.get(id) as T | undefined;
+  }
+
+  /** Every record of a kind, hidden ones too: see `visibility.ts` for what is served. */
+  all<T extends MemoryRecord>(kind: Kind<T>): T[] {
+    return [...this.#shelf(kind).records.values()] as T[];
+  }
+
+  count(kind: Kind): number {
+    return this.#shelf(kind).records.size;
+  }
+
+  /** The records of a kind whose `parentId` is this, in the order read. */
+  childrenOf<T extends MemoryRecord>(kind: Kind<T>, parentId: string | null): T[] {
+    return [...this.#shelf(kind).byParent.get(parentId ?? "") ?? []] as T[];
+  }
+
+  originOf(kind: Kind, id: string): Origin | undefined {
+    return this.#shelf(kind).origins.get(id);
+  }
+
+  get bufferedCells(): ReadonlyMap<string, BufferedCell> {
+    return this.#cells;
+  }
+
+  /** Computes `derive(this)` once per revision. */
+  derived<T>(derive: (memory: OwnerMemory) => T): T {
+    if (!this.#derived.has(derive)) this.#derived.set(derive, derive(this));
+    return this.#derived.get(derive) as T;
+  }
+
+  onChange(listener: ChangeListener): void {
+    this.#listeners.push(listener);
+  }
+
+  // The rest is for the store, which keeps this in step with the files and the journal.
+
+  put(kind: Kind, record: MemoryRecord, origin: Origin): void {
+    const { records, origins, byParent } = this.#shelf(kind);
+    const previous = records.get(record.id);
+    if (previous && JSON.stringify(previous) === JSON.stringify(record)) {
+      if (origins.get(record.id)?.path !== origin.path) origins.set(record.id, origin);
+      return;
+    }
+    this.remove(kind, record.id);
+    records.set(record.id, record);
+    origins.set(record.id, origin);
+    if (record.parentId) byParent.set(record.parentId, (byParent.get(record.parentId) ?? new Set()).add(record));
+    this.#changed(kind.name, record);
+  }
+
+  remove(kind: Kind, id: string): void {
+    const { records, origins, byParent } = this.#shelf(kind);
+    const record = records.get(id);
+    if (!record) return;
+    records.delete(id);
+    origins.delete(id);
+    byParent.get(record.parentId ?? "")?.delete(record);
+    this.#changed(kind.name, record);
+  }
+
+  putCell(cell: BufferedCell): void {
+    if (cell.messages.length > 0) this.#cells.set(cell.id, cell);
+    else this.#cells.delete(cell.id);
+    this.#changed("buffered_cell", cell);
+  }
+
+  #changed(kindName: string, record: MemoryRecord): void {
+    this.revision++;
+    if (this.#derived.size > 0) this.#derived.clear();
+    for (const listener of this.#listeners) listener(kindName, record);
+  }
+
+  #shelf({ name }: { name: string }): Shelf {
+    let shelf = this.#shelves.get(name);
+    if (!shelf) this.#shelves.set(name, shelf = { records: new Map(), origins: new Map(), byParent: new Map() });
+    return shelf;
+  }
+}

@@ -1,0 +1,44 @@
+/** Estimates a model's token count without its tokenizer, erring high: ASCII packs well and other scripts do not. */
+export function estimateTokens(text: string): number {
+  let thirds = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    thirds += code < 0x80 ? 1 : code < 0x800 ? 2 : 4;
+  }
+  return Math.ceil(thirds / 3);
+}
+
+/** The start of a text, never ending in half a character. */
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
+}
+
+/** The start of a text on one line, ending at a word where the script has spaces. */
+export function opening(text: string, length: number): string {
+  const line = clip(text, length * 4).replace(/\s+/g, " ").trim();
+  if (line.length <= length) return line;
+  const space = line.lastIndexOf(" ", length);
+  return clip(line, space > length / 2 ? space : length);
+}
+
+export const RECALL_OPENING = "<recalled_memory>";
+export const RECALL_CLOSING = "</recalled_memory>";
+
+/** Drops our own `recall` context from a message, so that memory does not feed on itself. */
+export function withoutRecalledContext(text: string): string {
+  let kept = "";
+  let from = 0;
+  while (true) {
+    const start = text.indexOf(RECALL_OPENING, from);
+    const end = start < 0 ? -1 : text.indexOf(RECALL_CLOSING, start);
+    if (end < 0) return from === 0 ? text : (kept + text.slice(from)).trim();
+    kept += text.slice(from, start);
+    from = end + RECALL_CLOSING.length;
+  }
+}
+
+/** A name that is safe as part of a path. */
+export function slug(name: string, fallback: string): string {
+  const kept = [...name.normalize("NFC").replaceAll(" ", "_").replace(/[^\p{L}\p{N}_.-]/gu, "")].slice(0, 50).join("");
+  return /^\.{0,2}$/.test(kept) ? fallback : kept;
+}

@@ -1,0 +1,88 @@
+// What is served is decided here from the files alone, so an edit by hand and a rebuild give the same answer.
+
+import {
+  contentHash,
+  type Episode,
+  episodeKind,
+  type Fact,
+  factKind,
+  isCorrected,
+  type Skill,
+  skillReferenceKind,
+  type Source,
+  sourceKind,
+} from "./kinds/mod.ts";
+import type { OwnerMemory } from "./owner_memory.ts";
+
+export function liveEpisodes(memory: OwnerMemory): Episode[] {
+  return memory.all(episodeKind).filter((episode) => episode.deprecatedBy === null);
+}
+
+/** The episode that speaks for this one now: itself, or the merge that replaced it. */
+export function currentEpisode(memory: OwnerMemory, episode: Episode): Episode | undefined {
+  const seen = new Set<Episode>();
+  let current: Episode | undefined = episode;
+  while (current?.deprecatedBy && !seen.has(current)) {
+    seen.add(current);
+    current = memory.get(episodeKind, current.deprecatedBy);
+  }
+  return current?.deprecatedBy === null ? current : undefined;
+}
+
+export function episodeOfFact(memory: OwnerMemory, fact: Fact): Episode | undefined {
+  return memory.get(episodeKind, fact.parentId ?? "") ?? memory.childrenOf(episodeKind, fact.parentId)[0];
+}
+
+/** An episode's facts, but for those drawn from an earlier wording. Superseded ones are among them. */
+export function factsOf(memory: OwnerMemory, episode: Episode): Fact[] {
+  if (episode.deprecatedBy !== null) return [];
+  const facts = [...memory.childrenOf(factKind, episode.id), ...memory.childrenOf(factKind, episode.parentId)];
+  if (facts.length === 0) return facts;
+  const hash = contentHash(episode.content);
+  const corrected = episode.writtenHash !== null && episode.writtenHash !== hash;
+  return facts.filter((fact) =>
+    fact.deprecatedBy === null && (fact.episodeHash === null ? !corrected : fact.episodeHash === hash)
+  );
+}
+
+/** Maps each superseded fact's id to the first later fact that contradicts it. Use through `memory.derived`. */
+export function supersessions(memory: OwnerMemory): Map<string, Fact> {
+  const successors = new Map<string, Fact>();
+  const shown = new Map<Episode, Set<Fact>>();
+  const isShown = (fact: Fact): boolean => {
+    const episode = episodeOfFact(memory, fact);
+    if (episode && !shown.has(episode)) shown.set(episode, new Set(factsOf(memory, episode)));
+    return episode !== undefined && shown.get(episode)!.has(fact);
+  };
+  for (const fact of memory.all(factKind)) {
+    for (const id of fact.contradicts) {
+      const other = memory.get(factKind, id);
+      if (!other || other === fact) continue;
+      const [earlier, later] = other.timestamp <= fact.timestamp ? [other, fact] : [fact, other];
+      const known = successors.get(earlier.id);
+      if (isShown(later) && (!known || later.timestamp < known.timestamp)) successors.set(earlier.id, later);
+    }
+  }
+  return successors;
+}
+
+/** A cell's source messages in the order in which they were said. */
+export function sourcesOf(memory: OwnerMemory, cellId: string | null): Source[] {
+  return memory.childrenOf(sourceKind, cellId).sort((a, b) => a.id < b.id ? -1 : 1);
+}
+
+/**
+ * The episode under which a cell's messages are recalled. There is none once their episode is removed or
+ * corrected: the messages would bring back what the user took out.
+ */
+export function episodeOverSources(memory: OwnerMemory, cellId: string): Episode | undefined {
+  const [own] = memory.childrenOf(episodeKind, cellId);
+  const current = own && currentEpisode(memory, own);
+  return current && !isCorrected(own) && (current === own || !isCorrected(current)) ? current : undefined;
+}
+
+/** A skill's body followed by its references in name order. */
+export function skillContent(memory: OwnerMemory, skill: Skill): string {
+  const references = memory.childrenOf(skillReferenceKind, skill.id).sort((a, b) => a.id < b.id ? -1 : 1);
+  return [skill.body, ...references.map(({ text }) => text)].filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,64 @@
+import { basename, dirname, join } from "node:path";
+import { randomHex } from "./hash.ts";
+
+/** Turns "no such file" into null: `await Deno.readFile(path).catch(absent)`. */
+export function absent(error: unknown): null {
+  if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) return null;
+  throw error;
+}
+
+export function statOrNull(path: string): Deno.FileInfo | null {
+  try {
+    return Deno.statSync(path);
+  } catch (error) {
+    return absent(error);
+  }
+}
+
+/** Decodes UTF-8 without its byte order mark, with every line ending as LF. */
+export function decodeText(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
+}
+
+export async function readText(path: string): Promise<string | null> {
+  const bytes = await Deno.readFile(path).catch(absent);
+  return bytes && decodeText(bytes);
+}
+
+export function writeAll(file: Deno.FsFile, bytes: Uint8Array): void {
+  for (let written = 0; written < bytes.length;) written += file.writeSync(bytes.subarray(written));
+}
+
+/** Makes a folder's entries durable. Windows cannot open a folder, and journals its entries itself. */
+export async function syncFolder(path: string): Promise<void> {
+  if (Deno.build.os === "windows") return;
+  using folder = await Deno.open(path);
+  await folder.sync();
+}
+
+/**
+ * Replaces a file in one step and syncs it. `mayReplace` is asked at the last moment;
+ * when it says no, the file is left alone and the result is null.
+ */
+export async function replaceFile(
+  path: string,
+  content: string | Uint8Array,
+  mayReplace: () => boolean = () => true,
+): Promise<Deno.FileInfo | null> {
+  const folder = dirname(path);
+  const temporary = join(folder, `.${basename(path)}.tmp.${randomHex(8)}`);
+  Deno.mkdirSync(folder, { recursive: true });
+  let replaced: Deno.FileInfo | null = null;
+  try {
+    using file = Deno.openSync(temporary, { write: true, createNew: true });
+    writeAll(file, typeof content === "string" ? new TextEncoder().encode(content) : content);
+    await file.syncData();
+    if (!mayReplace()) return null;
+    Deno.renameSync(temporary, path);
+    replaced = file.statSync();
+  } finally {
+    if (!replaced) await Deno.remove(temporary).catch(absent);
+  }
+  await syncFolder(folder);
+  return replaced;
+}
