@@ -1,0 +1,51 @@
+// Cells that are still in the journal, and who may see them.
+
+import type { BufferedMessage } from "../memory/message.ts";
+import { bumpVersion } from "./catalogue.ts";
+import type { Sql } from "./database.ts";
+import { prepared } from "./prepared.ts";
+import type { Tables } from "./tables.ts";
+
+const insertMessage = prepared((sql, { cell, position, body }: Tables["cell_messages"]) =>
+  sql.insertInto("cell_messages").values({ cell, position, body })
+);
+
+const selectMessages = prepared((sql, { cell }: { cell: string }) =>
+  sql.selectFrom("cell_messages").select("body").where("cell", "=", cell).orderBy("position")
+);
+
+const upsertOwner = prepared((sql, { owner, cell, session, version }: Tables["cell_owners"]) =>
+  sql.insertInto("cell_owners").values({ owner, cell, session, version })
+    .onConflict((conflict) => conflict.columns(["owner", "cell"]).doUpdateSet({ version }))
+);
+
+const deleteOwner = prepared((sql, { owner, cell }: { owner: string; cell: string }) =>
+  sql.deleteFrom("cell_owners").where("owner", "=", owner).where("cell", "=", cell)
+);
+
+export const cellsOf = prepared((sql, { owner }: { owner: string }) =>
+  sql.selectFrom("cell_owners").select(["cell", "version"]).where("owner", "=", owner)
+);
+
+export async function bufferMessage(sql: Sql, cell: string, position: number, message: BufferedMessage): Promise<void> {
+  await insertMessage(sql, { cell, position, body: JSON.stringify(message) });
+}
+
+export async function messagesIn(sql: Sql, cell: string): Promise<BufferedMessage[]> {
+  return (await selectMessages(sql, { cell })).map(({ body }) => JSON.parse(body));
+}
+
+/** Shows a cell, as it is now, to an owner. `added` counts its messages that are new to them. */
+export async function showCell(sql: Sql, cell: string, session: string, owner: string, added: number): Promise<void> {
+  await upsertOwner(sql, { owner, cell, session, version: await bumpVersion(sql, owner, added) });
+}
+
+export async function hideCell(sql: Sql, cell: string, owner: string): Promise<void> {
+  await deleteOwner(sql, { owner, cell });
+  await bumpVersion(sql, owner, 0);
+}
+
+export async function dropCell(sql: Sql, cell: string, owners: readonly string[]): Promise<void> {
+  await sql.deleteFrom("cell_messages").where("cell", "=", cell).execute();
+  for (const owner of owners) await hideCell(sql, cell, owner);
+}

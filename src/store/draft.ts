@@ -1,0 +1,96 @@
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import {
+  type Kind,
+  type LogKind,
+  logPath,
+  type LogRecord,
+  type MemoryRecord,
+  type Unsaved,
+} from "../memory/kinds/kind.ts";
+import { type Owner, ownerKey } from "../memory/owner.ts";
+import type { OwnerMemory } from "../memory/owner_memory.ts";
+import { utcDate } from "../memory/time.ts";
+import type { Emitted, EventType } from "../support/events.ts";
+import { statOrNull } from "../support/files.ts";
+import { fileRow, stampOf } from "./catalogue.ts";
+import type { Sql } from "./database.ts";
+import { type FileEdit, markIn } from "./markdown/edit_file.ts";
+import { readForWriting } from "./markdown/write_file.ts";
+
+/** The changes of one commit, gathered while the owner's lock is held. Nothing is written until the plan returns. */
+export class Draft {
+  readonly edits = new Map<string, FileEdit>();
+  readonly events: Emitted[] = [];
+
+  constructor(
+    readonly owner: Owner,
+    private readonly sql: Sql,
+    private readonly folder: string | null,
+    /** The owner's memory as it is now, hand edits included, and without this draft's changes. */
+    readonly memory: () => Promise<OwnerMemory>,
+  ) {}
+
+  /**
+   * Whether each record is still as it was when read. A plan whose inputs changed should write nothing,
+   * so that late work cannot undo a correction or a deletion.
+   */
+  async unchanged<T extends MemoryRecord>(kind: Kind<T>, ...inputs: T[]): Promise<boolean> {
+    const memory = await this.memory();
+    return inputs.every((input) => isDeepStrictEqual(memory.get(kind, input.id), input));
+  }
+
+  /** Adds an entry to the log of its UTC day, and returns it with its id. */
+  async add<T extends LogRecord>(kind: LogKind<T>, unsaved: Unsaved<T>): Promise<T> {
+    const date = utcDate((unsaved as T).timestamp);
+    const edit = await this.#editOf(logPath(kind, date));
+    const id = `${kind.idPrefix}_${date.replaceAll("-", "")}_${String(++edit.mark).padStart(8, "0")}`;
+    const record = { ...unsaved, id, deprecatedBy: null } as T;
+    edit.changes.push({ id, record });
+    return record;
+  }
+
+  /** Writes a record under its own id, replacing any that has it. */
+  async put<T extends MemoryRecord>(kind: Kind<T>, record: T): Promise<void> {
+    const present = (await this.memory()).originOf(kind, record.id)?.path;
+    const path = kind.layout === "file" ? kind.pathOf(record) : present ?? logPath(kind, dateInId(record.id));
+    if (present && present !== path) await this.#change(present, record.id, null);
+    await this.#change(path, record.id, record);
+  }
+
+  /** Returns whether there was such a record. */
+  async remove(kind: Kind, id: string): Promise<boolean> {
+    const path = (await this.memory()).originOf(kind, id)?.path;
+    if (path) await this.#change(path, id, null);
+    return path !== undefined;
+  }
+
+  /** The event is committed with the changes, or not at all. */
+  emit<Payload>(type: EventType<Payload>, payload: Payload): void {
+    this.events.push({ name: type.name, payload });
+  }
+
+  async #change(path: string, id: string, record: MemoryRecord | null): Promise<void> {
+    const edit = await this.#editOf(path);
+    edit.onlyAdds = false;
+    edit.changes.push({ id, record });
+  }
+
+  async #editOf(path: string): Promise<FileEdit> {
+    if (this.edits.has(path)) return this.edits.get(path)!;
+    const row = await fileRow(this.sql, ownerKey(this.owner), path);
+    const stamp = this.folder && stampOf(statOrNull(join(this.folder, path)));
+    // A file that someone else touched may hold higher ids, or be unreadable: better to learn that before the intent.
+    const found = stamp && stamp !== row?.stamp ? markIn(await readForWriting(this.owner, this.folder!, path)) : 0;
+    if (!this.edits.has(path)) {
+      this.edits.set(path, { path, changes: [], onlyAdds: true, mark: Math.max(row?.mark ?? 0, found) });
+    }
+    return this.edits.get(path)!;
+  }
+}
+
+function dateInId(entryId: string): string {
+  const date = /^[a-z]+_(\d{4})(\d\d)(\d\d)_\d+$/.exec(entryId);
+  if (!date) throw new Error(`Cannot place entry ${entryId}: its id holds no date`);
+  return date.slice(1).join("-");
+}

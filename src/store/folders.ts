@@ -1,0 +1,140 @@
+import { basename, join, relative, sep } from "node:path";
+import type { Owner, Track } from "../memory/owner.ts";
+import { absent, statOrNull, syncFolder } from "../support/files.ts";
+import { digest } from "../support/hash.ts";
+
+const TRACK_FOLDERS: Record<Track, string> = { user: "users", agent: "agents" };
+const MAX_NAME_BYTES = 240;
+/** Holds the true id in a folder whose name is too short for it. */
+const ID_FILE = ".id.md";
+
+/**
+ * Maps owners to folders. A folder is named by its id, percent-encoded. When that is too long, or a sibling
+ * has the same name but for case, it is `<name>~<hash>`, so a root survives a case-insensitive disk.
+ */
+export class Folders {
+  /** Each parent's children, case-folded, as of the parent's mtime. */
+  readonly #siblings = new Map<string, { mtime: number | undefined; names: Set<string> }>();
+
+  constructor(readonly root: string) {}
+
+  /** Our own state. Deleting it loses only work in flight. */
+  get state(): string {
+    return join(this.root, ".index", "everkeep");
+  }
+
+  /** Where an owner's vectors and snapshot are. */
+  cacheOf(ownerKey: string): string {
+    const hash = digest(ownerKey, 24);
+    return join(this.state, "owners", hash.slice(0, 2), hash.slice(2));
+  }
+
+  find(owner: Owner): string | null {
+    return segmentsOf(owner).reduce<string | null>((parent, id) => parent && findChild(parent, id), this.root);
+  }
+
+  async ensure(owner: Owner): Promise<string> {
+    const changed: string[] = [];
+    const folder = segmentsOf(owner).reduce((parent, id) => {
+      const found = findChild(parent, id);
+      if (!found) changed.push(parent);
+      return found ?? this.#createChild(parent, id);
+    }, this.root);
+    await Promise.all(changed.map(syncFolder));
+    return folder;
+  }
+
+  /** The owner whose folder holds an absolute path, and the path within that folder. */
+  locate(path: string): { owner: Owner; path: string } | null {
+    const parts = relative(this.root, path).split(sep);
+    const track = (Object.keys(TRACK_FOLDERS) as Track[]).find((name) => TRACK_FOLDERS[name] === parts[2]);
+    if (!track || parts.length < 4 || parts[0] === "..") return null;
+    const [app, project, , id] = parts.slice(0, 4).map((_, depth) =>
+      idOf(join(this.root, ...parts.slice(0, depth + 1)))
+    );
+    if (app === null || project === null || id === null) return null;
+    const appId = app === "default_app" ? "default" : app;
+    const projectId = project === "default_project" ? "default" : project;
+    return { owner: { appId, projectId, track, id }, path: parts.slice(4).join("/") };
+  }
+
+  #createChild(parent: string, id: string): string {
+    let siblings = this.#siblings.get(parent);
+    if (!siblings || siblings.mtime !== statOrNull(parent)?.mtime?.getTime()) {
+      siblings = { mtime: undefined, names: new Set([...Deno.readDirSync(parent)].map(({ name }) => fold(name))) };
+      this.#siblings.set(parent, siblings);
+    }
+    const plain = plainName(id);
+    const name = plain.length > MAX_NAME_BYTES || siblings.names.has(fold(plain)) ? hashedName(id) : plain;
+    const child = join(parent, name);
+    Deno.mkdirSync(child, { recursive: true });
+    if (plain.length > MAX_NAME_BYTES) Deno.writeTextFileSync(join(child, ID_FILE), plain);
+    siblings.names.add(fold(name));
+    siblings.mtime = statOrNull(parent)?.mtime?.getTime();
+    return child;
+  }
+}
+
+/** Every markdown file under a folder, by its relative path with forward slashes. */
+export function* markdownFilesIn(folder: string, prefix = ""): Generator<string> {
+  let entries: Deno.DirEntry[] = [];
+  try {
+    entries = [...Deno.readDirSync(join(folder, prefix))].sort((a, b) => a.name < b.name ? -1 : 1);
+  } catch (error) {
+    absent(error);
+  }
+  for (const { name, isDirectory } of entries) {
+    if (isDirectory) yield* markdownFilesIn(folder, `${prefix}${name}/`);
+    else if (name.endsWith(".md")) yield prefix + name;
+  }
+}
+
+function segmentsOf({ appId, projectId, track, id }: Owner): string[] {
+  return [
+    appId === "default" ? "default_app" : appId,
+    projectId === "default" ? "default_project" : projectId,
+    TRACK_FOLDERS[track],
+    id,
+  ];
+}
+
+function plainName(id: string): string {
+  const encoded = encodeURIComponent(id).replace(
+    /[!'()*~]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
+  return /^\.{1,2}$/.test(id) ? id.replaceAll(".", "%2E") : encoded.replaceAll("%40", "@").replaceAll("%2B", "+");
+}
+
+function hashedName(id: string): string {
+  return `${plainName(id).slice(0, MAX_NAME_BYTES)}~${digest(id, 12)}`;
+}
+
+function fold(name: string): string {
+  return name.toLowerCase().replace(/\.+$/, "");
+}
+
+function findChild(parent: string, id: string): string | null {
+  const plain = plainName(id);
+  if (plain.length <= MAX_NAME_BYTES && statOrNull(join(parent, plain))?.isDirectory) {
+    // A case-insensitive disk answers to any spelling; the real path has the true one.
+    const real = basename(Deno.realPathSync(join(parent, plain)));
+    if (real === plain || fold(real) !== fold(plain)) return join(parent, plain);
+  }
+  const hashed = join(parent, hashedName(id));
+  return statOrNull(hashed) ? hashed : null;
+}
+
+/** The id that a folder stands for, or null if we would never give an id that name. */
+function idOf(folder: string): string | null {
+  const name = basename(folder);
+  try {
+    const [stem, hash] = name.split("~");
+    const isCut = hash !== undefined && statOrNull(join(folder, ID_FILE)) !== null;
+    const id = decodeURIComponent(isCut ? Deno.readTextFileSync(join(folder, ID_FILE)).trim() : stem);
+    return name === plainName(id) || name === hashedName(id) ? id : null;
+  } catch (error) {
+    if (error instanceof URIError) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,89 @@
+import type { Column } from "../../memory/kinds/columns.ts";
+import { escapeInline } from "../../memory/kinds/escaping.ts";
+import type { LogKind, LogRecord } from "../../memory/kinds/kind.ts";
+
+/** Where an entry lies in a log's body. */
+export interface Span {
+  id: string;
+  start: number;
+  end: number;
+  /** The text between its markers. Null if it was never closed: it then reaches to the next entry. */
+  inner: string | null;
+}
+
+/** An entry's fields and sections, still escaped. */
+type Parts = Record<Column<unknown>["place"], Map<string, string>>;
+
+const MARKER = /<!-- (\/?)entry:([\w-]+) -->([ \t]*)\n?/g;
+
+export function* spansIn(body: string): Generator<Span> {
+  let open: RegExpExecArray | null = null;
+  const unclosed = (opening: RegExpExecArray, end: number): Span => ({
+    id: opening[2],
+    start: opening.index,
+    end,
+    inner: null,
+  });
+  for (const marker of body.matchAll(MARKER)) {
+    if (!marker[1]) {
+      if (open) yield unclosed(open, marker.index);
+      open = marker;
+    } else if (open && open[2] === marker[2]) {
+      const inner = body.slice(open.index + open[0].length, marker.index);
+      // Space after the marker means that an editor padded every line.
+      const unpadded = open[3] ? inner.split("\n").map((line) => line.trimEnd()).join("\n") : inner;
+      yield { id: open[2], start: open.index, end: marker.index + marker[0].length, inner: unpadded };
+      open = null;
+    }
+  }
+  if (open) yield unclosed(open, body.length);
+}
+
+function partsOf(inner: string): Parts {
+  const [head, ...sections] = `\n${inner}`.split("\n### ");
+  const parts: Parts = { field: new Map(), section: new Map() };
+  for (const line of head.split("\n")) {
+    const colon = line.startsWith("**") ? line.indexOf("**:") : -1;
+    if (colon > 0) parts.field.set(line.slice(2, colon), line.slice(colon + 3).trim());
+  }
+  for (const section of sections) {
+    const titleEnd = `${section}\n`.indexOf("\n");
+    parts.section.set(section.slice(0, titleEnd).trim(), section.slice(titleEnd).trim());
+  }
+  return parts;
+}
+
+function columnsOf(kind: LogKind): Record<string, Column<unknown>> {
+  return kind.columns as Record<string, Column<unknown>>;
+}
+
+/** Throws, naming the cause, if the entry is unusable. */
+export function readEntry(kind: LogKind, { id, inner }: Span, deprecatedBy: string | null, zone: string): LogRecord {
+  if (inner === null) throw new Error("it has no end marker");
+  const parts = partsOf(inner);
+  const record: Record<string, unknown> = { id, deprecatedBy };
+  const columns = columnsOf(kind);
+  for (const property in columns) {
+    const { place, label, read } = columns[property];
+    record[property] = read(parts[place].get(label), zone);
+  }
+  return record as unknown as LogRecord;
+}
+
+/** Fields and sections of `previous` that the kind does not know are kept. */
+export function renderEntry(kind: LogKind, ownerId: string, record: LogRecord, previous?: Span): string {
+  const own = previous?.inner ? partsOf(previous.inner) : undefined;
+  const lines = { field: `**owner_id**: ${escapeInline(ownerId)}\n`, section: "" };
+  const add = (place: keyof Parts, label: string, raw: string): void => {
+    lines[place] += place === "field" ? `**${label}**: ${raw}\n` : `\n### ${label}\n${raw}\n`;
+  };
+  own?.field.delete("owner_id");
+  for (const [property, { place, label, write }] of Object.entries(columnsOf(kind))) {
+    const raw = write(record[property as keyof LogRecord]);
+    if (raw !== undefined) add(place, label, raw);
+    own?.[place].delete(label);
+  }
+  own?.field.forEach((raw, label) => add("field", label, raw));
+  own?.section.forEach((raw, label) => add("section", label, raw));
+  return `<!-- entry:${record.id} -->\n## ${record.id}\n\n${lines.field}${lines.section}<!-- /entry:${record.id} -->\n`;
+}

@@ -1,0 +1,93 @@
+import { Document, isMap, isNode, parseDocument, visit } from "yaml";
+import { lineAt, type Problem } from "./problem.ts";
+
+export interface SplitFile {
+  /** The YAML between the fences, as written. */
+  yaml: string;
+  values: Record<string, unknown>;
+  body: string;
+  problem: Problem | null;
+}
+
+const OPENING = /^\s*---[ \t]*\n/;
+const CLOSING = /(?<=^|\n)---[ \t]*(?:\n|$)/;
+
+/** A file with no front matter is all body. One whose front matter is wrong still gives its body. */
+export function splitFrontMatter(text: string): SplitFile {
+  const start = OPENING.exec(text)?.[0].length;
+  if (start === undefined) return { yaml: "", values: {}, body: text, problem: null };
+  const rest = text.slice(start);
+  const closing = CLOSING.exec(rest);
+  const yaml = closing ? rest.slice(0, closing.index) : "";
+  const body = closing ? rest.slice(closing.index + closing[0].length) : rest;
+  const unreadable = (offset: number, message: string): SplitFile => ({
+    yaml,
+    values: {},
+    body,
+    problem: { line: lineAt(text, start + offset), message, unreadable: true },
+  });
+  if (!closing) return unreadable(-1, "the front matter has no closing ---");
+
+  const document = parseDocument(yaml, { prettyErrors: false, logLevel: "error" });
+  const [error] = document.errors;
+  if (error) {
+    return unreadable(Math.min(error.pos[0], yaml.length - 1), `the front matter is not YAML: ${error.message}`);
+  }
+  if (document.contents !== null && !isMap(document.contents)) return unreadable(0, "the front matter is not a map");
+  try {
+    return { yaml, values: valuesOf(document), body, problem: null };
+  } catch {
+    return unreadable(0, "the front matter has an alias that cannot be resolved");
+  }
+}
+
+/** An unquoted `007` or `1e5` stays the text that was typed. */
+function valuesOf(document: Document): Record<string, unknown> {
+  visit(document, {
+    Scalar(_, node) {
+      if (typeof node.value === "number" && String(node.value) !== node.source) node.value = node.source;
+    },
+  });
+  return document.toJS() ?? {};
+}
+
+/** Sets keys, leaving every other line as it was typed. An undefined value removes its key. */
+export function withKeys(yaml: string, keys: Record<string, unknown>): string {
+  const map = yaml === "" ? null : parseDocument(yaml).contents;
+  if (!isMap(map)) return yaml + toYaml(keys);
+  if (map.flow) return toYaml({ ...map.toJSON(), ...keys });
+  const unplaced = { ...keys };
+  let result = "";
+  let copied = 0;
+  for (const { key, value } of map.items) {
+    const name = String(key);
+    if (!Object.hasOwn(keys, name) || !isNode(key)) continue;
+    const last = Math.max(key.range[1], isNode(value) ? value.range[1] : 0) - 1;
+    result += yaml.slice(copied, yaml.lastIndexOf("\n", key.range[0]) + 1) + toYaml({ [name]: keys[name] });
+    copied = yaml.indexOf("\n", last) + 1;
+    delete unplaced[name];
+  }
+  return result + yaml.slice(copied) + toYaml(unplaced);
+}
+
+export function joinFrontMatter(yaml: string, body: string): string {
+  return `---\n${yaml}---\n${body}`;
+}
+
+/** Characters that end a line in YAML 1.1, or may not appear raw in it. */
+const UNPRINTABLE = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
+
+// EverOS reads YAML 1.1, where `no` and dates need quotes. One line a string keeps `---` off the margin.
+function toYaml(keys: Record<string, unknown>): string {
+  if (Object.values(keys).every((value) => value === undefined)) return "";
+  const document = new Document(keys, { compat: "yaml-1.1", aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar(_, node) {
+      if (typeof node.value === "string" && /^[=<]+$|[^\p{L}\p{N}\p{P}\p{S} ]/u.test(node.value)) {
+        node.type = "QUOTE_DOUBLE";
+      }
+    },
+  });
+  return document.toString({ lineWidth: 0, indentSeq: false, doubleQuotedAsJSON: true })
+    .replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}

@@ -1,0 +1,62 @@
+import { sql } from "kysely";
+import { EverkeepError } from "../support/errors.ts";
+import type { Database, Dialect } from "./database.ts";
+
+/** The journal's format version is the number of these that were applied. Never edit one that was released. */
+const MIGRATIONS: ((dialect: Dialect) => string)[] = [
+  ({ serialKey, clustered }) => `
+    create table sessions (key text primary key, state text not null, due_at bigint) ${clustered};
+    create index sessions_due on sessions (due_at) where due_at is not null;
+    create table cell_messages (
+      cell text not null, position integer not null, body text not null, primary key (cell, position)
+    );
+    create table cell_owners (
+      owner text not null, cell text not null, session text not null, version bigint not null,
+      primary key (owner, cell)
+    ) ${clustered};
+    create table intents (owner text primary key, body text not null);
+    create table runs (
+      seq ${serialKey}, id text not null unique, strategy text not null, key text not null, status text not null,
+      run_at bigint not null, attempt integer not null, failures integer not null, urgent integer not null,
+      payload text not null, scope text, owner text, session text, task_type text, error text,
+      created_at bigint not null, finished_at bigint
+    );
+    create index runs_unfinished on runs (key, seq) where finished_at is null;
+    create table steps (
+      run_id text not null, name text not null, result text not null, finished_at bigint not null,
+      primary key (run_id, name)
+    );
+    create table identities (
+      session text not null, message text not null, fingerprint text not null, primary key (session, message)
+    ) ${clustered};
+    create index identities_fingerprint on identities (session, fingerprint);
+    create table owners (key text primary key, version bigint not null, unembedded bigint not null) ${clustered};
+    create index owners_unembedded on owners (key) where unembedded > 0;
+    create table files (
+      owner text not null, path text not null, stamp text, size bigint not null, mark bigint not null,
+      version bigint not null, rewritten bigint not null, primary key (owner, path)
+    ) ${clustered}
+  `,
+];
+
+export function migrate(database: Database): Promise<void> {
+  return database.write(async (tx) => {
+    await sql`create table if not exists properties (name text primary key, value text not null)`.execute(tx.sql);
+    const stored = await tx.sql.selectFrom("properties").select("value").where("name", "=", "format")
+      .executeTakeFirst();
+    const applied = Number(stored?.value ?? 0);
+    if (applied > MIGRATIONS.length) {
+      throw new EverkeepError(
+        "CONFIGURATION_ERROR",
+        `The journal has format ${applied} and this release reads up to ${MIGRATIONS.length}; upgrade Everkeep`,
+      );
+    }
+    if (applied === MIGRATIONS.length) return;
+    for (const migration of MIGRATIONS.slice(applied)) {
+      for (const statement of migration(database.dialect).split(";")) await sql.raw(statement).execute(tx.sql);
+    }
+    const value = String(MIGRATIONS.length);
+    await tx.sql.insertInto("properties").values({ name: "format", value })
+      .onConflict((conflict) => conflict.column("name").doUpdateSet({ value })).execute();
+  });
+}

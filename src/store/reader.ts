@@ -1,0 +1,109 @@
+import { type Owner, ownerKey } from "../memory/owner.ts";
+import { OwnerMemory } from "../memory/owner_memory.ts";
+import { KeyedQueue } from "../support/keyed_queue.ts";
+import { filesChangedSince, versionOf } from "./catalogue.ts";
+import { cellsOf, messagesIn } from "./cells.ts";
+import type { Database } from "./database.ts";
+import type { Folders } from "./folders.ts";
+import { OwnerFiles } from "./owner_files.ts";
+
+/** Parsed records with their index and vectors take about this many bytes of memory for each byte of markdown. */
+const MEMORY_PER_BYTE = 6;
+const MEMORY_PER_OWNER = 16_384;
+const MEMORY_PER_BUFFERED_MESSAGE = 3_000;
+
+interface Loaded {
+  memory: OwnerMemory;
+  files: OwnerFiles;
+  /** The catalogue version that it reflects; -1 before it is first read. */
+  version: number;
+  cellVersions: Map<string, number>;
+  weight: number;
+}
+
+/** Serves owners' memories from a cache under a byte budget. Every read checks the owner's version first. */
+export class MemoryReader {
+  /** Least recently used first. */
+  readonly #loaded = new Map<string, Loaded>();
+  readonly #refreshes = new KeyedQueue();
+  #weight = 0;
+
+  constructor(
+    private readonly database: Database,
+    private readonly folders: Folders,
+    private readonly zone: string,
+    private readonly budgetBytes: number,
+  ) {}
+
+  /** The owner's memory with every commit and add so far. An unknown owner has an empty one. */
+  async open(owner: Owner): Promise<OwnerMemory> {
+    const key = ownerKey(owner);
+    const version = await versionOf(this.database.sql, key);
+    const loaded = this.#touch(key, owner);
+    if (loaded.version !== version) await this.#refreshes.run(key, () => this.#refresh(key, loaded, false));
+    return loaded.memory;
+  }
+
+  /** Like `open`, but looks at the files too, for edits by hand that the catalogue has not heard of. */
+  async openChecked(owner: Owner): Promise<OwnerMemory> {
+    const key = ownerKey(owner);
+    const loaded = this.#touch(key, owner);
+    await this.#refreshes.run(key, () => this.#refresh(key, loaded, true));
+    return loaded.memory;
+  }
+
+  /** Drops an owner from memory, with their index. */
+  evict(key: string): void {
+    this.#weight -= this.#loaded.get(key)?.weight ?? 0;
+    this.#loaded.delete(key);
+  }
+
+  #touch(key: string, owner: Owner): Loaded {
+    let loaded = this.#loaded.get(key);
+    if (!loaded) {
+      const memory = new OwnerMemory(owner);
+      loaded = { memory, files: new OwnerFiles(memory, this.zone), version: -1, cellVersions: new Map(), weight: 0 };
+    }
+    this.#loaded.delete(key);
+    this.#loaded.set(key, loaded);
+    return loaded;
+  }
+
+  async #refresh(key: string, loaded: Loaded, checkFiles: boolean): Promise<void> {
+    const { sql } = this.database;
+    const { memory, files, cellVersions } = loaded;
+    const version = await versionOf(sql, key);
+    if (version === loaded.version && !checkFiles) return;
+
+    // Cells are read before files and dropped after them, so a message on its way to markdown is never in neither.
+    const cells = new Map((await cellsOf(sql, { owner: key })).map(({ cell, version }) => [cell, version]));
+    for (const [id, cellVersion] of cells) {
+      const messages = cellVersions.get(id) === cellVersion ? [] : await messagesIn(sql, id);
+      if (messages.length > 0) memory.putCell({ id, messages });
+    }
+    const rows = await filesChangedSince(sql, { owner: key, version: loaded.version });
+    const scans = checkFiles || loaded.version < 0;
+    const folder = scans || rows.length > 0 ? this.folders.find(memory.owner) : undefined;
+    if (folder && !scans) await files.apply(folder, rows);
+    else if (folder !== undefined) await files.scan(folder, rows);
+    for (const id of cellVersions.keys()) if (!cells.has(id)) memory.putCell({ id, messages: [] });
+
+    loaded.cellVersions = cells;
+    loaded.version = version;
+    this.#reweigh(key, loaded);
+  }
+
+  #reweigh(key: string, loaded: Loaded): void {
+    if (this.#loaded.get(key) !== loaded) return;
+    let weight = MEMORY_PER_OWNER + loaded.files.bytes * MEMORY_PER_BYTE;
+    for (const { messages } of loaded.memory.bufferedCells.values()) {
+      weight += messages.length * MEMORY_PER_BUFFERED_MESSAGE;
+    }
+    this.#weight += weight - loaded.weight;
+    loaded.weight = weight;
+    for (const other of this.#loaded.keys()) {
+      if (this.#weight <= this.budgetBytes) break;
+      if (other !== key) this.evict(other);
+    }
+  }
+}

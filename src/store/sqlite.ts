@@ -1,0 +1,103 @@
+import { DatabaseSync, type SQLInputValue } from "node:sqlite";
+import { setImmediate } from "node:timers";
+import { Kysely, SqliteDialect, type SqliteStatement } from "kysely";
+import type { Database, Dialect, Sql, Transaction } from "./database.ts";
+
+const MAX_CACHED_STATEMENTS = 400;
+
+interface PendingWrite {
+  work(tx: Transaction): Promise<unknown>;
+  resolve(value: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** One connection. Writes that arrive in the same turn of the event loop share a commit, each under a savepoint. */
+export class SqliteDatabase implements Database {
+  readonly dialect: Dialect = { serialKey: "integer primary key", clustered: "without rowid" };
+  readonly sql: Sql;
+  readonly #connection: DatabaseSync;
+  readonly #statements = new Map<string, SqliteStatement>();
+  #pending: PendingWrite[] = [];
+  #committing: Promise<void> = Promise.resolve();
+
+  constructor(path: string) {
+    this.#connection = new DatabaseSync(path);
+    this.#connection.exec(`
+      pragma busy_timeout = 5000; pragma journal_mode = wal; pragma synchronous = full;
+      pragma temp_store = memory; pragma cache_size = -16000; pragma journal_size_limit = 1048576`);
+    this.sql = new Kysely({
+      dialect: new SqliteDialect({ database: { prepare: (text) => this.#prepare(text), close() {} } }),
+    });
+  }
+
+  write<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
+    const { promise, resolve, reject } = Promise.withResolvers<T>();
+    // Microtasks would never gather a group, and a timer would add milliseconds.
+    if (this.#pending.push({ work, resolve, reject }) === 1) {
+      setImmediate(() => this.#committing = this.#commitGroup());
+    }
+    return promise;
+  }
+
+  async close(): Promise<void> {
+    while (this.#pending.length > 0) await new Promise((resolve) => setImmediate(resolve));
+    await this.#committing;
+    if (this.#connection.isOpen) this.#connection.close();
+  }
+
+  async #commitGroup(): Promise<void> {
+    const group = this.#pending;
+    this.#pending = [];
+    const endings: (() => void)[] = [];
+    try {
+      await this.sql.connection().execute(async (sql) => {
+        this.#run("begin immediate");
+        try {
+          for (const write of group) endings.push(...await this.#attempt(sql, write));
+          this.#run("commit");
+        } finally {
+          if (this.#connection.isTransaction) this.#run("rollback");
+        }
+      });
+    } catch (error) {
+      return group.forEach((write) => write.reject(error));
+    }
+    for (const ending of endings) ending();
+  }
+
+  /** Returns what to do once the group has committed. */
+  async #attempt(sql: Sql, write: PendingWrite): Promise<(() => void)[]> {
+    const actions: (() => void)[] = [];
+    this.#run("savepoint member");
+    try {
+      const value = await write.work({ sql, afterCommit: (action) => void actions.push(action) });
+      this.#run("release member");
+      return [...actions, () => write.resolve(value)];
+    } catch (error) {
+      // A full disk rolls the whole transaction back by itself.
+      if (!this.#connection.isTransaction) throw error;
+      this.#run("rollback to member");
+      this.#run("release member");
+      return [() => write.reject(error)];
+    }
+  }
+
+  #run(text: string): void {
+    this.#prepare(text).run([]);
+  }
+
+  #prepare(text: string): SqliteStatement {
+    const cached = this.#statements.get(text);
+    if (cached) return cached;
+    const prepared = this.#connection.prepare(text);
+    const statement: SqliteStatement = {
+      reader: prepared.columns().length > 0,
+      all: (values) => prepared.all(...values as SQLInputValue[]),
+      run: (values) => prepared.run(...values as SQLInputValue[]),
+      iterate: (values) => prepared.iterate(...values as SQLInputValue[]),
+    };
+    if (this.#statements.size >= MAX_CACHED_STATEMENTS) this.#statements.clear();
+    this.#statements.set(text, statement);
+    return statement;
+  }
+}

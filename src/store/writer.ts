@@ -1,0 +1,128 @@
+import { type Owner, ownerKey, ownerOfKey } from "../memory/owner.ts";
+import type { Clock } from "../support/clock.ts";
+import type { Emitted } from "../support/events.ts";
+import { KeyedQueue } from "../support/keyed_queue.ts";
+import type { Probe } from "../support/probe.ts";
+import { bumpVersion, fileRow, saveFile } from "./catalogue.ts";
+import type { Database, Transaction } from "./database.ts";
+import { Draft } from "./draft.ts";
+import type { Folders } from "./folders.ts";
+import type { FileEdit } from "./markdown/edit_file.ts";
+import { writeEdit } from "./markdown/write_file.ts";
+import { prepared } from "./prepared.ts";
+import type { MemoryReader } from "./reader.ts";
+
+/** Makes a commit one step of a run, so that it happens once however often the run is tried. */
+export interface CommitStep {
+  runId: string;
+  name: string;
+  /** Its result, if an earlier attempt's commit went through. */
+  saved(): Promise<{ result: unknown } | undefined>;
+  /** Throws if this attempt has lost its lease or was cancelled. */
+  checkLease(tx: Transaction): Promise<void>;
+}
+
+/** What is recorded in the same transaction as a commit's catalogue changes. */
+export interface Settlement {
+  events: Emitted[];
+  step?: { runId: string; name: string; result: unknown };
+}
+
+interface Intent extends Settlement {
+  edits: FileEdit[];
+}
+
+export interface WriterParts {
+  database: Database;
+  folders: Folders;
+  reader: MemoryReader;
+  clock: Clock;
+  settle(tx: Transaction, settlement: Settlement): Promise<void>;
+  probe?: Probe;
+}
+
+const selectIntent = prepared((sql, { owner }: { owner: string }) =>
+  sql.selectFrom("intents").select("body").where("owner", "=", owner)
+);
+
+/**
+ * The one path to markdown. A commit records its intent, ids and all; writes and syncs the files; then commits
+ * the catalogue, its events and its step together. Whoever next locks the owner finishes an intent left by a crash.
+ */
+export class MemoryWriter {
+  readonly #locks = new KeyedQueue();
+
+  constructor(private readonly parts: WriterParts) {}
+
+  /** Runs `plan` under the owner's lock and writes its draft. Keep model calls out of it. The result must be JSON. */
+  commit<T>(owner: Owner, plan: (draft: Draft) => Promise<T>, step?: CommitStep): Promise<T> {
+    const { database, folders, reader, settle, probe } = this.parts;
+    return this.locked(owner, async () => {
+      const saved = await step?.saved();
+      if (saved) return saved.result as T;
+
+      let memory: ReturnType<MemoryReader["open"]> | undefined;
+      const draft = new Draft(owner, database.sql, folders.find(owner), () => memory ??= reader.openChecked(owner));
+      const result = await plan(draft);
+      const edits = [...draft.edits.values()];
+      const intent: Intent = {
+        edits,
+        events: draft.events,
+        step: step && { runId: step.runId, name: step.name, result },
+      };
+
+      await probe?.("commit.before_intent");
+      await database.write(async (tx) => {
+        await step?.checkLease(tx);
+        if (edits.length === 0) return await settle(tx, intent);
+        await tx.sql.insertInto("intents").values({ owner: ownerKey(owner), body: JSON.stringify(intent) }).execute();
+      });
+      if (edits.length > 0) await this.#carryOut(owner, intent);
+      return result;
+    });
+  }
+
+  /** Runs `work` as the owner's only writer, with no commit part-written. */
+  locked<T>(owner: Owner, work: () => Promise<T>): Promise<T> {
+    const key = ownerKey(owner);
+    return this.#locks.run(key, async () => {
+      const [pending] = await selectIntent(this.parts.database.sql, { owner: key });
+      if (pending) await this.#carryOut(owner, JSON.parse(pending.body));
+      return await work();
+    });
+  }
+
+  /** Finishes every commit that a crash or a full disk cut short. */
+  async recover(): Promise<void> {
+    const pending = await this.parts.database.sql.selectFrom("intents").select("owner").execute();
+    await Promise.allSettled(pending.map(({ owner }) => this.locked(ownerOfKey(owner), () => Promise.resolve())));
+  }
+
+  drained(): Promise<void> {
+    return this.#locks.drained();
+  }
+
+  async #carryOut(owner: Owner, intent: Intent): Promise<void> {
+    const { database, folders, clock, settle, probe } = this.parts;
+    const key = ownerKey(owner);
+    await probe?.("commit.after_intent");
+    const folder = await folders.ensure(owner);
+    const outcomes: (Awaited<ReturnType<typeof writeEdit>> & { path: string; rewritten: number })[] = [];
+    for (const edit of intent.edits) {
+      const row = await fileRow(database.sql, key, edit.path);
+      const written = await writeEdit(owner, folder, edit, row?.stamp ?? null, clock.now());
+      outcomes.push({ ...written, path: edit.path, rewritten: row?.rewritten ?? 0 });
+      await probe?.("commit.after_file");
+    }
+    await database.write(async (tx) => {
+      const changes = intent.edits.reduce((sum, edit) => sum + edit.changes.length, 0);
+      const version = await bumpVersion(tx.sql, key, changes);
+      for (const file of outcomes) {
+        await saveFile(tx.sql, { ...file, owner: key, version, rewritten: file.appended ? file.rewritten : version });
+      }
+      await tx.sql.deleteFrom("intents").where("owner", "=", key).execute();
+      await settle(tx, intent);
+    });
+    await probe?.("commit.after_catalogue");
+  }
+}
