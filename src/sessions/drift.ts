@@ -1,0 +1,46 @@
+/** A cell is judged at this size, and again each time it has grown by a step. */
+const MIN_JUDGED = 24;
+const JUDGE_STEP = 12;
+/** The fewest messages that a cut leaves before it, and the number compared on each side of it. */
+const MIN_HEAD = 12;
+const WINDOW = 6;
+/** A cut needs messages across it to be this much less alike than messages on the same side are. */
+const MAX_COHESION_RATIO = 0.35;
+
+export function isWorthJudging(countBefore: number, count: number): boolean {
+  return count >= MIN_JUDGED && Math.floor(count / JUDGE_STEP) > Math.floor(countBefore / JUDGE_STEP);
+}
+
+/**
+ * How many messages come before the clearest change of topic, or null if there is none. Being a ratio, the test
+ * holds for any language; in doubt it does not cut.
+ */
+export function findDrift(
+  vectors: readonly Float32Array[],
+  mayCutBefore: (position: number) => boolean,
+): number | null {
+  let best: number | null = null;
+  let lowestRatio = MAX_COHESION_RATIO;
+  for (let position = MIN_HEAD; position + WINDOW <= vectors.length; position++) {
+    if (!mayCutBefore(position)) continue;
+    const before = vectors.slice(position - WINDOW, position);
+    const after = vectors.slice(position, position + WINDOW);
+    const within = Math.min(meanSimilarity(before, before), meanSimilarity(after, after));
+    const ratio = within > 0 ? meanSimilarity(before, after) / within : Infinity;
+    if (ratio < lowestRatio) [best, lowestRatio] = [position, ratio];
+  }
+  return best;
+}
+
+function meanSimilarity(these: readonly Float32Array[], those: readonly Float32Array[]): number {
+  const pairs = these.flatMap((one, i) =>
+    those.filter((_, j) => these !== those || i < j).map((other) => dot(one, other))
+  );
+  return pairs.reduce((sum, similarity) => sum + similarity, 0) / pairs.length;
+}
+
+function dot(one: Float32Array, other: Float32Array): number {
+  let sum = 0;
+  for (let at = 0; at < one.length; at++) sum += one[at] * other[at];
+  return sum;
+}
