@@ -1,0 +1,31 @@
+import { HOSTED_EMBEDDING, type Settings } from "../settings/schema.ts";
+import { LocalEmbedder } from "./local_embedder.ts";
+import { RemoteEmbedder } from "./remote_embedder.ts";
+
+const DEFAULT_LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2";
+
+/** Turns text into vectors of unit length. Both methods reject when the model cannot be had. */
+export interface Embedder {
+  /** Vectors from embedders with different ids are never mixed. */
+  readonly id: string;
+  /** Why there are no vectors at present, or null when all is well. */
+  readonly problem: string | null;
+  /** The least cosine at which a passage is related to a query, for this kind of model. */
+  readonly relatedCosine: number;
+  /** Begins any download or loading, without waiting for it. */
+  start(): void;
+  embedQuery(text: string): Promise<Float32Array>;
+  /** A text that the provider refuses gets null, and costs the others nothing. */
+  embedPassages(texts: readonly string[]): Promise<(Float32Array | null)[]>;
+  close(): Promise<void>;
+}
+
+export function createEmbedder(settings: Settings["embedding"]): Embedder {
+  if (settings.api_key !== "" || ![HOSTED_EMBEDDING.base_url, ""].includes(settings.base_url)) {
+    return new RemoteEmbedder(settings);
+  }
+  return new LocalEmbedder(
+    [HOSTED_EMBEDDING.model, ""].includes(settings.model) ? DEFAULT_LOCAL_MODEL : settings.model,
+    settings,
+  );
+}

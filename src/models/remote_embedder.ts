@@ -1,0 +1,124 @@
+import { z } from "zod";
+import { clip } from "../memory/text.ts";
+import { HOSTED_EMBEDDING, type Settings } from "../settings/schema.ts";
+import { messageOf } from "../support/errors.ts";
+import type { Embedder } from "./embedder.ts";
+import { normalized } from "./vectors.ts";
+
+const DEFAULT_WIDTH = 1024;
+const MAX_CHARACTERS = 6000;
+/** Fits llama.cpp's default batch of 512 tokens in any script. */
+const SHORTENED_CHARACTERS = 400;
+/** Statuses that may be about one text rather than the service. */
+const REFUSALS = [400, 413, 422, 500];
+
+const replySchema = z.object({
+  data: z.array(z.object({ index: z.number().nullish(), embedding: z.array(z.number()) })),
+});
+
+class RefusedError extends Error {}
+
+/** Embeds through any server with OpenAI's embeddings protocol. Retrying later is left to the caller. */
+export class RemoteEmbedder implements Embedder {
+  readonly id: string;
+  readonly relatedCosine = 0.5;
+  problem: string | null = null;
+  readonly #url: string;
+  readonly #closing = new AbortController();
+  #statesFormat = true;
+
+  constructor(private readonly settings: Settings["embedding"]) {
+    this.#url = `${(settings.base_url || HOSTED_EMBEDDING.base_url).replace(/\/+$/, "")}/embeddings`;
+    this.id = `remote:${this.#url}:${settings.model}:${settings.dim ?? ""}:${settings.dimensions ?? ""}`;
+  }
+
+  start(): void {}
+
+  async embedQuery(text: string): Promise<Float32Array> {
+    return (await this.#request([text]))[0];
+  }
+
+  async embedPassages(texts: readonly string[]): Promise<(Float32Array | null)[]> {
+    const { batch_size, max_concurrent } = this.settings;
+    const vectors: (Float32Array | null)[][] = [];
+    let next = 0;
+    await Promise.all(Array.from({ length: max_concurrent }, async () => {
+      for (let batch = next++; batch * batch_size < texts.length; batch = next++) {
+        vectors[batch] = await this.#embedAroundRefusals(texts.slice(batch * batch_size, (batch + 1) * batch_size));
+      }
+    }));
+    return vectors.flat();
+  }
+
+  close(): Promise<void> {
+    this.#closing.abort();
+    return Promise.resolve();
+  }
+
+  async #embedAroundRefusals(texts: readonly string[]): Promise<(Float32Array | null)[]> {
+    const refusedAsNull = (error: unknown): null => {
+      if (error instanceof RefusedError) return null;
+      throw error;
+    };
+    const whole = await this.#request(texts).catch(refusedAsNull);
+    if (whole) return whole;
+    // If a harmless text is refused too, the service is at fault and no passage is given up on.
+    await this.#request(["hello"]);
+    const vectors: (Float32Array | null)[] = [];
+    for (const text of texts) {
+      const single = await this.#request([text]).catch(refusedAsNull) ??
+        await this.#request([clip(text, SHORTENED_CHARACTERS)]).catch(refusedAsNull);
+      vectors.push(single?.[0] ?? null);
+    }
+    if (vectors.includes(null)) await this.#request(["hello"]);
+    return vectors;
+  }
+
+  async #request(texts: readonly string[]): Promise<Float32Array[]> {
+    try {
+      const vectors = this.#vectorsIn(await this.#post(texts), texts.length);
+      this.problem = null;
+      return vectors;
+    } catch (error) {
+      this.problem = `the embedding provider failed: ${messageOf(error)}`;
+      throw error;
+    }
+  }
+
+  async #post(texts: readonly string[]): Promise<unknown> {
+    const { api_key, model, dimensions, timeout_seconds } = this.settings;
+    const statedFormat = this.#statesFormat;
+    const response = await fetch(this.#url, {
+      method: "POST",
+      headers: { "content-type": "application/json", ...api_key && { authorization: `Bearer ${api_key}` } },
+      body: JSON.stringify({
+        model,
+        dimensions,
+        input: texts.map((text) => clip(text, MAX_CHARACTERS).trim() || "-"),
+        encoding_format: statedFormat ? "float" : undefined,
+      }),
+      signal: AbortSignal.any([this.#closing.signal, AbortSignal.timeout(timeout_seconds * 1000)]),
+    });
+    if (response.ok) return await response.json().catch(() => null);
+    // The body may repeat users' text, so it goes into no message.
+    if ((await response.text()).includes("encoding_format") && statedFormat) {
+      this.#statesFormat = false;
+      return await this.#post(texts);
+    }
+    throw new (REFUSALS.includes(response.status) ? RefusedError : Error)(`it answered ${response.status}`);
+  }
+
+  #vectorsIn(reply: unknown, count: number): Float32Array[] {
+    const items = replySchema.safeParse(reply).data?.data;
+    if (items?.length !== count) throw new Error(`its reply does not hold ${count} vectors`);
+    const { dim } = this.settings;
+    return items.map((item, position) => ({ ...item, index: item.index ?? position }))
+      .sort((a, b) => a.index - b.index)
+      .map(({ embedding }) => {
+        if (embedding.length < (dim ?? 1)) {
+          throw new Error(`its vectors are ${embedding.length} wide and embedding.dim is ${dim}`);
+        }
+        return normalized(Float32Array.from(embedding.slice(0, dim ?? DEFAULT_WIDTH)));
+      });
+  }
+}

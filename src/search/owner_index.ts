@@ -1,0 +1,133 @@
+import { type AnyOrama, components, create, insert, remove } from "@orama/orama";
+import type { OwnerMemory } from "../memory/owner_memory.ts";
+import type { Embedder } from "../models/embedder.ts";
+import { KeyedQueue } from "../support/keyed_queue.ts";
+import { forEachPaced } from "../support/pacing.ts";
+import { allUnits, type Passage, passagesOf, type Unit, unitsTouchedBy } from "./passages.ts";
+import { Postings } from "./postings.ts";
+import { tokenize } from "./tokenizer.ts";
+import type { VectorFile } from "./vector_file.ts";
+
+const EMBEDDING_BATCH = 32;
+
+/** One owner's passages, by row, with their terms and vectors. It follows the memory that it was made from. */
+export class OwnerIndex {
+  /** A removed passage leaves a hole. Row 0 is never used. */
+  readonly rows: (Passage | undefined)[] = [undefined];
+  /** Each unit's rows in the order in which they were said. */
+  readonly units = new Map<Unit, number[]>();
+  readonly postings = new Postings();
+  readonly #slots: number[] = [-1];
+  readonly #unembedded = new Set<number>();
+  readonly #jobs = new KeyedQueue();
+  readonly #orama: AnyOrama;
+  #stale: Set<Unit>;
+  #updating = 0;
+  #liveRows = 0;
+
+  constructor(readonly memory: OwnerMemory, readonly vectors: VectorFile, private readonly embedder: Embedder) {
+    this.#stale = allUnits(memory);
+    memory.onChange((kindName, record) =>
+      unitsTouchedBy(memory, kindName, record).forEach((unit) => this.#stale.add(unit))
+    );
+    this.#orama = create({
+      schema: { text: "string" },
+      sort: { enabled: false },
+      components: {
+        tokenizer: { language: "any", normalizationCache: new Map(), tokenize },
+        // Orama's own postings are quadratic in a passage's length and give no dense scores.
+        index: {
+          ...components.index.createIndex(),
+          insert: (_self, _data, _property, _id, row, text) => this.postings.add(row, tokenize(text as string)),
+          remove: (_self, _data, _property, _id, row) => (this.postings.remove(row), true),
+        },
+      },
+    });
+  }
+
+  get missingVectors(): number {
+    return this.#unembedded.size;
+  }
+
+  /** Mostly holes: a new index would be smaller and quicker. */
+  get isWornOut(): boolean {
+    return Math.max(this.rows.length, this.vectors.size) > 2 * this.#liveRows + 64;
+  }
+
+  async update(): Promise<void> {
+    if (this.#stale.size === 0 && this.#updating === 0) return;
+    this.#updating++;
+    await this.#jobs.run("update", () => {
+      const stale = this.#stale;
+      this.#stale = new Set();
+      return forEachPaced(stale, (unit) => this.#rebuild(unit));
+    }).finally(() => this.#updating--);
+  }
+
+  /** Embeds one batch of the passages that lack a vector, and returns how many texts that was. */
+  embedSome(): Promise<number> {
+    return this.#jobs.run("embed", async () => {
+      const texts = new Map<string, string>();
+      const rows: number[] = [];
+      for (const row of this.#unembedded) {
+        if (texts.size >= EMBEDDING_BATCH) break;
+        const { text, textHash } = this.rows[row]!;
+        if (this.vectors.slotOf(textHash) === undefined) texts.set(textHash, text);
+        rows.push(row);
+      }
+      const { width } = this.vectors;
+      if (texts.size > 0) this.vectors.add([...texts.keys()], await this.embedder.embedPassages([...texts.values()]));
+      for (const row of width === this.vectors.width ? rows : this.rows.keys()) this.#link(row);
+      return texts.size;
+    });
+  }
+
+  /** The cosine of every row to a query. NaN where a row has no vector. */
+  cosines(query: Float32Array): Float32Array {
+    const { values, scales, width } = this.vectors;
+    const cosines = new Float32Array(this.rows.length).fill(NaN);
+    if (query.length !== width) return cosines;
+    for (let row = 1; row < cosines.length; row++) {
+      const slot = this.#slots[row];
+      if (slot < 0 || scales[slot] === 0) continue;
+      let sum = 0;
+      for (let at = 0, start = slot * width; at < width; at++) sum += query[at] * values[start + at];
+      cosines[row] = sum * scales[slot];
+    }
+    return cosines;
+  }
+
+  vectorOf(row: number): Float32Array | undefined {
+    return this.#slots[row] < 0 ? undefined : this.vectors.vectorAt(this.#slots[row]);
+  }
+
+  #rebuild(unit: Unit): void {
+    const reusable = Map.groupBy(this.units.get(unit) ?? [], (row) => this.rows[row]!.textHash);
+    const rows = passagesOf(this.memory, unit).map((passage) => {
+      const kept = reusable.get(passage.textHash)?.shift();
+      const row = kept ?? this.rows.length;
+      this.rows[row] = passage;
+      if (kept === undefined) {
+        insert(this.#orama, { id: String(row), text: passage.text });
+        this.#liveRows++;
+        this.#link(row);
+      }
+      return row;
+    });
+    for (const row of [...reusable.values()].flat()) {
+      remove(this.#orama, String(row));
+      this.rows[row] = undefined;
+      this.#liveRows--;
+      this.#link(row);
+    }
+    if (rows.length > 0) this.units.set(unit, rows);
+    else this.units.delete(unit);
+  }
+
+  #link(row: number): void {
+    const passage = this.rows[row];
+    this.#slots[row] = (passage && this.vectors.slotOf(passage.textHash)) ?? -1;
+    if (passage && this.#slots[row] < 0) this.#unembedded.add(row);
+    else this.#unembedded.delete(row);
+  }
+}

@@ -1,0 +1,169 @@
+// What is searchable in an owner's memory. Passages are made a unit at a time: a cell, an episode with its
+// facts, a case, a skill. A changed record names the units to make again.
+
+import type { Facets } from "../memory/filter.ts";
+import {
+  caseKind,
+  type Episode,
+  episodeKind,
+  type Fact,
+  factKind,
+  isCorrected,
+  type MemoryRecord,
+  skillKind,
+  skillReferenceKind,
+  sourceKind,
+} from "../memory/kinds/mod.ts";
+import { fullTextOf, type Message, sendersOf, timeOf } from "../memory/message.ts";
+import type { OwnerMemory } from "../memory/owner_memory.ts";
+import { clip, withoutRecalledContext } from "../memory/text.ts";
+import { episodeOfFact, episodeOverSources, factsOf, skillContent, sourcesOf } from "../memory/visibility.ts";
+import { digest } from "../support/hash.ts";
+
+const CHUNK_LENGTH = 1000;
+
+export type PassageKind = "message" | "fact" | "episode" | "agent_case" | "agent_skill";
+
+/** What `search` returns for a passage. A `cell` has no episode yet. */
+export interface Group {
+  kind: "episode" | "cell" | "agent_case" | "agent_skill";
+  id: string;
+  facets: Facets;
+}
+
+export interface Passage {
+  kind: PassageKind;
+  /** A message's `messageId`, or the record's id. The chunks of one text share it. */
+  id: string;
+  text: string;
+  /** Vectors are stored under this. */
+  textHash: string;
+  group: Group;
+  /** Its own facets, which `recall` filters on. */
+  facets: Facets;
+  message?: Message;
+}
+
+export type Unit = `${"cell" | "episode" | "agent_case" | "agent_skill"}:${string}`;
+
+export function allUnits(memory: OwnerMemory): Set<Unit> {
+  const units = new Set<Unit>([...memory.bufferedCells.keys()].map((id) => `cell:${id}` as const));
+  for (const kind of [sourceKind, episodeKind, caseKind, skillKind]) {
+    for (const record of memory.all<MemoryRecord>(kind)) {
+      for (const unit of unitsTouchedBy(memory, kind.name, record)) units.add(unit);
+    }
+  }
+  return units;
+}
+
+export function unitsTouchedBy(memory: OwnerMemory, kindName: string, record: MemoryRecord): Unit[] {
+  switch (kindName) {
+    case "buffered_cell":
+      return [`cell:${record.id}`];
+    case sourceKind.name:
+      return [`cell:${record.parentId}`];
+    case episodeKind.name: {
+      // A merge speaks for the cells of the episodes that it replaced.
+      const isMerge = (record as Episode).parentType !== "memcell";
+      const replaced = isMerge ? memory.all(episodeKind).filter(({ deprecatedBy }) => deprecatedBy !== null) : [];
+      return [`episode:${record.id}`, ...[record, ...replaced].map(({ parentId }) => `cell:${parentId}` as const)];
+    }
+    case factKind.name:
+      return [`episode:${episodeOfFact(memory, record as Fact)?.id}`];
+    case caseKind.name:
+      return [`agent_case:${record.id}`];
+    case skillKind.name:
+      return [`agent_skill:${record.id}`];
+    case skillReferenceKind.name:
+      return [`agent_skill:${record.parentId}`];
+    default:
+      return [];
+  }
+}
+
+export function passagesOf(memory: OwnerMemory, unit: Unit): Passage[] {
+  const colon = unit.indexOf(":");
+  const id = unit.slice(colon + 1);
+  switch (unit.slice(0, colon)) {
+    case "cell":
+      return cellPassages(memory, id);
+    case "episode":
+      return episodePassages(memory, id);
+    case "agent_case": {
+      const found = memory.get(caseKind, id);
+      if (!found) return [];
+      const text = [found.taskIntent, found.approach, found.keyInsight].filter(Boolean).join("\n");
+      return chunked("agent_case", id, text, { kind: "agent_case", id, facets: found });
+    }
+    default: {
+      const skill = memory.get(skillKind, id);
+      if (!skill) return [];
+      const text = `${id.replaceAll("_", " ")}: ${skill.description}\n${skillContent(memory, skill)}`;
+      return chunked("agent_skill", id, text, { kind: "agent_skill", id, facets: {} });
+    }
+  }
+}
+
+function cellPassages(memory: OwnerMemory, cellId: string): Passage[] {
+  const episode = episodeOverSources(memory, cellId);
+  const sources = sourcesOf(memory, cellId);
+  const isFiled = memory.owner.track === "agent"
+    ? sources.length > 0
+    : memory.childrenOf(episodeKind, cellId).length > 0;
+  const buffered = isFiled ? undefined : memory.bufferedCells.get(cellId)?.messages;
+  const messages: Message[] = buffered ?? (episode || memory.owner.track === "agent" ? sources : []);
+  if (messages.length === 0) return [];
+  const shared = { sessionId: messages[0].sessionId, parentType: "memcell", parentId: cellId };
+  const group: Group = episode
+    ? { kind: "episode", id: episode.id, facets: episode }
+    : { kind: "cell", id: cellId, facets: { ...shared, timestamp: timeOf(messages), senderIds: sendersOf(messages) } };
+  return messages.flatMap((message) => {
+    const facets = { ...shared, timestamp: message.timestamp, senderIds: [message.senderId] };
+    return chunked("message", message.messageId, withoutRecalledContext(fullTextOf(message)), group, facets, message);
+  });
+}
+
+function episodePassages(memory: OwnerMemory, id: string): Passage[] {
+  const episode = memory.get(episodeKind, id);
+  if (!episode || episode.deprecatedBy !== null) return [];
+  const group: Group = { kind: "episode", id, facets: episode };
+  // A transcript is already there, message by message.
+  const repeatsSources = episode.verbatim && !isCorrected(episode) &&
+    memory.childrenOf(sourceKind, episode.parentId).length > 0;
+  const content = episode.content.replace(/\s+/g, " ");
+  const headings = [episode.subject, episode.summary].filter((text) => !content.includes(text.replace(/\s+/g, " ")));
+  return [
+    ...chunked("episode", id, [...headings, repeatsSources ? "" : episode.content].join("\n"), group),
+    ...factsOf(memory, episode).flatMap((fact) =>
+      chunked("fact", fact.id, fact.text, group, { ...fact, senderIds: episode.senderIds })
+    ),
+  ];
+}
+
+function chunked(
+  kind: PassageKind,
+  id: string,
+  whole: string,
+  group: Group,
+  facets = group.facets,
+  message?: Message,
+): Passage[] {
+  return chunksOf(whole).map((text) => ({ kind, id, text, textHash: digest(text), group, facets, message }));
+}
+
+/** Cuts at a paragraph, line, sentence or word, whichever comes late enough. */
+export function chunksOf(whole: string): string[] {
+  const chunks: string[] = [];
+  for (let start = 0; start < whole.length;) {
+    let chunk = clip(whole.slice(start, start + CHUNK_LENGTH + 1), CHUNK_LENGTH);
+    if (start + chunk.length < whole.length) {
+      const end = ["\n\n", "\n", ". ", "。", " "].map((mark) => chunk.lastIndexOf(mark)).find((at) =>
+        at > CHUNK_LENGTH / 2
+      );
+      if (end !== undefined) chunk = chunk.slice(0, end + 1);
+    }
+    start += chunk.length;
+    if (chunk.trim() !== "") chunks.push(chunk.trim());
+  }
+  return chunks;
+}

@@ -1,0 +1,97 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { sql as raw } from "kysely";
+import { ownerOfKey } from "../memory/owner.ts";
+import type { Embedder } from "../models/embedder.ts";
+import { versionOf } from "../store/catalogue.ts";
+import type { Database } from "../store/database.ts";
+import type { Clock } from "../support/clock.ts";
+import { Routine } from "../support/routine.ts";
+import type { Indexes } from "./indexes.ts";
+
+const POLL_MS = 250;
+const OWNERS_PER_TURN = 64;
+/** One large owner gives way to the others after this many batches. */
+const BATCHES_PER_OWNER = 32;
+/** Adds this close together mean load, and embedding then leaves the processors to them, up to a limit. */
+const QUIET_MS = 10;
+const MAX_COURTESY_MS = 1000;
+
+/** Embeds whatever lacks a vector. That one query covers new messages, outages, first starts and a new model. */
+export class VectorBackfill {
+  readonly routine: Routine;
+  #lastWrite = -Infinity;
+  #cursor = "";
+  #pausedUntil = 0;
+
+  constructor(private readonly parts: { database: Database; indexes: Indexes; embedder: Embedder; clock: Clock }) {
+    this.routine = new Routine("Embedding", parts.clock, POLL_MS, () => this.#turn());
+  }
+
+  /** Marks every owner as lacking vectors if the embedder is not the one that they were made with. */
+  async adoptEmbedder(): Promise<void> {
+    const { database, embedder: { id: value } } = this.parts;
+    await database.write(async ({ sql }) => {
+      const changed = await sql.insertInto("properties").values({ name: "embedder", value })
+        .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }).where("properties.value", "!=", value))
+        .returning("name").executeTakeFirst();
+      if (changed) await sql.updateTable("owners").set({ unembedded: raw`unembedded + 1` }).execute();
+    });
+  }
+
+  /** The passages still to embed: an estimate for owners not looked at yet, and zero only when there are none. */
+  async pending(): Promise<number> {
+    const { total } = await this.parts.database.sql.selectFrom("owners")
+      .select(({ fn }) => fn.sum<number | null>("unembedded").as("total")).where("unembedded", ">", raw.lit(0))
+      .executeTakeFirstOrThrow();
+    return Number(total ?? 0);
+  }
+
+  noteWrite(): void {
+    this.#lastWrite = performance.now();
+  }
+
+  async #turn(): Promise<void> {
+    const { database, embedder, clock } = this.parts;
+    if (clock.now() < this.#pausedUntil) return;
+    const owners = await database.sql.selectFrom("owners").select("key").where("unembedded", ">", raw.lit(0))
+      .where("key", ">", this.#cursor).orderBy("key").limit(OWNERS_PER_TURN).execute();
+    if (owners.length === 0) this.#cursor = "";
+    for (const { key } of owners) {
+      if (this.routine.stopped) return;
+      this.#cursor = key;
+      try {
+        await this.#embedOwner(key);
+      } catch (error) {
+        this.#pausedUntil = clock.now() + 1000;
+        // The embedder reports its own trouble, in /health.
+        if (embedder.problem === null && !this.routine.stopped) throw error;
+        return;
+      }
+    }
+    if (owners.length > 0 || await this.pending() > 0) this.routine.wake();
+  }
+
+  async #embedOwner(key: string): Promise<void> {
+    const { database, indexes } = this.parts;
+    await this.#giveWay();
+    const version = await versionOf(database.sql, key);
+    const index = await indexes.open(ownerOfKey(key));
+    for (let batch = 0; batch < BATCHES_PER_OWNER && index.missingVectors > 0 && !this.routine.stopped; batch++) {
+      if (batch > 0) await this.#giveWay();
+      await index.embedSome();
+    }
+    const missing = index.missingVectors;
+    if (missing === 0 && index.isWornOut) await indexes.compact(index);
+    await database.write(({ sql }) =>
+      sql.updateTable("owners").where("key", "=", key)
+        .set({
+          unembedded: raw`case when version = ${version} then ${raw.lit(missing)} else ${raw.lit(missing + 1)} end`,
+        }).execute()
+    );
+  }
+
+  async #giveWay(): Promise<void> {
+    const limit = performance.now() + MAX_COURTESY_MS;
+    while (performance.now() - this.#lastWrite < QUIET_MS && performance.now() < limit) await sleep(2 * QUIET_MS);
+  }
+}
