@@ -1,0 +1,38 @@
+import { parseLogLevel } from "@logtape/logtape";
+import { Command } from "commander";
+import { EverkeepError } from "../support/errors.ts";
+import { startLogging } from "../support/log.ts";
+import { VERSION } from "../version.ts";
+import { configCommand } from "./config.ts";
+import { initCommand } from "./init.ts";
+import { serverCommand } from "./server.ts";
+
+/** Commands import the heavy parts only when they run, which keeps start-up short. */
+const COMMANDS = [
+  serverCommand,
+  initCommand,
+  configCommand,
+];
+
+/** Returns the exit code. */
+export async function runCli(args: string[]): Promise<number> {
+  const program = new Command("everkeep").description("Long-term memory for LLM agents").version(VERSION)
+    .hook("preAction", (_program, command) => {
+      const level: string = command.opts().logLevel ?? Deno.env.get("EVEROS_LOG_LEVEL") ?? "info";
+      if (!/^(debug|info|warn|warning|error|critical)$/i.test(level)) {
+        throw new EverkeepError(
+          "CONFIGURATION_ERROR",
+          `The log level is '${level}'; use debug, info, warning or error`,
+        );
+      }
+      startLogging(parseLogLevel(level.replace(/^warn$/i, "warning").replace(/^critical$/i, "fatal")));
+    });
+  for (const command of COMMANDS) program.addCommand(command());
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return Deno.exitCode;
+  } catch (error) {
+    console.error("everkeep:", error instanceof EverkeepError ? error.message : error);
+    return 1;
+  }
+}

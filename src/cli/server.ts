@@ -1,0 +1,31 @@
+import { Command } from "commander";
+import { log } from "../support/log.ts";
+import { VERSION } from "../version.ts";
+import { commandOnRoot, rootOf, type RootOptions, settingsOf } from "./shared.ts";
+
+export function serverCommand(): Command {
+  const start = commandOnRoot("start", "serve a memory folder over HTTP")
+    .option("--host <host>", "the address to listen on (default: 127.0.0.1)")
+    .option("--port <port>", "the port to listen on (default: 8000)")
+    .option("--log-level <level>", "debug, info, warning or error (default: EVEROS_LOG_LEVEL, else info)")
+    .action(async ({ host, port, ...options }: RootOptions & { host?: string; port?: string }) => {
+      const root = rootOf(options);
+      const stopped = stopSignal();
+      const { startServer } = await import("../http/server.ts");
+      await using server = await startServer({ root, settings: await settingsOf(root, { api: { host, port } }) });
+      log.info`Everkeep ${VERSION} is serving ${root} at ${server.url}`;
+      await stopped;
+      log.info`Stopping`;
+    });
+  return new Command("server").description("run the server").addCommand(start);
+}
+
+/** Resolves on the first Ctrl-C or SIGTERM. A second one ends the process at once, which loses nothing either. */
+function stopSignal(): Promise<void> {
+  const { promise, resolve } = Promise.withResolvers<void>();
+  let received = 0;
+  for (const signal of ["SIGINT", Deno.build.os === "windows" ? "SIGBREAK" : "SIGTERM"] as const) {
+    Deno.addSignalListener(signal, () => received++ === 0 ? resolve() : Deno.exit(130));
+  }
+  return promise;
+}

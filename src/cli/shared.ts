@@ -1,0 +1,24 @@
+import { Command } from "commander";
+import { loadSettings, resolveRoot } from "../settings/load.ts";
+import type { Settings } from "../settings/schema.ts";
+import { log } from "../support/log.ts";
+
+export interface RootOptions {
+  root?: string;
+}
+
+export function commandOnRoot(name: string, description: string): Command {
+  return new Command(name).description(description)
+    .option("--root <dir>", "the memory folder (default: EVEROS_ROOT, else ~/.everos)");
+}
+
+export function rootOf(options: RootOptions): string {
+  return resolveRoot(options.root, Deno.env.toObject());
+}
+
+/** Also reports unknown settings. */
+export async function settingsOf(root: string, overrides?: Record<string, unknown>): Promise<Settings> {
+  const { settings, warnings } = await loadSettings(root, Deno.env.toObject(), overrides);
+  for (const warning of warnings) log.warn`${warning}`;
+  return settings;
+}

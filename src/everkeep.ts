@@ -1,0 +1,111 @@
+import { join } from "node:path";
+import { STRATEGIES } from "../strategies/mod.ts";
+import { createChatModel } from "./models/chat.ts";
+import { createEmbedder, type Embedder } from "./models/embedder.ts";
+import { Scheduler } from "./ome/scheduler.ts";
+import { awaitEpisodes } from "./operations/tasks.ts";
+import { Indexes } from "./search/indexes.ts";
+import { VectorBackfill } from "./search/vector_backfill.ts";
+import type { Services } from "./services.ts";
+import { Sessions } from "./sessions/sessions.ts";
+import type { Settings } from "./settings/schema.ts";
+import { Folders } from "./store/folders.ts";
+import { migrate } from "./store/migrations.ts";
+import { MemoryReader } from "./store/reader.ts";
+import { lockRoot } from "./store/root_lock.ts";
+import { SqliteDatabase } from "./store/sqlite.ts";
+import { MemoryWriter } from "./store/writer.ts";
+import { type Clock, systemClock } from "./support/clock.ts";
+import type { Probe } from "./support/probe.ts";
+
+const SHUTDOWN_GRACE_MS = 5000;
+
+export interface EverkeepOptions {
+  root: string;
+  settings: Settings;
+  clock?: Clock;
+  /** An embedder that is passed in stays its caller's to start and close. */
+  embedder?: Embedder;
+  probe?: Probe;
+}
+
+export interface Everkeep extends Services, AsyncDisposable {
+  /** Lets runs under way go on for `graceMs`. Whatever is left resumes at the next start. */
+  close(graceMs?: number): Promise<void>;
+}
+
+/** Opens a root and starts its background work. */
+export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> {
+  const { root, settings, clock = systemClock, probe } = options;
+  // Closes in reverse order, also when opening fails half way.
+  await using parts = new AsyncDisposableStack();
+  let graceMs = 0;
+
+  const folders = new Folders(root);
+  parts.use(lockRoot(folders));
+  const database = parts.adopt(new SqliteDatabase(join(folders.state, "journal.db")), (opened) => opened.close());
+  await migrate(database);
+
+  const embedder = options.embedder ?? parts.adopt(createEmbedder(settings.embedding), (made) => made.close());
+  const reader = new MemoryReader(
+    database,
+    folders,
+    settings.memory.timezone,
+    settings.index.memory_budget_mb * 2 ** 20,
+  );
+  const indexes = new Indexes(reader, folders, embedder);
+  const backfill = new VectorBackfill({ database, indexes, embedder, clock });
+  const scheduler: Scheduler<Services> = new Scheduler({
+    database,
+    clock,
+    probe,
+    strategies: [...STRATEGIES, awaitEpisodes],
+    services: () => services,
+    maxConcurrent: settings.ome.max_concurrent_runs,
+    retentionMs: settings.memorize.async_queue.row_retention_hours * 3_600_000,
+  });
+  const writer = new MemoryWriter({
+    database,
+    folders,
+    reader,
+    clock,
+    probe,
+    settle: scheduler.settle.bind(scheduler),
+  });
+  const sessions = new Sessions({
+    database,
+    clock,
+    limits: settings.boundary_detection,
+    emit: scheduler.emit.bind(scheduler),
+  });
+  const services: Services = {
+    settings,
+    clock,
+    folders,
+    database,
+    reader,
+    writer,
+    sessions,
+    scheduler,
+    chat: createChatModel(settings.llm),
+    embedder,
+    indexes,
+    backfill,
+  };
+
+  await Promise.all([scheduler.reclaimAll(), backfill.adoptEmbedder(), writer.recover()]);
+  if (!options.embedder) embedder.start();
+  scheduler.start();
+  parts.defer(() => scheduler.stop(graceMs));
+  for (const routine of [backfill.routine, sessions.idleSweep]) {
+    routine.start();
+    parts.defer(() => routine.stop());
+  }
+
+  const running = parts.move();
+  const close = (grace = SHUTDOWN_GRACE_MS): Promise<void> => {
+    graceMs = grace;
+    return running.disposeAsync();
+  };
+  return { ...services, close, [Symbol.asyncDispose]: () => close() };
+}

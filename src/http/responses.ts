@@ -1,0 +1,25 @@
+import { formatTime } from "../memory/time.ts";
+import type { Call } from "../operations/operation.ts";
+import { ERROR_STATUS, EverkeepError } from "../support/errors.ts";
+import { log } from "../support/log.ts";
+
+export function jsonResponse({ requestId }: Call, body: unknown, status = 200): Response {
+  return new Response(status === 204 ? null : JSON.stringify(body), {
+    status,
+    headers: { "content-type": "application/json", "x-request-id": requestId },
+  });
+}
+
+/** The one place where a failure becomes HTTP. Only an `EverkeepError` shows its message. */
+export function errorResponse(call: Call, path: string, cause: unknown, status?: number): Response {
+  const { requestId, services: { clock, settings } } = call;
+  const isExpected = cause instanceof EverkeepError;
+  if (!isExpected) log.error`Request ${requestId} failed: ${cause instanceof Error ? cause.stack : cause}`;
+  const { code, message, retryAfterMs } = isExpected
+    ? cause
+    : new EverkeepError("INTERNAL_ERROR", "Internal server error");
+  const error = { code, message, timestamp: formatTime(clock.now(), settings.memory.timezone, "+00:00"), path };
+  const response = jsonResponse(call, { request_id: requestId, error }, status ?? ERROR_STATUS[code]);
+  if (retryAfterMs !== undefined) response.headers.set("retry-after", String(Math.ceil(retryAfterMs / 1000)));
+  return response;
+}

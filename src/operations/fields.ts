@@ -1,0 +1,64 @@
+// Request fields that several operations share.
+
+import { z } from "zod";
+import { type Owner, ownerIn, type Scope, type Session, type Track } from "../memory/owner.ts";
+import { EverkeepError } from "../support/errors.ts";
+import { numeric } from "../support/lenient.ts";
+
+export const MAX_OWNER_ID_LENGTH = 256;
+
+function scopeId(folderOfDefault: string): z.ZodDefault<z.ZodString> {
+  return z.string().min(1).max(128).regex(/^[a-zA-Z0-9_.@+-]+$/)
+    .refine((id) => id !== "." && id !== "..", "Value error, '.' and '..' cannot name a scope")
+    .refine((id) => id !== folderOfDefault, `Value error, '${folderOfDefault}' is the folder of the scope 'default'`)
+    .default("default");
+}
+
+export const scopeFields = { app_id: scopeId("default_app"), project_id: scopeId("default_project") };
+export const sessionId = z.string().min(1).max(128);
+export const ownerId = z.string().min(1).max(MAX_OWNER_ID_LENGTH);
+export const ownerFields = { user_id: ownerId.nullish(), agent_id: ownerId.nullish() };
+export const page = numeric(z.int().min(1)).default(1);
+export const pageSize = numeric(z.int().min(1).max(100)).default(20);
+export const filters = z.record(z.string(), z.unknown()).nullish()
+  .describe("A tree of AND, OR and the fields session_id, parent_type, parent_id, timestamp and sender_id");
+
+export interface ScopeInput {
+  app_id: string;
+  project_id: string;
+}
+
+export interface OwnerInput extends ScopeInput {
+  user_id?: string | null;
+  agent_id?: string | null;
+}
+
+export const ONE_OWNER = "Value error, exactly one of user_id / agent_id is required";
+
+export function hasOneOwner({ user_id, agent_id }: OwnerInput): boolean {
+  return Boolean(user_id) !== Boolean(agent_id);
+}
+
+export function scopeOf(input: ScopeInput): Scope {
+  return { appId: input.app_id, projectId: input.project_id };
+}
+
+export function sessionOf(input: ScopeInput & { session_id: string }): Session {
+  return { appId: input.app_id, projectId: input.project_id, id: input.session_id };
+}
+
+export function ownerOf(input: OwnerInput): Owner {
+  return input.user_id
+    ? checkedOwner(scopeOf(input), "user", input.user_id, "user_id")
+    : checkedOwner(scopeOf(input), "agent", input.agent_id!, "agent_id");
+}
+
+export function checkedOwner(scope: Scope, track: Track, id: string, field: string): Owner {
+  if (/^\.{1,2}$|[/\\]/.test(id)) {
+    throw new EverkeepError(
+      "BAD_REQUEST",
+      `An id names a folder, so it cannot be '.' or '..' or hold a slash: ${field}`,
+    );
+  }
+  return ownerIn(scope, track, id);
+}

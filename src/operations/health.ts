@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { VERSION } from "../version.ts";
+import { defineOperation } from "./operation.ts";
+import { queueState } from "./tasks.ts";
+
+const verdict = { healthy: z.boolean(), reasons: z.array(z.string()) };
+
+export const health = defineOperation({
+  method: "GET",
+  path: "/health",
+  unprefixed: true,
+  bare: true,
+  summary: "Say what works and what is waiting",
+  access: "admin",
+  input: z.object({}),
+  output: z.object({
+    status: z.literal("ok"),
+    version: z.string(),
+    capabilities: z.record(z.enum(["llm", "embed", "rerank", "multimodal_llm", "parser"]), z.boolean()),
+    disabled_features: z.array(z.string()),
+    index: z.object({ ...verdict, pending_vectors: z.int() }),
+    memorize_queue: z.object({
+      ...verdict,
+      loop_alive: z.boolean(),
+      accepting: z.boolean(),
+      pending: z.int(),
+      oldest_pending_age_s: z.number().nullable(),
+      failed: z.int(),
+      loop_restarts: z.int(),
+      last_loop_error_at: z.string().nullable(),
+    }),
+  }),
+  reach: () => ({}),
+
+  async run(_input, { services: { chat, embedder, backfill, database, settings, clock } }) {
+    const { problem } = embedder;
+    const queue = await queueState(database.sql);
+    const { failed } = await database.sql.selectFrom("runs").select(({ fn }) => fn.countAll<number>().as("failed"))
+      .where("task_type", "is not", null).where("status", "=", "dead_letter").executeTakeFirstOrThrow();
+    const accepting = queue.pending < settings.memorize.async_queue.max_pending_total;
+    return {
+      status: "ok" as const,
+      version: VERSION,
+      capabilities: {
+        llm: chat !== null,
+        embed: problem === null,
+        rerank: false,
+        multimodal_llm: false,
+        parser: false,
+      },
+      disabled_features: [...problem ? ["vector_search", "hybrid_search"] : [], "agentic_search"],
+      index: {
+        healthy: problem === null,
+        reasons: problem ? [`Search uses keywords only: ${problem}`] : [],
+        pending_vectors: await backfill.pending(),
+      },
+      memorize_queue: {
+        healthy: accepting,
+        reasons: accepting ? [] : ["The queue is full"],
+        // The queue has no loop of its own that could die or restart: its tasks are runs.
+        loop_alive: true,
+        loop_restarts: 0,
+        last_loop_error_at: null,
+        accepting,
+        pending: queue.pending,
+        oldest_pending_age_s: queue.oldest === null ? null : (clock.now() - queue.oldest) / 1000,
+        failed,
+      },
+    };
+  },
+});

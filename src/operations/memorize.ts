@@ -1,0 +1,133 @@
+// `add` and `flush`. Both change the session's buffer before they answer, queued or not, so nothing can overtake
+// and everything acknowledged is searchable. What a task waits for is the episodes.
+
+import { Buffer } from "node:buffer";
+import { z } from "zod";
+import type { Owner, Session } from "../memory/owner.ts";
+import type { Transaction } from "../store/database.ts";
+import { EverkeepError } from "../support/errors.ts";
+import { truth } from "../support/lenient.ts";
+import { checkedOwner, scopeFields, scopeOf, sessionId, sessionOf } from "./fields.ts";
+import { messageSchema, prepareMessages } from "./incoming_messages.ts";
+import { type Call, defineOperation } from "./operation.ts";
+import { queueTask, type TaskType, unfinishedTasks } from "./tasks.ts";
+
+const queuedSchema = z.object({
+  status: z.literal("queued"),
+  message_count: z.int(),
+  pending: z.int().describe("The session's unfinished tasks, this one included"),
+});
+
+const addSchema = z.object({
+  session_id: sessionId,
+  ...scopeFields,
+  messages: z.array(messageSchema).min(1).max(500),
+  defer_extraction: truth.default(false),
+  async_mode: truth.default(false),
+});
+
+export const add = defineOperation({
+  method: "POST",
+  path: "/memory/add",
+  summary: "Add messages to a session",
+  access: "write",
+  input: addSchema,
+  output: z.union([z.object({ message_count: z.int(), status: z.enum(["accumulated", "extracted"]) }), queuedSchema]),
+  statuses: { 202: ({ status }) => status === "queued" },
+  reach: (input) => ({ scope: scopeOf(input), session: sessionOf(input), owners: usersIn(input) }),
+
+  async run(input, call) {
+    const { sessions, settings, backfill } = call.services;
+    const { enabled, max_payload_bytes } = settings.memorize.async_queue;
+    const queued = input.async_mode && enabled;
+    const deferred = input.defer_extraction;
+    if (queued && Buffer.byteLength(JSON.stringify(input.messages)) > max_payload_bytes) {
+      throw new EverkeepError(
+        "PAYLOAD_TOO_LARGE",
+        `A queued batch may have at most ${max_payload_bytes} bytes: messages`,
+      );
+    }
+    const session = sessionOf(input);
+    backfill.noteWrite();
+    const applied = await sessions.send(session, async () => {
+      const incoming = await prepareMessages(call.services, session.id, input.messages);
+      return await apply(
+        call,
+        session,
+        "memory_add",
+        queued,
+        (tx) => sessions.add(tx, session, incoming, { deferred, urgent: !queued }),
+      );
+    });
+    const message_count = input.messages.length;
+    const pending = applied.pending ??
+      (deferred ? null : await waitOrQueue(call, session, "memory_add", applied.runIds));
+    if (pending !== null) return { status: "queued" as const, message_count, pending };
+    return {
+      message_count,
+      status: applied.runIds.length > 0 && !deferred ? "extracted" as const : "accumulated" as const,
+    };
+  },
+});
+
+export const flush = defineOperation({
+  method: "POST",
+  path: "/memory/flush",
+  summary: "Turn a session's buffered messages into memory now",
+  access: "write",
+  input: z.object({ session_id: sessionId, ...scopeFields }),
+  output: z.union([z.object({ status: z.enum(["extracted", "no_extraction"]) }), queuedSchema]),
+  statuses: { 202: ({ status }) => status === "queued" },
+  reach: (input) => ({ scope: scopeOf(input), session: sessionOf(input) }),
+
+  async run(input, call) {
+    const { sessions } = call.services;
+    const session = sessionOf(input);
+    const applied = await sessions.send(
+      session,
+      () => apply(call, session, "memory_flush", false, (tx) => sessions.flush(tx, session)),
+    );
+    const pending = applied.pending ?? await waitOrQueue(call, session, "memory_flush", applied.runIds);
+    if (pending !== null) return { status: "queued" as const, message_count: 0, pending };
+    return { status: applied.runIds.length > 0 ? "extracted" as const : "no_extraction" as const };
+  },
+});
+
+/** Also refuses any sender, agent or user, whose id could not name a folder. */
+function usersIn(input: z.output<typeof addSchema>): Owner[] {
+  return input.messages.flatMap(({ role, sender_id }, position) => {
+    if (role === "tool") return [];
+    const owner = checkedOwner(scopeOf(input), "user", sender_id, `messages.${position}.sender_id`);
+    return role === "user" ? [owner] : [];
+  });
+}
+
+/** Changes the session and, in the same transaction, makes a task if one was asked for or others are unfinished. */
+function apply(
+  call: Call,
+  session: Session,
+  type: TaskType,
+  queued: boolean,
+  change: (tx: Transaction) => Promise<string[]>,
+): Promise<{ runIds: string[]; pending: number | null }> {
+  return call.services.database.write(async (tx) => {
+    const runIds = await change(tx);
+    const ahead = await unfinishedTasks(tx.sql, session);
+    if (!queued && ahead === 0) return { runIds, pending: null };
+    await queueTask(tx, call, type, { session, runIds }, { ahead, mayRefuse: true });
+    return { runIds, pending: ahead + 1 };
+  });
+}
+
+/** Waits for the episodes. If they are held up, the caller gets a task to follow instead: returns its `pending`. */
+async function waitOrQueue(call: Call, session: Session, type: TaskType, runIds: string[]): Promise<number | null> {
+  const { scheduler, database, settings } = call.services;
+  if (await scheduler.outcomeOf(runIds, settings.memorize.session_lock_timeout_seconds * 1000) === "success") {
+    return null;
+  }
+  return await database.write(async (tx) => {
+    const ahead = await unfinishedTasks(tx.sql, session);
+    await queueTask(tx, call, type, { session, runIds }, { ahead, mayRefuse: false });
+    return ahead + 1;
+  });
+}

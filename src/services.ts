@@ -1,0 +1,29 @@
+import type { ChatModel } from "./models/chat.ts";
+import type { Embedder } from "./models/embedder.ts";
+import type { Scheduler } from "./ome/scheduler.ts";
+import type { Indexes } from "./search/indexes.ts";
+import type { VectorBackfill } from "./search/vector_backfill.ts";
+import type { Sessions } from "./sessions/sessions.ts";
+import type { Settings } from "./settings/schema.ts";
+import type { Database } from "./store/database.ts";
+import type { Folders } from "./store/folders.ts";
+import type { MemoryReader } from "./store/reader.ts";
+import type { MemoryWriter } from "./store/writer.ts";
+import type { Clock } from "./support/clock.ts";
+
+/** The running parts, as operations and strategies get them. `everkeep.ts` wires them up. */
+export interface Services {
+  settings: Settings;
+  clock: Clock;
+  folders: Folders;
+  database: Database;
+  reader: MemoryReader;
+  writer: MemoryWriter;
+  sessions: Sessions;
+  scheduler: Scheduler<Services>;
+  /** Null when none is configured. */
+  chat: ChatModel | null;
+  embedder: Embedder;
+  indexes: Indexes;
+  backfill: VectorBackfill;
+}
