@@ -1,0 +1,51 @@
+import { fileURLToPath } from "node:url";
+
+const MAIN = fileURLToPath(new URL("../../main.ts", import.meta.url));
+
+function command(args: string[], env: Record<string, string>) {
+  return new Deno.Command(Deno.execPath(), {
+    args: ["run", "-A", MAIN, ...args],
+    env,
+    stdout: "piped",
+    stderr: "piped",
+  });
+}
+
+export function temporaryRoot() {
+  const path = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "everkeep-" }));
+  return { path, [Symbol.dispose]: () => Deno.removeSync(path, { recursive: true }) };
+}
+
+export async function runCli(args: string[], env: Record<string, string> = {}) {
+  const { code, stdout, stderr } = await command(args, env).output();
+  return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr) };
+}
+
+/** A real server process on a free port. */
+export async function spawnServer(root: string, env: Record<string, string> = {}) {
+  const child = command(["server", "start", "--root", root, "--port", "0"], env).spawn();
+  const serving = Promise.withResolvers<string>();
+  let log = "";
+  let hasEnded = false;
+  const ended = (async () => {
+    for await (const text of child.stderr.pipeThrough(new TextDecoderStream())) {
+      const url = /serving .* at (http:[\w/.:]+)/.exec(log += text)?.[1];
+      if (url) serving.resolve(url);
+    }
+    hasEnded = true;
+    serving.reject(new Error(`The server did not start: ${log}`));
+    await child.stdout.cancel();
+    return await child.status;
+  })();
+  const stop = (signal: Deno.Signal = "SIGTERM") => {
+    if (!hasEnded) child.kill(signal);
+    return ended;
+  };
+  return {
+    url: await serving.promise,
+    pid: child.pid,
+    log: () => log,
+    stop,
+    [Symbol.asyncDispose]: async () => void await stop("SIGKILL"),
+  };
+}
