@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { STRATEGIES } from "../strategies/mod.ts";
+import { Keyring } from "./access/keyring.ts";
 import { createChatModel } from "./models/chat.ts";
 import { createEmbedder, type Embedder } from "./models/embedder.ts";
 import { Scheduler } from "./ome/scheduler.ts";
@@ -82,6 +83,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     settings,
     clock,
     folders,
+    keyring: new Keyring(root, clock),
     database,
     reader,
     writer,

@@ -1,3 +1,4 @@
+import type { Keyring } from "./access/keyring.ts";
 import type { ChatModel } from "./models/chat.ts";
 import type { Embedder } from "./models/embedder.ts";
 import type { Scheduler } from "./ome/scheduler.ts";
@@ -16,6 +17,7 @@ export interface Services {
   settings: Settings;
   clock: Clock;
   folders: Folders;
+  keyring: Keyring;
   database: Database;
   reader: MemoryReader;
   writer: MemoryWriter;

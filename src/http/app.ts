@@ -1,4 +1,6 @@
 import { type Context, Hono } from "hono";
+import { authorize } from "../access/gate.ts";
+import { isUnconfined, STRANGER, UNLIMITED } from "../access/grant.ts";
 import { OPERATIONS } from "../operations/mod.ts";
 import type { AnyOperation, Call } from "../operations/operation.ts";
 import type { Services } from "../services.ts";
@@ -16,47 +18,89 @@ export type Handler = (request: Request) => Promise<Response>;
 const PREFIXES = ["/api/v2", "/api/v1"];
 
 export function createHandler(services: Services): Handler {
+  const { keyring, settings } = services;
   const app = routes();
+  const lobby = routesForStrangers();
+
+  function dispatch(request: Request, call: Call, needsKey: boolean): Response | Promise<Response> {
+    if (!needsKey) return app.fetch(request, { ...call, grant: UNLIMITED });
+    const grant = keyring.grantOf(request.headers.get("authorization"));
+    return (grant === STRANGER ? lobby : app).fetch(request, { ...call, grant });
+  }
+
   return async (request) => {
     const { headers } = request;
-    const call: Call = { services, requestId: randomHex(), userAgent: headers.get("user-agent") ?? "" };
+    const call: Call = {
+      services,
+      requestId: randomHex(),
+      userAgent: headers.get("user-agent") ?? "",
+      grant: STRANGER,
+    };
     const host = headers.get("host") ?? new URL(request.url).host;
     const origin = headers.get("origin");
     try {
-      checkHost(host, services.settings.api);
-      if (origin === null) return await app.fetch(request, call);
-      checkOrigin(origin, host, services.settings.api);
+      const needsKey = keyring.required;
+      if (!needsKey) checkHost(host, settings.api);
+      if (origin === null) return await dispatch(request, call, needsKey);
+      checkOrigin(origin, host, settings.api);
+      return sharedWith(
+        origin,
+        request.method === "OPTIONS" ? preflight(request) : await dispatch(request, call, needsKey),
+      );
     } catch (error) {
       return errorResponse(call, pathOf(request), error);
     }
-    return sharedWith(origin, request.method === "OPTIONS" ? preflight(request) : await app.fetch(request, call));
   };
 }
 
-function routes(): Hono<Routing> {
+function routerOf(operations: AnyOperation[]): Hono<Routing> {
   const app = new Hono<Routing>({ getPath: pathOf });
-  const paths = new Set<string>();
-  for (const operation of Object.values<AnyOperation>(OPERATIONS)) {
+  for (const operation of operations) {
     for (const prefix of operation.unprefixed ? [""] : PREFIXES) {
-      const path = prefix + operation.path.replace(/\{(\w+)\}/g, ":$1");
-      app.on(operation.method, path, (context) => perform(operation, context));
-      paths.add(path);
+      app.on(
+        operation.method,
+        prefix + operation.path.replace(/\{(\w+)\}/g, ":$1"),
+        (context) => perform(operation, context),
+      );
     }
   }
+  app.onError((error, { env, req }) => errorResponse(env, req.path, error));
+  return app;
+}
+
+/** Callers without a key get a router of their own, so that a route cannot be left open by forgetting a check. */
+function routesForStrangers(): Hono<Routing> {
+  const app = routerOf(
+    Object.values<AnyOperation>(OPERATIONS).filter(({ access, withoutAccess }) => access === "public" || withoutAccess),
+  );
+  app.notFound(({ env, req }) => {
+    const response = errorResponse(
+      env,
+      req.path,
+      new EverkeepError("UNAUTHORIZED", "Send a valid key as `Authorization: Bearer <key>`"),
+    );
+    response.headers.set("www-authenticate", "Bearer");
+    return response;
+  });
+  return app;
+}
+
+function routes(): Hono<Routing> {
+  const app = routerOf(Object.values(OPERATIONS));
   let document: object | undefined;
   app.get("/openapi.json", ({ env }) => jsonResponse(env, document ??= openApiDocument(OPERATIONS)));
 
-  const known = [...paths].map((path) => new RegExp(`^${path.replace(/:\w+/g, "[^/]+")}$`));
+  const known = app.routes.map(({ path }) => new RegExp(`^${path.replace(/:\w+/g, "[^/]+")}$`));
   app.notFound(({ env, req }) =>
     known.some((pattern) => pattern.test(req.path))
       ? errorResponse(env, req.path, new EverkeepError("BAD_REQUEST", `This path does not take ${req.method}`), 405)
       : errorResponse(env, req.path, new EverkeepError("NOT_FOUND", "There is no such path; /openapi.json lists them"))
   );
-  app.onError((error, { env, req }) => errorResponse(env, req.path, error));
   return app;
 }
 
 async function perform(operation: AnyOperation, { env: call, req }: Context<Routing>): Promise<Response> {
+  if (operation.withoutAccess && !isUnconfined(call.grant)) return jsonResponse(call, operation.withoutAccess);
   const inPath = operation.path.includes("{") ? req.param() : null;
   const given = takesBody(operation)
     ? parseJson(await readBody(req.raw, call.services.settings.api.max_body_bytes))
@@ -66,7 +110,7 @@ async function perform(operation: AnyOperation, { env: call, req }: Context<Rout
     inPath ? { ...given as object, ...inPath } : given,
     takesBody(operation) ? [] : ["query"],
   );
-  operation.reach(input);
+  authorize(call.grant, operation.access, operation.reach(input));
   const output = await operation.run(input, call);
   const status = Object.entries(operation.statuses ?? {}).find(([, applies]) => applies(output))?.[0] ?? 200;
   return jsonResponse(call, operation.bare ? output : { request_id: call.requestId, data: output }, Number(status));

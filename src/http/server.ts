@@ -13,11 +13,14 @@ export interface RunningServer extends AsyncDisposable {
 /** Opens a root and serves it. Disposing lets requests and runs under way end first. */
 export async function startServer(options: EverkeepOptions): Promise<RunningServer> {
   const { host, port } = options.settings.api;
-  if (!isLoopback(host)) {
-    throw new EverkeepError("CONFIGURATION_ERROR", `Serving on ${host} needs a key, since others could reach it`);
-  }
   await using parts = new AsyncDisposableStack();
   const everkeep = parts.use(await openEverkeep(options));
+  if (!everkeep.keyring.required && !isLoopback(host)) {
+    throw new EverkeepError(
+      "CONFIGURATION_ERROR",
+      `Serving on ${host} needs a key, since others could reach it; run \`everkeep keys create\` first`,
+    );
+  }
   const server = listen(host, port, createHandler(everkeep));
   parts.defer(async () => void await endsWithin(REQUEST_GRACE_MS, server.shutdown()));
   const running = parts.move();

@@ -11,7 +11,8 @@ export const health = defineOperation({
   unprefixed: true,
   bare: true,
   summary: "Say what works and what is waiting",
-  access: "admin",
+  access: "read",
+  withoutAccess: { status: "ok" },
   input: z.object({}),
   output: z.object({
     status: z.literal("ok"),

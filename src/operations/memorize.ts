@@ -3,6 +3,8 @@
 
 import { Buffer } from "node:buffer";
 import { z } from "zod";
+import { authorizeSession } from "../access/gate.ts";
+import { soleOwner } from "../access/grant.ts";
 import type { Owner, Session } from "../memory/owner.ts";
 import type { Transaction } from "../store/database.ts";
 import { EverkeepError } from "../support/errors.ts";
@@ -34,7 +36,11 @@ export const add = defineOperation({
   input: addSchema,
   output: z.union([z.object({ message_count: z.int(), status: z.enum(["accumulated", "extracted"]) }), queuedSchema]),
   statuses: { 202: ({ status }) => status === "queued" },
-  reach: (input) => ({ scope: scopeOf(input), session: sessionOf(input), owners: usersIn(input) }),
+  reach: (input) => ({
+    scope: scopeOf(input),
+    owners: sendersIn(input, "user"),
+    agents: sendersIn(input, "assistant"),
+  }),
 
   async run(input, call) {
     const { sessions, settings, backfill } = call.services;
@@ -78,7 +84,7 @@ export const flush = defineOperation({
   input: z.object({ session_id: sessionId, ...scopeFields }),
   output: z.union([z.object({ status: z.enum(["extracted", "no_extraction"]) }), queuedSchema]),
   statuses: { 202: ({ status }) => status === "queued" },
-  reach: (input) => ({ scope: scopeOf(input), session: sessionOf(input) }),
+  reach: (input) => ({ scope: scopeOf(input), owners: [] }),
 
   async run(input, call) {
     const { sessions } = call.services;
@@ -93,13 +99,13 @@ export const flush = defineOperation({
   },
 });
 
-/** Also refuses any sender, agent or user, whose id could not name a folder. */
-function usersIn(input: z.output<typeof addSchema>): Owner[] {
-  return input.messages.flatMap(({ role, sender_id }, position) => {
-    if (role === "tool") return [];
-    const owner = checkedOwner(scopeOf(input), "user", sender_id, `messages.${position}.sender_id`);
-    return role === "user" ? [owner] : [];
-  });
+function sendersIn(input: z.output<typeof addSchema>, role: "user" | "assistant"): Owner[] {
+  const track = role === "user" ? "user" : "agent";
+  return input.messages.flatMap((message, position) =>
+    message.role === role
+      ? checkedOwner(scopeOf(input), track, message.sender_id, `messages.${position}.sender_id`)
+      : []
+  );
 }
 
 /** Changes the session and, in the same transaction, makes a task if one was asked for or others are unfinished. */
@@ -111,6 +117,13 @@ function apply(
   change: (tx: Transaction) => Promise<string[]>,
 ): Promise<{ runIds: string[]; pending: number | null }> {
   return call.services.database.write(async (tx) => {
+    const caller = soleOwner(call.grant);
+    if (caller) {
+      authorizeSession(
+        call.grant,
+        await call.services.sessions.claim(tx, session, type === "memory_add" ? caller : null),
+      );
+    }
     const runIds = await change(tx);
     const ahead = await unfinishedTasks(tx.sql, session);
     if (!queued && ahead === 0) return { runIds, pending: null };

@@ -1,5 +1,6 @@
 import type { z } from "zod";
-import type { Owner, Scope, Session } from "../memory/owner.ts";
+import type { Reach } from "../access/gate.ts";
+import type { Access, Grant } from "../access/grant.ts";
 import type { Services } from "../services.ts";
 
 /** One call of an operation, whichever interface it came through. */
@@ -7,13 +8,7 @@ export interface Call {
   services: Services;
   requestId: string;
   userAgent: string;
-}
-
-/** What a call reads or changes, as far as its input says. A key is checked against this. */
-export interface Reach {
-  scope?: Scope;
-  owners?: Owner[];
-  session?: Session;
+  grant: Grant;
 }
 
 /** A use case with its contract. HTTP routes, the OpenAPI document and access control are all made from these. */
@@ -23,7 +18,9 @@ export interface Operation<Input = unknown, Output = unknown> {
   path: string;
   unprefixed?: boolean;
   summary: string;
-  access: "read" | "write" | "admin";
+  access: Access;
+  /** Answered in place of a refusal, to callers whose key does not cover the whole server. */
+  withoutAccess?: object;
   /** Path parameters, with the query string (GET, DELETE) or the JSON body (the rest). */
   input: z.ZodType<Input>;
   output: z.ZodType<Output>;
@@ -31,6 +28,7 @@ export interface Operation<Input = unknown, Output = unknown> {
   bare?: boolean;
   /** Statuses other than 200, each with the outputs that get it. */
   statuses?: Record<number, (output: NoInfer<Output>) => boolean>;
+  /** What keys are checked against, in `access/gate.ts`. */
   reach(input: NoInfer<Input>): Reach;
   run(input: NoInfer<Input>, call: Call): Promise<NoInfer<Output>>;
 }

@@ -1,7 +1,9 @@
 // A task is a run that a caller can follow by the request id of its 202.
 
 import { z } from "zod";
-import { scopeKey, type Session, sessionKey } from "../memory/owner.ts";
+import { soleOwner } from "../access/grant.ts";
+import { runsWithin } from "../access/visible_runs.ts";
+import { ownerKey, scopeKey, type Session, sessionKey } from "../memory/owner.ts";
 import { formatTime } from "../memory/time.ts";
 import { type RunRecord, unfinishedWithKey } from "../ome/run_table.ts";
 import type { Strategy } from "../ome/strategy.ts";
@@ -9,7 +11,7 @@ import type { Services } from "../services.ts";
 import type { Sql, Transaction } from "../store/database.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { numeric } from "../support/lenient.ts";
-import { page, scopeFields, scopeOf, sessionId, sessionOf } from "./fields.ts";
+import { page, scopeFields, sessionId, sessionOf } from "./fields.ts";
 import { type Call, defineOperation } from "./operation.ts";
 
 export type TaskType = "memory_add" | "memory_flush";
@@ -17,6 +19,8 @@ export type TaskType = "memory_add" | "memory_flush";
 interface AwaitedEpisodes {
   session: Session;
   runIds: string[];
+  /** The key of the owner that the caller was limited to, who can then follow the task. */
+  owner?: string;
 }
 
 const RUN_STATUSES = {
@@ -48,7 +52,7 @@ export const awaitEpisodes: Strategy<AwaitedEpisodes, Services> = {
   triggers: [],
   maxRetries: 0,
   key: ({ session }) => taskKey(session),
-  labels: ({ session }) => ({ scope: scopeKey(session), session: sessionKey(session) }),
+  labels: ({ session, owner }) => ({ scope: scopeKey(session), owner, session: sessionKey(session) }),
 
   async execute(run, { scheduler }) {
     const outcome = await scheduler.outcomeOf(run.payload.runIds, 1000);
@@ -67,7 +71,7 @@ export function unfinishedTasks(sql: Sql, session: Session): Promise<number> {
 /** Throws when the queue is full, which rolls back the transaction and so stores nothing. */
 export async function queueTask(
   tx: Transaction,
-  { services: { scheduler, settings }, requestId }: Call,
+  { services: { scheduler, settings }, requestId, grant }: Call,
   taskType: TaskType,
   payload: AwaitedEpisodes,
   { ahead, mayRefuse }: { ahead: number; mayRefuse: boolean },
@@ -85,7 +89,12 @@ export async function queueTask(
       refuse(`The queue has ${max_pending_total} unfinished tasks`);
     }
   }
-  await scheduler.enqueue(tx, awaitEpisodes, payload, { id: requestId, taskType, finished });
+  const caller = soleOwner(grant);
+  await scheduler.enqueue(tx, awaitEpisodes, { ...payload, owner: caller ? ownerKey(caller) : undefined }, {
+    id: requestId,
+    taskType,
+    finished,
+  });
 }
 
 export async function queueState(sql: Sql): Promise<{ pending: number; oldest: number | null }> {
@@ -105,11 +114,12 @@ export const getTask = defineOperation({
   access: "read",
   input: z.object({ task_id: z.string() }),
   output: taskSchema,
-  reach: () => ({}),
+  reach: () => ({ filtered: true }),
 
-  async run({ task_id }, { services: { database, settings } }) {
+  async run({ task_id }, { grant, services: { database, settings } }) {
     const run = /^[0-9a-f]{32}$/.test(task_id) &&
       await database.sql.selectFrom("runs").selectAll().where("id", "=", task_id).where("task_type", "is not", null)
+        .where(runsWithin(grant))
         .executeTakeFirst();
     if (!run) throw new EverkeepError("NOT_FOUND", `There is no task ${task_id}, or it has expired`);
     return taskView(run, settings.memory.timezone);
@@ -129,12 +139,12 @@ export const listTasks = defineOperation({
     page_size: numeric(z.int().min(1)).default(20).describe("Lowered to 100"),
   }),
   output: z.object({ total: z.int(), page: z.int(), page_size: z.int(), items: z.array(taskSchema) }),
-  reach: (input) => input.session_id ? { scope: scopeOf(input) } : {},
+  reach: () => ({ filtered: true }),
 
-  async run(input, { services: { database, settings } }) {
+  async run(input, { grant, services: { database, settings } }) {
     const { session_id, status } = input;
     const page_size = Math.min(input.page_size, 100);
-    let tasks = database.sql.selectFrom("runs").where("task_type", "is not", null);
+    let tasks = database.sql.selectFrom("runs").where("task_type", "is not", null).where(runsWithin(grant));
     if (session_id) tasks = tasks.where("session", "=", sessionKey(sessionOf({ ...input, session_id })));
     if (status) tasks = tasks.where("status", "in", RUN_STATUSES[status]);
     const { total } = await tasks.select(({ fn }) => fn.countAll<number>().as("total")).executeTakeFirstOrThrow();

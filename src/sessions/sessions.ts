@@ -84,6 +84,29 @@ export class Sessions {
     return await this.#carryOut(tx, session, state, decision, dueAt, urgent);
   }
 
+  /**
+   * Locks a session and returns who holds it. If nobody does, a `newcomer` user takes it, so that even a cell
+   * in which only the assistant speaks is theirs.
+   */
+  async claim(tx: Transaction, session: Session, newcomer: Owner | null): Promise<Owner[]> {
+    const { state, dueAt } = await this.#lock(tx, session);
+    const holders = ownersIn(
+      session,
+      state.cell ? holdersOf(state, state.cell) : { track: "user", ids: state.previousUsers },
+    );
+    if (holders.length === 0 && newcomer?.track === "user") {
+      await this.#carryOut(
+        tx,
+        session,
+        state,
+        { state: { ...state, previousUsers: [newcomer.id] }, cells: [] },
+        dueAt,
+        false,
+      );
+    }
+    return holders;
+  }
+
   async flush(tx: Transaction, session: Session): Promise<string[]> {
     if (!await this.#stateOf(tx.sql, session)) return [];
     const { state } = await this.#lock(tx, session);
