@@ -6,7 +6,10 @@ export interface Scope {
 
 export const DEFAULT_SCOPE: Scope = { appId: "default", projectId: "default" };
 
-export type Track = "user" | "agent";
+export type Track = "user" | "agent" | "knowledge" | "knowledge_base";
+
+/** Owners that hold documents: a scope's one knowledge space, whose id is empty, and its knowledge bases. */
+export const LIBRARY_TRACKS: Track[] = ["knowledge", "knowledge_base"];
 
 /** Whose memory something is. An owner has one folder, one writer and one index. */
 export interface Owner extends Scope {
@@ -20,6 +23,10 @@ export interface Session extends Scope {
 
 export function ownerIn({ appId, projectId }: Scope, track: Track, id: string): Owner {
   return { appId, projectId, track, id };
+}
+
+export function knowledgeSpaceOf(scope: Scope): Owner {
+  return ownerIn(scope, "knowledge", "");
 }
 
 // Keys are printable ASCII whatever the id holds, so that any database stores them.

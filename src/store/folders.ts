@@ -3,7 +3,12 @@ import type { Owner, Track } from "../memory/owner.ts";
 import { absent, statOrNull, syncFolder } from "../support/files.ts";
 import { digest } from "../support/hash.ts";
 
-const TRACK_FOLDERS: Record<Track, string> = { user: "users", agent: "agents" };
+const TRACK_FOLDERS: Record<Track, string> = {
+  user: "users",
+  agent: "agents",
+  knowledge: "knowledge",
+  knowledge_base: "knowledge_bases",
+};
 const MAX_NAME_BYTES = 240;
 /** Holds the true id in a folder whose name is too short for it. */
 const ID_FILE = ".id.md";
@@ -48,14 +53,15 @@ export class Folders {
   locate(path: string): { owner: Owner; path: string } | null {
     const parts = relative(this.root, path).split(sep);
     const track = (Object.keys(TRACK_FOLDERS) as Track[]).find((name) => TRACK_FOLDERS[name] === parts[2]);
-    if (!track || parts.length < 4 || parts[0] === "..") return null;
-    const [app, project, , id] = parts.slice(0, 4).map((_, depth) =>
+    const ownerDepth = track === "knowledge" ? 3 : 4;
+    if (!track || parts.length < ownerDepth || parts[0] === "..") return null;
+    const [app, project, , id = ""] = parts.slice(0, ownerDepth).map((_, depth) =>
       idOf(join(this.root, ...parts.slice(0, depth + 1)))
     );
     if (app === null || project === null || id === null) return null;
     const appId = app === "default_app" ? "default" : app;
     const projectId = project === "default_project" ? "default" : project;
-    return { owner: { appId, projectId, track, id }, path: parts.slice(4).join("/") };
+    return { owner: { appId, projectId, track, id }, path: parts.slice(ownerDepth).join("/") };
   }
 
   #createChild(parent: string, id: string): string {
@@ -94,7 +100,7 @@ function segmentsOf({ appId, projectId, track, id }: Owner): string[] {
     appId === "default" ? "default_app" : appId,
     projectId === "default" ? "default_project" : projectId,
     TRACK_FOLDERS[track],
-    id,
+    ...track === "knowledge" ? [] : [id],
   ];
 }
 

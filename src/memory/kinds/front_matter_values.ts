@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseTime } from "../time.ts";
+import { formatTime, parseTime } from "../time.ts";
 
 // YAML guesses types and editors drop quotes, so these read a value by what the key means.
 
@@ -8,6 +8,10 @@ export const yamlText = z.union([z.string(), z.number(), z.boolean()]).transform
 export const optionalYamlText = yamlText.nullish().transform((text) => text ?? "");
 
 export const optionalYamlTime = yamlText.nullish().transform((text) => text ? parseTime(text, "UTC") : null);
+
+export function yamlTime(ms: number | null): string | null {
+  return ms === null ? null : formatTime(ms, "UTC", "+00:00");
+}
 
 export function yamlList<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
   return z.array(item).nullish().transform((items) => items ?? []);

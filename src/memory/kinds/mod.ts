@@ -4,6 +4,7 @@ import { episodeKind } from "./episode.ts";
 import { factKind } from "./fact.ts";
 import { foresightKind } from "./foresight.ts";
 import { type Kind, logDate } from "./kind.ts";
+import { baseKind, documentKind, taxonomyKind, topicKind } from "./knowledge.ts";
 import { profileKind } from "./profile.ts";
 import { skillKind, skillReferenceKind } from "./skill.ts";
 import { sourceKind } from "./source.ts";
@@ -13,6 +14,7 @@ export * from "./episode.ts";
 export * from "./fact.ts";
 export * from "./foresight.ts";
 export * from "./kind.ts";
+export * from "./knowledge.ts";
 export * from "./profile.ts";
 export * from "./skill.ts";
 export * from "./source.ts";
@@ -27,6 +29,10 @@ export const KINDS: readonly Kind[] = [
   caseKind,
   skillKind,
   skillReferenceKind,
+  documentKind,
+  topicKind,
+  taxonomyKind,
+  baseKind,
 ];
 
 /** The kind that a path in an owner's folder holds, if any. */
