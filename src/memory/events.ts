@@ -12,9 +12,26 @@ export interface CellGrew {
   cellId: string;
 }
 
-export interface EpisodeWritten {
+export interface EpisodeChanged {
   owner: Owner;
   episodeId: string;
+}
+
+export interface EpisodeWritten extends EpisodeChanged {
+  /** It is still the transcript. The event comes again once a model has told it. */
+  verbatim?: boolean;
+}
+
+export interface CaseChanged {
+  owner: Owner;
+  caseId: string;
+}
+
+export interface MemoryRemoved {
+  owner: Owner;
+  /** The name of the records' kind. */
+  kind: string;
+  ids: string[];
 }
 
 /** A cell is complete. Its messages are in the journal until its episodes are written. */
@@ -24,3 +41,11 @@ export const cellClosed: EventType<CellClosed> = defineEvent("cell.closed");
 export const cellGrew: EventType<CellGrew> = defineEvent("cell.grew");
 
 export const episodeWritten: EventType<EpisodeWritten> = defineEvent("episode.written");
+
+/** An episode's content was changed, by route or by hand. */
+export const episodeCorrected: EventType<EpisodeChanged> = defineEvent("episode.corrected");
+
+export const caseWritten: EventType<CaseChanged> = defineEvent("case.written");
+
+/** Records were deleted, by route or by hand, and their owner remains. */
+export const memoryRemoved: EventType<MemoryRemoved> = defineEvent("memory.removed");

@@ -1,4 +1,4 @@
-import { nullable, number, orElse, section, text, time } from "./columns.ts";
+import { list, nullable, number, orElse, section, text, time } from "./columns.ts";
 import type { LogKind, LogRecord } from "./kind.ts";
 
 /** How an agent went about one task. */
@@ -7,6 +7,8 @@ export interface AgentCase extends LogRecord {
   parentType: string;
   parentId: string | null;
   qualityScore: number;
+  /** The users whose conversation it came from. Erasing one of them erases it. */
+  userIds: string[];
   taskIntent: string;
   approach: string;
   keyInsight: string | null;
@@ -24,6 +26,7 @@ export const caseKind: LogKind<AgentCase> = {
     parentType: orElse(text("parent_type"), "memcell"),
     parentId: nullable(text("parent_id")),
     qualityScore: number("quality_score"),
+    userIds: list("user_ids"),
     taskIntent: orElse(section("TaskIntent"), ""),
     approach: orElse(section("Approach"), ""),
     keyInsight: nullable(section("KeyInsight")),

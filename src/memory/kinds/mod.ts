@@ -6,6 +6,7 @@ import { foresightKind } from "./foresight.ts";
 import { type Kind, logDate } from "./kind.ts";
 import { baseKind, documentKind, taxonomyKind, topicKind } from "./knowledge.ts";
 import { profileKind } from "./profile.ts";
+import { receiptKind } from "./receipt.ts";
 import { skillKind, skillReferenceKind } from "./skill.ts";
 import { sourceKind } from "./source.ts";
 
@@ -16,6 +17,7 @@ export * from "./foresight.ts";
 export * from "./kind.ts";
 export * from "./knowledge.ts";
 export * from "./profile.ts";
+export * from "./receipt.ts";
 export * from "./skill.ts";
 export * from "./source.ts";
 
@@ -29,6 +31,7 @@ export const KINDS: readonly Kind[] = [
   caseKind,
   skillKind,
   skillReferenceKind,
+  receiptKind,
   documentKind,
   topicKind,
   taxonomyKind,
