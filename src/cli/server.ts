@@ -1,6 +1,8 @@
 import { Command } from "commander";
 import { log } from "../support/log.ts";
 import { VERSION } from "../version.ts";
+import { announce } from "./root/holder.ts";
+import { takeRoot } from "./root/link.ts";
 import { commandOnRoot, rootOf, type RootOptions, settingsOf } from "./shared.ts";
 
 export function serverCommand(): Command {
@@ -12,7 +14,9 @@ export function serverCommand(): Command {
       const root = rootOf(options);
       const stopped = stopSignal();
       const { startServer } = await import("../http/server.ts");
-      await using server = await startServer({ root, settings: await settingsOf(root, { api: { host, port } }) });
+      const settings = await settingsOf(root, { api: { host, port } });
+      await using server = await takeRoot(root, () => startServer({ root, settings }));
+      using _announced = announce(root, { url: server.url, key: server.localSecret, borrowed: false });
       log.info`Everkeep ${VERSION} is serving ${root} at ${server.url}`;
       await stopped;
       log.info`Stopping`;

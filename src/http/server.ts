@@ -8,6 +8,7 @@ const REQUEST_GRACE_MS = 3000;
 
 export interface RunningServer extends AsyncDisposable {
   url: string;
+  localSecret: string;
 }
 
 /** Opens a root and serves it. Disposing lets requests and runs under way end first. */
@@ -25,7 +26,7 @@ export async function startServer(options: EverkeepOptions): Promise<RunningServ
   parts.defer(async () => void await endsWithin(REQUEST_GRACE_MS, server.shutdown()));
   const running = parts.move();
   const url = `http://${host.includes(":") ? `[${host}]` : host}:${server.addr.port}`;
-  return { url, [Symbol.asyncDispose]: () => running.disposeAsync() };
+  return { url, localSecret: everkeep.keyring.localSecret, [Symbol.asyncDispose]: () => running.disposeAsync() };
 }
 
 function listen(hostname: string, port: number, handler: Deno.ServeHandler): Deno.HttpServer<Deno.NetAddr> {

@@ -25,7 +25,7 @@ export async function readText(path: string): Promise<string | null> {
   return bytes && decodeText(bytes);
 }
 
-export function writeAll(file: Deno.FsFile, bytes: Uint8Array): void {
+export function writeAll(file: Pick<Deno.FsFile, "writeSync">, bytes: Uint8Array): void {
   for (let written = 0; written < bytes.length;) written += file.writeSync(bytes.subarray(written));
 }
 
