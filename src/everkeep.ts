@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { STRATEGIES } from "../strategies/mod.ts";
 import { Keyring } from "./access/keyring.ts";
 import { createChatModel } from "./models/chat.ts";
@@ -11,10 +10,9 @@ import type { Services } from "./services.ts";
 import { Sessions } from "./sessions/sessions.ts";
 import type { Settings } from "./settings/schema.ts";
 import { Folders } from "./store/folders.ts";
-import { migrate } from "./store/migrations.ts";
+import { openJournal } from "./store/journal.ts";
 import { MemoryReader } from "./store/reader.ts";
 import { lockRoot } from "./store/root_lock.ts";
-import { SqliteDatabase } from "./store/sqlite.ts";
 import { MemoryWriter } from "./store/writer.ts";
 import { type Clock, systemClock } from "./support/clock.ts";
 import type { Probe } from "./support/probe.ts";
@@ -43,9 +41,8 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
   let graceMs = 0;
 
   const folders = new Folders(root);
-  parts.use(lockRoot(folders));
-  const database = parts.adopt(new SqliteDatabase(join(folders.state, "journal.db")), (opened) => opened.close());
-  await migrate(database);
+  parts.use(lockRoot(folders, settings.database.url !== ""));
+  const database = await openJournal(folders, settings.database, parts);
 
   const embedder = options.embedder ?? parts.adopt(createEmbedder(settings.embedding), (made) => made.close());
   const reader = new MemoryReader(
@@ -95,7 +92,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     backfill,
   };
 
-  await Promise.all([scheduler.reclaimAll(), backfill.adoptEmbedder(), writer.recover()]);
+  await Promise.all([database.shared || scheduler.reclaimAll(), backfill.adoptEmbedder(), writer.recover()]);
   if (!options.embedder) embedder.start();
   scheduler.start();
   parts.defer(() => scheduler.stop(graceMs));

@@ -2,6 +2,7 @@ import { get } from "./get.ts";
 import { health } from "./health.ts";
 import { add, flush } from "./memorize.ts";
 import type { AnyOperation } from "./operation.ts";
+import { ready } from "./ready.ts";
 import { recall } from "./recall.ts";
 import { search } from "./search.ts";
 import { getTask, listTasks } from "./tasks.ts";
@@ -16,4 +17,5 @@ export const OPERATIONS = {
   listTasks,
   getTask,
   health,
+  ready,
 } satisfies Record<string, AnyOperation>;

@@ -122,6 +122,10 @@ export const settingsSchema = z.object({
   cascade: section({
     scan_interval_seconds: amount.default(30),
   }),
+  database: section({
+    url: text.regex(/^(postgres(ql)?:\/\/.+)?$/, "expected postgres://user:password@host/database").default(""),
+    pool_size: count.default(10),
+  }),
   index: section({
     memory_budget_mb: count.default(512),
   }),

@@ -40,7 +40,9 @@ const MIGRATIONS: ((dialect: Dialect) => string)[] = [
 ];
 
 export function migrate(database: Database): Promise<void> {
+  const { dialect } = database;
   return database.write(async (tx) => {
+    await database.serialise(tx.sql, "migration");
     await sql`create table if not exists properties (name text primary key, value text not null)`.execute(tx.sql);
     const stored = await tx.sql.selectFrom("properties").select("value").where("name", "=", "format")
       .executeTakeFirst();
@@ -53,7 +55,8 @@ export function migrate(database: Database): Promise<void> {
     }
     if (applied === MIGRATIONS.length) return;
     for (const migration of MIGRATIONS.slice(applied)) {
-      for (const statement of migration(database.dialect).split(";")) await sql.raw(statement).execute(tx.sql);
+      const script = migration(dialect).replace(/\b(text|blob|real)\b/g, (type) => dialect.types[type] ?? type);
+      for (const statement of script.split(";")) await sql.raw(statement).execute(tx.sql);
     }
     const value = String(MIGRATIONS.length);
     await tx.sql.insertInto("properties").values({ name: "format", value })

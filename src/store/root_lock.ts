@@ -3,8 +3,8 @@ import { EverkeepError } from "../support/errors.ts";
 import { statOrNull } from "../support/files.ts";
 import type { Folders } from "./folders.ts";
 
-/** Takes the root for this process until disposed. The system releases it if the process dies. */
-export function lockRoot({ root, state }: Folders): Disposable {
+/** Takes the root until disposed, for this process or `shared` with other nodes. It is released if the process dies. */
+export function lockRoot({ root, state }: Folders, shared = false): Disposable {
   const everosLock = join(root, ".index", "sqlite", "ome.db.lock");
   if (statOrNull(everosLock)) {
     using file = Deno.openSync(everosLock);
@@ -13,8 +13,8 @@ export function lockRoot({ root, state }: Folders): Disposable {
   Deno.mkdirSync(root, { recursive: true, mode: 0o700 });
   Deno.mkdirSync(state, { recursive: true });
   // Outside `.index`, so that deleting that folder under a running server does not let a second one in.
-  const file = Deno.openSync(join(root, ".everkeep.lock"), { write: true, create: true });
-  if (file.tryLockSync(true)) return file;
+  const file = Deno.openSync(join(root, ".everkeep.lock"), { read: true, write: true, create: true });
+  if (file.tryLockSync(!shared)) return file;
   file.close();
   throw new EverkeepError("CONFLICT", `Another Everkeep server is running on ${root}; stop it, or give another --root`);
 }

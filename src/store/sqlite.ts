@@ -13,7 +13,13 @@ interface PendingWrite {
 
 /** One connection. Writes that arrive in the same turn of the event loop share a commit, each under a savepoint. */
 export class SqliteDatabase implements Database {
-  readonly dialect: Dialect = { serialKey: "integer primary key", clustered: "without rowid" };
+  readonly dialect: Dialect = {
+    name: "sqlite",
+    serialKey: "integer primary key",
+    clustered: "without rowid",
+    types: {},
+  };
+  readonly shared = false;
   readonly sql: Sql;
   readonly #connection: DatabaseSync;
   readonly #statements = new Map<string, SqliteStatement>();
@@ -38,6 +44,15 @@ export class SqliteDatabase implements Database {
     }
     return promise;
   }
+
+  // With one connection in one process, transactions are serial already and there is nobody to tell.
+  serialise(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  notify(): void {}
+
+  listen(): void {}
 
   async close(): Promise<void> {
     while (this.#pending.length > 0) await new Promise((resolve) => setImmediate(resolve));

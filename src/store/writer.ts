@@ -9,6 +9,7 @@ import { Draft } from "./draft.ts";
 import type { Folders } from "./folders.ts";
 import type { FileEdit } from "./markdown/edit_file.ts";
 import { writeEdit } from "./markdown/write_file.ts";
+import { OwnerLocks } from "./owner_locks.ts";
 import { prepared } from "./prepared.ts";
 import type { MemoryReader } from "./reader.ts";
 
@@ -50,9 +51,11 @@ const selectIntent = prepared((sql, { owner }: { owner: string }) =>
  * the catalogue, its events and its step together. Whoever next locks the owner finishes an intent left by a crash.
  */
 export class MemoryWriter {
-  readonly #locks = new KeyedQueue();
+  readonly #locks: KeyedQueue;
 
-  constructor(private readonly parts: WriterParts) {}
+  constructor(private readonly parts: WriterParts) {
+    this.#locks = parts.database.shared ? new OwnerLocks(parts.folders) : new KeyedQueue();
+  }
 
   /** Runs `plan` under the owner's lock and writes its draft. Keep model calls out of it. The result must be JSON. */
   commit<T>(owner: Owner, plan: (draft: Draft) => Promise<T>, step?: CommitStep): Promise<T> {
@@ -75,6 +78,7 @@ export class MemoryWriter {
       await database.write(async (tx) => {
         await step?.checkLease(tx);
         if (edits.length === 0) return await settle(tx, intent);
+        await database.serialise(tx.sql, ownerKey(owner));
         await tx.sql.insertInto("intents").values({ owner: ownerKey(owner), body: JSON.stringify(intent) }).execute();
       });
       if (edits.length > 0) await this.#carryOut(owner, intent);
@@ -84,9 +88,12 @@ export class MemoryWriter {
 
   /** Runs `work` as the owner's only writer, with no commit part-written. */
   locked<T>(owner: Owner, work: () => Promise<T>): Promise<T> {
+    const { database } = this.parts;
     const key = ownerKey(owner);
     return this.#locks.run(key, async () => {
-      const [pending] = await selectIntent(this.parts.database.sql, { owner: key });
+      // A node that died has let go of the lock, but the database may still be committing its last transaction.
+      await database.serialise(database.sql, key);
+      const [pending] = await selectIntent(database.sql, { owner: key });
       if (pending) await this.#carryOut(owner, JSON.parse(pending.body));
       return await work();
     });
@@ -115,6 +122,7 @@ export class MemoryWriter {
       await probe?.("commit.after_file");
     }
     await database.write(async (tx) => {
+      await database.serialise(tx.sql, key);
       const changes = intent.edits.reduce((sum, edit) => sum + edit.changes.length, 0);
       const version = await bumpVersion(tx.sql, key, changes);
       for (const file of outcomes) {

@@ -12,6 +12,10 @@ export class KeyedQueue {
     return result;
   }
 
+  isBusy(key: string): boolean {
+    return this.#tails.has(key);
+  }
+
   /** Resolves when every job queued so far has ended. */
   async drained(): Promise<void> {
     await Promise.all(this.#tails.values());

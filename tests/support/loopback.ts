@@ -10,3 +10,9 @@ export function serveOnLoopback(handler: (request: Request) => Response | Promis
     },
   };
 }
+
+/** For a program that cannot pick its own. */
+export function freePort() {
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  return listener.addr.port;
+}

@@ -9,6 +9,7 @@ import { loadSettings } from "../../src/settings/load.ts";
 import { settingsSchema } from "../../src/settings/schema.ts";
 import type { CrashPoint } from "../../src/support/probe.ts";
 import { JumpingClock } from "./fake_clock.ts";
+import { databaseUrlFor } from "./postgres.ts";
 
 export const T0 = Date.UTC(2026, 4, 4, 10);
 export const MINUTE = 60_000;
@@ -61,6 +62,7 @@ export class TestServer {
   services!: Everkeep;
   handler!: Handler;
   #crash: { point: CrashPoint; skip: number; reached(): void } | undefined;
+  readonly #frozen: ((error: Error) => void)[] = [];
 
   private constructor(readonly root: string, public settings: Record<string, any>) {}
 
@@ -73,30 +75,35 @@ export class TestServer {
   }
 
   async open() {
+    const database = { url: await databaseUrlFor(this.root) };
     this.services = await openEverkeep({
       root: this.root,
-      settings: (await loadSettings(this.root, {}, this.settings)).settings,
+      settings: (await loadSettings(this.root, {}, { database, ...this.settings })).settings,
       clock: this.clock,
       embedder: this.settings.embedding ? undefined : await sharedEmbedder(),
       probe: (point) => {
         if (this.#crash?.point !== point || this.#crash.skip-- > 0) return;
         this.#crash.reached();
         this.#crash = undefined;
-        return new Promise(() => {});
+        return new Promise((_, reject) => this.#frozen.push(reject));
       },
     });
     this.handler = createHandler(this.services);
   }
 
   /** Stops without waiting for runs, as a crash would. */
-  stop() {
-    return this.services.close(0);
+  async stop() {
+    await this.services.close(0);
+    // With the database closed this records nothing, and lets go of file locks as a dying process would.
+    for (const reject of this.#frozen.splice(0)) reject(new Error("Crashed"));
   }
 
   async restart(whileStopped?: () => unknown) {
     await this.stop();
     await whileStopped?.();
     await this.open();
+    // A node cannot know that the leases it finds were its own. This saves waiting for them to lapse.
+    if (this.services.database.shared) await this.services.scheduler.reclaimAll();
   }
 
   /** Freezes the work that next reaches `point`, and resolves then. Follow it with `restart`. */

@@ -1,0 +1,52 @@
+import { join } from "node:path";
+import type { Settings } from "../settings/schema.ts";
+import { EverkeepError } from "../support/errors.ts";
+import { statOrNull } from "../support/files.ts";
+import type { Database } from "./database.ts";
+import type { Folders } from "./folders.ts";
+import { migrate } from "./migrations.ts";
+import { pairingPath, pairRoot } from "./pairing.ts";
+import { SqliteDatabase } from "./sqlite.ts";
+
+export function sqlitePath({ state }: Folders): string {
+  return join(state, "journal.db");
+}
+
+/**
+ * Opens the root's database in the current format, and leaves it to `parts` to close. A root has one journal: to start
+ * on a second would hide acknowledged work and issue ids twice.
+ */
+export async function openJournal(
+  folders: Folders,
+  settings: Settings["database"],
+  parts: AsyncDisposableStack,
+): Promise<Database> {
+  const [other, remedy] = settings.url
+    ? [sqlitePath(folders), "SQLite; run 'everkeep database move' to bring it into PostgreSQL"]
+    : [pairingPath(folders), `PostgreSQL; set [database] url, or delete ${pairingPath(folders)} to start without it`];
+  if (statOrNull(other)) {
+    throw new EverkeepError("CONFIGURATION_ERROR", `The journal of ${folders.root} is in ${remedy}`);
+  }
+  if (!settings.url) return await openSqlite(folders, parts);
+  const database = await openPostgres(settings, parts);
+  parts.use(await pairRoot(folders, database));
+  return database;
+}
+
+export function openSqlite(folders: Folders, parts: AsyncDisposableStack): Promise<Database> {
+  return migrated(new SqliteDatabase(sqlitePath(folders)), parts);
+}
+
+export async function openPostgres(
+  { url, pool_size }: Settings["database"],
+  parts: AsyncDisposableStack,
+): Promise<Database> {
+  const { PostgresDatabase } = await import("./postgres/postgres.ts");
+  return await migrated(await PostgresDatabase.open(url, pool_size), parts);
+}
+
+async function migrated(database: Database, parts: AsyncDisposableStack): Promise<Database> {
+  parts.defer(() => database.close());
+  await migrate(database);
+  return database;
+}

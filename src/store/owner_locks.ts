@@ -1,0 +1,60 @@
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { EverkeepError } from "../support/errors.ts";
+import { digest } from "../support/hash.ts";
+import { KeyedQueue } from "../support/keyed_queue.ts";
+import type { Folders } from "./folders.ts";
+
+const PATIENCE_MS = 3000;
+const MAX_PAUSE_MS = 8;
+
+/**
+ * One writer per owner among all the nodes on a volume. A lease cannot stop a paused node from renaming a file when
+ * it wakes, so this is a file lock, which stays with that node until it goes on or dies. Other writers to that one
+ * owner give up and come back later, which keeps them from filling the pool of runs.
+ */
+export class OwnerLocks extends KeyedQueue {
+  /** Shared by an owner's whole queue, so that its members do not wait one after another. */
+  readonly #blockedSince = new Map<string, number>();
+
+  constructor(private readonly folders: Folders) {
+    super();
+  }
+
+  override run<T>(key: string, job: () => Promise<T>): Promise<T> {
+    const followsOurOwn = this.isBusy(key);
+    return super.run(key, async () => {
+      // Without a gap, a busy node would never let the others in.
+      if (followsOurOwn) await pause();
+      using file = this.#open(key);
+      await this.#lock(key, file);
+      return await job();
+    }).finally(() => this.isBusy(key) || this.#blockedSince.delete(key));
+  }
+
+  /** The file is empty and stays: deleting it would let two nodes lock different files of one name. */
+  #open(key: string): Deno.FsFile {
+    const hash = digest(key, 24);
+    const path = join(this.folders.state, "locks", hash.slice(0, 2), hash.slice(2));
+    Deno.mkdirSync(dirname(path), { recursive: true });
+    return Deno.openSync(path, { write: true, create: true });
+  }
+
+  /** Polls, since a wait in the kernel could not be given up. */
+  async #lock(key: string, file: Deno.FsFile): Promise<void> {
+    while (!file.tryLockSync(true)) {
+      if (!this.#blockedSince.has(key)) this.#blockedSince.set(key, performance.now());
+      if (performance.now() - this.#blockedSince.get(key)! > PATIENCE_MS) {
+        throw new EverkeepError("STORAGE_UNAVAILABLE", "Another node is writing this memory; try again shortly", {
+          retryAfterMs: 1000,
+        });
+      }
+      await pause();
+    }
+    this.#blockedSince.delete(key);
+  }
+}
+
+function pause(): Promise<void> {
+  return sleep(Math.random() * MAX_PAUSE_MS);
+}

@@ -1,0 +1,54 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { freePort } from "../../support/loopback.ts";
+import { createDatabase } from "../../support/postgres.ts";
+
+/** PostgreSQL refuses to run as root. */
+const ACCOUNT = Deno.uid() === 0 ? { uid: 65534, gid: 65534 } : undefined;
+
+/** A real PostgreSQL on loopback, from the programs in `POSTGRES_BIN` (which .ci/postgres.sh installs). */
+export class PostgresServer {
+  readonly folder = Deno.makeTempDirSync({ dir: "/tmp", prefix: "everkeep-postgres-" });
+  readonly #port = freePort();
+  readonly url = `postgres://everkeep@127.0.0.1:${this.#port}/postgres`;
+
+  /** `settings` are lines of postgresql.conf. */
+  static async start(...settings: string[]) {
+    const server = new PostgresServer();
+    const { folder } = server;
+    if (ACCOUNT) Deno.chownSync(folder, ACCOUNT.uid, ACCOUNT.gid);
+    // A locale that sorts unlike bytes, as most real databases have.
+    const locale = ["--locale=C", "--locale-provider=icu", "--icu-locale=en-US"];
+    await server.#run("initdb", "--username=everkeep", "--auth=trust", "--encoding=UTF8", "--no-sync", ...locale);
+    const own = [`port = ${server.#port}`, "listen_addresses = '127.0.0.1'", "unix_socket_directories = ''"];
+    Deno.writeTextFileSync(join(folder, "postgresql.conf"), [...own, ...settings, ""].join("\n"), { append: true });
+    await server.resume();
+    return server;
+  }
+
+  createDatabase() {
+    return createDatabase(this.url);
+  }
+
+  /** Stops as a crash would: no checkpoint, and no goodbye to clients. */
+  crash() {
+    return this.#run("pg_ctl", "stop", "--mode=immediate");
+  }
+
+  resume() {
+    return this.#run("pg_ctl", "start", "--wait", `--log=${join(this.folder, "server.log")}`);
+  }
+
+  async [Symbol.asyncDispose]() {
+    await this.crash().catch(() => {});
+    await Deno.remove(this.folder, { recursive: true });
+  }
+
+  async #run(program: string, ...args: string[]) {
+    const folder = Deno.env.get("POSTGRES_BIN");
+    assert.ok(folder, "POSTGRES_BIN is not set; run `source .ci/postgres.sh` first");
+    const options = { args, cwd: this.folder, env: { PGDATA: this.folder }, ...ACCOUNT };
+    const { success, stderr } = await new Deno.Command(join(folder, program), options).output();
+    assert.ok(success, `${program} failed: ${new TextDecoder().decode(stderr)}`);
+  }
+}
