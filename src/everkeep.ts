@@ -2,6 +2,7 @@ import { STRATEGIES } from "../strategies/mod.ts";
 import { Keyring } from "./access/keyring.ts";
 import { createChatModel } from "./models/chat.ts";
 import { createEmbedder, type Embedder } from "./models/embedder.ts";
+import { PromptSlots } from "./models/prompts.ts";
 import { Scheduler } from "./ome/scheduler.ts";
 import { awaitEpisodes } from "./operations/tasks.ts";
 import { Indexes } from "./search/indexes.ts";
@@ -86,7 +87,8 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     writer,
     sessions,
     scheduler,
-    chat: createChatModel(settings.llm),
+    chat: createChatModel(settings.llm, clock),
+    prompts: new PromptSlots(root),
     embedder,
     indexes,
     backfill,

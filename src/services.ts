@@ -1,6 +1,7 @@
 import type { Keyring } from "./access/keyring.ts";
 import type { ChatModel } from "./models/chat.ts";
 import type { Embedder } from "./models/embedder.ts";
+import type { PromptSlots } from "./models/prompts.ts";
 import type { Scheduler } from "./ome/scheduler.ts";
 import type { Indexes } from "./search/indexes.ts";
 import type { VectorBackfill } from "./search/vector_backfill.ts";
@@ -25,6 +26,7 @@ export interface Services {
   scheduler: Scheduler<Services>;
   /** Null when none is configured. */
   chat: ChatModel | null;
+  prompts: PromptSlots;
   embedder: Embedder;
   indexes: Indexes;
   backfill: VectorBackfill;
