@@ -8,6 +8,7 @@ export interface Facets {
   parentId?: string | null;
   timestamp?: number;
   senderIds?: readonly string[];
+  tags?: readonly string[];
 }
 
 export type Filter = (facets: Facets) => boolean;
@@ -40,8 +41,11 @@ const FIELDS = new Map<string, Field>([
   }],
 ]);
 
+/** A listing can also ask for tags. */
+export const LISTING_FIELDS: ReadonlyMap<string, Field> = new Map([...FIELDS, ["tag", tagField]]);
+
 /** Checks a request's filter tree and turns it into a test. Null means that everything matches. */
-export function compileFilter(tree: unknown, zone: string): Filter | null {
+export function compileFilter(tree: unknown, zone: string, fields: ReadonlyMap<string, Field> = FIELDS): Filter | null {
   let terms = 0;
 
   function compileNode(node: unknown, path: string): Filter | null {
@@ -51,7 +55,7 @@ export function compileFilter(tree: unknown, zone: string): Filter | null {
       Object.entries(node).map(([name, value]) => {
         if (++terms > MAX_FILTER_TERMS) throw invalid(`A filter may have at most ${MAX_FILTER_TERMS} terms: filters`);
         if (value === null) return null;
-        if (name !== "AND" && name !== "OR") return compileField(name, value, zone);
+        if (name !== "AND" && name !== "OR") return compileField(name, value, zone, fields);
         if (!Array.isArray(value)) throw invalid(`Input should be a list: ${path}.${name}`);
         const children = value.map((child, at) => compileNode(child, `${path}.${name}.${at}`));
         return combine(name === "AND" ? "every" : "some", children);
@@ -62,10 +66,10 @@ export function compileFilter(tree: unknown, zone: string): Filter | null {
   return tree === null || tree === undefined ? null : compileNode(tree, "filters");
 }
 
-function compileField(name: string, value: unknown, zone: string): Filter | null {
+function compileField(name: string, value: unknown, zone: string, fields: ReadonlyMap<string, Field>): Filter | null {
   if (RESERVED.has(name)) throw invalid(`'${name}' cannot be filtered on; give owner and scope beside the filters`);
-  const field = FIELDS.get(name);
-  if (!field) throw invalid(`There is no filter field '${name}'; use one of ${[...FIELDS.keys()].join(", ")}`);
+  const field = fields.get(name);
+  if (!field) throw invalid(`There is no filter field '${name}'; use one of ${[...fields.keys()].join(", ")}`);
   const conditions = isMap(value) ? Object.entries(value) : [["eq", value] as const];
   if (conditions.length === 0) throw invalid(`The filter on '${name}' has no operator`);
   return combine(
@@ -87,6 +91,12 @@ function textField(read: (facets: Facets) => string | null | undefined): Field {
       return typeof actual === "string" && wanted.has(actual) !== (operator === "ne");
     };
   };
+}
+
+function tagField(name: string, operator: string, operand: unknown): Filter | null {
+  if (operator !== "eq" && operator !== "ne" && operator !== "in") return null;
+  const wanted = textOperands(name, operator, operand);
+  return ({ tags }) => tags !== undefined && tags.some((tag) => wanted.has(tag)) !== (operator === "ne");
 }
 
 function textOperands(name: string, operator: string, operand: unknown): Set<string> {

@@ -2,6 +2,8 @@
 
 import { z } from "zod";
 import { type Owner, ownerIn, type Scope, type Session, type Track } from "../memory/owner.ts";
+import { maskSecrets } from "../memory/secrets.ts";
+import type { Settings } from "../settings/schema.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { numeric } from "../support/lenient.ts";
 
@@ -51,6 +53,12 @@ export function ownerOf(input: OwnerInput): Owner {
   return input.user_id
     ? checkedOwner(scopeOf(input), "user", input.user_id, "user_id")
     : checkedOwner(scopeOf(input), "agent", input.agent_id!, "agent_id");
+}
+
+/** A copy of part of a request, with the credentials in its strings masked. */
+export function masked<T extends object>({ memory }: Settings, sent: T): T {
+  if (!memory.mask_secrets) return sent;
+  return JSON.parse(JSON.stringify(sent, (_key, value) => typeof value === "string" ? maskSecrets(value) : value));
 }
 
 export function checkedOwner(scope: Scope, track: Track, id: string, field: string): Owner {

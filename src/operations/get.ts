@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { compileFilter, type Facets } from "../memory/filter.ts";
+import { compileFilter, type Facets, LISTING_FIELDS } from "../memory/filter.ts";
 import { caseKind, episodeKind, type Kind, profileKind, skillKind } from "../memory/kinds/mod.ts";
 import { liveEpisodes } from "../memory/visibility.ts";
 import { truth } from "../support/lenient.ts";
@@ -15,7 +15,7 @@ import {
   scopeOf,
 } from "./fields.ts";
 import { defineOperation } from "./operation.ts";
-import { caseSchema, episodeSchema, profileSchema, skillSchema, Views } from "./views.ts";
+import { caseSchema, listedEpisodeSchema, profileSchema, skillSchema, Views } from "./views.ts";
 
 export const get = defineOperation({
   method: "POST",
@@ -30,7 +30,7 @@ export const get = defineOperation({
     page_size: pageSize,
     sort_by: z.enum(["timestamp", "updated_at"]).default("timestamp"),
     sort_order: z.enum(["desc", "asc"]).default("desc"),
-    filters,
+    filters: filters.describe(`${filters.description}; for episodes, also tag`),
     with_readable_episode: truth.nullish().describe("Accepted and ignored"),
   }).refine(hasOneOwner, ONE_OWNER).superRefine(({ user_id, memory_type }, context) => {
     if (memory_type.startsWith("agent_") !== Boolean(user_id)) return;
@@ -39,7 +39,7 @@ export const get = defineOperation({
     );
   }),
   output: z.object({
-    episodes: z.array(episodeSchema),
+    episodes: z.array(listedEpisodeSchema),
     profiles: z.array(profileSchema),
     agent_cases: z.array(caseSchema),
     agent_skills: z.array(skillSchema),
@@ -48,10 +48,11 @@ export const get = defineOperation({
   }),
   reach: (input) => ({ scope: scopeOf(input), owners: [ownerOf(input)] }),
 
-  async run(input, { services: { reader, settings } }) {
-    const filter = compileFilter(input.filters, settings.memory.timezone);
+  async run(input, call) {
+    const { reader, settings } = call.services;
+    const filter = compileFilter(input.filters, settings.memory.timezone, LISTING_FIELDS);
     const memory = await reader.open(ownerOf(input));
-    const views = new Views(memory, settings.memory.timezone);
+    const views = new Views(memory, call);
     const none = { episodes: [], profiles: [], agent_cases: [], agent_skills: [] };
 
     function pageOf<T extends Facets & { id: string }>(
@@ -71,7 +72,7 @@ export const get = defineOperation({
     switch (input.memory_type) {
       case "episode": {
         const [shown, counts] = pageOf(episodeKind, liveEpisodes(memory));
-        return { ...none, episodes: shown.map((episode) => views.episode(episode)), ...counts };
+        return { ...none, episodes: shown.map((episode) => views.listedEpisode(episode)), ...counts };
       }
       case "agent_case": {
         const [shown, counts] = pageOf(

@@ -1,14 +1,34 @@
 // How memories look in responses.
 
 import { z } from "zod";
-import type { AgentCase, Episode, Profile, Skill } from "../memory/kinds/mod.ts";
+import { aliasOf, longIdOf } from "../memory/ids.ts";
+import {
+  type AgentCase,
+  caseKind,
+  contentHash,
+  type Episode,
+  episodeKind,
+  type Fact,
+  factKind,
+  isCorrected,
+  type Kind,
+  type MemoryRecord,
+  type Profile,
+  profileKind,
+  receiptKind,
+  type Skill,
+  skillKind,
+} from "../memory/kinds/mod.ts";
 import type { BufferedMessage } from "../memory/message.ts";
-import { type Owner, publicId, type Scope } from "../memory/owner.ts";
+import type { Owner, Scope } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { formatTime } from "../memory/time.ts";
-import { skillContent } from "../memory/visibility.ts";
+import { factsOf, skillContent, supersessions } from "../memory/visibility.ts";
+import { isSdkRequest } from "./dialect.ts";
+import type { Call } from "./operation.ts";
 
 const identified = { id: z.string(), app_id: z.string(), project_id: z.string() };
+const lifetime = { created_at: z.string(), updated_at: z.string() };
 const profileItems = z.array(z.record(z.string(), z.unknown()));
 
 export const episodeSchema = z.object({
@@ -24,10 +44,18 @@ export const episodeSchema = z.object({
   parent_id: z.string().nullable(),
   parent_type: z.string(),
   verbatim: z.boolean().describe("The text is the dated transcript: no chat model has told it"),
+  tags: z.array(z.string()),
+  edited_at: z.string().nullable(),
+  reflect_state: z.enum(["pending", "done"]).nullable().describe("After an edit: whether its facts have followed"),
 });
+
+export const factSchema = z.object({ id: z.string(), content: z.string(), superseded_by: z.string().nullable() });
+
+export const listedEpisodeSchema = episodeSchema.extend({ atomic_facts: z.array(factSchema) });
 
 export const profileSchema = z.object({
   ...identified,
+  ...lifetime,
   user_id: z.string(),
   profile_data: z.object({
     summary: z.string(),
@@ -50,6 +78,7 @@ export const caseSchema = z.object({
 
 export const skillSchema = z.object({
   ...identified,
+  ...lifetime,
   agent_id: z.string(),
   name: z.string(),
   description: z.string(),
@@ -71,21 +100,35 @@ export const bufferedMessageSchema = z.object({
   tool_call_id: z.string().nullable(),
 });
 
-/** Shows one owner's memories in the display zone. */
+/** Shows one owner's memories to one caller: in the display zone, with the ids of their dialect. */
 export class Views {
   readonly #owner: Owner;
+  readonly #zone: string;
+  readonly #forSdk: boolean;
+  readonly #drawsFacts: boolean;
 
-  constructor(private readonly memory: OwnerMemory, private readonly zone: string) {
+  constructor(private readonly memory: OwnerMemory, call: Call | string) {
     this.#owner = memory.owner;
+    this.#zone = typeof call === "string" ? call : call.services.settings.memory.timezone;
+    this.#forSdk = typeof call !== "string" && isSdkRequest(call);
+    this.#drawsFacts = typeof call !== "string" && call.services.chat !== null;
+  }
+
+  idOf(kind: Pick<Kind, "name">, record: MemoryRecord): string {
+    return (this.#forSdk ? aliasOf : longIdOf)(this.#owner, kind, record);
+  }
+
+  time(ms: number): string {
+    return formatTime(ms, this.#zone);
   }
 
   episode(episode: Episode): z.output<typeof episodeSchema> {
     return {
-      id: publicId(this.#owner, episode.id),
+      id: this.idOf(episodeKind, episode),
       user_id: this.#owner.id,
       ...scopeView(this.#owner),
       session_id: episode.sessionId,
-      timestamp: formatTime(episode.timestamp, this.zone),
+      timestamp: this.time(episode.timestamp),
       sender_ids: episode.senderIds,
       summary: episode.summary,
       subject: episode.subject,
@@ -94,14 +137,28 @@ export class Views {
       parent_id: episode.parentId,
       parent_type: episode.parentType,
       verbatim: episode.verbatim,
+      tags: episode.tags,
+      edited_at: episode.editedAt === null ? null : this.time(episode.editedAt),
+      reflect_state: episode.editedAt === null ? null : this.#awaitsFacts(episode) ? "pending" : "done",
     };
+  }
+
+  listedEpisode(episode: Episode): z.output<typeof listedEpisodeSchema> {
+    return { ...this.episode(episode), atomic_facts: factsOf(this.memory, episode).map((fact) => this.fact(fact)) };
+  }
+
+  fact(fact: Fact): z.output<typeof factSchema> {
+    const successor = this.memory.derived(supersessions).get(fact.id);
+    const superseded_by = successor ? this.idOf(factKind, successor) : null;
+    return { id: this.idOf(factKind, fact), content: fact.text, superseded_by };
   }
 
   profile(profile: Profile): z.output<typeof profileSchema> {
     return {
-      id: this.#owner.id,
+      id: this.idOf(profileKind, profile),
       user_id: this.#owner.id,
       ...scopeView(this.#owner),
+      ...this.#lifetime(profileKind, profile),
       profile_data: {
         summary: profile.summary,
         explicit_info: profile.explicitInfo,
@@ -113,29 +170,33 @@ export class Views {
 
   agentCase(agentCase: AgentCase): z.output<typeof caseSchema> {
     return {
-      id: publicId(this.#owner, agentCase.id),
+      id: this.idOf(caseKind, agentCase),
       agent_id: this.#owner.id,
       ...scopeView(this.#owner),
-      session_id: agentCase.sessionId,
+      // The SDK refuses a null here.
+      session_id: agentCase.sessionId ?? (this.#forSdk ? "" : null),
       task_intent: agentCase.taskIntent,
       approach: agentCase.approach,
       quality_score: agentCase.qualityScore,
       key_insight: agentCase.keyInsight,
-      timestamp: formatTime(agentCase.timestamp, this.zone),
+      timestamp: this.time(agentCase.timestamp),
     };
   }
 
   skill(skill: Skill): z.output<typeof skillSchema> {
     return {
-      id: skill.publicId,
+      id: this.idOf(skillKind, skill),
       agent_id: this.#owner.id,
       ...scopeView(this.#owner),
+      ...this.#lifetime(skillKind, skill),
       name: skill.id,
       description: skill.description,
       content: skillContent(this.memory, skill),
       confidence: skill.confidence,
       maturity_score: skill.maturityScore,
-      source_case_ids: skill.sourceCaseIds,
+      source_case_ids: this.#forSdk
+        ? skill.sourceCaseIds.map((id) => this.idOf(caseKind, { id }))
+        : skill.sourceCaseIds,
     };
   }
 
@@ -148,10 +209,24 @@ export class Views {
       sender_name: message.senderName,
       role: message.role,
       content: message.items ?? message.text,
-      timestamp: formatTime(message.timestamp, this.zone),
+      timestamp: this.time(message.timestamp),
       tool_calls: message.toolCalls,
       tool_call_id: message.toolCallId,
     };
+  }
+
+  #awaitsFacts(episode: Episode): boolean {
+    if (!this.#drawsFacts || !isCorrected(episode)) return false;
+    const hash = contentHash(episode.content);
+    return !this.memory.childrenOf(receiptKind, episode.id).some(({ work, basis }) =>
+      work === "facts" && basis === hash
+    );
+  }
+
+  /** A file that EverOS or a person wrote may give no times. Its own then stands in. */
+  #lifetime(kind: Kind, { id, createdAt, updatedAt }: Profile | Skill): { created_at: string; updated_at: string } {
+    const updated = updatedAt ?? this.memory.originOf(kind, id)?.updatedAt ?? 0;
+    return { created_at: this.time(createdAt ?? updated), updated_at: this.time(updated) };
   }
 }
 

@@ -1,14 +1,26 @@
 import { sql as raw } from "kysely";
+import { handleOf } from "../memory/ids.ts";
+import { ownerOfKey } from "../memory/owner.ts";
+import { digest } from "../support/hash.ts";
 import type { Sql } from "./database.ts";
 import { prepared } from "./prepared.ts";
-import type { FileRow } from "./tables.ts";
+import type { FileRow, Tables } from "./tables.ts";
+
+/** An owner's versions start at a random multiple of this, so one who is erased and comes back repeats none. */
+const VERSIONS_PER_LIFE = 2 ** 32;
+const LIVES = 2 ** 20;
 
 const selectVersion = prepared((sql, { owner }: { owner: string }) =>
   sql.selectFrom("owners").select("version").where("key", "=", owner)
 );
 
-const upsertVersion = prepared((sql, { owner, passages }: { owner: string; passages: number }) =>
-  sql.insertInto("owners").values({ key: owner, version: 1, unembedded: passages })
+const raiseVersion = prepared((sql, { owner, passages }: { owner: string; passages: number }) =>
+  sql.updateTable("owners").set({ version: raw`version + 1`, unembedded: raw`unembedded + ${passages}` })
+    .where("key", "=", owner).returning("version")
+);
+
+const upsertOwner = prepared((sql, { key, handle, version, unembedded }: Tables["owners"]) =>
+  sql.insertInto("owners").values({ key, handle, version, unembedded })
     .onConflict((conflict) =>
       conflict.column("key").doUpdateSet({
         version: raw`owners.version + 1`,
@@ -19,6 +31,10 @@ const upsertVersion = prepared((sql, { owner, passages }: { owner: string; passa
 
 const selectFile = prepared((sql, { owner, path }: { owner: string; path: string }) =>
   sql.selectFrom("files").selectAll().where("owner", "=", owner).where("path", "=", path)
+);
+
+const selectErasedMark = prepared((sql, { file }: { file: string }) =>
+  sql.selectFrom("erased_marks").select("mark").where("file", "=", file)
 );
 
 export const filesChangedSince = prepared((sql, { owner, version }: { owner: string; version: number }) =>
@@ -38,7 +54,38 @@ export async function versionOf(sql: Sql, owner: string): Promise<number> {
 
 /** Tells every reader that the owner changed, and the embedder that about `passages` texts are new. */
 export async function bumpVersion(sql: Sql, owner: string, passages: number): Promise<number> {
-  return (await upsertVersion(sql, { owner, passages }))[0].version;
+  const [known] = await raiseVersion(sql, { owner, passages });
+  if (known) return known.version;
+  const version = Math.ceil(Math.random() * LIVES) * VERSIONS_PER_LIFE + 1;
+  const handle = handleOf(ownerOfKey(owner));
+  return (await upsertOwner(sql, { key: owner, handle, version, unembedded: passages }))[0].version;
+}
+
+/** Whether the owner was not erased between two versions. */
+export function inSameLife(one: number, other: number): boolean {
+  return Math.floor(one / VERSIONS_PER_LIFE) === Math.floor(other / VERSIONS_PER_LIFE);
+}
+
+/** The keys of the owners whose `handleOf` begins with these hex digits. */
+export async function ownersWithHandle(sql: Sql, prefix: string): Promise<string[]> {
+  const rows = await sql.selectFrom("owners").select("key").where("handle", ">=", prefix)
+    .where("handle", "<", `${prefix}g`).execute();
+  return rows.map(({ key }) => key);
+}
+
+/** Drops an owner's rows. Only their files' marks stay, under hashes. */
+export async function dropOwner(sql: Sql, owner: string): Promise<void> {
+  const files = await sql.deleteFrom("files").where("owner", "=", owner).returning(["path", "mark"]).execute();
+  for (const { path, mark } of files.filter(({ mark }) => mark > 0)) {
+    await sql.insertInto("erased_marks").values({ file: digest(`${owner} ${path}`), mark })
+      .onConflict((conflict) => conflict.column("file").doUpdateSet({ mark })).execute();
+  }
+  await sql.deleteFrom("owners").where("key", "=", owner).execute();
+}
+
+/** The highest entry number that a file held before its owner was erased. */
+export async function erasedMark(sql: Sql, owner: string, path: string): Promise<number> {
+  return (await selectErasedMark(sql, { file: digest(`${owner} ${path}`) }))[0]?.mark ?? 0;
 }
 
 export async function fileRow(sql: Sql, owner: string, path: string): Promise<FileRow | undefined> {

@@ -36,5 +36,7 @@ export interface Database {
   /** Calls the other nodes' listeners soon, or not at all: it saves them waiting for their next poll. */
   notify(topic: string): void;
   listen(topic: string, action: () => void): void;
+  /** Resolves when the database's files hold no trace of the rows deleted so far. Callers share the work. */
+  compact(): Promise<void>;
   close(): Promise<void>;
 }

@@ -13,7 +13,7 @@ import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { utcDate } from "../memory/time.ts";
 import type { Emitted, EventType } from "../support/events.ts";
 import { statOrNull } from "../support/files.ts";
-import { fileRow, stampOf } from "./catalogue.ts";
+import { erasedMark, fileRow, stampOf } from "./catalogue.ts";
 import type { Sql } from "./database.ts";
 import { type FileEdit, markIn } from "./markdown/edit_file.ts";
 import { readForWriting } from "./markdown/write_file.ts";
@@ -82,8 +82,9 @@ export class Draft {
     const stamp = this.folder && stampOf(statOrNull(join(this.folder, path)));
     // A file that someone else touched may hold higher ids, or be unreadable: better to learn that before the intent.
     const found = stamp && stamp !== row?.stamp ? markIn(await readForWriting(this.owner, this.folder!, path)) : 0;
+    const issued = row?.mark ?? await erasedMark(this.sql, ownerKey(this.owner), path);
     if (!this.edits.has(path)) {
-      this.edits.set(path, { path, changes: [], onlyAdds: true, mark: Math.max(row?.mark ?? 0, found) });
+      this.edits.set(path, { path, changes: [], onlyAdds: true, mark: Math.max(issued, found) });
     }
     return this.edits.get(path)!;
   }

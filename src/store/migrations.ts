@@ -14,6 +14,7 @@ const MIGRATIONS: ((dialect: Dialect) => string)[] = [
       owner text not null, cell text not null, session text not null, version bigint not null,
       primary key (owner, cell)
     ) ${clustered};
+    create index cell_owners_session on cell_owners (session);
     create table intents (owner text primary key, body text not null);
     create table runs (
       seq ${serialKey}, id text not null unique, strategy text not null, key text not null, status text not null,
@@ -30,7 +31,15 @@ const MIGRATIONS: ((dialect: Dialect) => string)[] = [
       session text not null, message text not null, fingerprint text not null, primary key (session, message)
     ) ${clustered};
     create index identities_fingerprint on identities (session, fingerprint);
-    create table owners (key text primary key, version bigint not null, unembedded bigint not null) ${clustered};
+    create table tombstones (
+      session text not null, message text not null, erased_at bigint not null, primary key (session, message)
+    ) ${clustered};
+    create table erased_marks (file text primary key, mark bigint not null) ${clustered};
+    create table holders (session text not null, owner text not null, primary key (session, owner)) ${clustered};
+    create table owners (
+      key text primary key, handle text not null, version bigint not null, unembedded bigint not null
+    ) ${clustered};
+    create index owners_handle on owners (handle);
     create index owners_unembedded on owners (key) where unembedded > 0;
     create table files (
       owner text not null, path text not null, stamp text, size bigint not null, mark bigint not null,

@@ -1,7 +1,7 @@
 import { type Owner, ownerKey } from "../memory/owner.ts";
 import { OwnerMemory } from "../memory/owner_memory.ts";
 import { KeyedQueue } from "../support/keyed_queue.ts";
-import { filesChangedSince, versionOf } from "./catalogue.ts";
+import { filesChangedSince, inSameLife, versionOf } from "./catalogue.ts";
 import { cellsOf, messagesIn } from "./cells.ts";
 import type { Database } from "./database.ts";
 import type { Folders } from "./folders.ts";
@@ -81,8 +81,9 @@ export class MemoryReader {
       const messages = cellVersions.get(id) === cellVersion ? [] : await messagesIn(sql, id);
       if (messages.length > 0) memory.putCell({ id, messages });
     }
-    const rows = await filesChangedSince(sql, { owner: key, version: loaded.version });
-    const scans = checkFiles || loaded.version < 0;
+    const since = inSameLife(version, loaded.version) ? loaded.version : -1;
+    const rows = await filesChangedSince(sql, { owner: key, version: since });
+    const scans = checkFiles || since < 0;
     const folder = scans || rows.length > 0 ? this.folders.find(memory.owner) : undefined;
     if (folder && !scans) await files.apply(folder, rows);
     else if (folder !== undefined) await files.scan(folder, rows);

@@ -1,6 +1,7 @@
 import { DatabaseSync, type SQLInputValue } from "node:sqlite";
 import { setImmediate } from "node:timers";
 import { Kysely, SqliteDialect, type SqliteStatement } from "kysely";
+import { Compaction } from "./compaction.ts";
 import type { Database, Dialect, Sql, Transaction } from "./database.ts";
 
 const MAX_CACHED_STATEMENTS = 400;
@@ -23,7 +24,9 @@ export class SqliteDatabase implements Database {
   readonly sql: Sql;
   readonly #connection: DatabaseSync;
   readonly #statements = new Map<string, SqliteStatement>();
+  readonly #compaction: Compaction;
   #pending: PendingWrite[] = [];
+  /** The end of the line of commits and compactions, which go one at a time. */
   #committing: Promise<void> = Promise.resolve();
 
   constructor(path: string) {
@@ -31,6 +34,7 @@ export class SqliteDatabase implements Database {
     this.#connection.exec(`
       pragma busy_timeout = 5000; pragma journal_mode = wal; pragma synchronous = full;
       pragma temp_store = memory; pragma cache_size = -16000; pragma journal_size_limit = 1048576`);
+    this.#compaction = new Compaction(path, (job) => this.#inTurn(job));
     this.sql = new Kysely({
       dialect: new SqliteDialect({ database: { prepare: (text) => this.#prepare(text), close() {} } }),
     });
@@ -40,7 +44,7 @@ export class SqliteDatabase implements Database {
     const { promise, resolve, reject } = Promise.withResolvers<T>();
     // Microtasks would never gather a group, and a timer would add milliseconds.
     if (this.#pending.push({ work, resolve, reject }) === 1) {
-      setImmediate(() => this.#committing = this.#commitGroup());
+      setImmediate(() => this.#inTurn(() => this.#commitGroup()));
     }
     return promise;
   }
@@ -54,10 +58,21 @@ export class SqliteDatabase implements Database {
 
   listen(): void {}
 
+  compact(): Promise<void> {
+    return this.#compaction.request();
+  }
+
   async close(): Promise<void> {
+    await this.#compaction.close();
     while (this.#pending.length > 0) await new Promise((resolve) => setImmediate(resolve));
     await this.#committing;
     if (this.#connection.isOpen) this.#connection.close();
+  }
+
+  #inTurn(job: () => Promise<void>): Promise<void> {
+    const done = this.#committing.then(job);
+    this.#committing = done.catch(() => {});
+    return done;
   }
 
   async #commitGroup(): Promise<void> {

@@ -15,8 +15,14 @@ export interface Tables {
 
   /** Catalogue: hashes of every message that a session has seen. */
   identities: { session: string; message: string; fingerprint: string };
+  /** Journal: keyed hashes of erased messages, which turn away a late resend. */
+  tombstones: { session: string; message: string; erased_at: number };
+  /** Journal: the marks of erased owners' files, by a hash of owner and path, so that no id is issued twice. */
+  erased_marks: { file: string; mark: number };
+  /** Catalogue: the owners who have records from a session, by its hash. */
+  holders: { session: string; owner: string };
   /** Catalogue: `version` rises with each change; `unembedded` estimates the passages that lack a vector. */
-  owners: { key: string; version: number; unembedded: number };
+  owners: { key: string; handle: string; version: number; unembedded: number };
   files: FileRow;
   /** Catalogue: single values, such as the embedder that the vectors are from. */
   properties: { name: string; value: string };

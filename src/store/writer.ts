@@ -7,6 +7,7 @@ import { bumpVersion, fileRow, saveFile } from "./catalogue.ts";
 import type { Database, Transaction } from "./database.ts";
 import { Draft } from "./draft.ts";
 import type { Folders } from "./folders.ts";
+import { noteHolders } from "./holders.ts";
 import type { FileEdit } from "./markdown/edit_file.ts";
 import { writeEdit } from "./markdown/write_file.ts";
 import { OwnerLocks } from "./owner_locks.ts";
@@ -123,8 +124,9 @@ export class MemoryWriter {
     }
     await database.write(async (tx) => {
       await database.serialise(tx.sql, key);
-      const changes = intent.edits.reduce((sum, edit) => sum + edit.changes.length, 0);
-      const version = await bumpVersion(tx.sql, key, changes);
+      const records = intent.edits.flatMap(({ changes }) => changes.map(({ record }) => record));
+      const version = await bumpVersion(tx.sql, key, records.length);
+      await noteHolders(tx.sql, key, records);
       for (const file of outcomes) {
         await saveFile(tx.sql, { ...file, owner: key, version, rewritten: file.appended ? file.rewritten : version });
       }

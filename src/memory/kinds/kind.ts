@@ -52,6 +52,11 @@ export interface FileKind<T extends MemoryRecord = MemoryRecord> {
 
 export type Kind<T extends MemoryRecord = MemoryRecord> = FileKind<T> | LogKind<T & LogRecord>;
 
+/** The session that a record came from, and is erased with. */
+export function sessionIdOf(record: MemoryRecord | null): string | null {
+  return (record as { sessionId?: string | null } | null)?.sessionId ?? null;
+}
+
 export function logPath(kind: Pick<LogKind, "folder" | "name">, date: string): string {
   return `${kind.folder}/${kind.name}-${date}.md`;
 }

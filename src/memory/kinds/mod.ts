@@ -1,7 +1,9 @@
 import type { Track } from "../owner.ts";
 import { caseKind } from "./agent_case.ts";
+import { correctionKind } from "./correction.ts";
 import { episodeKind } from "./episode.ts";
 import { factKind } from "./fact.ts";
+import { feedbackKind } from "./feedback.ts";
 import { foresightKind } from "./foresight.ts";
 import { type Kind, logDate } from "./kind.ts";
 import { baseKind, documentKind, taxonomyKind, topicKind } from "./knowledge.ts";
@@ -11,8 +13,10 @@ import { skillKind, skillReferenceKind } from "./skill.ts";
 import { sourceKind } from "./source.ts";
 
 export * from "./agent_case.ts";
+export * from "./correction.ts";
 export * from "./episode.ts";
 export * from "./fact.ts";
+export * from "./feedback.ts";
 export * from "./foresight.ts";
 export * from "./kind.ts";
 export * from "./knowledge.ts";
@@ -32,6 +36,8 @@ export const KINDS: readonly Kind[] = [
   skillKind,
   skillReferenceKind,
   receiptKind,
+  correctionKind,
+  feedbackKind,
   documentKind,
   topicKind,
   taxonomyKind,

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Kysely, PostgresDialect, sql as raw } from "kysely";
+import { CompiledQuery, Kysely, PostgresDialect, sql as raw } from "kysely";
 import { EverkeepError, messageOf } from "../../support/errors.ts";
 import type { Database, Dialect, Sql, Transaction } from "../database.ts";
 import { Connections } from "./connections.ts";
@@ -71,6 +71,10 @@ export class PostgresDatabase implements Database {
 
   listen(topic: string, action: () => void): void {
     this.connections.link.listen(topic, action);
+  }
+
+  async compact(): Promise<void> {
+    await this.sql.executeQuery(CompiledQuery.raw("vacuum"));
   }
 
   close(): Promise<void> {
