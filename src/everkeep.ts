@@ -61,6 +61,8 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     strategies: [...STRATEGIES, awaitEpisodes],
     services: () => services,
     maxConcurrent: settings.ome.max_concurrent_runs,
+    timeoutMs: settings.ome.run_timeout_seconds * 1000,
+    timezone: settings.memory.timezone,
     retentionMs: settings.memorize.async_queue.row_retention_hours * 3_600_000,
   });
   const writer = new MemoryWriter({

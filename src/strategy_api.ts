@@ -1,7 +1,10 @@
 // Everything that a strategy needs, ours or a user's.
 
-import type { Strategy } from "./ome/strategy.ts";
+import type { Owner } from "./memory/owner.ts";
+import type { Run } from "./ome/run.ts";
+import type { Strategy, StrategyOptions } from "./ome/strategy.ts";
 import type { Services } from "./services.ts";
+import type { Draft } from "./store/draft.ts";
 
 export * from "./memory/events.ts";
 export * from "./memory/kinds/mod.ts";
@@ -9,12 +12,28 @@ export * from "./memory/message.ts";
 export * from "./memory/owner.ts";
 export * from "./memory/transcript.ts";
 export * from "./memory/visibility.ts";
-export { onEvent } from "./ome/strategy.ts";
+export { onCron, onEvent, onIdle, onManual, type Tick } from "./ome/triggers.ts";
 export { findDrift } from "./sessions/drift.ts";
 export { dropCell, messagesIn } from "./store/cells.ts";
 export { defineEvent } from "./support/events.ts";
 export type { Services };
 
-export function defineStrategy<Payload>(strategy: Strategy<Payload, Services>): Strategy<Payload, Services> {
-  return strategy;
+export interface StrategyRun<Payload> extends Run<Payload> {
+  /** A step that writes to an owner's memory, exactly once. `plan` holds their lock: keep model calls out of it. */
+  commit<T>(name: string, owner: Owner, plan: (draft: Draft) => Promise<T>): Promise<T>;
+}
+
+export interface StrategyDefinition<Payload> extends StrategyOptions<Payload, Services> {
+  execute(run: StrategyRun<Payload>, services: Services): Promise<void>;
+}
+
+export function defineStrategy<Payload>(definition: StrategyDefinition<Payload>): Strategy<Payload, Services> {
+  return {
+    ...definition,
+    execute(run, services) {
+      const commit: StrategyRun<Payload>["commit"] = (name, owner, plan) =>
+        services.writer.commit(owner, plan, run.once(name));
+      return definition.execute(Object.assign(run, { commit }), services);
+    },
+  };
 }

@@ -1,8 +1,11 @@
 import type { Database, Transaction } from "../store/database.ts";
 import type { CommitStep } from "../store/writer.ts";
 import type { Clock } from "../support/clock.ts";
+import type { EventType } from "../support/events.ts";
 import type { Probe } from "../support/probe.ts";
-import { type Claimed, holdsLease, savedStep, saveStep } from "./run_table.ts";
+import { type Claimed, holdsLease } from "./claims.ts";
+import { type FinishedStep, savedStep, saveStep } from "./steps.ts";
+import { chargedTo, noUsage, type Usage } from "./usage.ts";
 
 export class LeaseLostError extends Error {
   override readonly name = "LeaseLostError";
@@ -12,58 +15,115 @@ export class LeaseLostError extends Error {
   }
 }
 
+export interface RunParts {
+  database: Database;
+  clock: Clock;
+  emit<Payload>(tx: Transaction, type: EventType<Payload>, payload: Payload): Promise<unknown>;
+  probe?: Probe;
+}
+
+export interface Lease {
+  claimed: Claimed;
+  signal: AbortSignal;
+  maxRetries: number;
+  usage: Usage;
+}
+
 /** One attempt at a run, as its strategy sees it. Code between steps runs again on every attempt. */
 export class Run<Payload> {
   readonly id: string;
   readonly payload: Payload;
+  /** Aborted on timeout, cancellation and shutdown. Pass it to anything slow. */
+  readonly signal: AbortSignal;
+  /** How many earlier attempts failed. Crashes and outages do not count. */
+  readonly failures: number;
+  /** If this attempt fails, the run becomes a dead letter. */
+  readonly isLastAttempt: boolean;
+  readonly #lease: Lease;
+  readonly #parts: RunParts;
+  readonly #names = new Set<string>();
 
-  constructor(
-    private readonly claimed: Claimed,
-    /** Aborted on timeout, cancellation and shutdown. Pass it to anything slow. */
-    readonly signal: AbortSignal,
-    private readonly parts: { database: Database; clock: Clock; probe?: Probe },
-  ) {
-    this.id = claimed.id;
-    this.payload = JSON.parse(claimed.payload);
+  constructor(lease: Lease, parts: RunParts) {
+    const { id, payload, failures } = lease.claimed;
+    this.id = id;
+    this.payload = JSON.parse(payload);
+    this.signal = lease.signal;
+    this.failures = failures;
+    this.isLastAttempt = failures >= lease.maxRetries;
+    this.#lease = lease;
+    this.#parts = parts;
   }
 
   /** Does `work` and saves its JSON result, which later attempts get instead. A crash can repeat unsaved work. */
-  async step<T>(name: string, work: () => Promise<T> | T): Promise<T> {
-    const saved = await this.#saved(name);
-    if (saved) return saved.result as T;
-    const result = await work();
-    await this.parts.probe?.("step.before_checkpoint");
-    return await this.#checkpoint(name, () => Promise.resolve(result));
+  step<T>(name: string, work: () => Promise<T> | T): Promise<T> {
+    return this.#unlessSaved(name, async (startedAt) => {
+      const usage = noUsage();
+      const result = await chargedTo([this.#lease.usage, usage], work);
+      return await this.#checkpoint({ name, startedAt, usage, isEffect: false }, () => Promise.resolve(result));
+    });
   }
 
   /** A step made of queries. They are committed with its result, so they happen exactly once. */
-  async transaction<T>(name: string, work: (tx: Transaction) => Promise<T>): Promise<T> {
-    const saved = await this.#saved(name);
-    if (saved) return saved.result as T;
-    await this.parts.probe?.("step.before_checkpoint");
-    return await this.#checkpoint(name, work);
+  transaction<T>(name: string, work: (tx: Transaction) => Promise<T>): Promise<T> {
+    return this.#unlessSaved(name, (startedAt) => this.#checkpoint({ name, startedAt, isEffect: true }, work));
   }
 
-  /** Makes a commit to memory a step of this run: `writer.commit(owner, plan, run.once("save"))`. */
+  /** A step that emits one event for each payload, exactly once. */
+  emit<Emitted>(name: string, type: EventType<Emitted>, ...payloads: Emitted[]): Promise<void> {
+    return this.transaction(name, async (tx) => {
+      for (const payload of payloads) await this.#parts.emit(tx, type, payload);
+    });
+  }
+
+  /** Makes a commit that has a journal of its own one step of this run. */
   once(name: string): CommitStep {
-    return { runId: this.id, name, saved: () => this.#saved(name), checkLease: (tx) => this.#checkLease(tx) };
+    this.#reserve(name);
+    return {
+      runId: this.id,
+      name,
+      startedAt: this.#parts.clock.now(),
+      saved: () => this.#saved(name),
+      checkLease: (tx) => this.#checkLease(tx),
+    };
   }
 
-  #saved(name: string): Promise<{ result: unknown } | undefined> {
+  async #unlessSaved<T>(name: string, perform: (startedAt: number) => Promise<T>): Promise<T> {
+    this.#reserve(name);
+    try {
+      const saved = await this.#saved(name);
+      return saved ? saved.result as T : await perform(this.#parts.clock.now());
+    } catch (error) {
+      this.#names.delete(name);
+      throw error;
+    }
+  }
+
+  /** A second step of one name would be skipped after a crash, so it is refused every time. */
+  #reserve(name: string): void {
+    if (this.#names.has(name)) throw new Error(`Two steps are named "${name}"; give each a name of its own`);
+    this.#names.add(name);
+  }
+
+  async #saved(name: string): Promise<{ result: unknown } | undefined> {
     this.signal.throwIfAborted();
-    return this.claimed.attempt === 1 ? Promise.resolve(undefined) : savedStep(this.parts.database.sql, this.id, name);
+    return this.#lease.claimed.attempt === 1 ? undefined : await savedStep(this.#parts.database.sql, this.id, name);
   }
 
-  #checkpoint<T>(name: string, work: (tx: Transaction) => Promise<T>): Promise<T> {
-    return this.parts.database.write(async (tx) => {
+  async #checkpoint<T>(
+    step: Omit<FinishedStep, "runId" | "result">,
+    work: (tx: Transaction) => Promise<T>,
+  ): Promise<T> {
+    const { database, clock, probe } = this.#parts;
+    await probe?.("step.before_checkpoint");
+    return await database.write(async (tx) => {
       await this.#checkLease(tx);
       const result = await work(tx);
-      await saveStep(tx.sql, { runId: this.id, name, result }, this.parts.clock.now());
+      await saveStep(tx.sql, { ...step, runId: this.id, result }, clock.now());
       return result;
     });
   }
 
   async #checkLease(tx: Transaction): Promise<void> {
-    if (!await holdsLease(tx.sql, this.claimed)) throw new LeaseLostError(this.id);
+    if (!await holdsLease(tx.sql, this.#lease.claimed)) throw new LeaseLostError(this.id);
   }
 }

@@ -1,206 +1,178 @@
 import type { Database, Transaction } from "../store/database.ts";
 import type { Settlement } from "../store/writer.ts";
 import type { Clock } from "../support/clock.ts";
-import { EverkeepError, messageOf } from "../support/errors.ts";
 import type { EventType } from "../support/events.ts";
-import { randomHex } from "../support/hash.ts";
-import { log } from "../support/log.ts";
-import { endsWithin } from "../support/pacing.ts";
 import type { Probe } from "../support/probe.ts";
 import { Routine } from "../support/routine.ts";
-import { Run } from "./run.ts";
-import { type Claimed, claimRuns, forgetRunsFinishedBefore, insertRun, saveStep, updateHeld } from "./run_table.ts";
+import type { AttemptParts } from "./attempt.ts";
+import { makeReady } from "./claims.ts";
+import { Dispatcher } from "./dispatcher.ts";
+import { deleteRuns, matching, type RunFilter, trimHistory } from "./history.ts";
+import { Registry } from "./registry.ts";
+import { type EnqueueOptions, RunQueue } from "./run_queue.ts";
+import { dropResults, saveStepIfResumable } from "./steps.ts";
 import type { AnyStrategy, Strategy } from "./strategy.ts";
+import { Timetable } from "./timetable.ts";
+import { type Outcome, Watchers } from "./watchers.ts";
+import { Workers } from "./workers.ts";
 
-const LEASE_MS = 10_000;
-const POLL_MS = 500;
-const DEFAULT_RETRIES = 2;
-
-export interface SchedulerParts<Services> {
+export interface SchedulerParts<Services> extends Pick<AttemptParts<Services>, "timeoutMs" | "observe" | "random"> {
   database: Database;
   clock: Clock;
   strategies: AnyStrategy<Services>[];
   services(): Services;
+  /** Places in each pool. */
   maxConcurrent: number;
   retentionMs: number;
+  /** Of cron triggers. */
+  timezone: string;
   probe?: Probe;
 }
 
-export interface EnqueueOptions {
-  id?: string;
-  urgent?: boolean;
-  taskType?: string;
-  /** Record it as already done. */
-  finished?: boolean;
-}
-
-/** `delayed`: an attempt failed and another will follow, or the wait ran out. */
-export type Outcome = "success" | "failed" | "delayed";
-
-/** Runs strategies durably from the `runs` table. */
+/** Runs strategies durably from the `runs` table. Any number of nodes can share one. */
 export class Scheduler<Services> {
-  readonly #active = new Map<Claimed, { abort: AbortController; ended: Promise<void> }>();
+  readonly registry: Registry<Services>;
+  readonly #queue: RunQueue;
+  readonly #dispatcher: Dispatcher<Services>;
+  readonly #workers: Workers<Services>;
+  readonly #watchers: Watchers;
   readonly #routines: Routine[];
-  readonly #claiming: Routine;
-  #anyEnded = Promise.withResolvers<void>();
 
   constructor(private readonly parts: SchedulerParts<Services>) {
-    const { clock, database, retentionMs } = parts;
-    this.#claiming = new Routine("Claiming runs", clock, POLL_MS, () => this.#claim());
+    const { clock, database } = parts;
+    const announce = (runId: string): void => this.#watchers.announce(runId);
+    const registry = this.registry = new Registry(parts.strategies);
+    const queue = this.#queue = new RunQueue({ clock, onReady: () => this.#wake(), onEnded: announce });
+    const dispatcher = this.#dispatcher = new Dispatcher({ ...parts, registry, queue });
+    const timetable = new Timetable({ ...parts, registry, dispatcher });
+    this.#workers = new Workers({ ...parts, registry, queue, emit: this.emit.bind(this), onAttemptEnded: announce });
+    this.#watchers = new Watchers(database, () => this.#workers.stopped);
     this.#routines = [
-      this.#claiming,
-      new Routine("Renewing leases", clock, LEASE_MS / 4, () => this.#renewLeases()),
-      new Routine(
-        "Forgetting runs",
-        clock,
-        3_600_000,
-        () => database.write((tx) => forgetRunsFinishedBefore(tx.sql, clock.now() - retentionMs)),
-      ),
+      new Routine("Firing cron and idle triggers", clock, 1000, () => timetable.fireDue()),
+      new Routine("Forgetting old runs", clock, 60_000, () => this.#trimHistory()),
     ];
   }
 
   start(): void {
-    for (const routine of this.#routines) routine.start();
+    for (const part of [this.#workers, ...this.#routines]) part.start();
   }
 
-  /** Ends every lease at once. Only for a process that knows it is alone on the database. */
+  /** Gives runs under way `graceMs` to end, then aborts them and hands their leases back. */
+  async stop(graceMs: number): Promise<void> {
+    await Promise.all([this.#workers.stop(graceMs), ...this.#routines.map((routine) => routine.stop())]);
+  }
+
+  /** Ends every lease and setback at once. Only for a process that knows it is alone on the database. */
   async reclaimAll(): Promise<void> {
-    await this.parts.database.write((tx) =>
-      tx.sql.updateTable("runs").set({ run_at: 0 }).where("finished_at", "is", null).execute()
+    await this.parts.database.write(({ sql }) =>
+      sql.updateTable("runs").set({ run_at: 0 }).where("run_at", "is not", null).where("attempt", ">", 0).execute()
     );
   }
 
-  /** Gives runs under way `graceMs` to end, then aborts them. They go on at the next start. */
-  async stop(graceMs: number): Promise<void> {
-    await Promise.all(this.#routines.map((routine) => routine.stop()));
-    await endsWithin(graceMs, Promise.all([...this.#active.values()].map(({ ended }) => ended)));
-    for (const { abort } of this.#active.values()) abort.abort();
+  /** Fires each strategy that listens, and returns the ids of the runs that can be waited for. */
+  emit<Payload>(tx: Transaction, type: EventType<Payload>, payload: Payload, urgent = false): Promise<string[]> {
+    return this.#dispatcher.emit(tx, type, payload, urgent);
   }
 
-  /** Queues a run of each strategy that listens, and returns the ids of those that can be waited for. */
-  async emit<Payload>(tx: Transaction, type: EventType<Payload>, payload: Payload, urgent = false): Promise<string[]> {
-    const awaited: string[] = [];
-    for (const strategy of this.parts.strategies) {
-      if (!strategy.triggers.some(({ event }) => event.name === type.name)) continue;
-      const id = await this.enqueue(tx, strategy, payload, { urgent: urgent && strategy.awaited });
-      if (strategy.awaited) awaited.push(id);
-    }
-    return awaited;
+  /** Fires one strategy now, enabled or not. Returns null if its condition or its gate holds it back. */
+  fire(tx: Transaction, strategy: AnyStrategy<Services>, payload: unknown): Promise<string | null> {
+    return this.#dispatcher.fire(tx, strategy, payload, { delayMs: 0 });
   }
 
-  async enqueue<Payload>(
+  /** Queues a run whatever the strategy's triggers, condition and gate say. */
+  enqueue<Payload>(
     tx: Transaction,
     strategy: Strategy<Payload, Services>,
     payload: Payload,
-    { id = randomHex(), urgent, taskType, finished }: EnqueueOptions = {},
+    options: EnqueueOptions = {},
   ): Promise<string> {
-    const now = this.parts.clock.now();
-    const { scope = null, owner = null, session = null } = strategy.labels?.(payload) ?? {};
-    await insertRun(tx.sql, {
-      id,
-      strategy: strategy.name,
-      key: strategy.key?.(payload) ?? id,
-      status: finished ? "success" : "queued",
-      run_at: now,
-      urgent: urgent ? 1 : 0,
-      payload: JSON.stringify(payload),
-      scope,
-      owner,
-      session,
-      task_type: taskType ?? null,
-      created_at: now,
-      finished_at: finished ? now : null,
-    });
-    if (!finished) tx.afterCommit(() => this.#claiming.wake());
-    return id;
+    return this.#queue.add(tx, strategy, payload, options);
   }
 
   /** Records a memory commit's step and events, in the transaction that completes it. */
   async settle(tx: Transaction, { events, step }: Settlement): Promise<void> {
-    if (step) await saveStep(tx.sql, step, this.parts.clock.now());
+    if (step) await saveStepIfResumable(tx.sql, { ...step, isEffect: true }, this.parts.clock.now());
     for (const { name, payload } of events) await this.emit(tx, { name }, payload);
   }
 
+  /** Gives a dead letter fresh retries. It goes on from its saved steps. Says whether it was one. */
+  retry(tx: Transaction, runId: string): Promise<boolean> {
+    return this.#queue.revive(tx, runId);
+  }
+
+  /** Ends the matching runs that are unfinished, aborting their attempts, and dismisses the dead letters. */
+  async cancel(tx: Transaction, filter: RunFilter): Promise<void> {
+    const runs = await this.#interrupt(tx, filter);
+    for (const { id, status } of runs) {
+      if (status !== "dead_letter") await this.#queue.end(tx, id, "cancelled");
+      // Also a run that an earlier turn of this loop let down.
+      await tx.sql.updateTable("runs").set({ status: "cancelled" }).where("id", "=", id)
+        .where("status", "=", "dead_letter").execute();
+      await dropResults(tx.sql, id);
+    }
+  }
+
+  /** Cancels the matching runs and deletes every trace of them: rows, steps, gate counts and idle deadlines. */
+  async purge(tx: Transaction, filter: Omit<RunFilter, "id">): Promise<void> {
+    await this.cancel(tx, filter);
+    await deleteRuns(tx.sql, tx.sql.selectFrom("runs").select("id").where(matching(filter)));
+    await tx.sql.deleteFrom("trigger_states").where(matching(filter)).execute();
+  }
+
+  /** Makes the matching runs forget what they have read and start again. Their effects stay done. */
+  async rewind(tx: Transaction, filter: RunFilter): Promise<void> {
+    for (const { id, status } of await this.#interrupt(tx, filter)) {
+      await tx.sql.deleteFrom("steps").where("run_id", "=", id).where("effect", "=", 0).execute();
+      if (status === "running") await makeReady(tx.sql, { id });
+    }
+    await tx.sql.updateTable("runs").set({ error: null, setbacks: null }).where(matching(filter))
+      .where((run) => run.or([run("error", "is not", null), run("setbacks", "is not", null)])).execute();
+    tx.afterCommit(() => this.#wake());
+  }
+
   /** Waits until all of these runs have ended, one has met a setback, or `timeoutMs` has passed. */
-  async outcomeOf(runIds: readonly string[], timeoutMs: number): Promise<Outcome> {
-    const deadline = performance.now() + timeoutMs;
-    while (runIds.length > 0) {
-      const { promise: changed } = this.#anyEnded;
-      const runs = await this.parts.database.sql.selectFrom("runs").select(["status", "error"])
-        .where("id", "in", runIds).where("status", "!=", "success").execute();
-      if (runs.length === 0) break;
-      if (runs.some(({ status }) => status === "dead_letter" || status === "cancelled")) return "failed";
-      const isLate = performance.now() >= deadline || this.#claiming.stopped;
-      if (isLate || runs.some(({ status, error }) => status === "queued" && error !== null)) return "delayed";
-      await endsWithin(POLL_MS, changed);
-    }
-    return "success";
+  outcomeOf(runIds: readonly string[], timeoutMs: number): Promise<Outcome> {
+    return this.#watchers.outcomeOf(runIds, timeoutMs);
   }
 
-  async #claim(): Promise<void> {
-    const { database, clock, maxConcurrent } = this.parts;
-    if (this.#active.size >= maxConcurrent) return;
-    const claimed = await database.write((tx) =>
-      claimRuns(tx.sql, { now: clock.now(), until: clock.now() + LEASE_MS, limit: maxConcurrent - this.#active.size })
-    );
-    for (const run of claimed) {
-      const abort = new AbortController();
-      const ended = this.#attempt(run, abort.signal)
-        .catch((error) =>
-          log.error`Cannot record the end of run ${run.id}, which will be tried again: ${messageOf(error)}`
-        )
-        .then(() => {
-          this.#active.delete(run);
-          this.#anyEnded.resolve();
-          this.#anyEnded = Promise.withResolvers();
-          this.#claiming.wake();
-        });
-      this.#active.set(run, { abort, ended });
-    }
+  /** Waits until these runs have ended, retries included, and no other is due or under way. Says whether that came. */
+  async idleAfter(runIds: readonly string[], timeoutMs: number): Promise<boolean> {
+    const isIdle = async (): Promise<true | undefined> => {
+      const runs = this.parts.database.sql.selectFrom("runs").select("seq").limit(1);
+      const busy = [
+        runs.where("turn", "is not", null),
+        runs.where("run_at", "is not", null)
+          .where((run) => run.or([run("status", "=", "running"), run("run_at", "<=", this.parts.clock.now())])),
+        ...runIds.map((id) => runs.where("id", "=", id).where("finished_at", "is", null)),
+      ];
+      // One statement, so that a run that changes state meanwhile is not missed.
+      const { found } = await this.parts.database.sql
+        .selectNoFrom(({ or, exists }) => or(busy.map((query) => exists(query))).as("found")).executeTakeFirstOrThrow();
+      return found ? undefined : true;
+    };
+    return await this.#watchers.until(timeoutMs, isIdle, runIds) ?? false;
   }
 
-  async #attempt(claimed: Claimed, signal: AbortSignal): Promise<void> {
-    const { database, clock, strategies, services, probe } = this.parts;
-    const strategy = strategies.find(({ name }) => name === claimed.strategy);
-    try {
-      await probe?.("run.claimed");
-      if (!strategy) throw new Error(`There is no strategy ${claimed.strategy}`);
-      await strategy.execute(new Run(claimed, signal, this.parts), services());
-      await probe?.("run.before_finish");
-      await database.write(async (tx) => {
-        if (!await updateHeld(tx.sql, claimed, { status: "success", error: null, finished_at: clock.now() })) return;
-        await tx.sql.deleteFrom("steps").where("run_id", "=", claimed.id).execute();
-      });
-    } catch (error) {
-      if (!signal.aborted) await this.#recordFailure(claimed, error, strategy?.maxRetries ?? DEFAULT_RETRIES);
-    }
+  /** Strategies whose background runs wait for a provider. */
+  pausedStrategies(): string[] {
+    return this.#workers.pausedStrategies();
   }
 
-  async #recordFailure(claimed: Claimed, cause: unknown, maxRetries: number): Promise<void> {
-    const { database, clock } = this.parts;
-    const pause = cause instanceof EverkeepError ? cause.retryAfterMs : undefined;
-    const failures = claimed.failures + (pause === undefined ? 1 : 0);
-    const error = `${cause instanceof Error ? cause.name : "Error"}: ${messageOf(cause)}`.slice(0, 500);
-    const backoff = pause ?? Math.min(1000 * 2 ** claimed.failures, 10_000) + Math.round(Math.random() * 500);
-    if (pause === undefined) log.warn`Run ${claimed.id} of ${claimed.strategy} failed: ${error}`;
-    await database.write((tx) =>
-      updateHeld(tx.sql, claimed, {
-        failures,
-        error,
-        ...failures > maxRetries
-          ? { status: "dead_letter", finished_at: clock.now() }
-          : { status: "queued", run_at: clock.now() + backoff },
-      })
-    );
+  #wake(): void {
+    this.#workers.wake();
   }
 
-  async #renewLeases(): Promise<void> {
-    const { database, clock } = this.parts;
-    if (this.#active.size === 0) return;
-    await database.write(async (tx) => {
-      for (const [run, { abort }] of this.#active) {
-        if (!await updateHeld(tx.sql, run, { run_at: clock.now() + LEASE_MS })) abort.abort();
-      }
-    });
+  /** Locks the matching runs that could still go on, and aborts their attempts after the commit. Newest first. */
+  async #interrupt(tx: Transaction, filter: RunFilter): Promise<{ id: string; status: string }[]> {
+    const runs = await tx.sql.updateTable("runs").set(({ ref }) => ({ attempt: ref("attempt") }))
+      .where(matching(filter)).where("status", "not in", ["success", "cancelled"])
+      .returning(["seq", "id", "status"]).execute();
+    tx.afterCommit(() => this.#workers.interrupt(new Set(runs.map(({ id }) => id))));
+    return runs.sort((a, b) => b.seq - a.seq);
+  }
+
+  #trimHistory(): Promise<void> {
+    const { database, clock, retentionMs } = this.parts;
+    return trimHistory(database, this.registry.all().map(({ name }) => name), clock.now() - retentionMs);
   }
 }

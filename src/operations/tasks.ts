@@ -1,14 +1,18 @@
 // A task is a run that a caller can follow by the request id of its 202.
 
+import type { SelectQueryBuilder } from "kysely";
 import { z } from "zod";
 import { soleOwner } from "../access/grant.ts";
 import { runsWithin } from "../access/visible_runs.ts";
 import { ownerKey, scopeKey, type Session, sessionKey } from "../memory/owner.ts";
 import { formatTime } from "../memory/time.ts";
-import { type RunRecord, unfinishedWithKey } from "../ome/run_table.ts";
+import type { RunRecord } from "../ome/claims.ts";
+import { unfinishedWithKey } from "../ome/run_keys.ts";
 import type { Strategy } from "../ome/strategy.ts";
 import type { Services } from "../services.ts";
 import type { Sql, Transaction } from "../store/database.ts";
+import { prepared } from "../store/prepared.ts";
+import type { Tables } from "../store/tables.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { numeric } from "../support/lenient.ts";
 import { page, scopeFields, sessionId, sessionOf } from "./fields.ts";
@@ -46,22 +50,12 @@ function taskKey(session: Session): string {
   return `tasks:${sessionKey(session)}`;
 }
 
-/** The run behind an add's or a flush's task. It ends when their episodes are on disk. */
+/** The milestone behind an add's or a flush's task. It ends when their episodes are on disk. */
 export const awaitEpisodes: Strategy<AwaitedEpisodes, Services> = {
   name: "await_episodes",
   triggers: [],
-  maxRetries: 0,
   key: ({ session }) => taskKey(session),
   labels: ({ session, owner }) => ({ scope: scopeKey(session), owner, session: sessionKey(session) }),
-
-  async execute(run, { scheduler }) {
-    const outcome = await scheduler.outcomeOf(run.payload.runIds, 1000);
-    if (outcome === "failed") throw new Error("The episode could not be written; its messages are kept");
-    // Leaves the pool rather than hold a place that the episode may need.
-    if (outcome === "delayed") {
-      throw new EverkeepError("STORAGE_UNAVAILABLE", "The episode is not written yet", { retryAfterMs: 250 });
-    }
-  },
 };
 
 export function unfinishedTasks(sql: Sql, session: Session): Promise<number> {
@@ -85,7 +79,7 @@ export async function queueTask(
       });
     };
     if (ahead >= max_pending_per_session) refuse(`The session has ${ahead} unfinished tasks`);
-    if ((await queueState(tx.sql)).pending >= max_pending_total) {
+    if ((await countPending(tx.sql, {}))[0].pending >= max_pending_total) {
       refuse(`The queue has ${max_pending_total} unfinished tasks`);
     }
   }
@@ -93,16 +87,19 @@ export async function queueTask(
   await scheduler.enqueue(tx, awaitEpisodes, { ...payload, owner: caller ? ownerKey(caller) : undefined }, {
     id: requestId,
     taskType,
+    after: payload.runIds,
     finished,
   });
 }
 
-export async function queueState(sql: Sql): Promise<{ pending: number; oldest: number | null }> {
-  return await sql.selectFrom("runs").where("finished_at", "is", null).where("key", ">=", "tasks:").where(
-    "key",
-    "<",
-    "tasks;",
-  )
+function pendingTasks(sql: Sql): SelectQueryBuilder<Tables, "runs", object> {
+  return sql.selectFrom("runs").where("task_type", "is not", null).where("status", "in", ["queued", "running"]);
+}
+
+const countPending = prepared((sql) => pendingTasks(sql).select(({ fn }) => fn.countAll<number>().as("pending")));
+
+export function queueState(sql: Sql): Promise<{ pending: number; oldest: number | null }> {
+  return pendingTasks(sql)
     .select(({ fn }) => [fn.countAll<number>().as("pending"), fn.min<number | null>("created_at").as("oldest")])
     .executeTakeFirstOrThrow();
 }

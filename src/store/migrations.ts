@@ -17,16 +17,34 @@ const MIGRATIONS: ((dialect: Dialect) => string)[] = [
     create index cell_owners_session on cell_owners (session);
     create table intents (owner text primary key, body text not null);
     create table runs (
-      seq ${serialKey}, id text not null unique, strategy text not null, key text not null, status text not null,
-      run_at bigint not null, attempt integer not null, failures integer not null, urgent integer not null,
-      payload text not null, scope text, owner text, session text, task_type text, error text,
-      created_at bigint not null, finished_at bigint
+      seq ${serialKey}, id text not null unique, strategy text not null, key text, status text not null,
+      pool text, party text not null, behind integer not null, awaits integer not null, not_before bigint not null,
+      run_at bigint, turn bigint, attempt integer not null default 0, failures integer not null default 0,
+      setbacks text, payload text not null, model_calls integer not null default 0,
+      input_tokens bigint not null default 0, output_tokens bigint not null default 0,
+      scope text, owner text, session text, task_type text, error text,
+      created_at bigint not null, started_at bigint, finished_at bigint
     );
-    create index runs_unfinished on runs (key, seq) where finished_at is null;
+    create index runs_in_line on runs (key, seq) where finished_at is null;
+    create index runs_due on runs (run_at) where run_at is not null;
+    create index runs_ready on runs (pool, turn, seq, strategy) where turn is not null;
+    create index runs_ready_of_party on runs (party, pool, turn) where turn is not null;
+    create index runs_of_strategy on runs (strategy, status, seq) where task_type is null;
+    create index runs_as_tasks on runs (status, seq) where task_type is not null;
+    create index runs_of_owner on runs (owner) where owner is not null;
+    create index runs_of_session on runs (session) where session is not null;
+    create table run_keys (key text primary key, unfinished integer not null) ${clustered};
+    create table run_waits (after_id text not null, run_id text not null, primary key (after_id, run_id)) ${clustered};
     create table steps (
-      run_id text not null, name text not null, result text not null, finished_at bigint not null,
+      run_id text not null, name text not null, result text, effect integer not null, started_at bigint not null,
+      finished_at bigint not null, input_tokens integer not null, output_tokens integer not null,
       primary key (run_id, name)
     );
+    create table trigger_states (
+      strategy text not null, kind text not null, bucket text not null, count bigint not null, at bigint, payload text,
+      scope text, owner text, session text, primary key (kind, strategy, bucket)
+    ) ${clustered};
+    create index trigger_states_by_time on trigger_states (kind, strategy, at);
     create table identities (
       session text not null, message text not null, fingerprint text not null, primary key (session, message)
     ) ${clustered};

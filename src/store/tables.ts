@@ -11,7 +11,12 @@ export interface Tables {
   /** Journal: the one commit per owner that may be part-written. */
   intents: { owner: string; body: string };
   runs: RunRow;
-  steps: { run_id: string; name: string; result: string; finished_at: number };
+  steps: StepRow;
+  /** Journal: how many unfinished runs have each key. */
+  run_keys: { key: string; unfinished: number };
+  /** Journal: `run_id` starts only after `after_id`. */
+  run_waits: { after_id: string; run_id: string };
+  trigger_states: TriggerStateRow;
 
   /** Catalogue: hashes of every message that a session has seen. */
   identities: { session: string; message: string; fingerprint: string };
@@ -33,16 +38,30 @@ export interface RunRow {
   id: string;
   strategy: string;
   /** Runs with one key go one at a time, in `seq` order. */
-  key: string;
+  key: string | null;
   status: "queued" | "running" | "success" | "dead_letter" | "cancelled";
-  /** When it may be claimed. While it runs, this is the end of its lease. */
-  run_at: number;
+  /** Null for a milestone, which needs no place in one. */
+  pool: string | null;
+  /** Whose turn it takes: its owner, else its session, else its strategy. */
+  party: string;
+  /** 1 while an earlier run with its key is unfinished. */
+  behind: number;
+  /** How many of the runs that it comes after have yet to succeed. */
+  awaits: number;
+  not_before: number;
+  /** When it wakes or, while it runs, when its lease lapses. */
+  run_at: number | null;
+  /** Its round in its pool, while it is ready. */
+  turn: number | null;
   /** How often it was claimed. An attempt whose number is no longer this has lost its lease. */
-  attempt: number;
-  failures: number;
-  /** 1 when a caller is waiting for it. */
-  urgent: number;
+  attempt: Generated<number>;
+  failures: Generated<number>;
+  /** The errors of its last failed attempts, as a JSON list. */
+  setbacks: string | null;
   payload: string;
+  model_calls: Generated<number>;
+  input_tokens: Generated<number>;
+  output_tokens: Generated<number>;
   /** Labels, by which runs are listed and erased: scope, owner and session keys. */
   scope: string | null;
   owner: string | null;
@@ -51,7 +70,32 @@ export interface RunRow {
   task_type: string | null;
   error: string | null;
   created_at: number;
+  started_at: number | null;
   finished_at: number | null;
+}
+
+export interface StepRow {
+  run_id: string;
+  name: string;
+  /** JSON. Null once no attempt can follow. */
+  result: string | null;
+  /** 1 if it changed something. */
+  effect: number;
+  started_at: number;
+  finished_at: number;
+  input_tokens: number;
+  output_tokens: number;
+}
+
+export interface TriggerStateRow extends Pick<RunRow, "strategy" | "scope" | "owner" | "session"> {
+  kind: "gate" | "idle" | "cron";
+  bucket: string;
+  /** Firings since the gate last opened. */
+  count: number;
+  /** When the gate last opened, the idle trigger last saw its event, or the cron trigger is next due. */
+  at: number | null;
+  /** The idle trigger's last event. */
+  payload: string | null;
 }
 
 export interface FileRow {

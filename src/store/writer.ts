@@ -18,6 +18,7 @@ import type { MemoryReader } from "./reader.ts";
 export interface CommitStep {
   runId: string;
   name: string;
+  startedAt: number;
   /** Its result, if an earlier attempt's commit went through. */
   saved(): Promise<{ result: unknown } | undefined>;
   /** Throws if this attempt has lost its lease or was cancelled. */
@@ -27,7 +28,7 @@ export interface CommitStep {
 /** What is recorded in the same transaction as a commit's catalogue changes. */
 export interface Settlement {
   events: Emitted[];
-  step?: { runId: string; name: string; result: unknown };
+  step?: { runId: string; name: string; startedAt: number; result: unknown };
 }
 
 interface Intent extends Settlement {
@@ -72,7 +73,7 @@ export class MemoryWriter {
       const intent: Intent = {
         edits,
         events: draft.events,
-        step: step && { runId: step.runId, name: step.name, result },
+        step: step && { runId: step.runId, name: step.name, startedAt: step.startedAt, result },
       };
 
       await probe?.("commit.before_intent");

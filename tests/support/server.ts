@@ -167,12 +167,10 @@ export class TestServer {
   /** Waits until no run is due or under way. */
   settled() {
     return eventually(async () => {
-      const busy = await this.services.database.sql.selectFrom("runs").select(["strategy", "error"]).where(
-        "finished_at",
-        "is",
-        null,
-      )
-        .where(({ or, eb }) => or([eb("status", "=", "running"), eb("run_at", "<=", this.clock.now() + 1000)]))
+      const busy = await this.services.database.sql.selectFrom("runs").select(["strategy", "error"])
+        .where(({ or, eb }) =>
+          or([eb("status", "=", "running"), eb("turn", "is not", null), eb("run_at", "<=", this.clock.now() + 1000)])
+        )
         .execute();
       assert.deepEqual(busy, []);
     });

@@ -1,0 +1,97 @@
+// Which run goes next. An unfinished run is in one of four states, and a claim reads only the index of the last:
+//
+//   blocked   behind its key, or after other runs    run_at and turn are null
+//   asleep    delayed, backing off or paused         run_at is when it wakes
+//   leased    running                                run_at is when the lease lapses
+//   ready     in its pool's queue                    turn is its place there
+
+import { type Selectable, sql as raw, type Updateable } from "kysely";
+import type { Sql } from "../store/database.ts";
+import { prepared } from "../store/prepared.ts";
+import type { RunRow } from "../store/tables.ts";
+
+export type RunRecord = Selectable<RunRow>;
+
+const CLAIMED = ["id", "strategy", "pool", "payload", "attempt", "failures", "setbacks"] as const;
+
+export type Claimed = Pick<RunRecord, typeof CLAIMED[number]>;
+
+const WAKE_BATCH = 200;
+
+/**
+ * Round robin. A party's run goes one round after its last ready run; a party with none joins the next round.
+ * So an owner with 20,000 runs takes one place in each round, like an owner with one.
+ */
+export const makeReady = prepared((sql, { id }: { id: string }) =>
+  sql.updateTable("runs").where("id", "=", id).set({
+    status: "queued",
+    run_at: null,
+    turn: raw`1 + coalesce(
+      (select max(own.turn) from runs as own where own.party = runs.party and own.pool = runs.pool and own.turn is not null),
+      (select min(other.turn) from runs as other where other.pool = runs.pool and other.turn is not null),
+      0)`,
+  })
+);
+
+const selectReady = prepared((sql, { pool }: { pool: string }) =>
+  sql.selectFrom("runs").select("turn").where("pool", "=", pool).where("turn", "is not", null).limit(1)
+);
+
+export async function hasReady(sql: Sql, pool: string): Promise<boolean> {
+  return (await selectReady(sql, { pool })).length > 0;
+}
+
+/** Runs whose sleep is over or whose lease has lapsed. */
+export const dueRuns = prepared((sql, { now }: { now: number }) =>
+  sql.selectFrom("runs").select("id").where("run_at", "<=", now).orderBy("run_at").limit(WAKE_BATCH)
+);
+
+const lockIfDue = prepared((sql, { id, now }: { id: string; now: number }) =>
+  sql.updateTable("runs").set({ run_at: null }).where("id", "=", id).where("run_at", "<=", now).returning("id")
+);
+
+/** Does nothing if another node woke it, or renewed its lease, since it was found due. */
+export async function wakeRun(sql: Sql, id: string, now: number): Promise<void> {
+  if ((await lockIfDue(sql, { id, now })).length > 0) await makeReady(sql, { id });
+}
+
+export interface Claim {
+  pool: string;
+  limit: number;
+  /** Strategies to pass over. */
+  except: string[];
+  now: number;
+  until: number;
+}
+
+export function claimRuns(sql: Sql, { pool, limit, except, now, until }: Claim): Promise<Claimed[]> {
+  const next = sql.selectFrom("runs").select("seq").where("pool", "=", pool).where("turn", "is not", null)
+    .$if(except.length > 0, (ready) => ready.where("strategy", "not in", except))
+    .orderBy("turn").orderBy("seq").limit(limit);
+  return sql.updateTable("runs").where("seq", "in", next).where("turn", "is not", null)
+    .set({
+      status: "running",
+      turn: null,
+      run_at: until,
+      attempt: raw`attempt + 1`,
+      started_at: raw`coalesce(started_at, ${now})`,
+    })
+    .returning(CLAIMED).execute();
+}
+
+/** Changes a run only while this attempt holds its lease, and says whether it did. */
+export async function updateHeld(sql: Sql, { id, attempt }: Claimed, changes: Updateable<RunRow>): Promise<boolean> {
+  const { numUpdatedRows } = await sql.updateTable("runs").set(changes)
+    .where("id", "=", id).where("attempt", "=", attempt).where("status", "=", "running").executeTakeFirstOrThrow();
+  return numUpdatedRows > 0;
+}
+
+const lockHeld = prepared((sql, { id, attempt }: Pick<Claimed, "id" | "attempt">) =>
+  sql.updateTable("runs").set({ attempt }).where("id", "=", id).where("attempt", "=", attempt)
+    .where("status", "=", "running").returning("id")
+);
+
+/** An update, so that the row stays locked until the caller's transaction ends. */
+export async function holdsLease(sql: Sql, claimed: Claimed): Promise<boolean> {
+  return (await lockHeld(sql, claimed)).length > 0;
+}

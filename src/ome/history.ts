@@ -1,0 +1,69 @@
+// Finished runs, and how they are forgotten.
+
+import type { ExpressionBuilder, ExpressionWrapper, SelectQueryBuilder, SqlBool } from "kysely";
+import type { Database, Sql } from "../store/database.ts";
+import type { Tables } from "../store/tables.ts";
+import type { Labels } from "./strategy.ts";
+
+/** For each strategy and each way of ending. */
+export const KEPT_RUNS = 1000;
+const BATCH = 500;
+
+export interface RunFilter extends Labels {
+  id?: string;
+  /** Names of strategies. */
+  only?: readonly string[];
+  except?: readonly string[];
+}
+
+type Labelled = ExpressionBuilder<Tables, "runs" | "trigger_states">;
+
+/** `.where(matching(filter))`, on runs or, without an id, on trigger states. */
+export function matching(
+  { id, scope, owner, session, only, except }: RunFilter,
+): (row: Labelled) => ExpressionWrapper<Tables, "runs" | "trigger_states", SqlBool> {
+  return (row) =>
+    row.and([
+      ...Object.entries({ id, scope, owner, session })
+        .flatMap(([column, value]) => value === undefined ? [] : row(column as keyof Labels, "=", value)),
+      ...only ? [only.length > 0 ? row("strategy", "in", only) : row.lit(false)] : [],
+      ...except?.length ? [row("strategy", "not in", except)] : [],
+    ]);
+}
+
+type RunIds = SelectQueryBuilder<Tables, "runs", { id: string }>;
+
+/** Deletes runs, which have to be finished, with their steps. Returns how many. */
+export async function deleteRuns(sql: Sql, ids: RunIds | string[]): Promise<number> {
+  await sql.deleteFrom("steps").where("run_id", "in", ids).execute();
+  return Number((await sql.deleteFrom("runs").where("id", "in", ids).executeTakeFirstOrThrow()).numDeletedRows);
+}
+
+/** Tasks go by age alone, since a caller may ask for any of them. Other runs are also capped in number. */
+export async function trimHistory(database: Database, strategies: readonly string[], before: number): Promise<void> {
+  const runs = database.sql.selectFrom("runs").select("id");
+  const oldestKept = await database.sql.selectFrom("runs").select("seq").where("created_at", ">=", before)
+    .orderBy("seq").limit(1).executeTakeFirst();
+  await deleteInBatches(
+    database,
+    runs.where("seq", "<", oldestKept?.seq ?? Number.MAX_SAFE_INTEGER).where("finished_at", "<", before)
+      .where((run) => run.or([run("status", "!=", "dead_letter"), run("task_type", "is not", null)])),
+  );
+  for (const strategy of strategies) {
+    for (const status of ["success", "cancelled", "dead_letter"] as const) {
+      const ended = runs.where("task_type", "is", null).where("strategy", "=", strategy).where("status", "=", status);
+      await deleteInBatches(database, ended.orderBy("seq", "desc").offset(KEPT_RUNS));
+    }
+  }
+}
+
+async function deleteInBatches(database: Database, runs: RunIds): Promise<void> {
+  while (true) {
+    const ids = (await runs.limit(BATCH).execute()).map(({ id }) => id);
+    if (ids.length === 0) return;
+    // One of them may have been retried meanwhile.
+    await database.write(({ sql }) =>
+      deleteRuns(sql, sql.selectFrom("runs").select("id").where("id", "in", ids).where("finished_at", "is not", null))
+    );
+  }
+}

@@ -1,0 +1,210 @@
+import { sql as raw } from "kysely";
+import type { Sql, Transaction } from "../store/database.ts";
+import { prepared } from "../store/prepared.ts";
+import type { Clock } from "../support/clock.ts";
+import { randomHex } from "../support/hash.ts";
+import { makeReady, type RunRecord } from "./claims.ts";
+import { joinLine, leaveLine } from "./run_keys.ts";
+import { dropResults } from "./steps.ts";
+import type { AnyStrategy } from "./strategy.ts";
+
+/** Each pool has places of its own, so that slow background runs never hold up a caller. */
+export const POOLS = { urgent: "urgent", awaited: "awaited", background: "background" } as const;
+
+export interface EnqueueOptions {
+  id?: string;
+  /** A caller is waiting for it now. */
+  urgent?: boolean;
+  /** Callers can follow it as a task. */
+  taskType?: string;
+  /** It starts when these runs have succeeded, and fails if one of them does not. */
+  after?: readonly string[];
+  /** In place of the strategy's. */
+  delayMs?: number;
+  /** Record it as already done. */
+  finished?: boolean;
+}
+
+export type Ending = "success" | "dead_letter" | "cancelled";
+
+export interface QueueParts {
+  clock: Clock;
+  /** Both are called after the commit. */
+  onReady(): void;
+  onEnded(runId: string): void;
+}
+
+// deno-fmt-ignore
+const NEW_RUN = [
+  "id", "strategy", "key", "pool", "party", "status", "behind", "awaits", "not_before", "payload",
+  "scope", "owner", "session", "task_type", "created_at", "finished_at",
+] as const;
+const STANDING = ["id", "pool", "behind", "awaits", "not_before"] as const;
+
+type NewRun = Pick<RunRecord, typeof NEW_RUN[number]>;
+type Standing = Pick<RunRecord, typeof STANDING[number]>;
+type End = { id: string; status: Ending; error: string | null };
+
+const insertRun = prepared((sql, run: NewRun) =>
+  sql.insertInto("runs").values(Object.fromEntries(NEW_RUN.map((column) => [column, run[column]])) as NewRun)
+);
+
+const endRun = prepared((sql, { id, status, error, now }: End & { now: number }) =>
+  sql.updateTable("runs").set({ status, error, finished_at: now, run_at: null, turn: null })
+    .where("id", "=", id).where("finished_at", "is", null).returning(["key", "behind"])
+);
+
+const promoteNext = prepared((sql, { key }: { key: string }) =>
+  sql.updateTable("runs").set({ behind: 0 }).returning(STANDING).where(
+    "seq",
+    "=",
+    sql.selectFrom("runs").select("seq").where("key", "=", key).where("finished_at", "is", null).orderBy("seq")
+      .limit(1),
+  )
+);
+
+const takeWaiters = prepared((sql, { id }: { id: string }) =>
+  sql.deleteFrom("run_waits").where("after_id", "=", id).returning("run_id")
+);
+
+const countDown = prepared((sql, { id }: { id: string }) =>
+  sql.updateTable("runs").set({ awaits: raw`awaits - 1` }).where("id", "=", id).where("finished_at", "is", null)
+    .returning(STANDING)
+);
+
+/** How runs enter the queue and leave it. Whatever an ending unblocks is released in the same transaction. */
+export class RunQueue {
+  constructor(private readonly parts: QueueParts) {}
+
+  /** Returns the id of the run, which is an earlier one's if the two were coalesced. */
+  async add(tx: Transaction, strategy: AnyStrategy<never>, payload: unknown, options: EnqueueOptions): Promise<string> {
+    const run = newRun(strategy, payload, options, this.parts.clock.now());
+    if (options.finished) {
+      await insertRun(tx.sql, { ...run, status: "success", key: null, payload: "null", finished_at: run.created_at });
+      return run.id;
+    }
+    const { awaits, doomed } = await waitFor(tx.sql, run.id, options.after ?? []);
+    const ahead = run.key === null ? 0 : await joinLine(tx.sql, run.key);
+    if (ahead > 0 && run.pool === POOLS.urgent) await hurryLine(tx.sql, run.key!);
+    const merged = ahead > 0 && !options.id && awaits === 0 && await coalesce(tx.sql, strategy, run.key!, payload);
+    if (merged) return merged;
+
+    const standing = { ...run, behind: Math.sign(ahead), awaits };
+    await insertRun(tx.sql, standing);
+    await this.#end(tx, doomed ? [letDown(run.id)] : await this.#release(tx, standing));
+    return run.id;
+  }
+
+  end(tx: Transaction, id: string, status: Ending, error: string | null = null): Promise<void> {
+    return this.#end(tx, [{ id, status, error }]);
+  }
+
+  /** Puts a dead letter back in its line, with fresh retries and its saved steps. Says whether it was one. */
+  async revive(tx: Transaction, id: string): Promise<boolean> {
+    const run = await tx.sql.updateTable("runs").set({ status: "queued", failures: 0, error: null, finished_at: null })
+      .where("id", "=", id).where("status", "=", "dead_letter").where("awaits", "=", 0).returningAll()
+      .executeTakeFirst();
+    if (!run) return false;
+    const behind = run.key === null ? 0 : Math.sign(await joinLine(tx.sql, run.key));
+    await tx.sql.updateTable("runs").set({ behind }).where("id", "=", id).execute();
+    await this.#end(tx, await this.#release(tx, { ...run, behind }));
+    return true;
+  }
+
+  /** The list grows as it is walked: an ending can end the milestones behind it, thousands deep. */
+  async #end(tx: Transaction, endings: End[]): Promise<void> {
+    for (const ending of endings) {
+      const { id, status } = ending;
+      const [run] = await endRun(tx.sql, { ...ending, now: this.parts.clock.now() });
+      if (!run) continue;
+      if (status !== "dead_letter") await dropResults(tx.sql, id);
+      tx.afterCommit(() => this.parts.onEnded(id));
+
+      for (const { run_id } of await takeWaiters(tx.sql, { id })) {
+        if (status !== "success") endings.push(letDown(run_id));
+        else for (const next of await countDown(tx.sql, { id: run_id })) endings.push(...await this.#release(tx, next));
+      }
+      if (run.key === null || await leaveLine(tx.sql, run.key) === 0 || run.behind) continue;
+      for (const next of await promoteNext(tx.sql, { key: run.key })) endings.push(...await this.#release(tx, next));
+    }
+  }
+
+  /** Lets a run go if nothing blocks it any more. A milestone has nothing to do, so its ending is returned. */
+  async #release(tx: Transaction, { id, pool, behind, awaits, not_before }: Standing): Promise<End[]> {
+    if (behind || awaits) return [];
+    if (pool === null) return [{ id, status: "success", error: null }];
+    if (not_before > this.parts.clock.now()) {
+      await tx.sql.updateTable("runs").set({ run_at: not_before }).where("id", "=", id).execute();
+    } else {
+      await makeReady(tx.sql, { id });
+      tx.afterCommit(this.parts.onReady);
+    }
+    return [];
+  }
+}
+
+function newRun(strategy: AnyStrategy<never>, payload: unknown, options: EnqueueOptions, now: number): NewRun {
+  const { scope = null, owner = null, session = null } = strategy.labels?.(payload) ?? {};
+  const delayMs = options.delayMs ?? strategy.delayMs;
+  return {
+    id: options.id ?? randomHex(),
+    strategy: strategy.name,
+    key: strategy.key?.(payload) ?? null,
+    pool: poolOf(strategy, options),
+    party: owner ?? session ?? strategy.name,
+    status: "queued",
+    behind: 0,
+    awaits: 0,
+    not_before: delayMs ? now + Math.round(delayMs) : 0,
+    payload: JSON.stringify(payload ?? null),
+    scope,
+    owner,
+    session,
+    task_type: options.taskType ?? null,
+    created_at: now,
+    finished_at: null,
+  };
+}
+
+function poolOf({ execute, pool, awaited }: AnyStrategy<never>, { urgent }: EnqueueOptions): string | null {
+  if (!execute) return null;
+  return pool ?? (urgent ? POOLS.urgent : awaited ? POOLS.awaited : POOLS.background);
+}
+
+function letDown(id: string): End {
+  return { id, status: "dead_letter", error: "DependencyFailed: A run that this one waited for did not succeed" };
+}
+
+/** The update locks those runs, so that none ends without seeing the new wait. A forgotten run counts as done. */
+async function waitFor(sql: Sql, id: string, after: readonly string[]): Promise<{ awaits: number; doomed: boolean }> {
+  if (after.length === 0) return { awaits: 0, doomed: false };
+  const earlier = await sql.updateTable("runs").set({ awaits: raw`awaits` }).where("id", "in", after)
+    .returning(["id", "status", "finished_at"]).execute();
+  const pending = earlier.filter(({ status }) => status !== "success");
+  const doomed = pending.some(({ finished_at }) => finished_at !== null);
+  if (pending.length > 0 && !doomed) {
+    await sql.insertInto("run_waits").values(pending.map((run) => ({ after_id: run.id, run_id: id }))).execute();
+  }
+  return { awaits: pending.length, doomed };
+}
+
+/** Whoever waits for a run also waits for those ahead of it. */
+async function hurryLine(sql: Sql, key: string): Promise<void> {
+  await sql.updateTable("runs").set({ pool: POOLS.urgent }).where("key", "=", key).where("finished_at", "is", null)
+    .where("pool", "in", [POOLS.awaited, POOLS.background]).execute();
+}
+
+/** Returns the id of the run that took the payload in, if one did. The newcomer then leaves the line again. */
+async function coalesce(sql: Sql, strategy: AnyStrategy<never>, key: string, payload: unknown): Promise<string | null> {
+  if (!strategy.coalesce) return null;
+  const waiting = await sql.selectFrom("runs").select(["id", "payload"]).where("key", "=", key)
+    .where("finished_at", "is", null).where("strategy", "=", strategy.name).where("attempt", "=", 0)
+    .orderBy("seq", "desc").limit(1).executeTakeFirst();
+  if (!waiting) return null;
+  const merged = strategy.coalesce === true ? payload : strategy.coalesce(JSON.parse(waiting.payload), payload);
+  const { numUpdatedRows } = await sql.updateTable("runs").set({ payload: JSON.stringify(merged) })
+    .where("id", "=", waiting.id).where("attempt", "=", 0).where("finished_at", "is", null).executeTakeFirstOrThrow();
+  if (numUpdatedRows === 0n) return null;
+  await leaveLine(sql, key);
+  return waiting.id;
+}

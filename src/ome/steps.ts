@@ -1,0 +1,66 @@
+import type { Sql } from "../store/database.ts";
+import { prepared } from "../store/prepared.ts";
+import type { StepRow } from "../store/tables.ts";
+import type { Usage } from "./usage.ts";
+
+export interface FinishedStep {
+  runId: string;
+  name: string;
+  result: unknown;
+  /** It changed something, and so must never be done again. */
+  isEffect: boolean;
+  startedAt: number;
+  usage?: Usage;
+}
+
+const selectResult = prepared((sql, { run_id, name }: Pick<StepRow, "run_id" | "name">) =>
+  sql.selectFrom("steps").select("result").where("run_id", "=", run_id).where("name", "=", name)
+);
+
+const insertStep = prepared((sql, step: StepRow) => {
+  const { run_id, name, result, effect, started_at, finished_at, input_tokens, output_tokens } = step;
+  return sql.insertInto("steps")
+    .values({ run_id, name, result, effect, started_at, finished_at, input_tokens, output_tokens });
+});
+
+const clearSteps = prepared((sql, { id }: { id: string }) =>
+  sql.updateTable("steps").set({ result: null }).where("run_id", "=", id)
+);
+
+const clearPayload = prepared((sql, { id }: { id: string }) =>
+  sql.updateTable("runs").set({ payload: "null" }).where("id", "=", id)
+);
+
+const lockResumable = prepared((sql, { id }: { id: string }) =>
+  sql.updateTable("runs").set(({ ref }) => ({ attempt: ref("attempt") })).where("id", "=", id)
+    .where("status", "not in", ["success", "cancelled"]).returning("id")
+);
+
+export async function savedStep(sql: Sql, runId: string, name: string): Promise<{ result: unknown } | undefined> {
+  const [row] = await selectResult(sql, { run_id: runId, name });
+  return row?.result ? JSON.parse(row.result) : undefined;
+}
+
+export async function saveStep(sql: Sql, step: FinishedStep, now: number): Promise<void> {
+  await insertStep(sql, {
+    run_id: step.runId,
+    name: step.name,
+    result: JSON.stringify({ result: step.result }),
+    effect: step.isEffect ? 1 : 0,
+    started_at: step.startedAt,
+    finished_at: now,
+    input_tokens: step.usage?.inputTokens ?? 0,
+    output_tokens: step.usage?.outputTokens ?? 0,
+  });
+}
+
+/** For an effect that was finished without a lease, after a crash. A run that is over or erased keeps no result. */
+export async function saveStepIfResumable(sql: Sql, step: FinishedStep, now: number): Promise<void> {
+  if ((await lockResumable(sql, { id: step.runId })).length > 0) await saveStep(sql, step, now);
+}
+
+/** What may hold text goes once no attempt can follow. Names, times and tokens stay. */
+export async function dropResults(sql: Sql, id: string): Promise<void> {
+  await clearSteps(sql, { id });
+  await clearPayload(sql, { id });
+}

@@ -1,0 +1,98 @@
+import { Cron } from "croner";
+import type { Database } from "../store/database.ts";
+import type { Clock } from "../support/clock.ts";
+import type { Dispatcher } from "./dispatcher.ts";
+import type { Registry } from "./registry.ts";
+import type { AnyStrategy } from "./strategy.ts";
+import { quietBuckets, takeQuiet } from "./trigger_states.ts";
+import { type IdleOptions, type Tick, triggersOf } from "./triggers.ts";
+
+const IDLE_BATCH = 200;
+
+export interface TimetableParts<Services> {
+  database: Database;
+  clock: Clock;
+  registry: Registry<Services>;
+  dispatcher: Dispatcher<Services>;
+  timezone: string;
+}
+
+interface Alarm {
+  strategy: string;
+  /** The zone and the pattern, so that a change of either starts afresh. */
+  bucket: string;
+}
+
+/** Null if the pattern names a day that never comes. Throws if it is no pattern. */
+export function nextCronTime(pattern: string, timezone: string, after: number): number | null {
+  return new Cron(pattern, { timezone }).nextRun(new Date(after))?.getTime() ?? null;
+}
+
+/** Fires cron and idle triggers. Their deadlines are rows, so each fires once, whatever stops and whichever node. */
+export class Timetable<Services> {
+  constructor(private readonly parts: TimetableParts<Services>) {}
+
+  async fireDue(): Promise<void> {
+    const strategies = this.parts.registry.enabled();
+    await this.#fireCrons(strategies);
+    for (const strategy of strategies) {
+      for (const idle of triggersOf(strategy, "idle")) await this.#fireIdle(strategy, idle);
+    }
+  }
+
+  async #fireCrons(strategies: AnyStrategy<Services>[]): Promise<void> {
+    const { database, clock, timezone } = this.parts;
+    const unwanted = new Set(
+      await database.sql.selectFrom("trigger_states").select(["strategy", "bucket", "at"]).where("kind", "=", "cron")
+        .execute(),
+    );
+    for (const strategy of strategies) {
+      for (const { pattern } of triggersOf(strategy, "cron")) {
+        const alarm = { strategy: strategy.name, bucket: `${timezone} ${pattern}` };
+        const set = [...unwanted].find((row) => row.strategy === alarm.strategy && row.bucket === alarm.bucket);
+        if (set) unwanted.delete(set);
+        if (!set) await this.#set(alarm, pattern);
+        else if (set.at !== null && set.at <= clock.now()) await this.#ring(strategy, alarm, pattern, set.at);
+      }
+    }
+    // Times that pass while a strategy is switched off are not missed.
+    for (const { strategy, bucket } of unwanted) {
+      await database.write(({ sql }) =>
+        sql.deleteFrom("trigger_states").where(({ and }) => and({ strategy, bucket, kind: "cron" })).execute()
+      );
+    }
+  }
+
+  async #set(alarm: Alarm, pattern: string): Promise<void> {
+    const { database, clock, timezone } = this.parts;
+    const at = nextCronTime(pattern, timezone, clock.now());
+    await database.write(({ sql }) =>
+      sql.insertInto("trigger_states").values({ ...alarm, kind: "cron", count: 0, at })
+        .onConflict((conflict) => conflict.doNothing()).execute()
+    );
+  }
+
+  /** The next time is counted from now, so all the times missed during a stop make one run. */
+  #ring(strategy: AnyStrategy<Services>, alarm: Alarm, pattern: string, dueAt: number): Promise<void> {
+    const { database, clock, dispatcher, timezone } = this.parts;
+    const at = nextCronTime(pattern, timezone, clock.now());
+    return database.write(async (tx) => {
+      const { numUpdatedRows } = await tx.sql.updateTable("trigger_states").set({ at })
+        .where(({ and }) => and({ ...alarm, kind: "cron", at: dueAt })).executeTakeFirstOrThrow();
+      if (numUpdatedRows > 0) await dispatcher.fire(tx, strategy, { dueAt } satisfies Tick);
+    });
+  }
+
+  async #fireIdle(strategy: AnyStrategy<Services>, { seconds }: IdleOptions): Promise<void> {
+    const { database, clock, dispatcher } = this.parts;
+    const since = clock.now() - Math.round(seconds * 1000);
+    while (true) {
+      const buckets = await quietBuckets(database.sql, strategy.name, since, IDLE_BATCH);
+      if (buckets.length === 0) return;
+      await database.write(async (tx) => {
+        const payloads = await takeQuiet(tx.sql, strategy.name, since, buckets);
+        for (const payload of payloads) await dispatcher.fire(tx, strategy, payload);
+      });
+    }
+  }
+}
