@@ -4,6 +4,7 @@ import { EverkeepError } from "../support/errors.ts";
 import { startLogging } from "../support/log.ts";
 import { VERSION } from "../version.ts";
 import { configCommand } from "./config.ts";
+import { databaseCommand } from "./database.ts";
 import { initCommand } from "./init.ts";
 import { serverCommand } from "./server.ts";
 
@@ -12,6 +13,7 @@ const COMMANDS = [
   serverCommand,
   initCommand,
   configCommand,
+  databaseCommand,
 ];
 
 /** Returns the exit code. */

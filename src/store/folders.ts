@@ -2,6 +2,7 @@ import { basename, join, relative, sep } from "node:path";
 import type { Owner, Track } from "../memory/owner.ts";
 import { absent, statOrNull, syncFolder } from "../support/files.ts";
 import { digest } from "../support/hash.ts";
+import { firstAnswer } from "./first_answer.ts";
 
 const TRACK_FOLDERS: Record<Track, string> = {
   user: "users",
@@ -21,7 +22,8 @@ export class Folders {
   /** Each parent's children, case-folded, as of the parent's mtime. */
   readonly #siblings = new Map<string, { mtime: number | undefined; names: Set<string> }>();
 
-  constructor(readonly root: string) {}
+  /** `shared`: other nodes create folders too. */
+  constructor(readonly root: string, private readonly shared = false) {}
 
   /** Our own state. Deleting it loses only work in flight. */
   get state(): string {
@@ -66,18 +68,28 @@ export class Folders {
 
   #createChild(parent: string, id: string): string {
     let siblings = this.#siblings.get(parent);
-    if (!siblings || siblings.mtime !== statOrNull(parent)?.mtime?.getTime()) {
+    // Among nodes the parent changes all the time, and listing it for each new owner would take quadratic time.
+    if (!siblings || (!this.shared && siblings.mtime !== statOrNull(parent)?.mtime?.getTime())) {
       siblings = { mtime: undefined, names: new Set([...Deno.readDirSync(parent)].map(({ name }) => fold(name))) };
       this.#siblings.set(parent, siblings);
     }
     const plain = plainName(id);
-    const name = plain.length > MAX_NAME_BYTES || siblings.names.has(fold(plain)) ? hashedName(id) : plain;
+    const name = plain.length <= MAX_NAME_BYTES && this.#mayUse(parent, plain, siblings.names) ? plain : hashedName(id);
     const child = join(parent, name);
     Deno.mkdirSync(child, { recursive: true });
     if (plain.length > MAX_NAME_BYTES) Deno.writeTextFileSync(join(child, ID_FILE), plain);
     siblings.names.add(fold(name));
     siblings.mtime = statOrNull(parent)?.mtime?.getTime();
     return child;
+  }
+
+  /** Nodes that create one folder at once, or two that differ only in case, must agree on which has the plain name. */
+  #mayUse(parent: string, name: string, siblings: Set<string>): boolean {
+    const isUnlisted = !siblings.has(fold(name));
+    if (!this.shared) return isUnlisted;
+    const proposal = isUnlisted && !statOrNull(join(parent, name)) ? digest(name) : "taken";
+    const question = `${relative(this.root, parent)}/${fold(name)}`;
+    return firstAnswer(join(this.state, "names"), question, proposal) === digest(name);
   }
 }
 

@@ -35,6 +35,16 @@ export class PostgresServer {
     return this.#run("pg_ctl", "stop", "--mode=immediate");
   }
 
+  /** Pauses every process of the server until disposed. Connections stay open, and nothing answers. */
+  hang() {
+    const postmaster = parseInt(Deno.readTextFileSync(join(this.folder, "postmaster.pid")));
+    Deno.kill(postmaster, "SIGSTOP");
+    // While their parent is paused, none of these can appear or be reaped.
+    const children = childrenOf(postmaster);
+    for (const pid of children) Deno.kill(pid, "SIGSTOP");
+    return { [Symbol.dispose]: () => [...children, postmaster].forEach((pid) => Deno.kill(pid, "SIGCONT")) };
+  }
+
   resume() {
     return this.#run("pg_ctl", "start", "--wait", `--log=${join(this.folder, "server.log")}`);
   }
@@ -51,4 +61,17 @@ export class PostgresServer {
     const { success, stderr } = await new Deno.Command(join(folder, program), options).output();
     assert.ok(success, `${program} failed: ${new TextDecoder().decode(stderr)}`);
   }
+}
+
+function childrenOf(parent: number) {
+  const parentOf = (pid: number) => {
+    try {
+      return Number(/^PPid:\s+(\d+)/m.exec(Deno.readTextFileSync(`/proc/${pid}/status`))![1]);
+    } catch {
+      return null;
+    }
+  };
+  return [...Deno.readDirSync("/proc")].map(({ name }) => Number(name)).filter((pid) =>
+    pid && parentOf(pid) === parent
+  );
 }

@@ -1,0 +1,18 @@
+import { dirname, join } from "node:path";
+import { digest } from "../support/hash.ts";
+
+/**
+ * Settles a question among nodes, for good: the first answer that is proposed is the one that all get. A symbolic
+ * link appears together with its content, so this needs no lock that a paused node could be holding.
+ */
+export function firstAnswer(folder: string, question: string, proposal: string): string {
+  const hash = digest(question, 24);
+  const path = join(folder, hash.slice(0, 2), hash.slice(2));
+  Deno.mkdirSync(dirname(path), { recursive: true });
+  try {
+    Deno.symlinkSync(proposal, path);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+  }
+  return Deno.readLinkSync(path);
+}
