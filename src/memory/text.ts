@@ -1,11 +1,17 @@
-/** Estimates a model's token count without its tokenizer, erring high: ASCII packs well and other scripts do not. */
+/** Sixths of a token for each ASCII character. Prose packs well; digits, marks and capitals, as in ids and code, do not. */
+const ASCII_SIXTHS = Uint8Array.from({ length: 0x80 }, (_, code) => {
+  const character = String.fromCharCode(code);
+  return character === " " ? 1 : /[a-z]/.test(character) ? 2 : /[A-Z]/.test(character) ? 5 : 6;
+});
+
+/** Estimates a model's token count without its tokenizer, erring high. */
 export function estimateTokens(text: string): number {
-  let thirds = 0;
+  let sixths = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
-    thirds += code < 0x80 ? 1 : code < 0x800 ? 2 : 4;
+    sixths += code < 0x80 ? ASCII_SIXTHS[code] : code >= 0x400 && code < 0x500 ? 4 : code < 0x800 ? 7 : 10;
   }
-  return Math.ceil(thirds / 3);
+  return Math.ceil(sixths / 6);
 }
 
 /** The start of a text, never ending in half a character. */

@@ -1,10 +1,11 @@
 import { HOSTED_EMBEDDING, type Settings } from "../settings/schema.ts";
+import type { Encoding, PassageEncoding } from "./encoding.ts";
 import { LocalEmbedder } from "./local_embedder.ts";
 import { RemoteEmbedder } from "./remote_embedder.ts";
 
 const DEFAULT_LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2";
 
-/** Turns text into vectors of unit length. Both methods reject when the model cannot be had. */
+/** Turns text into vectors of unit length. Its methods reject when the model cannot be had. */
 export interface Embedder {
   /** Vectors from embedders with different ids are never mixed. */
   readonly id: string;
@@ -12,11 +13,16 @@ export interface Embedder {
   readonly problem: string | null;
   /** The least cosine at which a passage is related to a query, for this kind of model. */
   readonly relatedCosine: number;
+  /** Its vectors say little about other languages. Known once it has embedded something. */
+  readonly englishOnly: boolean;
   /** Begins any download or loading, without waiting for it. */
   start(): void;
   embedQuery(text: string): Promise<Float32Array>;
   /** A text that the provider refuses gets null, and costs the others nothing. */
   embedPassages(texts: readonly string[]): Promise<(Float32Array | null)[]>;
+  /** The same two with what the ranker needs to match word by word, where the model shows it. */
+  encodeQuery(text: string): Promise<Encoding>;
+  encodePassages(texts: readonly string[]): Promise<(PassageEncoding | null)[]>;
   close(): Promise<void>;
 }
 

@@ -1,23 +1,25 @@
 import { messageOf } from "../support/errors.ts";
+import { type PassageEncoding, passageEncoding } from "./encoding.ts";
 import type { ModelFiles } from "./model_files.ts";
-import { type Encode, loadEncoder } from "./onnx_encoder.ts";
+import { type Encoder, loadEncoder, type Pooling } from "./onnx_encoder.ts";
 
 export interface EmbeddingJob {
   files: ModelFiles;
+  pooling: Pooling;
   texts: readonly string[];
 }
 
-export type EmbeddingReply = { vectors: Float32Array[] } | { error: string };
+export type EmbeddingReply = { encodings: PassageEncoding[] } | { error: string };
 
 const worker = self as unknown as Worker;
-let encode: Encode | undefined;
+let encoder: Encoder | undefined;
 
-worker.onmessage = async ({ data: { files, texts } }: MessageEvent<EmbeddingJob>) => {
+worker.onmessage = async ({ data: { files, pooling, texts } }: MessageEvent<EmbeddingJob>) => {
   try {
-    encode ??= await loadEncoder(files);
-    const vectors: Float32Array[] = [];
-    for (const text of texts) vectors.push(await encode(text));
-    worker.postMessage({ vectors } satisfies EmbeddingReply);
+    encoder ??= await loadEncoder(files, pooling);
+    const encodings: PassageEncoding[] = [];
+    for (const text of texts) encodings.push(passageEncoding(await encoder.encode(text)));
+    worker.postMessage({ encodings } satisfies EmbeddingReply);
   } catch (error) {
     worker.postMessage({ error: messageOf(error) } satisfies EmbeddingReply);
   }

@@ -4,8 +4,9 @@ import { KeyedQueue } from "../support/keyed_queue.ts";
 import { log } from "../support/log.ts";
 import type { Embedder } from "./embedder.ts";
 import type { EmbeddingJob, EmbeddingReply } from "./embedding_worker.ts";
+import { type Encoding, type PassageEncoding, passageEncoding } from "./encoding.ts";
 import { downloadModel, filesIn, type ModelFiles, modelFolder } from "./model_files.ts";
-import { type Encode, loadEncoder } from "./onnx_encoder.ts";
+import { type Encoder, loadEncoder } from "./onnx_encoder.ts";
 
 /** Less text than this takes a few milliseconds, and is not worth a worker's memory. */
 const INLINE_CHARACTERS = 1200;
@@ -17,16 +18,17 @@ export class LocalEmbedder implements Embedder {
   readonly id: string;
   readonly relatedCosine = 0.3;
   problem: string | null = null;
+  englishOnly = false;
   readonly #folder: string;
   readonly #closing = new AbortController();
   readonly #workerJobs = new KeyedQueue();
   #files: ModelFiles | null;
-  #encoder: Promise<Encode> | undefined;
+  #encoder: Promise<Encoder> | undefined;
   #worker: Worker | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly model: string, private readonly settings: Settings["embedding"]) {
-    this.id = `local:${model}`;
+    this.id = `local:${model}:${settings.pooling}:${settings.passage_prefix}`;
     this.#folder = modelFolder(model, settings);
     this.#files = filesIn(this.#folder);
     if (!this.#files) this.problem = `the embedding model ${model} is being downloaded`;
@@ -39,19 +41,23 @@ export class LocalEmbedder implements Embedder {
   }
 
   async embedQuery(text: string): Promise<Float32Array> {
-    this.#encoder ??= loadEncoder(this.#readyFiles()).catch((error) => {
-      this.problem = `the embedding model in ${this.#folder} does not load: ${messageOf(error)}`;
-      log.error`Serving keyword search only: ${this.problem}`;
-      throw error;
-    });
-    return await (await this.#encoder)(text);
+    return passageEncoding(await this.encodeQuery(text)).vector;
   }
 
   async embedPassages(texts: readonly string[]): Promise<Float32Array[]> {
+    return (await this.encodePassages(texts)).map(({ vector }) => vector);
+  }
+
+  encodeQuery(text: string): Promise<Encoding> {
+    return this.#encode(this.settings.query_prefix + text);
+  }
+
+  async encodePassages(passages: readonly string[]): Promise<PassageEncoding[]> {
+    const texts = passages.map((text) => this.settings.passage_prefix + text);
     if (texts.reduce((sum, text) => sum + text.length + 50, 0) <= INLINE_CHARACTERS) {
-      return await Promise.all(texts.map((text) => this.embedQuery(text)));
+      return await Promise.all(texts.map(async (text) => passageEncoding(await this.#encode(text))));
     }
-    const job: EmbeddingJob = { files: this.#readyFiles(), texts };
+    const job: EmbeddingJob = { files: this.#readyFiles(), pooling: this.settings.pooling, texts };
     const reply = await this.#workerJobs.run("", () =>
       new Promise<EmbeddingReply>((resolve) => {
         if (this.#closing.signal.aborted) return resolve({ error: "the embedder is closed" });
@@ -65,7 +71,7 @@ export class LocalEmbedder implements Embedder {
         this.#worker.postMessage(job);
       }));
     if ("error" in reply) throw new Error(`Cannot embed: ${reply.error}`);
-    return reply.vectors;
+    return reply.encodings;
   }
 
   async close(): Promise<void> {
@@ -75,6 +81,17 @@ export class LocalEmbedder implements Embedder {
     await this.#workerJobs.drained();
     await this.#encoder?.catch(() => {});
     this.#worker?.terminate();
+  }
+
+  async #encode(text: string): Promise<Encoding> {
+    this.#encoder ??= loadEncoder(this.#readyFiles(), this.settings.pooling).catch((error) => {
+      this.problem = `the embedding model in ${this.#folder} does not load: ${messageOf(error)}`;
+      log.error`Serving keyword search only: ${this.problem}`;
+      throw error;
+    });
+    const encoder = await this.#encoder;
+    this.englishOnly = encoder.englishOnly;
+    return await encoder.encode(text);
   }
 
   #readyFiles(): ModelFiles {

@@ -1,14 +1,24 @@
 import { join } from "node:path";
+import { STOP_WORDS } from "../memory/stop_words.ts";
 import { clip } from "../memory/text.ts";
+import type { Encoding } from "./encoding.ts";
 import type { ModelFiles } from "./model_files.ts";
-import { normalized } from "./vectors.ts";
+import { addScaled, normalized } from "./vectors.ts";
 
 const MAX_TOKENS = 256;
+const FOREIGN_SAMPLE = "сегодня хорошая погода";
 
-export type Encode = (text: string) => Promise<Float32Array>;
+/** How a model's token vectors become one: by their mean, or by taking the first. */
+export type Pooling = "mean" | "cls";
+
+export interface Encoder {
+  /** Its vocabulary spells other languages out letter by letter, so its vectors say little about them. */
+  englishOnly: boolean;
+  encode(text: string): Promise<Encoding>;
+}
 
 /** Loads a sentence encoder. Encoding blocks the thread that it runs on. */
-export async function loadEncoder({ folder, weights }: ModelFiles): Promise<Encode> {
+export async function loadEncoder({ folder, weights }: ModelFiles, pooling: Pooling): Promise<Encoder> {
   // ONNX Runtime reports usage unless this is set before it loads.
   Deno.env.set("ORT_DISABLE_TELEMETRY", "1");
   const [{ InferenceSession, Tensor }, { Tokenizer }] = await Promise.all([
@@ -24,8 +34,8 @@ export async function loadEncoder({ folder, weights }: ModelFiles): Promise<Enco
   });
 
   // One text a run: an int8 model scales by its whole batch, which would make a vector depend on its neighbours.
-  return async (text) => {
-    const { ids } = tokenizer.encode(clip(text, MAX_TOKENS * 8));
+  async function encode(text: string): Promise<Encoding> {
+    const { ids, tokens } = tokenizer.encode(clip(text, MAX_TOKENS * 8));
     const kept = ids.length > MAX_TOKENS ? [...ids.slice(0, MAX_TOKENS - 1), ids.at(-1)!] : ids;
     const inputs: Record<string, BigInt64Array> = {
       input_ids: BigInt64Array.from(kept, BigInt),
@@ -37,10 +47,36 @@ export async function loadEncoder({ folder, weights }: ModelFiles): Promise<Enco
     );
     const output = (await session.run(feeds))[session.outputNames[0]];
     const states = output.data as Float32Array;
-    const sum = new Float32Array(output.dims.at(-1)!);
-    for (let start = 0; start < states.length; start += sum.length) {
-      for (let at = 0; at < sum.length; at++) sum[at] += states[start + at];
-    }
-    return normalized(sum);
-  };
+    const width = output.dims.at(-1)!;
+    const stateAt = (token: number): Float32Array => states.subarray(token * width, (token + 1) * width);
+    if (pooling === "cls" || output.dims.length < 3) return { whole: normalized(stateAt(0).slice()), words: [] };
+    const meanOf = (start: number, end: number): Float32Array => {
+      const mean = new Float32Array(width);
+      for (let token = start; token < end; token++) addScaled(mean, stateAt(token), 1 / (end - start));
+      return mean;
+    };
+    return {
+      whole: normalized(meanOf(0, kept.length)),
+      words: wordsIn(tokens.slice(0, MAX_TOKENS - 1)).filter(({ text }) => !STOP_WORDS.has(text))
+        .map(({ text, start, end }) => ({ text, vector: meanOf(start, end) })),
+    };
+  }
+
+  return { encode, englishOnly: tokenizer.encode(FOREIGN_SAMPLE).ids.length > FOREIGN_SAMPLE.length * 0.7 };
+}
+
+/** Joins tokens into words. WordPiece marks the tokens that go on with a word, and other tokenizers those that start one. */
+function wordsIn(tokens: string[]): { text: string; start: number; end: number }[] {
+  const marksStarts = tokens.some((token) => /^[▁Ġ]/.test(token));
+  const words: ReturnType<typeof wordsIn> = [];
+  tokens.forEach((token, at) => {
+    const text = token.replace(/^(?:##|[▁Ġ])/, "").toLowerCase();
+    if (!/^[\p{L}\p{N}\p{M}]+$/u.test(text)) return;
+    const last = words.at(-1);
+    if (last?.end === at && (marksStarts ? !/^[▁Ġ]/.test(token) : token.startsWith("##"))) {
+      last.text += text;
+      last.end++;
+    } else words.push({ text, start: at, end: at + 1 });
+  });
+  return words;
 }

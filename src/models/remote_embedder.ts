@@ -1,8 +1,11 @@
 import { z } from "zod";
 import { clip } from "../memory/text.ts";
 import { HOSTED_EMBEDDING, type Settings } from "../settings/schema.ts";
+import { mapInBatches } from "../support/batches.ts";
 import { messageOf } from "../support/errors.ts";
+import { reportModelCall } from "../support/model_calls.ts";
 import type { Embedder } from "./embedder.ts";
+import type { Encoding, PassageEncoding } from "./encoding.ts";
 import { normalized } from "./vectors.ts";
 
 const DEFAULT_WIDTH = 1024;
@@ -16,12 +19,15 @@ const replySchema = z.object({
   data: z.array(z.object({ index: z.number().nullish(), embedding: z.array(z.number()) })),
 });
 
+const usageSchema = z.object({ usage: z.object({ prompt_tokens: z.number() }) });
+
 class RefusedError extends Error {}
 
 /** Embeds through any server with OpenAI's embeddings protocol. Retrying later is left to the caller. */
 export class RemoteEmbedder implements Embedder {
   readonly id: string;
   readonly relatedCosine = 0.5;
+  readonly englishOnly = false;
   problem: string | null = null;
   readonly #url: string;
   readonly #closing = new AbortController();
@@ -29,25 +35,28 @@ export class RemoteEmbedder implements Embedder {
 
   constructor(private readonly settings: Settings["embedding"]) {
     this.#url = `${(settings.base_url || HOSTED_EMBEDDING.base_url).replace(/\/+$/, "")}/embeddings`;
-    this.id = `remote:${this.#url}:${settings.model}:${settings.dim ?? ""}:${settings.dimensions ?? ""}`;
+    this.id = ["remote", this.#url, settings.model, settings.dim, settings.dimensions, settings.passage_prefix].join(
+      ":",
+    );
   }
 
   start(): void {}
 
   async embedQuery(text: string): Promise<Float32Array> {
-    return (await this.#request([text]))[0];
+    return (await this.#request([this.settings.query_prefix + text]))[0];
   }
 
-  async embedPassages(texts: readonly string[]): Promise<(Float32Array | null)[]> {
-    const { batch_size, max_concurrent } = this.settings;
-    const vectors: (Float32Array | null)[][] = [];
-    let next = 0;
-    await Promise.all(Array.from({ length: max_concurrent }, async () => {
-      for (let batch = next++; batch * batch_size < texts.length; batch = next++) {
-        vectors[batch] = await this.#embedAroundRefusals(texts.slice(batch * batch_size, (batch + 1) * batch_size));
-      }
-    }));
-    return vectors.flat();
+  embedPassages(texts: readonly string[]): Promise<(Float32Array | null)[]> {
+    const prefixed = texts.map((text) => this.settings.passage_prefix + text);
+    return mapInBatches(prefixed, this.settings, (batch) => this.#embedAroundRefusals(batch));
+  }
+
+  async encodeQuery(text: string): Promise<Encoding> {
+    return { whole: await this.embedQuery(text), words: [] };
+  }
+
+  async encodePassages(texts: readonly string[]): Promise<(PassageEncoding | null)[]> {
+    return (await this.embedPassages(texts)).map((vector) => vector && { vector, wordSigns: new Int32Array(0) });
   }
 
   close(): Promise<void> {
@@ -75,13 +84,25 @@ export class RemoteEmbedder implements Embedder {
   }
 
   async #request(texts: readonly string[]): Promise<Float32Array[]> {
+    const started = performance.now();
+    let reply: unknown;
     try {
-      const vectors = this.#vectorsIn(await this.#post(texts), texts.length);
+      const vectors = this.#vectorsIn(reply = await this.#post(texts), texts.length);
       this.problem = null;
       return vectors;
     } catch (error) {
       this.problem = `the embedding provider failed: ${messageOf(error)}`;
       throw error;
+    } finally {
+      reportModelCall({
+        kind: "embedding",
+        name: "embedding",
+        model: this.settings.model,
+        inputTokens: usageSchema.safeParse(reply).data?.usage.prompt_tokens ?? 0,
+        outputTokens: 0,
+        ms: performance.now() - started,
+        ok: this.problem === null,
+      });
     }
   }
 

@@ -6,3 +6,18 @@ export function normalized(vector: Float32Array): Float32Array {
   for (let at = 0; at < vector.length; at++) vector[at] *= scale;
   return vector;
 }
+
+/** Adds `factor` times `vector` to `sum` in place. */
+export function addScaled(sum: Float32Array, vector: Float32Array, factor: number): Float32Array {
+  for (let at = 0; at < sum.length; at++) sum[at] += factor * vector[at];
+  return sum;
+}
+
+/** A word is kept as the signs of its first 384 dimensions, which is this many 32-bit integers. */
+export const SIGN_WORDS = 12;
+
+/** Sets one bit for each positive dimension, in `count` zeroed integers from `start`. */
+export function writeSigns(vector: ArrayLike<number>, signs: Int32Array, start: number, count: number): void {
+  const width = Math.min(vector.length, count * 32);
+  for (let at = 0; at < width; at++) signs[start + (at >> 5)] |= Number(vector[at] > 0) << at;
+}

@@ -2,21 +2,31 @@ import { z } from "zod";
 import { compileFilter } from "../memory/filter.ts";
 import { caseKind, episodeKind, factKind, profileKind, skillKind } from "../memory/kinds/mod.ts";
 import type { BufferedMessage } from "../memory/message.ts";
-import { type Owner, ownerKey, publicId } from "../memory/owner.ts";
+import { type Owner, ownerKey } from "../memory/owner.ts";
 import { verbatimEpisode } from "../memory/transcript.ts";
-import { supersessions } from "../memory/visibility.ts";
-import type { Group } from "../search/passages.ts";
+import type { Match } from "../search/matches.ts";
+import { METHODS, searchOwner } from "../search/methods.ts";
 import type { Hit } from "../search/ranker.ts";
-import { retrieve } from "../search/retrieve.ts";
 import type { Services } from "../services.ts";
 import { numeric, truth } from "../support/lenient.ts";
 import { filters, hasOneOwner, ONE_OWNER, ownerFields, ownerOf, scopeFields, scopeOf } from "./fields.ts";
 import { defineOperation } from "./operation.ts";
-import { bufferedMessageSchema, caseSchema, episodeSchema, profileSchema, skillSchema, Views } from "./views.ts";
+import {
+  bufferedMessageSchema,
+  caseSchema,
+  episodeSchema,
+  factSchema,
+  profileSchema,
+  skillSchema,
+  Views,
+} from "./views.ts";
 
 const FACTS_PER_EPISODE = 3;
 const share = numeric(z.number().min(0).max(1)).nullish();
-const scored = { score: z.number() };
+
+export const explainField = truth.default(false).describe("Show each signal's share in each score");
+export const explanation = z.record(z.string(), z.number()).optional().describe("Each signal's share, greatest first");
+const scored = { score: z.number(), explain: explanation };
 
 export const queryText = z.string().min(1).max(65_536);
 
@@ -29,12 +39,13 @@ export const search = defineOperation({
     ...ownerFields,
     ...scopeFields,
     query: queryText,
-    method: z.enum(["keyword", "vector", "hybrid", "agentic", "llm_multiround"]).default("hybrid"),
+    method: z.enum(METHODS).default("hybrid"),
     top_k: numeric(z.int()).default(-1),
     radius: share,
     min_score: share,
     include_profile: truth.default(false),
     enable_llm_rerank: truth.default(false),
+    explain: explainField,
     filters,
     with_readable_episode: truth.nullish().describe("Accepted and ignored"),
   }).refine(hasOneOwner, ONE_OWNER)
@@ -43,7 +54,7 @@ export const search = defineOperation({
     episodes: z.array(episodeSchema.extend({
       ...scored,
       provisional: z.boolean().describe("Its messages are still buffered"),
-      atomic_facts: z.array(z.object({ id: z.string(), content: z.string(), ...scored })),
+      atomic_facts: z.array(factSchema.extend(scored)),
     })),
     profiles: z.array(profileSchema.extend({ score: z.null() })),
     agent_cases: z.array(caseSchema.extend(scored)),
@@ -53,57 +64,60 @@ export const search = defineOperation({
   }),
   reach: (input) => ({ scope: scopeOf(input), owners: [ownerOf(input)] }),
 
-  async run(input, { services }) {
+  async run(input, call) {
+    const { services } = call;
     const zone = services.settings.memory.timezone;
     const owner = ownerOf(input);
     const filter = compileFilter(input.filters, zone);
     const buffered = await bufferedFor(services, owner, input.filters?.session_id);
-    const method = input.method === "keyword" || input.method === "vector" ? input.method : "hybrid";
-    const { index: { memory }, hits, notices } = await retrieve(services, owner, {
+    const { memory, notices, ...found } = await searchOwner(services, owner, {
       text: input.query,
-      method,
+      method: input.method,
+      count: input.top_k === -1 ? null : input.top_k,
       radius: input.radius ?? (input.top_k === -1 ? services.embedder.relatedCosine : -1),
-      admits: ({ group }) => filter?.(group.facets) ?? true,
+      filter,
+      orderByModel: input.enable_llm_rerank,
     });
-    if (method !== input.method) notices.push(`${input.method} needs a chat model, so this is a hybrid search`);
 
-    const superseded = memory.derived(supersessions);
-    const shown = hits.filter(({ passage, score }) =>
-      score >= (input.min_score ?? 0) && !(passage.kind === "fact" && superseded.has(passage.id))
-    );
-    const groups = [...Map.groupBy(shown, ({ passage: { group } }) => group.kind + group.id).values()];
-    const best = (most: number, ...kinds: Group["kind"][]): Hit[][] =>
-      groups.filter(([{ passage }]) => kinds.includes(passage.group.kind)).slice(
-        0,
-        input.top_k === -1 ? most : input.top_k,
+    const views = new Views(memory, call);
+    const isGoodEnough = ({ score }: Match | Hit): boolean => score >= (input.min_score ?? 0);
+    const scoreOf = (score: number, hit: Hit): z.output<z.ZodObject<typeof scored>> =>
+      input.explain ? { score, explain: hit.explain() } : { score };
+    const factsIn = ({ hits, score: ceiling }: Match) =>
+      hits.filter((hit) => hit.passage.kind === "fact" && isGoodEnough(hit)).slice(0, FACTS_PER_EPISODE).flatMap(
+        (hit) => {
+          const fact = memory.get(factKind, hit.passage.id);
+          // A model's opinion may have moved the episode's score, and its facts stay on its scale.
+          const score = hit.score * (ceiling / hits[0].score || 0);
+          return fact ? { ...views.fact(fact), ...scoreOf(score, hit) } : [];
+        },
       );
-    const views = new Views(memory, zone);
 
     return {
-      episodes: best(100, ...owner.track === "user" ? ["episode", "cell"] as const : []).flatMap((group) => {
-        const [{ passage: { group: { kind, id } }, score }] = group;
+      episodes: found.episodes.filter(isGoodEnough).flatMap((match) => {
+        const { group: { kind, id }, hits, score } = match;
         const open = kind === "cell" && memory.bufferedCells.get(id);
         const episode = open
           ? { ...verbatimEpisode(id, open.messages, zone), id, deprecatedBy: null }
           : memory.get(episodeKind, id);
-        const atomic_facts = group.filter(({ passage }) => passage.kind === "fact").slice(0, FACTS_PER_EPISODE).flatMap(
-          (hit) => {
-            const fact = memory.get(factKind, hit.passage.id);
-            return fact ? { id: publicId(owner, fact.id), content: fact.text, score: hit.score } : [];
-          },
-        );
-        return episode ? { ...views.episode(episode), score, provisional: kind === "cell", atomic_facts } : [];
+        if (!episode) return [];
+        return {
+          ...views.episode(episode),
+          ...scoreOf(score, hits[0]),
+          provisional: kind === "cell",
+          atomic_facts: factsIn(match),
+        };
       }),
       profiles: input.include_profile
         ? memory.all(profileKind).map((profile) => ({ ...views.profile(profile), score: null }))
         : [],
-      agent_cases: best(10, "agent_case").flatMap(([{ passage, score }]) => {
-        const found = memory.get(caseKind, passage.id);
-        return found ? { ...views.agentCase(found), score } : [];
+      agent_cases: found.cases.filter(isGoodEnough).flatMap(({ group, hits, score }) => {
+        const agentCase = memory.get(caseKind, group.id);
+        return agentCase ? { ...views.agentCase(agentCase), ...scoreOf(score, hits[0]) } : [];
       }),
-      agent_skills: best(10, "agent_skill").flatMap(([{ passage, score }]) => {
-        const found = memory.get(skillKind, passage.id);
-        return found ? { ...views.skill(found), score } : [];
+      agent_skills: found.skills.filter(isGoodEnough).flatMap(({ group, hits, score }) => {
+        const skill = memory.get(skillKind, group.id);
+        return skill ? { ...views.skill(skill), ...scoreOf(score, hits[0]) } : [];
       }),
       unprocessed_messages: buffered.map((message) => views.bufferedMessage(message)),
       notices,

@@ -3,12 +3,20 @@ import type { OwnerMemory } from "../memory/owner_memory.ts";
 import type { Embedder } from "../models/embedder.ts";
 import type { Folders } from "../store/folders.ts";
 import type { MemoryReader } from "../store/reader.ts";
+import { KeyedQueue } from "../support/keyed_queue.ts";
 import { OwnerIndex } from "./owner_index.ts";
 import { VectorFile } from "./vector_file.ts";
 
 /** Owners' indexes. Each lives as long as the reader keeps its owner's memory, so one budget covers both. */
 export class Indexes {
   readonly #indexes = new WeakMap<OwnerMemory, Promise<OwnerIndex>>();
+
+  /** The vector file that each owner's newest index writes to. An evicted index may still be finishing a batch. */
+  readonly #writers = new Map<string, WeakRef<VectorFile>>();
+  readonly #forget = new FinalizationRegistry<string>((key) =>
+    this.#writers.get(key)?.deref() ?? this.#writers.delete(key)
+  );
+  readonly #fileJobs = new KeyedQueue();
 
   constructor(
     private readonly reader: MemoryReader,
@@ -21,8 +29,7 @@ export class Indexes {
     const memory = await this.reader.open(owner);
     let opening = this.#indexes.get(memory);
     if (!opening) {
-      opening = VectorFile.open(this.folders.cacheOf(ownerKey(owner)), this.embedder.id)
-        .then((vectors) => new OwnerIndex(memory, vectors, this.embedder));
+      opening = this.#openVectors(ownerKey(owner)).then((vectors) => new OwnerIndex(memory, vectors, this.embedder));
       opening.catch(() => this.#indexes.delete(memory));
       this.#indexes.set(memory, opening);
     }
@@ -39,9 +46,24 @@ export class Indexes {
     return new Map(rows().toReversed().map((row) => [index.rows[row]!.id, index.vectorOf(row)!]));
   }
 
-  /** Drops the vectors of texts that are gone, and lets the index be built afresh. */
-  async compact(index: OwnerIndex): Promise<void> {
-    await index.vectors.keepOnly(new Set(index.rows.flatMap((passage) => passage?.textHash ?? [])));
-    this.reader.evict(ownerKey(index.memory.owner));
+  /** Once this resolves, neither disk nor memory holds anything of the owner's passages that are gone. */
+  async scrub(owner: Owner): Promise<void> {
+    const key = ownerKey(owner);
+    const { rows, vectors } = await this.open(owner);
+    await this.#fileJobs.run(key, () => {
+      this.#writers.get(key)?.deref()?.retire();
+      this.reader.evict(key);
+      return vectors.keepOnly(new Set(rows.flatMap((passage) => passage?.textHash ?? [])));
+    });
+  }
+
+  #openVectors(key: string): Promise<VectorFile> {
+    return this.#fileJobs.run(key, async () => {
+      this.#writers.get(key)?.deref()?.retire();
+      const vectors = await VectorFile.open(this.folders.cacheOf(key), this.embedder.id);
+      this.#writers.set(key, new WeakRef(vectors));
+      this.#forget.register(vectors, key);
+      return vectors;
+    });
   }
 }

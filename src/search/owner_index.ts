@@ -3,8 +3,11 @@ import type { OwnerMemory } from "../memory/owner_memory.ts";
 import type { Embedder } from "../models/embedder.ts";
 import { KeyedQueue } from "../support/keyed_queue.ts";
 import { forEachPaced } from "../support/pacing.ts";
+import { withRoom } from "./arrays.ts";
 import { allUnits, type Passage, passagesOf, type Unit, unitsTouchedBy } from "./passages.ts";
 import { Postings } from "./postings.ts";
+import { Speakers } from "./speakers.ts";
+import { type Item, itemsOf } from "./threads.ts";
 import { tokenize } from "./tokenizer.ts";
 import type { VectorFile } from "./vector_file.ts";
 
@@ -16,8 +19,12 @@ export class OwnerIndex {
   readonly rows: (Passage | undefined)[] = [undefined];
   /** Each unit's rows in the order in which they were said. */
   readonly units = new Map<Unit, number[]>();
-  readonly postings = new Postings();
-  readonly #slots: number[] = [-1];
+  readonly postings: Postings = new Postings((row) => this.rows[row]?.message ? this.times[row] : NaN);
+  readonly speakers = new Speakers();
+  /** By row: the item that it is a chunk of, when that was said, and its slot in `vectors` or -1. */
+  readonly items: (Item | undefined)[] = [undefined];
+  readonly times: number[] = [NaN];
+  slots = new Int32Array([-1]);
   readonly #unembedded = new Set<number>();
   readonly #jobs = new KeyedQueue();
   readonly #orama: AnyOrama;
@@ -39,7 +46,14 @@ export class OwnerIndex {
         index: {
           ...components.index.createIndex(),
           insert: (_self, _data, _property, _id, row, text) => this.postings.add(row, tokenize(text as string)),
-          remove: (_self, _data, _property, _id, row) => (this.postings.remove(row), true),
+          remove: (
+            _self,
+            _data,
+            _property,
+            _id,
+            row,
+            text,
+          ) => (this.postings.remove(row, tokenize(text as string)), true),
         },
       },
     });
@@ -61,7 +75,10 @@ export class OwnerIndex {
       const stale = this.#stale;
       this.#stale = new Set();
       return forEachPaced(stale, (unit) => this.#rebuild(unit));
-    }).finally(() => this.#updating--);
+    }).finally(() => {
+      this.postings.settle();
+      this.#updating--;
+    });
   }
 
   /** Embeds one batch of the passages that lack a vector, and returns how many texts that was. */
@@ -76,37 +93,27 @@ export class OwnerIndex {
         rows.push(row);
       }
       const { width } = this.vectors;
-      if (texts.size > 0) this.vectors.add([...texts.keys()], await this.embedder.embedPassages([...texts.values()]));
+      if (texts.size > 0) this.vectors.add([...texts.keys()], await this.embedder.encodePassages([...texts.values()]));
       for (const row of width === this.vectors.width ? rows : this.rows.keys()) this.#link(row);
       return texts.size;
     });
   }
 
-  /** The cosine of every row to a query. NaN where a row has no vector. */
-  cosines(query: Float32Array): Float32Array {
-    const { values, scales, width } = this.vectors;
-    const cosines = new Float32Array(this.rows.length).fill(NaN);
-    if (query.length !== width) return cosines;
-    for (let row = 1; row < cosines.length; row++) {
-      const slot = this.#slots[row];
-      if (slot < 0 || scales[slot] === 0) continue;
-      let sum = 0;
-      for (let at = 0, start = slot * width; at < width; at++) sum += query[at] * values[start + at];
-      cosines[row] = sum * scales[slot];
-    }
-    return cosines;
-  }
-
   vectorOf(row: number): Float32Array | undefined {
-    return this.#slots[row] < 0 ? undefined : this.vectors.vectorAt(this.#slots[row]);
+    return this.slots[row] < 0 ? undefined : this.vectors.vectorAt(this.slots[row]);
   }
 
   #rebuild(unit: Unit): void {
-    const reusable = Map.groupBy(this.units.get(unit) ?? [], (row) => this.rows[row]!.textHash);
+    const before = this.units.get(unit) ?? [];
+    for (const row of before) this.speakers.count(this.rows[row]!.message, -1);
+    const reusable = Map.groupBy(before, (row) => this.rows[row]!.textHash);
     const rows = passagesOf(this.memory, unit).map((passage) => {
       const kept = reusable.get(passage.textHash)?.shift();
       const row = kept ?? this.rows.length;
       this.rows[row] = passage;
+      this.items[row] = undefined;
+      this.times[row] = passage.facets.timestamp ?? NaN;
+      this.speakers.count(passage.message, 1);
       if (kept === undefined) {
         insert(this.#orama, { id: String(row), text: passage.text });
         this.#liveRows++;
@@ -116,18 +123,21 @@ export class OwnerIndex {
     });
     for (const row of [...reusable.values()].flat()) {
       remove(this.#orama, String(row));
-      this.rows[row] = undefined;
+      this.rows[row] = this.items[row] = undefined;
+      this.times[row] = NaN;
       this.#liveRows--;
       this.#link(row);
     }
+    for (const item of itemsOf(rows, this.rows)) for (const row of item.rows) this.items[row] = item;
     if (rows.length > 0) this.units.set(unit, rows);
     else this.units.delete(unit);
   }
 
   #link(row: number): void {
     const passage = this.rows[row];
-    this.#slots[row] = (passage && this.vectors.slotOf(passage.textHash)) ?? -1;
-    if (passage && this.#slots[row] < 0) this.#unembedded.add(row);
+    this.slots = withRoom(this.slots, row + 1);
+    this.slots[row] = (passage && this.vectors.slotOf(passage.textHash)) ?? -1;
+    if (passage && this.slots[row] < 0) this.#unembedded.add(row);
     else this.#unembedded.delete(row);
   }
 }

@@ -1,9 +1,10 @@
 // What is searchable in an owner's memory. Passages are made a unit at a time: a cell, an episode with its
-// facts, a case, a skill. A changed record names the units to make again.
+// facts, a case, a skill, a topic. A changed record names the units to make again.
 
 import type { Facets } from "../memory/filter.ts";
 import {
   caseKind,
+  documentKind,
   type Episode,
   episodeKind,
   type Fact,
@@ -13,6 +14,7 @@ import {
   skillKind,
   skillReferenceKind,
   sourceKind,
+  topicKind,
 } from "../memory/kinds/mod.ts";
 import { fullTextOf, type Message, sendersOf, timeOf } from "../memory/message.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
@@ -21,12 +23,13 @@ import { episodeOfFact, episodeOverSources, factsOf, skillContent, sourcesOf } f
 import { digest } from "../support/hash.ts";
 
 const CHUNK_LENGTH = 1000;
+const PATH_LENGTH = 200;
 
-export type PassageKind = "message" | "fact" | "episode" | "agent_case" | "agent_skill";
+export type PassageKind = "message" | "fact" | "episode" | "agent_case" | "agent_skill" | "knowledge";
 
 /** What `search` returns for a passage. A `cell` has no episode yet. */
 export interface Group {
-  kind: "episode" | "cell" | "agent_case" | "agent_skill";
+  kind: "episode" | "cell" | "agent_case" | "agent_skill" | "knowledge";
   id: string;
   facets: Facets;
 }
@@ -42,13 +45,15 @@ export interface Passage {
   /** Its own facets, which `recall` filters on. */
   facets: Facets;
   message?: Message;
+  /** All of a case or a skill, which is of little use in part. */
+  whole?: string;
 }
 
-export type Unit = `${"cell" | "episode" | "agent_case" | "agent_skill"}:${string}`;
+export type Unit = `${"cell" | "episode" | "agent_case" | "agent_skill" | "topic"}:${string}`;
 
 export function allUnits(memory: OwnerMemory): Set<Unit> {
   const units = new Set<Unit>([...memory.bufferedCells.keys()].map((id) => `cell:${id}` as const));
-  for (const kind of [sourceKind, episodeKind, caseKind, skillKind]) {
+  for (const kind of [sourceKind, episodeKind, caseKind, skillKind, topicKind]) {
     for (const record of memory.all<MemoryRecord>(kind)) {
       for (const unit of unitsTouchedBy(memory, kind.name, record)) units.add(unit);
     }
@@ -76,6 +81,10 @@ export function unitsTouchedBy(memory: OwnerMemory, kindName: string, record: Me
       return [`agent_skill:${record.id}`];
     case skillReferenceKind.name:
       return [`agent_skill:${record.parentId}`];
+    case topicKind.name:
+      return [`topic:${record.id}`];
+    case documentKind.name:
+      return memory.childrenOf(topicKind, record.id).map(({ id }) => `topic:${id}` as const);
     default:
       return [];
   }
@@ -89,6 +98,8 @@ export function passagesOf(memory: OwnerMemory, unit: Unit): Passage[] {
       return cellPassages(memory, id);
     case "episode":
       return episodePassages(memory, id);
+    case "topic":
+      return topicPassages(memory, id);
     case "agent_case": {
       const found = memory.get(caseKind, id);
       if (!found) return [];
@@ -130,14 +141,29 @@ function episodePassages(memory: OwnerMemory, id: string): Passage[] {
   // A transcript is already there, message by message.
   const repeatsSources = episode.verbatim && !isCorrected(episode) &&
     memory.childrenOf(sourceKind, episode.parentId).length > 0;
-  const content = episode.content.replace(/\s+/g, " ");
-  const headings = [episode.subject, episode.summary].filter((text) => !content.includes(text.replace(/\s+/g, " ")));
+  const content = oneLine(episode.content);
+  const headings = [episode.subject, episode.summary].filter((text) => !content.includes(oneLine(text)));
   return [
     ...chunked("episode", id, [...headings, repeatsSources ? "" : episode.content].join("\n"), group),
     ...factsOf(memory, episode).flatMap((fact) =>
       chunked("fact", fact.id, fact.text, group, { ...fact, senderIds: episode.senderIds })
     ),
   ];
+}
+
+/** Each chunk goes under the topic's path, since a section seldom repeats what its headings say. */
+function topicPassages(memory: OwnerMemory, id: string): Passage[] {
+  const topic = memory.get(topicKind, id);
+  if (!topic || !memory.get(documentKind, topic.parentId)) return [];
+  const group: Group = { kind: "knowledge", id, facets: {} };
+  const isOwnSummary = !oneLine(topic.content).includes(oneLine(topic.summary));
+  const chunks = [...isOwnSummary ? chunksOf(topic.summary) : [], ...chunksOf(topic.content)];
+  return (chunks.length > 0 ? chunks : [""]).map((chunk) => `${clip(topic.path, PATH_LENGTH)}\n${chunk}`.trim())
+    .map((text) => ({ kind: "knowledge", id, text, textHash: digest(text), group, facets: group.facets }));
+}
+
+function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ");
 }
 
 function chunked(
@@ -148,7 +174,8 @@ function chunked(
   facets = group.facets,
   message?: Message,
 ): Passage[] {
-  return chunksOf(whole).map((text) => ({ kind, id, text, textHash: digest(text), group, facets, message }));
+  const shared = { kind, id, group, facets, message, whole: kind.startsWith("agent_") ? whole : undefined };
+  return chunksOf(whole).map((text) => ({ text, textHash: digest(text), ...shared }));
 }
 
 /** Cuts at a paragraph, line, sentence or word, whichever comes late enough. */

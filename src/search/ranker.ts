@@ -1,64 +1,147 @@
-import { speakerOf } from "../memory/message.ts";
+import type { Encoding } from "../models/encoding.ts";
+import { readPackaged } from "../settings/packaged.ts";
+import { Blend, type BlendWeights } from "./blend.ts";
+import { Evidence } from "./evidence.ts";
 import type { OwnerIndex } from "./owner_index.ts";
 import type { Passage } from "./passages.ts";
-import { tokenize } from "./tokenizer.ts";
+import type { Question } from "./question.ts";
+import { bestItems, type Candidate, closestItems, type Selection, shortlist } from "./shortlist.ts";
+import { isWithin } from "./signals/intent.ts";
+import { type Level, levelOf, LEVELS, measure } from "./signals/mod.ts";
+import type { Item } from "./threads.ts";
+import { liftsForUpdates } from "./updates.ts";
 
-export interface Query {
-  text: string;
-  method: "keyword" | "vector" | "hybrid";
-  /** Null when there is none to be had: only keywords then count. */
-  vector: Float32Array | null;
-  /** The least cosine of a passage that shares no word with the query. */
-  radius: number;
-  admits(passage: Passage): boolean;
-}
+/** A logit of `MIDPOINT` scores a half, if the query is well matched at all. */
+const MIDPOINT = 3;
+const SOFTNESS = 3;
 
 export interface Hit {
+  /** An item appears once, as its best chunk. */
   passage: Passage;
   score: number;
+  /** It has one of the query's words. */
+  matchedWords: boolean;
+  /** Each signal's part in what the hit is ranked by. */
+  explain(): Record<string, number>;
 }
 
-const WEIGHTS = { bias: -6, words: 2.5, meaning: 0.7, nearby: 2.5, question: 1.5, speaker: 2.5, cell: 2 };
-
-/** Every matching passage, best first. Keyword scores are BM25, vector scores cosines, and hybrid ones within 0 to 1. */
-export function rank(index: OwnerIndex, query: Query): Hit[] {
-  const terms = tokenize(query.text);
-  const words = query.method === "vector" ? new Float32Array(0) : index.postings.score(terms);
-  const cosines = query.vector ? index.cosines(query.vector) : new Float32Array(0);
-  const scores = query.method === "keyword"
-    ? words
-    : query.method === "vector"
-    ? cosines
-    : blend(index, terms, cosines);
-  const hits: Hit[] = [];
-  index.rows.forEach((passage, row) => {
-    const matches = words[row] > 0 || cosines[row] >= query.radius;
-    if (passage && matches && query.admits(passage)) hits.push({ passage, score: Math.max(0, scores[row]) });
-  });
-  return hits.sort((a, b) => b.score - a.score);
+export interface Reading {
+  index: OwnerIndex;
+  question: Question;
+  /** Null when there is none to be had: only keywords then count. */
+  encoding: Encoding | null;
 }
 
-function blend({ rows, units, postings }: OwnerIndex, terms: string[], cosines: Float32Array): Float32Array {
-  const speakers = new Set(rows.flatMap((passage) => passage?.message ? [speakerOf(passage.message)] : []));
-  const named = [...speakers].filter((name) => tokenize(name).some((term) => terms.includes(term)));
-  const nameTerms = named.flatMap(tokenize);
-  const words = postings.score(terms.filter((term) => !nameTerms.includes(term)));
-  const best = words.reduce((most, score) => Math.max(most, score), 1e-9);
-  const base = (row: number | undefined): number =>
-    row === undefined ? 0 : words[row] / best + WEIGHTS.meaning / WEIGHTS.words * 8 * (cosines[row] || 0);
-  const scores = new Float32Array(rows.length);
-  for (const unit of units.values()) {
-    const bases = unit.map(base);
-    const cellBest = Math.max(...bases);
-    unit.forEach((row, at) => {
-      const { message } = rows[row]!;
-      const nearby = Math.max(...bases.slice(Math.max(0, at - 2), at + 3));
-      const logit = WEIGHTS.bias + WEIGHTS.words * bases[at] + WEIGHTS.nearby * nearby / 2 +
-        WEIGHTS.cell * cellBest / 2 +
-        WEIGHTS.question * (rows[unit[at - 1]]?.text.includes("?") ? bases[at - 1] : 0) / 2 +
-        WEIGHTS.speaker * Number(message !== undefined && named.includes(speakerOf(message)));
-      scores[row] = 1 / (1 + Math.exp(-logit / 2));
-    });
+/** The content of `config/ranking.json`. */
+export interface RankingWeights {
+  rules: Record<string, number>;
+  blends: Record<Level, BlendWeights>;
+}
+
+export class Ranker {
+  static #packaged: Ranker | undefined;
+  readonly #rules: Record<string, number>;
+  readonly #blends: Map<Level, Blend>;
+
+  constructor({ rules, blends }: RankingWeights) {
+    this.#rules = rules;
+    this.#blends = new Map(LEVELS.map((level) => [level, new Blend(blends[level])]));
   }
-  return scores;
+
+  static get packaged(): Ranker {
+    return Ranker.#packaged ??= new Ranker(JSON.parse(readPackaged("ranking.json")));
+  }
+
+  /** The best items by every signal, scored within 0 to 1. */
+  rank({ index, question, encoding }: Reading, selection: Selection): Hit[] {
+    const evidence = new Evidence(index, question, encoding);
+    const candidates = shortlist(evidence, selection);
+    if (candidates.length === 0) return [];
+    const blend = this.#blends.get(levelOf(evidence))!;
+    const values = measure(blend.names, evidence, candidates);
+    const logits = blend.score(values);
+    const rules = Object.entries(this.#rules);
+    const ruleValues = measure(Object.keys(this.#rules), evidence, candidates);
+    const ruleShare = (rule: number, at: number): number => rules[rule][1] * ruleValues[rule * candidates.length + at];
+    const ranked = candidates.map(({ item }, at) => {
+      let logit = logits[at];
+      for (let rule = 0; rule < rules.length; rule++) logit += ruleShare(rule, at);
+      return { item, at, logit };
+    }).sort((a, b) => b.logit - a.logit);
+
+    const lifts = question.wants.present && !question.dating
+      ? liftsForUpdates(evidence, ranked)
+      : new Map<Item, number>();
+    const ceiling = confidence(evidence, candidates);
+    return ranked.map(({ item, at, logit }) => ({
+      passage: index.rows[evidence.bestRow(item)]!,
+      score: ceiling / (1 + Math.exp((MIDPOINT - logit - (lifts.get(item) ?? 0)) / SOFTNESS)),
+      matchedWords: evidence.mask(item) !== 0,
+      explain: () =>
+        Object.fromEntries(
+          [
+            ...blend.shares(values, at),
+            ...rules.map(([name], rule) => [name, ruleShare(rule, at)] as const),
+            ["newer_statement", lifts.get(item) ?? 0] as const,
+          ].filter(([, share]) => share !== 0).sort((a, b) => b[1] - a[1]),
+        ),
+    })).sort(byScore);
+  }
+}
+
+/** Plain BM25. */
+export function rankByWords({ index, question }: Reading, selection: Selection): Hit[] {
+  const evidence = new Evidence(index, question, null);
+  return bestItems(evidence, evidence.bm25, selection).map((item) =>
+    plainHit(evidence, item, "words", evidence.words(item))
+  );
+}
+
+/** Plain cosines. */
+export function rankByMeaning({ index, question, encoding }: Reading, selection: Selection): Hit[] {
+  const evidence = new Evidence(index, question, encoding);
+  return closestItems(evidence, evidence.scan(), selection)
+    .map((item) => plainHit(evidence, item, "meaning", Math.max(0, Math.min(1, evidence.cosine(item))))).sort(byScore);
+}
+
+/**
+ * For a language that the embedder cannot read, and whose manner the signals do not know: the order of BM25, but for
+ * a date in the query, within 0 to 1. If any passage will do, those closest in meaning follow, for what that is worth.
+ */
+export function rankForeign({ index, question, encoding }: Reading, selection: Selection): Hit[] {
+  const evidence = new Evidence(index, question, selection.radius > 0 ? null : encoding);
+  const matched = bestItems(evidence, evidence.bm25, selection);
+  const hits = matched.map((item) => {
+    const isDated = question.dating && isWithin(question.dating.periods, index.times[item.rows[0]]);
+    const words = evidence.words(item) * (isDated ? 2 : 1);
+    return plainHit(evidence, item, "words", 0.1 + 0.9 * words / (words + 2));
+  });
+  const rest = new Set(closestItems(evidence, evidence.scan(), selection)).difference(new Set(matched));
+  return [
+    ...hits,
+    ...[...rest].map((item) => plainHit(evidence, item, "meaning", 0.09 * Math.max(0, evidence.cosine(item)))),
+  ]
+    .sort(byScore);
+}
+
+/** Signals compare candidates with each other. This says whether even the best is a match, so that `min_score` can. */
+function confidence(evidence: Evidence, candidates: readonly Candidate[]): number {
+  let best = 0;
+  for (const { item } of candidates) {
+    best = Math.max(best, 1.5 * evidence.share(evidence.mask(item)), 2 * evidence.cosine(item));
+  }
+  return Math.max(0.1, Math.min(1, best));
+}
+
+function plainHit(evidence: Evidence, item: Item, signal: string, score: number): Hit {
+  return {
+    passage: evidence.index.rows[evidence.bestRow(item)]!,
+    score,
+    matchedWords: evidence.mask(item) !== 0,
+    explain: () => ({ [signal]: score }),
+  };
+}
+
+function byScore(one: Hit, other: Hit): number {
+  return other.score - one.score;
 }

@@ -1,46 +1,107 @@
 import type { Owner } from "../memory/owner.ts";
 import type { Embedder } from "../models/embedder.ts";
+import type { Encoding } from "../models/encoding.ts";
+import type { Settings } from "../settings/schema.ts";
+import type { Clock } from "../support/clock.ts";
 import { endsWithin } from "../support/pacing.ts";
 import type { Indexes } from "./indexes.ts";
+import { englishness } from "./language.ts";
 import type { OwnerIndex } from "./owner_index.ts";
-import { type Hit, type Query, rank } from "./ranker.ts";
+import { literalQuestion, readQuestion } from "./question.ts";
+import { type Hit, rankByMeaning, rankByWords, Ranker, rankForeign, type Reading } from "./ranker.ts";
+import type { Selection } from "./shortlist.ts";
 
 const VECTOR_WAIT_MS = 1500;
+const LANGUAGE_SAMPLE = 1000;
+export const DEFAULT_DEPTH = 100;
+
+export interface SearchParts {
+  indexes: Indexes;
+  embedder: Embedder;
+  settings: Settings;
+  clock: Clock;
+}
+
+export interface Query {
+  text: string;
+  method: "keyword" | "vector" | "hybrid";
+  /** What "last week" is counted from, if not the present. */
+  now?: number;
+}
+
+export type Wanted = Pick<Selection, "radius" | "admits"> & Partial<Selection>;
+
+export interface PreparedQuery extends Reading {
+  /** How the answer falls short of what was asked, in words for the caller. */
+  notices: string[];
+  /** Best first. Keyword scores are BM25, vector scores cosines, and hybrid ones within 0 to 1. */
+  rank(wanted: Wanted): Hit[];
+}
 
 export interface Retrieval {
   index: OwnerIndex;
   hits: Hit[];
-  /** How the answer falls short of what was asked, in words for the caller. */
   notices: string[];
 }
 
-/** Ranks an owner's passages. It waits briefly for vectors, then ranks without them and says so. */
-export async function retrieve(
-  { indexes, embedder }: { indexes: Indexes; embedder: Embedder },
-  owner: Owner,
-  query: Omit<Query, "vector">,
-): Promise<Retrieval> {
+/** Ranks an owner's passages. */
+export async function retrieve(parts: SearchParts, owner: Owner, query: Query & Wanted): Promise<Retrieval> {
+  const { index, notices, rank } = await prepareQuery(parts, owner, query);
+  return { index, notices, hits: rank(query) };
+}
+
+/** Reads and embeds a query. It waits briefly for vectors, then goes on without them and says so. */
+export async function prepareQuery(parts: SearchParts, owner: Owner, query: Query): Promise<PreparedQuery> {
+  const { indexes, embedder, settings, clock } = parts;
+  const { text, method } = query;
   const index = await indexes.open(owner);
+  const question = method === "hybrid"
+    ? readQuestion(index, text, { now: query.now ?? clock.now(), zone: settings.memory.timezone })
+    : literalQuestion(index, text);
+  const needsVectors = method !== "keyword" && index.units.size > 0;
+  const encoding = needsVectors ? await encodeInTime(embedder, index, question.wording) : null;
+
   const notices: string[] = [];
-  if (query.method === "keyword" || index.units.size === 0) {
-    return { index, notices, hits: rank(index, { ...query, vector: null }) };
+  if (needsVectors && !encoding) {
+    notices.push(`Ranked by keywords alone: ${embedder.problem ?? "the embedder did not answer in time"}`);
+  } else if (needsVectors && index.missingVectors > 0) {
+    notices.push(`${index.missingVectors} passages have no vector yet and match by keyword only`);
   }
 
-  const found: { vector?: Float32Array } = {};
+  const reading = { index, question, encoding };
+  function rank({ radius, admits, depth = DEFAULT_DEPTH, groups = 0 }: Wanted): Hit[] {
+    const selection = { radius, admits, depth, groups };
+    if (method === "keyword") return rankByWords(reading, selection);
+    if (method === "vector" && encoding) return rankByMeaning(reading, selection);
+    if ((!encoding || embedder.englishOnly) && isForeign(reading, text)) {
+      return rankForeign(
+        { ...reading, question: { ...literalQuestion(index, text), dating: question.dating } },
+        selection,
+      );
+    }
+    return Ranker.packaged.rank(reading, selection);
+  }
+  return { ...reading, notices, rank };
+}
+
+async function encodeInTime(embedder: Embedder, index: OwnerIndex, text: string): Promise<Encoding | null> {
+  let encoding: Encoding | null = null;
   let waiting = true;
   await endsWithin(
     VECTOR_WAIT_MS,
     (async () => {
-      found.vector = await embedder.embedQuery(query.text);
+      encoding = await embedder.encodeQuery(text);
       while (waiting && index.missingVectors > 0) await index.embedSome();
     })().catch(() => {}),
   );
   waiting = false;
+  return encoding;
+}
 
-  const { vector = null } = found;
-  if (!vector) notices.push(`Ranked by keywords alone: ${embedder.problem ?? "the embedder did not answer in time"}`);
-  else if (index.missingVectors > 0) {
-    notices.push(`${index.missingVectors} passages have no vector yet and match by keyword only`);
-  }
-  return { index, notices, hits: rank(index, { ...query, vector, method: vector ? query.method : "hybrid" }) };
+/** A query of a few bare words shows no language, and is taken to be in that of its best matches. */
+function isForeign(reading: Reading, text: string): boolean {
+  const own = englishness(text.slice(0, LANGUAGE_SAMPLE));
+  if (Math.abs(own) >= 1) return own < 0;
+  const matches = rankByWords(reading, { radius: 0, admits: () => true, depth: 3, groups: 0 });
+  return matches.reduce((sum, { passage }) => sum + englishness(passage.text), own) < 0;
 }

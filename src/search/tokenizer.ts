@@ -1,9 +1,16 @@
-import { stemmer } from "@orama/stemmers/english";
+import { stemmer as englishStem } from "@orama/stemmers/english";
+import { stemmer as russianStem } from "@orama/stemmers/russian";
+import { STOP_WORDS } from "../memory/stop_words.ts";
 
-const STOP_WORDS = new Set(
-  (`a an and are as at be been but by can could did do does for from had has have he her him his how i if in into is it
-    its me my of on or our she so than that the their them then there these they this those to was we were what when
-    where which who whom why will with would you your s t d m ll re ve`).split(/\s+/),
+/** A question has the plain form ("did she buy") and its answer the past one, which no suffix rule connects. */
+const PLAIN_FORMS = new Map(
+  `ate:eat eaten:eat began:begin begun:begin bought:buy broke:break broken:break brought:bring built:build came:come
+  caught:catch children:child chose:choose chosen:choose drank:drink drawn:draw drew:draw driven:drive drove:drive
+  felt:feel flew:fly flown:fly forgot:forget found:find gave:give given:give gone:go got:get gotten:get grew:grow
+  heard:hear held:hold kept:keep left:leave lost:lose made:make met:meet paid:pay people:person ran:run rode:ride
+  said:say sang:sing saw:see seen:see sent:send slept:sleep sold:sell spent:spend spoke:speak swam:swim taken:take
+  taught:teach thought:think told:tell took:take went:go won:win wore:wear written:write wrote:write`
+    .split(/\s+/).map((pair) => pair.split(":") as [string, string]),
 );
 
 /** Scripts that put no spaces between words. Korean does, but glues particles to its nouns. */
@@ -36,8 +43,9 @@ export function tokenize(text: string): string[] {
 function stemOf(word: string): string {
   let stem = stems.get(word);
   if (stem === undefined) {
-    const folded = word.normalize("NFD").replace(/[\u0300-\u036f]/g, "").replaceAll("ß", "ss");
-    stem = /^[a-z]+$/.test(folded) ? stemmer(folded) as string : folded;
+    const unsuffixed = /^[а-яё]{4,}$/.test(word) ? russianStem(word.replaceAll("ё", "е")) as string : word;
+    const folded = unsuffixed.normalize("NFD").replace(/[\u0300-\u036f]/g, "").replaceAll("ß", "ss");
+    stem = /^[a-z]+$/.test(folded) ? englishStem(PLAIN_FORMS.get(folded) ?? folded) as string : folded;
     if (stems.size >= MAX_CACHED_STEMS) stems.clear();
     stems.set(word, stem);
   }

@@ -81,7 +81,7 @@ export class VectorBackfill {
       await index.embedSome();
     }
     const missing = index.missingVectors;
-    if (missing === 0 && index.isWornOut) await indexes.compact(index);
+    if (missing === 0 && index.isWornOut) await indexes.scrub(index.memory.owner);
     await database.write(({ sql }) =>
       sql.updateTable("owners").where("key", "=", key)
         .set({

@@ -63,6 +63,9 @@ export const settingsSchema = z.object({
     timeout_seconds: amount.default(30),
     batch_size: count.default(10),
     max_concurrent: count.default(10),
+    query_prefix: z.string().default(""),
+    passage_prefix: z.string().default(""),
+    pooling: z.enum(["mean", "cls"]).default("mean"),
     cache_dir: text.default(""),
     hub_url: text.default("https://huggingface.co"),
   }),
@@ -83,6 +86,7 @@ export const settingsSchema = z.object({
     seed_topk: count.default(50),
     subq_topk: count.default(20),
     max_subqueries: count.default(3),
+    deadline_seconds: amount.default(15),
   }),
   multimodal: section({
     model: text.default("google/gemini-3.8-flash"),

@@ -1,0 +1,57 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Everkeep, openEverkeep } from "../../src/everkeep.ts";
+import { createHandler } from "../../src/http/app.ts";
+import { type Owner, ownerIn } from "../../src/memory/owner.ts";
+import { settingsSchema } from "../../src/settings/schema.ts";
+import type { Conversation } from "./conversations.ts";
+
+export interface Store extends AsyncDisposable {
+  services: Everkeep;
+  /** Calls `/api/v2/memory/<verb>` in process, and returns its `data`. */
+  call<Data>(verb: string, body: object): Promise<Data>;
+  /** Adds and flushes each session, as a client would, and waits for the vectors. */
+  remember(conversations: Conversation[]): Promise<void>;
+}
+
+/** An Everkeep with default settings. A root that is named is kept, so the next run has nothing to embed. */
+export async function openStore(keptRoot?: string): Promise<Store> {
+  const root = keptRoot ?? await Deno.makeTempDir({ prefix: "everkeep-ranking-" });
+  const services = await openEverkeep({ root, settings: settingsSchema.parse({}) });
+  const handler = createHandler(services);
+
+  async function call<Data>(verb: string, body: object): Promise<Data> {
+    const url = `http://127.0.0.1/api/v2/memory/${verb}`;
+    const { data, error } = await (await handler(new Request(url, { method: "POST", body: JSON.stringify(body) })))
+      .json();
+    if (error) throw new Error(`${verb} failed: ${error.message}`);
+    return data;
+  }
+
+  async function remember(conversations: Conversation[]): Promise<void> {
+    for (const conversation of conversations) {
+      const owner = ownerOf(conversation);
+      if ((await services.indexes.open(owner)).units.size > 0) continue;
+      for (const [at, messages] of conversation.sessions.entries()) {
+        const session = { project_id: owner.projectId, session_id: `session-${at}` };
+        await call("add", { ...session, messages });
+        await call("flush", session);
+      }
+    }
+    while (await services.backfill.pending() > 0) await sleep(200);
+  }
+
+  return {
+    services,
+    call,
+    remember,
+    async [Symbol.asyncDispose]() {
+      await services.close();
+      if (!keptRoot) await Deno.remove(root, { recursive: true });
+    },
+  };
+}
+
+/** Each conversation has its own project, and belongs to its first speaker. */
+export function ownerOf({ set, number, sessions }: Conversation): Owner {
+  return ownerIn({ appId: "default", projectId: `${set.toLowerCase()}-${number}` }, "user", sessions[0][0].sender_id);
+}

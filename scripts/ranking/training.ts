@@ -1,0 +1,159 @@
+// Fits a blend: each piece of evidence should outscore the candidates that are not evidence.
+
+import { type BlendWeights, squash } from "../../src/search/blend.ts";
+
+/** Several small blends from different starts are averaged, which is steadier than one larger one. */
+const MEMBERS = 3;
+const UNITS = 8;
+const STEPS = 250;
+const BATCH = 96;
+const RATE = 0.03;
+const DECAY = { direct: 0.01, units: 0.005 };
+/** Being behind a few others costs little, since ten are returned. */
+const SLACK = 3;
+
+export interface Example {
+  /** As `measure` returns them. */
+  values: Float32Array;
+  isEvidence: boolean[];
+  /** Of each piece of its evidence. */
+  weight: number;
+}
+
+export function fitBlend(names: string[], all: Example[]): BlendWeights {
+  const scales = names.map((_, signal) => scaleOf(all, signal));
+  const examples = all.filter(({ isEvidence }) => isEvidence.includes(true) && isEvidence.includes(false)).map(
+    (example) => {
+      const count = example.isEvidence.length;
+      const values = example.values.map((_, at) => {
+        const signal = at % names.length;
+        return (example.values[signal * count + Math.floor(at / names.length)] - scales[signal].centre) *
+            scales[signal].scale || 0;
+      });
+      return { ...example, values };
+    },
+  );
+  const members = Array.from({ length: MEMBERS }, (_, seed) => new Member(names.length, seed + 1).train(examples));
+  const round = (value: number): number => Number(value.toFixed(3));
+  return {
+    units: members.flatMap(({ biases, outputs }) =>
+      [...biases.values].map((bias, unit) => ({ bias: round(bias), weight: round(outputs.values[unit] / MEMBERS) }))
+    ),
+    signals: Object.fromEntries(names.map((name, signal) => [name, {
+      centre: round(scales[signal].centre),
+      scale: round(scales[signal].scale),
+      direct: round(members.reduce((sum, { direct }) => sum + direct.values[signal], 0) / MEMBERS),
+      units: members.flatMap(({ units }) => units.map(({ values }) => round(values[signal]))),
+    }])),
+  };
+}
+
+/** The constant keeps a signal that is seldom on from being blown up. */
+function scaleOf(examples: Example[], signal: number): { centre: number; scale: number } {
+  let count = 0, sum = 0, squares = 0;
+  for (const { values, isEvidence: { length } } of examples) {
+    for (const value of values.subarray(signal * length, (signal + 1) * length)) {
+      if (Number.isNaN(value)) continue;
+      count++;
+      sum += value;
+      squares += value * value;
+    }
+  }
+  const centre = sum / count;
+  return { centre, scale: 1 / (Math.sqrt(Math.max(0, squares / count - centre * centre)) + 0.2) };
+}
+
+/** Weights that follow their gradient by Adam. */
+class Weights {
+  readonly values: Float32Array;
+  readonly gradient: Float32Array;
+  readonly #mean: Float32Array;
+  readonly #square: Float32Array;
+
+  constructor(length: number, private readonly decay: number, initial = (): number => 0) {
+    this.values = Float32Array.from({ length }, initial);
+    [this.gradient, this.#mean, this.#square] = [0, 0, 0].map(() => new Float32Array(length));
+  }
+
+  dot(inputs: Float32Array, start: number): number {
+    const { values } = this;
+    let sum = 0;
+    for (let at = 0; at < values.length; at++) sum += values[at] * inputs[start + at];
+    return sum;
+  }
+
+  blame(inputs: Float32Array, start: number, slope: number): void {
+    const { gradient } = this;
+    for (let at = 0; at < gradient.length; at++) gradient[at] += slope * inputs[start + at];
+  }
+
+  step(step: number, batchWeight: number): void {
+    this.values.forEach((value, at) => {
+      const slope = this.gradient[at] / batchWeight + this.decay * value;
+      const mean = (this.#mean[at] += 0.1 * (slope - this.#mean[at])) / (1 - 0.9 ** step);
+      const square = (this.#square[at] += 0.01 * (slope * slope - this.#square[at])) / (1 - 0.99 ** step);
+      this.values[at] -= RATE * (1 - step / STEPS) * mean / (Math.sqrt(square) + 1e-8);
+    });
+    this.gradient.fill(0);
+  }
+}
+
+class Member {
+  readonly direct: Weights;
+  readonly units: Weights[];
+  readonly biases = new Weights(UNITS, 0);
+  readonly outputs: Weights;
+
+  constructor(private readonly width: number, private seed: number) {
+    const small = (): number => 0.35 * (this.#random() - 0.5);
+    this.direct = new Weights(width, DECAY.direct);
+    this.units = Array.from({ length: UNITS }, () => new Weights(width, DECAY.units, small));
+    this.outputs = new Weights(UNITS, DECAY.units, small);
+  }
+
+  /** The examples' values are scaled, and laid out candidate by candidate. */
+  train(examples: Example[]): this {
+    for (let step = 1; step <= STEPS; step++) {
+      let batchWeight = 0;
+      for (let drawn = 0; drawn < BATCH; drawn++) {
+        batchWeight += this.#learn(examples[Math.floor(this.#random() * examples.length)]);
+      }
+      for (const weights of [this.direct, this.biases, this.outputs, ...this.units]) weights.step(step, batchWeight);
+    }
+    return this;
+  }
+
+  /** Adds one example's gradient, and returns its weight. */
+  #learn({ values, isEvidence, weight }: Example): number {
+    const { width, direct, units, biases, outputs } = this;
+    const levels = new Float32Array(isEvidence.length * UNITS);
+    const odds = isEvidence.map((_, candidate) => {
+      for (let unit = 0; unit < UNITS; unit++) {
+        levels[candidate * UNITS + unit] = squash(biases.values[unit] + units[unit].dot(values, candidate * width));
+      }
+      return Math.exp(direct.dot(values, candidate * width) + outputs.dot(levels, candidate * UNITS));
+    });
+    // The loss of a piece of evidence is log(1 + rivals / (SLACK * its odds)).
+    const rivals = odds.reduce((sum, own, at) => isEvidence[at] ? sum : sum + own, 0);
+    const pulls = odds.map((own, at) => isEvidence[at] ? weight * rivals / (rivals + SLACK * own) : 0);
+    const pull = pulls.reduce((sum, each) => sum + each);
+    odds.forEach((own, candidate) => {
+      const slope = isEvidence[candidate] ? -pulls[candidate] : pull * own / rivals;
+      if (Math.abs(slope) < 1e-4) return;
+      direct.blame(values, candidate * width, slope);
+      outputs.blame(levels, candidate * UNITS, slope);
+      for (let unit = 0; unit < UNITS; unit++) {
+        const flatness = 1 - levels[candidate * UNITS + unit] ** 2;
+        const inner = slope * outputs.values[unit] * flatness * Math.sqrt(flatness);
+        biases.gradient[unit] += inner;
+        units[unit].blame(values, candidate * width, inner);
+      }
+    });
+    return weight * isEvidence.filter(Boolean).length;
+  }
+
+  #random(): number {
+    this.seed = (Math.imul(this.seed, 1664525) + 1013904223) >>> 0;
+    return this.seed / 2 ** 32;
+  }
+}

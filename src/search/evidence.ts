@@ -1,0 +1,193 @@
+// How one query meets an owner's items. Words are matched against every row; the rest is worked out on first need.
+
+import type { Encoding } from "../models/encoding.ts";
+import { addScaled, normalized, SIGN_WORDS } from "../models/vectors.ts";
+import { scratch } from "./arrays.ts";
+import type { OwnerIndex } from "./owner_index.ts";
+import type { Question } from "./question.ts";
+import { SignProbe } from "./sign_probe.ts";
+import type { Item } from "./threads.ts";
+import { tokenize } from "./tokenizer.ts";
+import { type Traits, traitsOf } from "./traits.ts";
+
+/** The weightiest terms get a bit each in masks, and the rest share the last one. */
+const MASK_BITS = 30;
+/** Rows sampled to learn what an ordinary cosine is for this query, owner and embedder. */
+const BASELINE_ROWS = 96;
+/** What is assumed of cosines before any is seen, and how many rows that belief is worth. */
+const ASSUMED = { spread: 0.1, belowMean: 0.2, rows: 4 };
+const MAX_PROBES = 8;
+const UNKNOWN = -2;
+
+const lendScores = scratch(new Float32Array(0));
+const lendMasks = scratch(new Int32Array(0));
+const lendCosines = scratch(new Float32Array(0));
+const lendAgreements = scratch(new Float32Array(0));
+
+/** It borrows shared memory, so it holds only until the next one is made. */
+export class Evidence {
+  /** By row: BM25, and a bit for each of the query's terms that it has. */
+  readonly bm25: Float32Array;
+  readonly masks: Int32Array;
+  readonly vector: Float32Array | null = null;
+  /** The query's weightiest words, to be matched one by one. Their weights add up to 1. */
+  readonly probes: { probe: SignProbe; weight: number }[] = [];
+  readonly #cosines: Float32Array;
+  readonly #bitWeights = new Float64Array(MASK_BITS + 1);
+  readonly #bits = new Map<string, number>();
+  readonly #wordMatches = new Map<Item, number[] | null>();
+  #baseline: { mean: number; spread: number } | undefined;
+
+  constructor(readonly index: OwnerIndex, readonly question: Question, encoding: Encoding | null) {
+    const { length } = index.rows;
+    this.bm25 = lendScores(length, 0);
+    this.masks = lendMasks(length, 0);
+    this.#cosines = lendCosines(length, UNKNOWN);
+    const total = question.terms.reduce((sum, { weight }) => sum + weight, 0);
+    question.terms.forEach(({ term, weight }, at) => {
+      const bit = Math.min(at, MASK_BITS);
+      this.#bits.set(term, 1 << bit);
+      this.#bitWeights[bit] = weight / total;
+      index.postings.score(term, weight, 1 << bit, this.bm25, this.masks);
+    });
+    if (encoding?.whole.length !== index.vectors.width) return;
+
+    const words = encoding.words.map(({ text, vector }) => ({ vector, weight: question.weightOf(tokenize(text)[0]) }));
+    const rareWords = new Float32Array(encoding.whole.length);
+    for (const { vector, weight } of words) addScaled(rareWords, vector, weight);
+    this.vector = normalized(addScaled(normalized(rareWords), encoding.whole, 1));
+    const probed = words.sort((a, b) => b.weight - a.weight).slice(0, MAX_PROBES);
+    const probedWeight = probed.reduce((sum, { weight }) => sum + weight, 0);
+    this.probes = probed.map(({ vector, weight }) => ({ probe: new SignProbe(vector), weight: weight / probedWeight }));
+  }
+
+  /** A rough likeness of every row to the query, above zero where it has a vector. */
+  scan(): Float32Array {
+    const { rows, slots, vectors: { signs, signStride } } = this.index;
+    const agreements = lendAgreements(rows.length, 0);
+    if (!this.vector) return agreements;
+    const probe = new SignProbe(this.vector, signStride);
+    for (let row = 1; row < agreements.length; row++) {
+      if (slots[row] >= 0) agreements[row] = 1 + probe.agreement(signs, slots[row] * signStride);
+    }
+    return agreements;
+  }
+
+  /** NaN where there is no vector. */
+  cosineAt(row: number): number {
+    if (this.#cosines[row] === UNKNOWN) {
+      const slot = this.index.slots[row];
+      this.#cosines[row] = this.vector && slot >= 0 ? this.index.vectors.cosine(slot, this.vector) : NaN;
+    }
+    return this.#cosines[row];
+  }
+
+  /** Of its best chunk, or -1 without a vector. */
+  cosine({ rows }: Item): number {
+    let best = -1;
+    for (const row of rows) if (this.cosineAt(row) > best) best = this.cosineAt(row);
+    return best;
+  }
+
+  /** How far a cosine is above the ordinary, in thirds of a standard deviation's scale, so that any embedder will do. */
+  standing(cosine: number): number {
+    if (!(cosine > -1)) return 0;
+    const { mean, spread } = this.#baseline ??= this.#sampleBaseline();
+    return (cosine - mean) / spread / 3;
+  }
+
+  meaning(item: Item): number {
+    return this.standing(this.cosine(item));
+  }
+
+  /** The BM25 of its best chunk. */
+  words({ rows }: Item): number {
+    let best = 0;
+    for (const row of rows) best = Math.max(best, this.bm25[row]);
+    return best;
+  }
+
+  mask({ rows }: Item): number {
+    let mask = 0;
+    for (const row of rows) mask |= this.masks[row];
+    return mask;
+  }
+
+  /** The query's terms that are in a question that the item asks. */
+  askedMask(item: Item): number {
+    if (this.mask(item) === 0) return 0;
+    return this.traits(item).asked.reduce((mask, term) => mask | (this.#bits.get(term) ?? 0), 0);
+  }
+
+  /** The share of the query's weight that these terms have. */
+  share(mask: number): number {
+    let share = 0;
+    for (let rest = mask; rest !== 0; rest &= rest - 1) share += this.#bitWeights[31 - Math.clz32(rest & -rest)];
+    return share;
+  }
+
+  /** For each probe, how like it the item's closest word is, from 0 to 1. Null if its words were not kept. */
+  wordMatches(item: Item): number[] | null {
+    let matches = this.#wordMatches.get(item);
+    if (matches !== undefined) return matches;
+    const { wordSigns, wordStarts } = this.index.vectors;
+    const slot = item.rows.length === 1 ? this.index.slots[item.rows[0]] : -1;
+    matches = slot < 0 || wordStarts[slot] === wordStarts[slot + 1] ? null : this.probes.map(({ probe }) => {
+      let best = 0.5;
+      for (let at = wordStarts[slot]; at < wordStarts[slot + 1]; at += SIGN_WORDS) {
+        best = Math.max(best, probe.agreement(wordSigns, at));
+      }
+      return 2 * best - 1;
+    });
+    this.#wordMatches.set(item, matches);
+    return matches;
+  }
+
+  /** The cosine between two items' first chunks, or 0 without vectors. */
+  likeness(one: Item, other: Item): number {
+    const { slots, vectors } = this.index;
+    const slot = slots[one.rows[0]];
+    const otherSlot = slots[other.rows[0]];
+    return slot < 0 || otherSlot < 0 ? 0 : vectors.cosineBetween(slot, otherSlot);
+  }
+
+  traits(item: Item): Traits {
+    const { rows, passage: { text } } = item;
+    return item.traits ??= traitsOf(rows.length === 1 ? text : `${text}\n${this.index.rows[rows.at(-1)!]!.text}`);
+  }
+
+  /** The row of the chunk that answers best. */
+  bestRow(item: Item): number {
+    if (item.rows.length === 1) return item.rows[0];
+    const words = this.words(item) || 1;
+    const worth = (row: number): number => this.bm25[row] / words + this.standing(this.cosineAt(row));
+    return item.rows.reduce((best, row) => worth(row) > worth(best) ? row : best);
+  }
+
+  /** The terms of the chunk with the best BM25, in order. */
+  terms(item: Item): string[] {
+    const words = this.words(item);
+    const chunk = item.rows.findIndex((row) => this.bm25[row] === words);
+    return this.traits(item).terms[chunk] ??= tokenize(this.index.rows[item.rows[chunk]]!.text);
+  }
+
+  #sampleBaseline(): { mean: number; spread: number } {
+    const { length } = this.index.rows;
+    let count = 0, sum = 0, squares = 0;
+    for (let at = 1; at < length; at += Math.max(1, length / BASELINE_ROWS)) {
+      const cosine = this.cosineAt(Math.floor(at));
+      if (Number.isNaN(cosine)) continue;
+      count++;
+      sum += cosine;
+      squares += cosine * cosine;
+    }
+    // A handful of rows may all be relevant, so they are not taken for ordinary at their word.
+    const doubt = ASSUMED.rows / (count + ASSUMED.rows);
+    const mean = sum / (count || 1);
+    const variance = Math.max(0, squares / (count || 1) - mean * mean);
+    return {
+      mean: mean - doubt * ASSUMED.belowMean,
+      spread: Math.sqrt((1 - doubt) * variance + doubt * ASSUMED.spread ** 2),
+    };
+  }
+}

@@ -1,0 +1,91 @@
+// Chooses what `recall` returns: the best hits that fit and add something, and the profile.
+
+import type { Profile } from "../memory/kinds/mod.ts";
+import { speakerOf } from "../memory/message.ts";
+import { estimateTokens } from "../memory/text.ts";
+import type { Context, Line } from "./packing.ts";
+import type { Hit } from "./ranker.ts";
+import { tokenize } from "./tokenizer.ts";
+
+/** The share of the budget that the profile may take from hits. */
+const PROFILE_SHARE = 0.25;
+/** With fewer places than this, all go to hits. */
+const MIN_PLACES_FOR_PROFILE = 3;
+/** No line is shorter than this. */
+const MIN_LINE_TOKENS = 6;
+
+export interface Recollection {
+  /** Best first, each with as much of its text as was packed. */
+  hits: { hit: Hit; text: string }[];
+  profileText: string | null;
+}
+
+export function recollect(
+  context: Context,
+  query: string,
+  hits: Hit[],
+  profile: Profile | undefined,
+  places: number,
+): Recollection {
+  const hasPlace = places >= MIN_PLACES_FOR_PROFILE || hits.length === 0;
+  const profileText = profile && hasPlace
+    ? packProfile(context, profile, query, hits.length > 0 ? PROFILE_SHARE : 1)
+    : null;
+  return { hits: packHits(context, hits, places - Number(profileText !== null)), profileText };
+}
+
+/** Items that share a word with the query go first, in case not all fit. */
+function packProfile(context: Context, profile: Profile, query: string, share: number): string | null {
+  const asked = new Set(tokenize(query));
+  const listed = [...profile.explicitInfo, ...profile.implicitTraits].map(({ description }) => description);
+  const descriptions = [...new Set(listed.length > 0 ? listed : [profile.summary])].filter(Boolean);
+  const { relevant = [], other = [] } = Object.groupBy(
+    descriptions,
+    (text) => tokenize(text).some((term) => asked.has(term)) ? "relevant" : "other",
+  );
+  const line: Line = { label: "profile", text: "", time: undefined };
+  let room = context.room * share - context.cost(line);
+  line.text = [...relevant, ...other].filter((text) => {
+    const cost = estimateTokens(`${text}\n  `);
+    return cost <= room && (room -= cost) >= 0;
+  }).join("\n");
+  return line.text !== "" && context.add(line) ? line.text : null;
+}
+
+function packHits(context: Context, hits: Hit[], places: number): Recollection["hits"] {
+  const packed: Recollection["hits"] = [];
+  const labelsByText = new Map<string, string[]>();
+  const repeated: Hit[] = [];
+  const isFull = (): boolean => packed.length >= places || context.room < MIN_LINE_TOKENS;
+  for (const hit of hits) {
+    if (isFull()) break;
+    const line = lineOf(hit);
+    const labels = labelsByText.get(line.text) ?? [];
+    if (hit.passage.message && labels.includes(line.label)) repeated.push(hit);
+    else if (hit.passage.message ? labels.includes("fact") : packed.some(({ text }) => text.includes(line.text))) {
+      continue;
+    } else {
+      const text = addFitting(context, hit, line, packed.length === 0);
+      if (text === null) continue;
+      packed.push({ hit, text });
+      labelsByText.set(text, [...labels, line.label]);
+    }
+  }
+  // Something said again takes only a place that nothing else wants, and only its date in the context.
+  for (const hit of repeated) {
+    if (!isFull() && context.repeat(lineOf(hit))) packed.push({ hit, text: hit.passage.text });
+  }
+  return packed.sort((a, b) => b.hit.score - a.hit.score);
+}
+
+/** Adds a case or a skill whole if it can, else the chunk that matched. The best hit is cut rather than left out. */
+function addFitting(context: Context, { passage }: Hit, line: Line, isBest: boolean): string | null {
+  if (passage.whole && context.add({ ...line, text: passage.whole })) return passage.whole;
+  if (context.add(line)) return line.text;
+  const text = isBest ? context.cutToFit(line) : null;
+  return text !== null && context.add({ ...line, text }) ? text : null;
+}
+
+function lineOf({ passage: { kind, text, facets, message } }: Hit): Line {
+  return { label: message ? speakerOf(message) : kind.replace("agent_", ""), text, time: facets.timestamp };
+}

@@ -1,0 +1,57 @@
+// Whether the item is from the person and the time asked about, and holds the kind of thing asked for.
+
+import type { Period } from "../periods.ts";
+import { isAssistant, nameRank, sincePeriod, untilPeriod } from "../shortlist.ts";
+import { byThread, type Signal, type Signals } from "./signal.ts";
+
+export const INTENT_SIGNALS: Signals = {
+  speaker: {
+    measure: (evidence) => evidence.question.named.length === 1 && ((item) => nameRank(evidence, item) === 0),
+  },
+  first_named_speaker: {
+    measure: (evidence) => evidence.question.named.length > 1 && ((item) => nameRank(evidence, item) === 0),
+  },
+  /** A question is usually about what the user said, unless it addresses or names the assistant. */
+  assistant: {
+    measure: (evidence) =>
+      !evidence.question.wants.assistant && ((item) => isAssistant(item) && nameRank(evidence, item) < 0),
+  },
+  assistant_for_summary: { measure: ({ question }) => question.wants.summary && isAssistant },
+  in_period: dated(isWithin),
+  since_period: dated(sincePeriod),
+  until_period: dated(untilPeriod),
+  gives_time: { measure: (evidence) => evidence.question.wants.time && ((item) => evidence.traits(item).hasTime) },
+  gives_quantity: {
+    measure: (evidence) => evidence.question.wants.quantity && ((item) => evidence.traits(item).hasQuantity),
+  },
+  gives_name: {
+    measure: (evidence) => evidence.question.wants.name && ((item) => evidence.traits(item).properNouns > 0),
+  },
+  /** How the best candidate of the item's cell compares with the best of all. */
+  cell: {
+    measure: (_, candidates) =>
+      byThread((thread) => candidates.find(({ item }) => item.thread === thread)!.rough - candidates[0].rough),
+  },
+
+  // These are the same for every item. They shift the weight of the others.
+  query_wants_time: { measure: ({ question }) => question.wants.time },
+  query_wants_list: { measure: ({ question }) => question.wants.list },
+  query_wants_summary: { measure: ({ question }) => question.wants.summary },
+  query_is_dated: { measure: ({ question }) => question.dating !== null },
+  query_length: { measure: ({ question }) => Math.log1p(Math.min(20, question.terms.length)) },
+  query_best_coverage: {
+    measure: (evidence, candidates) =>
+      candidates.reduce((best, { item }) => Math.max(best, evidence.share(evidence.mask(item))), 0),
+  },
+};
+
+export function isWithin(periods: Period[], time: number): boolean {
+  return periods.some(({ start, end }) => time >= start && time < end);
+}
+
+function dated(read: (periods: Period[], time: number) => number | boolean): Signal {
+  return {
+    measure: ({ question: { dating }, index }) =>
+      dating !== null && ((item) => read(dating.periods, index.times[item.rows[0]])),
+  };
+}

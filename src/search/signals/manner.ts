@@ -1,0 +1,52 @@
+// How likely a message is to be worth remembering, whatever the query.
+
+import type { Evidence } from "../evidence.ts";
+import type { Item } from "../threads.ts";
+import type { Traits } from "../traits.ts";
+import { byThread, type Signal, type Signals } from "./signal.ts";
+
+export const MANNER_SIGNALS: Signals = {
+  length: ofMessage((item, evidence) => Math.min(3, Math.log1p(lengthOf(item, evidence)) / 2)),
+  substance: ofMessage((item, evidence) => Math.min(2.5, Math.log1p(lengthOf(item, evidence)))),
+  new_words: ofMessage((item, evidence) => Math.min(3, Math.log1p(noveltyOf(item, evidence)))),
+  new_word_share: ofMessage((item, evidence) => noveltyOf(item, evidence) / (lengthOf(item, evidence) + 2)),
+  opens_cell: ofMessage(({ turn }) => 1 / (1 + turn / 2)),
+  asks: trait(({ asks }) => asks),
+  ends_asking: trait(({ endsAsking }) => endsAsking),
+  first_person: trait(({ firstPerson }) => Math.min(firstPerson, 3) / 3),
+  second_person: trait(({ secondPerson }) => Math.min(1, 5 * secondPerson)),
+  tells_time: trait(({ hasTime }) => hasTime),
+  tells_own_past: trait(({ tellsOwnPast }) => tellsOwnPast),
+  acknowledges: trait(({ acknowledges }) => acknowledges),
+  cell_has_long_turns: {
+    messagesOnly: true,
+    measure: (evidence) =>
+      byThread((thread) => {
+        const terms = thread.reduce((sum, item) => sum + lengthOf(item, evidence), 0);
+        return Math.min(2.7, Math.log1p(terms / thread.length) / 2);
+      }),
+  },
+  cell_has_bursts: ofMessage(({ thread }) => Math.min(1, Math.log(thread.length / (thread.at(-1)!.turn + 1)))),
+};
+
+function ofMessage(read: (item: Item, evidence: Evidence) => number | boolean): Signal {
+  return { messagesOnly: true, measure: (evidence) => (item) => read(item, evidence) };
+}
+
+function trait(read: (traits: Traits) => number | boolean): Signal {
+  return ofMessage((item, evidence) => read(evidence.traits(item)));
+}
+
+function lengthOf({ rows }: Item, { index }: Evidence): number {
+  return sumOver(rows, index.postings.lengths);
+}
+
+function noveltyOf({ rows }: Item, { index }: Evidence): number {
+  return sumOver(rows, index.postings.novelties);
+}
+
+function sumOver(rows: number[], values: number[]): number {
+  let sum = 0;
+  for (const row of rows) sum += values[row];
+  return sum;
+}

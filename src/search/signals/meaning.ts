@@ -1,0 +1,84 @@
+// How close the item and the messages around it are to the query in meaning.
+
+import { addScaled } from "../../models/vectors.ts";
+import type { Evidence } from "../evidence.ts";
+import type { Item } from "../threads.ts";
+import { beside, inTurn, type Signal, type Signals } from "./signal.ts";
+
+const FEEDBACK_ITEMS = 5;
+/** A word counts this much when it is in the message before, the one before that, or the one after. */
+const NEARBY_WORD = 0.9;
+
+export const MEANING_SIGNALS: Signals = {
+  meaning: { needs: "vectors", measure: (evidence) => (item) => evidence.meaning(item) },
+  meaning_place: { needs: "vectors", against: "place", measure: (evidence) => (item) => evidence.cosine(item) },
+  meaning_of_start: {
+    needs: "vectors",
+    measure: (evidence) => (item) => evidence.standing(evidence.cosineAt(item.rows[0])),
+  },
+  meaning_before: around((item, meaning) => beside(item, -1, meaning)),
+  meaning_after: around((item, meaning) => beside(item, 1, meaning)),
+  meaning_own_last_turn: around((item, meaning) => inTurn(item, -2, meaning)),
+  meaning_of_question: around((item, meaning, evidence) =>
+    inTurn(item, -1, (other) => evidence.traits(other).asks ? meaning(other) : 0)
+  ),
+  /** It goes on with what the message before it was about. */
+  continues: around((item, _, evidence) => beside(item, -1, (other) => evidence.likeness(item, other))),
+  /** It is like the other best candidates, which finds the rest of a list. */
+  like_the_best: {
+    needs: "vectors",
+    against: "gap",
+    measure({ index }, candidates) {
+      const centre = new Float32Array(index.vectors.width);
+      const ownParts = new Map<Item, number>();
+      let total = 0;
+      for (const { item, rough } of candidates.slice(0, FEEDBACK_ITEMS)) {
+        const vector = index.vectorOf(item.rows[0]);
+        const weight = Math.exp(2 * (rough - candidates[0].rough));
+        if (vector) addScaled(centre, vector, weight);
+        ownParts.set(item, weight);
+        total += weight;
+      }
+      return (item) => {
+        const slot = index.slots[item.rows[0]];
+        return slot < 0 ? NaN : (index.vectors.cosine(slot, centre) - (ownParts.get(item) ?? 0)) / total;
+      };
+    },
+  },
+  /** Each word of the query against the item's closest word, so that "pets" meets "turtles". */
+  word_meanings: {
+    needs: "word_vectors",
+    measure: (evidence) => (item) =>
+      evidence.wordMatches(item)?.reduce((sum, match, at) => sum + match * evidence.probes[at].weight, 0) ?? NaN,
+  },
+  word_meanings_near: {
+    needs: "word_vectors",
+    against: "gap",
+    measure: (evidence) => (item) => {
+      const best = evidence.wordMatches(item)?.slice();
+      if (!best) return NaN;
+      for (
+        let at = Math.max(0, item.at - 2);
+        at <= item.at + 1 && at < item.thread.length && item.passage.message;
+        at++
+      ) {
+        const matches = evidence.wordMatches(item.thread[at]) ?? [];
+        for (let probe = 0; probe < matches.length; probe++) {
+          best[probe] = Math.max(best[probe], NEARBY_WORD * matches[probe]);
+        }
+      }
+      return best.reduce((sum, match, at) => sum + match * evidence.probes[at].weight, 0);
+    },
+  },
+};
+
+function around(read: (item: Item, meaning: (other: Item) => number, evidence: Evidence) => number): Signal {
+  return {
+    needs: "vectors",
+    messagesOnly: true,
+    measure(evidence) {
+      const meaning = (other: Item): number => evidence.meaning(other);
+      return (item) => read(item, meaning, evidence);
+    },
+  };
+}

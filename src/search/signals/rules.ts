@@ -1,0 +1,18 @@
+// What users expect and the benchmarks barely ask. These are added to the fitted score with set weights.
+
+import { isWithin } from "./intent.ts";
+import type { Signals } from "./signal.ts";
+
+export const RULE_SIGNALS: Signals = {
+  /** "What did you recommend?" */
+  assistant_addressed: {
+    measure: ({ question }) => question.wants.assistant && ((item) => item.passage.message?.role === "assistant"),
+  },
+  /** "Last week" leaves less doubt about when something was said than a date does, which may be what it was about. */
+  in_relative_period: {
+    measure: ({ question: { dating }, index }) =>
+      dating?.relative === true && ((item) => isWithin(dating.periods, index.times[item.rows[0]])),
+  },
+  /** A fact, an episode, a case or a skill has already been judged worth keeping. */
+  distilled: { measure: () => (item) => item.passage.message === undefined },
+};

@@ -1,0 +1,32 @@
+import { type Message, speakerOf } from "../memory/message.ts";
+import { STOP_WORDS } from "../memory/stop_words.ts";
+
+/** In a query these are ordinary words, even when a sender goes by one. */
+const ROLE_WORDS = new Set(["user", "assistant", "agent", "bot", "system", "tool", "human", "ai", "default"]);
+
+/** Who speaks in an owner's messages, by each word of their name. */
+export class Speakers {
+  readonly #byWord = new Map<string, Set<string>>();
+  readonly #counts = new Map<string, number>();
+
+  /** Notes that a message came (1) or went (-1). */
+  count(message: Message | undefined, change: 1 | -1): void {
+    if (!message || message.role === "tool") return;
+    const speaker = speakerOf(message);
+    const count = (this.#counts.get(speaker) ?? 0) + change;
+    if (!this.#counts.has(speaker)) {
+      for (const word of speaker.toLowerCase().split(/\s+/)) {
+        if (!ROLE_WORDS.has(word)) this.#byWord.set(word, (this.#byWord.get(word) ?? new Set()).add(speaker));
+      }
+    }
+    this.#counts.set(speaker, count);
+  }
+
+  /** The speakers whom a word of a query names. */
+  namedBy(word: string): string[] {
+    const speakers = this.#byWord.get(word.toLowerCase());
+    // "will" is no name, and "Will" may be.
+    if (!speakers || STOP_WORDS.has(word)) return [];
+    return [...speakers].filter((speaker) => this.#counts.get(speaker)! > 0);
+  }
+}

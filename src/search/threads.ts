@@ -1,0 +1,33 @@
+// The ranker scores items: whole messages, facts and so on, each of one or more chunks. It reads them in their thread.
+
+import type { Passage } from "./passages.ts";
+import type { Traits } from "./traits.ts";
+
+export interface Item {
+  /** Its chunks. */
+  rows: number[];
+  /** The first of them. */
+  passage: Passage;
+  /** A cell's messages in the order said, or what else was indexed together: an episode and its facts. */
+  thread: Item[];
+  at: number;
+  /** Messages in a row from one sender are one turn. */
+  turn: number;
+  /** Read on first need. */
+  traits: Traits | undefined;
+}
+
+export function itemsOf(rows: readonly number[], passages: readonly (Passage | undefined)[]): Item[] {
+  const thread: Item[] = [];
+  for (const row of rows) {
+    const passage = passages[row]!;
+    const last = thread.at(-1);
+    if (last?.passage.id === passage.id && last.passage.kind === passage.kind) {
+      last.rows.push(row);
+      continue;
+    }
+    const turn = last ? last.turn + Number(last.passage.message?.senderId !== passage.message?.senderId) : 0;
+    thread.push({ rows: [row], passage, thread, at: thread.length, turn, traits: undefined });
+  }
+  return thread;
+}

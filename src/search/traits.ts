@@ -1,0 +1,56 @@
+// What an item's wording shows, whatever the query. The patterns are English, and find nothing in other languages.
+
+import { tokenize } from "./tokenizer.ts";
+
+const QUESTION = /(?<=^|[.!?\n。！？])[^.!?\n。！？]*[?？]/g;
+const ENDS_ASKING = /[?？]\s*(?:\[[^\]]*\])?$/;
+const FIRST_PERSON = /\b(?:i|my|me|we|our)\b/gi;
+const SECOND_PERSON = /\byour?\b/gi;
+const PROPER_NOUN = /(?<=[a-z] )[A-Z][a-z]+/g;
+const QUANTITY = /\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|first|second|third|twice)\b/i;
+const OWN_PAST = /\b(?:i|we)(?:['’]ve| have)? (?:\w+ )?(?:\w+ed|went|got|had|took|made|saw|met|bought|was|won)\b/i;
+const ACKNOWLEDGEMENT = /^\W{0,4}(?:yes|yeah|yep|ok|okay|sure|thanks|thank|got it|sounds|that|wow)\b/i;
+const TIME = new RegExp(
+  String
+    .raw`\b(?:yesterday|today|tonight|tomorrow|ago|recently|the other day|(?:19|20)\d\d|(?:years|months|weeks|days)|` +
+    "(?:last|next|this|past) (?:night|week|weekend|month|year|summer|winter|spring|fall|morning|mon|tues?|wed|fri|sat|sun)|" +
+    "(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march|april|june|july|august|september|october|" +
+    String.raw`november|december)\b`,
+  "i",
+);
+
+export interface Traits {
+  /** The terms of the questions that it asks. */
+  asked: string[];
+  asks: boolean;
+  endsAsking: boolean;
+  firstPerson: number;
+  /** As a share of its words. */
+  secondPerson: number;
+  properNouns: number;
+  hasQuantity: boolean;
+  hasTime: boolean;
+  tellsOwnPast: boolean;
+  acknowledges: boolean;
+  /** Each chunk's terms in order, read on first need. */
+  terms: string[][];
+}
+
+/** `text` is the item's first chunk, followed by its last if it has several. */
+export function traitsOf(text: string): Traits {
+  const count = (pattern: RegExp): number => text.match(pattern)?.length ?? 0;
+  const questions = /[?？]/.test(text) ? text.match(QUESTION) : null;
+  return {
+    asked: questions ? tokenize(questions.join(" ")) : [],
+    asks: questions !== null,
+    endsAsking: questions !== null && ENDS_ASKING.test(text),
+    firstPerson: count(FIRST_PERSON),
+    secondPerson: count(SECOND_PERSON) / (text.length / 5 + 1),
+    properNouns: count(PROPER_NOUN),
+    hasQuantity: QUANTITY.test(text),
+    hasTime: TIME.test(text),
+    tellsOwnPast: OWN_PAST.test(text),
+    acknowledges: ACKNOWLEDGEMENT.test(text),
+    terms: [],
+  };
+}
