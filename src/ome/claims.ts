@@ -6,7 +6,7 @@
 //   ready     in its pool's queue                    turn is its place there
 
 import { type Selectable, sql as raw, type Updateable } from "kysely";
-import type { Sql } from "../store/database.ts";
+import type { Dialect, Sql } from "../store/database.ts";
 import { prepared } from "../store/prepared.ts";
 import type { RunRow } from "../store/tables.ts";
 
@@ -64,11 +64,15 @@ export interface Claim {
   until: number;
 }
 
-export function claimRuns(sql: Sql, { pool, limit, except, now, until }: Claim): Promise<Claimed[]> {
+export function claimRuns(sql: Sql, dialect: Dialect, { pool, limit, except, now, until }: Claim): Promise<Claimed[]> {
   const next = sql.selectFrom("runs").select("seq").where("pool", "=", pool).where("turn", "is not", null)
     .$if(except.length > 0, (ready) => ready.where("strategy", "not in", except))
     .orderBy("turn").orderBy("seq").limit(limit);
-  return sql.updateTable("runs").where("seq", "in", next).where("turn", "is not", null)
+  // Nodes pass over the runs that others are claiming. The array keeps the planner from asking, and taking, twice.
+  const isNext = dialect.name === "postgres"
+    ? raw<boolean>`seq = any(array${next.forUpdate().skipLocked()})`
+    : raw<boolean>`seq in ${next}`;
+  return sql.updateTable("runs").where(isNext).where("turn", "is not", null)
     .set({
       status: "running",
       turn: null,

@@ -16,6 +16,8 @@ import { Timetable } from "./timetable.ts";
 import { type Outcome, Watchers } from "./watchers.ts";
 import { Workers } from "./workers.ts";
 
+const RUNS_READY = "runs";
+
 export interface SchedulerParts<Services> extends Pick<AttemptParts<Services>, "timeoutMs" | "observe" | "random"> {
   database: Database;
   clock: Clock;
@@ -46,6 +48,7 @@ export class Scheduler<Services> {
     const dispatcher = this.#dispatcher = new Dispatcher({ ...parts, registry, queue });
     const timetable = new Timetable({ ...parts, registry, dispatcher });
     this.#workers = new Workers({ ...parts, registry, queue, emit: this.emit.bind(this), onAttemptEnded: announce });
+    database.listen(RUNS_READY, () => this.#workers.wake());
     this.#watchers = new Watchers(database, () => this.#workers.stopped);
     this.#routines = [
       new Routine("Firing cron and idle triggers", clock, 1000, () => timetable.fireDue()),
@@ -160,6 +163,7 @@ export class Scheduler<Services> {
 
   #wake(): void {
     this.#workers.wake();
+    this.parts.database.notify(RUNS_READY);
   }
 
   /** Locks the matching runs that could still go on, and aborts their attempts after the commit. Newest first. */

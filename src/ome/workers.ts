@@ -75,7 +75,13 @@ export class Workers<Services> {
       const except = pool === POOLS.background ? this.pausedStrategies() : [];
       const runs = await database.write(({ sql }) => {
         const now = clock.now();
-        return claimRuns(sql, { pool, except, limit: this.#placesIn(pool), now, until: now + LEASE_MS });
+        return claimRuns(sql, database.dialect, {
+          pool,
+          except,
+          limit: this.#placesIn(pool),
+          now,
+          until: now + LEASE_MS,
+        });
       });
       for (const run of runs) this.#begin(run);
     }));

@@ -3,6 +3,7 @@ import { setImmediate } from "node:timers";
 import { Kysely, SqliteDialect, type SqliteStatement } from "kysely";
 import { Compaction } from "./compaction.ts";
 import type { Database, Dialect, Sql, Transaction } from "./database.ts";
+import { vacuum } from "./sqlite_vacuum.ts";
 
 const MAX_CACHED_STATEMENTS = 400;
 
@@ -34,7 +35,7 @@ export class SqliteDatabase implements Database {
     this.#connection.exec(`
       pragma busy_timeout = 5000; pragma journal_mode = wal; pragma synchronous = full;
       pragma temp_store = memory; pragma cache_size = -16000; pragma journal_size_limit = 1048576`);
-    this.#compaction = new Compaction(path, (job) => this.#inTurn(job));
+    this.#compaction = new Compaction(() => vacuum(path, (job) => this.#inTurn(job)));
     this.sql = new Kysely({
       dialect: new SqliteDialect({ database: { prepare: (text) => this.#prepare(text), close() {} } }),
     });

@@ -21,7 +21,7 @@ async function connect(url: string) {
 }
 
 function count(sql: Sql, key: string) {
-  return sql.insertInto("owners").values({ key, version: 1, unembedded: 0 })
+  return sql.insertInto("owners").values({ key, handle: key, version: 1, unembedded: 0 })
     .onConflict((conflict) => conflict.column("key").doUpdateSet((eb) => ({ version: eb("owners.version", "+", 1) })))
     .execute();
 }

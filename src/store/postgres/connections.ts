@@ -7,14 +7,18 @@ const CHECKOUT_MS = 10_000;
 const MAX_NAMED_STATEMENTS = 400;
 
 /**
- * A paused node must not keep its row locks, so the server ends a transaction that idles. Waiters give up sooner, or
- * each of that node's queued transactions would take the lock in turn and idle again. The queue tables swing between
+ * A paused node must not keep its row locks, so the server ends a transaction that idles. The queue tables swing between
  * empty and large, so a plan that was cached for an empty one must not be a scan. A commit must be on disk.
  */
 const SESSION = `
-  set idle_in_transaction_session_timeout = '4s'; set lock_timeout = '2s';
-  set default_transaction_isolation = 'read committed'; set enable_seqscan = off; set jit = off;
+  set idle_in_transaction_session_timeout = '4s'; set enable_seqscan = off; set jit = off;
   select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'`;
+
+/**
+ * A transaction that waits for a lock soon gives up, and is run again. That ends a deadlock sooner than the server would,
+ * and keeps a paused node's queued transactions from taking a lock in turn, each to idle with it.
+ */
+const BEGIN = "begin isolation level read committed; set local lock_timeout = '300ms'";
 
 /** Counts, sums and times in ms all fit a double. */
 const types = new pg.TypeOverrides();
@@ -47,11 +51,13 @@ export class Connections implements PostgresPool {
     this.#inUse.add(client);
     let isBroken = false;
     const query = (text: string, values: unknown[] = []): Promise<pg.QueryResult> =>
-      client.query({ text, values, name: this.#nameOf(text, values) }).catch((cause) => {
-        const error = translated(cause);
-        isBroken ||= error instanceof DatabaseAwayError;
-        throw error;
-      });
+      client.query({ text: text === "begin" ? BEGIN : text, values, name: this.#nameOf(text, values) }).catch(
+        (cause) => {
+          const error = translated(cause);
+          isBroken ||= error instanceof DatabaseAwayError;
+          throw error;
+        },
+      );
     return { query, release: () => this.#release(client, isBroken) } as unknown as PostgresPoolClient;
   }
 

@@ -8,7 +8,7 @@ const HEARTBEAT_MS = 1000;
 const ANSWER_MS = 4000;
 const RECONNECT_MS = 250;
 /** Notifications wait this long for others on the same topic, so a busy node sends few. */
-const GATHER_MS = 10;
+const GATHER_MS = 25;
 
 /**
  * A node's standing connection. It carries notifications, and its heartbeat tells an absent server from a slow

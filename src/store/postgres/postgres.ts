@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { CompiledQuery, Kysely, PostgresDialect, sql as raw } from "kysely";
+import { Kysely, PostgresDialect, sql as raw } from "kysely";
 import { EverkeepError, messageOf } from "../../support/errors.ts";
+import { Compaction } from "../compaction.ts";
 import type { Database, Dialect, Sql, Transaction } from "../database.ts";
 import { Connections } from "./connections.ts";
 import { DatabaseAwayError, isContention } from "./errors.ts";
+import { rewriteTables } from "./scrub.ts";
 
 /** Outlasts the locks of a paused node. */
 const CONTENTION_MS = 12_000;
@@ -21,6 +23,7 @@ export class PostgresDatabase implements Database {
   readonly dialect = POSTGRES;
   readonly shared = true;
   readonly sql: Sql;
+  readonly #compaction = new Compaction(() => rewriteTables(this));
   #closing: Promise<void> | undefined;
 
   private constructor(private readonly connections: Connections) {
@@ -73,11 +76,11 @@ export class PostgresDatabase implements Database {
     this.connections.link.listen(topic, action);
   }
 
-  async compact(): Promise<void> {
-    await this.sql.executeQuery(CompiledQuery.raw("vacuum"));
+  compact(): Promise<void> {
+    return this.#compaction.request();
   }
 
   close(): Promise<void> {
-    return this.#closing ??= this.connections.end();
+    return this.#closing ??= this.#compaction.close().then(() => this.connections.end());
   }
 }
