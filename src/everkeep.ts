@@ -1,5 +1,6 @@
 import { STRATEGIES } from "../strategies/mod.ts";
 import { Keyring } from "./access/keyring.ts";
+import { Cascade } from "./cascade/cascade.ts";
 import { createChatModel } from "./models/chat.ts";
 import { createEmbedder, type Embedder } from "./models/embedder.ts";
 import { PromptSlots } from "./models/prompts.ts";
@@ -73,6 +74,15 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     probe,
     settle: scheduler.settle.bind(scheduler),
   });
+  const cascade = new Cascade({
+    database,
+    folders,
+    reader,
+    writer,
+    clock,
+    settings: settings.cascade,
+    settle: scheduler.settle.bind(scheduler),
+  });
   const sessions = new Sessions({
     database,
     clock,
@@ -87,6 +97,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     database,
     reader,
     writer,
+    cascade,
     sessions,
     scheduler,
     chat: createChatModel(settings.llm, clock),
@@ -100,6 +111,8 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
   if (!options.embedder) embedder.start();
   scheduler.start();
   parts.defer(() => scheduler.stop(graceMs));
+  await cascade.start();
+  parts.defer(() => cascade.stop());
   for (const routine of [backfill.routine, sessions.idleSweep]) {
     routine.start();
     parts.defer(() => routine.stop());

@@ -1,4 +1,5 @@
 import type { Keyring } from "./access/keyring.ts";
+import type { Cascade } from "./cascade/cascade.ts";
 import type { ChatModel } from "./models/chat.ts";
 import type { Embedder } from "./models/embedder.ts";
 import type { PromptSlots } from "./models/prompts.ts";
@@ -22,6 +23,7 @@ export interface Services {
   database: Database;
   reader: MemoryReader;
   writer: MemoryWriter;
+  cascade: Cascade;
   sessions: Sessions;
   scheduler: Scheduler<Services>;
   /** Null when none is configured. */

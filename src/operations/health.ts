@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { VERSION } from "../version.ts";
+import { cascadeHealth, cascadeHealthSchema } from "./cascade.ts";
 import { defineOperation } from "./operation.ts";
 import { queueState } from "./tasks.ts";
 
@@ -20,6 +21,7 @@ export const health = defineOperation({
     capabilities: z.record(z.enum(["llm", "embed", "rerank", "multimodal_llm", "parser"]), z.boolean()),
     disabled_features: z.array(z.string()),
     index: z.object({ ...verdict, pending_vectors: z.int() }),
+    cascade: cascadeHealthSchema,
     memorize_queue: z.object({
       ...verdict,
       loop_alive: z.boolean(),
@@ -33,7 +35,8 @@ export const health = defineOperation({
   }),
   reach: () => ({}),
 
-  async run(_input, { services: { chat, embedder, backfill, database, settings, clock } }) {
+  async run(_input, { services }) {
+    const { chat, embedder, backfill, database, settings, clock } = services;
     const { problem } = embedder;
     const queue = await queueState(database.sql);
     const { failed } = await database.sql.selectFrom("runs").select(({ fn }) => fn.countAll<number>().as("failed"))
@@ -55,6 +58,7 @@ export const health = defineOperation({
         reasons: problem ? [`Search uses keywords only: ${problem}`] : [],
         pending_vectors: await backfill.pending(),
       },
+      cascade: await cascadeHealth(services),
       memorize_queue: {
         healthy: accepting,
         reasons: accepting ? [] : ["The queue is full"],

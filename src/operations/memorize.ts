@@ -56,6 +56,7 @@ export const add = defineOperation({
     const session = sessionOf(input);
     backfill.noteWrite();
     const applied = await sessions.send(session, async () => {
+      await call.services.cascade.recallMessagesOf(() => sendersIn(input, "user"));
       const incoming = await prepareMessages(call.services, session.id, input.messages);
       return await apply(
         call,

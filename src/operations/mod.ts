@@ -1,6 +1,7 @@
 import { edit } from "./edit.ts";
 import { listFacts } from "./facts.ts";
 import { feedback } from "./feedback.ts";
+import { cascadeQuiesce, cascadeRebuild, cascadeStatus, cascadeSync } from "./cascade.ts";
 import { get } from "./get.ts";
 import { health } from "./health.ts";
 import { add, flush } from "./memorize.ts";
@@ -30,6 +31,10 @@ export const OPERATIONS = {
   replaceTags,
   listTasks,
   getTask,
+  cascadeStatus,
+  cascadeSync,
+  cascadeRebuild,
+  cascadeQuiesce,
   health,
   ready,
 } satisfies Record<string, AnyOperation>;

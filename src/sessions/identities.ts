@@ -22,7 +22,7 @@ const selectByMessage = prepared((sql, { session, message }: Omit<Identity, "fin
   sql.selectFrom("identities").select("fingerprint").where("session", "=", session).where("message", "=", message)
 );
 
-const insertIfNew = prepared((sql, { session, message, fingerprint }: Identity) =>
+export const insertIfNew = prepared((sql, { session, message, fingerprint }: Identity) =>
   sql.insertInto("identities").values({ session, message, fingerprint })
     .onConflict((conflict) => conflict.doNothing()).returning("message")
 );

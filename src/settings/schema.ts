@@ -125,6 +125,8 @@ export const settingsSchema = z.object({
   }),
   cascade: section({
     scan_interval_seconds: amount.default(30),
+    disable_watcher: truth.default(false),
+    disabled: truth.default(false),
   }),
   database: section({
     url: text.regex(/^(postgres(ql)?:\/\/.+)?$/, "expected postgres://user:password@host/database").default(""),

@@ -3,6 +3,7 @@ import { handleOf } from "../memory/ids.ts";
 import { ownerOfKey } from "../memory/owner.ts";
 import { digest } from "../support/hash.ts";
 import type { Sql } from "./database.ts";
+import type { Problem } from "./markdown/problem.ts";
 import { prepared } from "./prepared.ts";
 import type { FileRow, Tables } from "./tables.ts";
 
@@ -41,12 +42,12 @@ export const filesChangedSince = prepared((sql, { owner, version }: { owner: str
   sql.selectFrom("files").selectAll().where("owner", "=", owner).where("version", ">", version)
 );
 
-export const saveFile = prepared((sql, { owner, path, stamp, size, mark, version, rewritten }: FileRow) =>
-  sql.insertInto("files").values({ owner, path, stamp, size, mark, version, rewritten })
-    .onConflict((conflict) =>
-      conflict.columns(["owner", "path"]).doUpdateSet({ stamp, size, mark, version, rewritten })
-    )
-);
+export const saveFile = prepared((sql, row: FileRow) => {
+  const { owner, path, kind, stamp, checksum, size, mark, records, problems, unchecked, version, rewritten } = row;
+  const state = { stamp, checksum, size, mark, records, problems, unchecked, version, rewritten };
+  return sql.insertInto("files").values({ owner, path, kind, ...state })
+    .onConflict((conflict) => conflict.columns(["owner", "path"]).doUpdateSet(state));
+});
 
 export async function versionOf(sql: Sql, owner: string): Promise<number> {
   return (await selectVersion(sql, { owner }))[0]?.version ?? 0;
@@ -80,6 +81,7 @@ export async function dropOwner(sql: Sql, owner: string): Promise<void> {
     await sql.insertInto("erased_marks").values({ file: digest(`${owner} ${path}`), mark })
       .onConflict((conflict) => conflict.column("file").doUpdateSet({ mark })).execute();
   }
+  await sql.deleteFrom("tracked_entries").where("owner", "=", owner).execute();
   await sql.deleteFrom("owners").where("key", "=", owner).execute();
 }
 
@@ -90,6 +92,10 @@ export async function erasedMark(sql: Sql, owner: string, path: string): Promise
 
 export async function fileRow(sql: Sql, owner: string, path: string): Promise<FileRow | undefined> {
   return (await selectFile(sql, { owner, path }))[0];
+}
+
+export function problemsOf(row: FileRow | undefined): Problem[] {
+  return row?.problems ? JSON.parse(row.problems) : [];
 }
 
 /** Includes the change time and inode, which catch a save by rename and a file restored with its old mtime. */

@@ -13,10 +13,11 @@ import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { utcDate } from "../memory/time.ts";
 import type { Emitted, EventType } from "../support/events.ts";
 import { statOrNull } from "../support/files.ts";
-import { erasedMark, fileRow, stampOf } from "./catalogue.ts";
+import { erasedMark, fileRow } from "./catalogue.ts";
 import type { Sql } from "./database.ts";
-import { type FileEdit, markIn } from "./markdown/edit_file.ts";
-import { readForWriting } from "./markdown/write_file.ts";
+import type { Change, FileEdit } from "./markdown/edit_file.ts";
+import { markIn, splitFor } from "./markdown/read_file.ts";
+import { isVouchedFor, readForWriting } from "./markdown/write_file.ts";
 
 /** The changes of one commit, gathered while the owner's lock is held. Nothing is written until the plan returns. */
 export class Draft {
@@ -43,7 +44,7 @@ export class Draft {
   /** Adds an entry to the log of its UTC day, and returns it with its id. */
   async add<T extends LogRecord>(kind: LogKind<T>, unsaved: Unsaved<T>): Promise<T> {
     const date = utcDate((unsaved as T).timestamp);
-    const edit = await this.#editOf(logPath(kind, date));
+    const edit = await this.#editOf(kind, logPath(kind, date));
     const id = `${kind.idPrefix}_${date.replaceAll("-", "")}_${String(++edit.mark).padStart(8, "0")}`;
     const record = { ...unsaved, id, deprecatedBy: null } as T;
     edit.changes.push({ id, record });
@@ -52,16 +53,18 @@ export class Draft {
 
   /** Writes a record under its own id, replacing any that has it. */
   async put<T extends MemoryRecord>(kind: Kind<T>, record: T): Promise<void> {
-    const present = (await this.memory()).originOf(kind, record.id)?.path;
-    const path = kind.layout === "file" ? kind.pathOf(record) : present ?? logPath(kind, dateInId(record.id));
-    if (present && present !== path) await this.#change(present, record.id, null);
-    await this.#change(path, record.id, record);
+    const { id } = record;
+    const memory = await this.memory();
+    const present = memory.originOf(kind, id)?.path;
+    const path = kind.layout === "file" ? kind.pathOf(record) : present ?? logPath(kind, dateInId(id));
+    if (present && present !== path) await this.#change(kind, present, { id, record: null });
+    await this.#change(kind, path, { id, record, base: present === path ? memory.get(kind, id) : undefined });
   }
 
   /** Returns whether there was such a record. */
   async remove(kind: Kind, id: string): Promise<boolean> {
     const path = (await this.memory()).originOf(kind, id)?.path;
-    if (path) await this.#change(path, id, null);
+    if (path) await this.#change(kind, path, { id, record: null });
     return path !== undefined;
   }
 
@@ -70,18 +73,20 @@ export class Draft {
     this.events.push({ name: type.name, payload });
   }
 
-  async #change(path: string, id: string, record: MemoryRecord | null): Promise<void> {
-    const edit = await this.#editOf(path);
+  async #change(kind: Kind, path: string, change: Change): Promise<void> {
+    const edit = await this.#editOf(kind, path);
     edit.onlyAdds = false;
-    edit.changes.push({ id, record });
+    edit.changes.push(change);
   }
 
-  async #editOf(path: string): Promise<FileEdit> {
+  async #editOf(kind: Kind, path: string): Promise<FileEdit> {
     if (this.edits.has(path)) return this.edits.get(path)!;
     const row = await fileRow(this.sql, ownerKey(this.owner), path);
-    const stamp = this.folder && stampOf(statOrNull(join(this.folder, path)));
+    const { owner, folder } = this;
     // A file that someone else touched may hold higher ids, or be unreadable: better to learn that before the intent.
-    const found = stamp && stamp !== row?.stamp ? markIn(await readForWriting(this.owner, this.folder!, path)) : 0;
+    const found = folder && !isVouchedFor(row, statOrNull(join(folder, path)))
+      ? markIn(splitFor(kind, (await readForWriting({ kind, owner, folder, path })).text))
+      : 0;
     const issued = row?.mark ?? await erasedMark(this.sql, ownerKey(this.owner), path);
     if (!this.edits.has(path)) {
       this.edits.set(path, { path, changes: [], onlyAdds: true, mark: Math.max(issued, found) });

@@ -60,8 +60,13 @@ const MIGRATIONS: ((dialect: Dialect) => string)[] = [
     create index owners_handle on owners (handle);
     create index owners_unembedded on owners (key) where unembedded > 0;
     create table files (
-      owner text not null, path text not null, stamp text, size bigint not null, mark bigint not null,
+      owner text not null, path text not null, kind text not null, stamp text, checksum bigint not null,
+      size bigint not null, mark bigint not null, records bigint not null, problems text, unchecked integer not null,
       version bigint not null, rewritten bigint not null, primary key (owner, path)
+    ) ${clustered};
+    create index files_damaged on files (owner, path) where problems is not null;
+    create table tracked_entries (
+      owner text not null, path text not null, id text not null, hash text not null, primary key (owner, path, id)
     ) ${clustered}
   `,
 ];

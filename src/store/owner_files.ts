@@ -1,27 +1,28 @@
 import { join } from "node:path";
-import { type Kind, kindAt } from "../memory/kinds/mod.ts";
+import { kindAt } from "../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
-import { absent, decodeText, statOrNull } from "../support/files.ts";
+import { absent, statOrNull } from "../support/files.ts";
 import { forEachPaced } from "../support/pacing.ts";
 import { stampOf } from "./catalogue.ts";
 import { markdownFilesIn } from "./folders.ts";
-import type { Problem } from "./markdown/problem.ts";
-import { parseFile } from "./markdown/read_file.ts";
+import { isUnreadable } from "./markdown/problem.ts";
+import { type MemoryFile, parsedAs, type ParsedFile, parseLog, readRecords } from "./markdown/read_file.ts";
 import type { FileRow } from "./tables.ts";
 
 interface FileState {
-  kind: Kind;
   stamp: string | null;
+  checksum: number;
   size: number;
-  /** The catalogue's row when the file was read, if the file was as that row says. An append goes on from there. */
+  /** The newest catalogue row that has been applied. An append goes on from there. */
   row: FileRow | undefined;
   ids: Set<string>;
-  problems: Problem[];
 }
 
 /** Keeps an owner's parsed memory in step with their folder. */
 export class OwnerFiles {
   readonly #files = new Map<string, FileState>();
+  /** Files with a record whose id is also in a later file, as after a copy. The later one is served. */
+  readonly #shadowed = new Set<string>();
   /** The size of every file read. */
   bytes = 0;
 
@@ -29,66 +30,85 @@ export class OwnerFiles {
 
   /** Reads what the catalogue says has changed: only the tail of a file that was appended to. */
   async apply(folder: string, rows: readonly FileRow[]): Promise<void> {
-    for (const row of rows) await this.#read(folder, row.path, row);
+    for (const row of rows) await this.#refresh(folder, row.path, row);
   }
 
-  /** Reads whatever differs on disk, whether or not the catalogue knows of it. */
+  /** Also reads whatever else differs on disk, of which the catalogue has not heard. */
   async scan(folder: string | null, rows: readonly FileRow[]): Promise<void> {
-    const rowOf = new Map(rows.map((row) => [row.path, row]));
+    if (folder) await this.apply(folder, rows);
     const paths = new Set([...folder ? markdownFilesIn(folder) : [], ...this.#files.keys()]);
-    for (const path of paths) await this.#read(folder, path, rowOf.get(path));
+    for (const path of paths) await this.#refresh(folder, path, undefined);
   }
 
-  async #read(folder: string | null, path: string, row: FileRow | undefined): Promise<void> {
-    const { memory } = this;
-    const kind = kindAt(memory.owner.track, path);
+  async #refresh(folder: string | null, path: string, row: FileRow | undefined): Promise<void> {
+    const { memory: { owner }, zone } = this;
+    const kind = kindAt(owner.track, path);
     if (!kind) return;
+    const file = { kind, owner, folder: folder ?? "", path, zone };
     const known = this.#files.get(path);
     const info = folder === null ? null : statOrNull(join(folder, path));
-    const stamp = stampOf(info);
-    const matchingRow = row?.stamp === stamp ? row : undefined;
-    if (stamp === (known?.stamp ?? null)) {
-      if (known && matchingRow) known.row = matchingRow;
+    if (stampOf(info) === (known?.stamp ?? null) && (!info || !row || row.checksum === known?.checksum)) {
+      if (known && row) known.row = row;
       return;
     }
 
-    const isAppend = known?.row !== undefined && matchingRow?.rewritten === known.row.rewritten;
-    const bytes = info && await readBytes(join(folder!, path), isAppend ? known.size : 0, info.size);
-    const parsed = bytes && await parseFile(kind, memory.owner, path, decodeText(bytes), this.zone);
-    const { records = [], problems = [] } = parsed ?? {};
+    // The next commit may be appending already, so the tail is measured by the catalogue and not by the disk.
+    const tail = info && row && known?.row?.rewritten === row.rewritten &&
+      await readTail(file, known.row.size, row.size);
+    const parsed = tail || (info ? await readRecords(file) : parsedAs([]));
     // While a whole-file record is being edited into shape, its last sound version is served.
-    const keepsOld = isAppend || (kind.layout === "file" && problems.some(({ unreadable }) => unreadable));
-
+    const keepsOld = tail || (kind.layout === "file" && isUnreadable(parsed.problems));
     const ids = keepsOld && known ? known.ids : new Set<string>();
-    const origin = { path, updatedAt: info?.mtime?.getTime() ?? 0 };
-    await forEachPaced(records, (record) => {
-      ids.add(record.id);
-      memory.put(kind, record, origin);
-    });
-    for (const id of keepsOld ? [] : known?.ids ?? []) {
-      if (!ids.has(id) && memory.originOf(kind, id)?.path === path) memory.remove(kind, id);
-    }
-    const size = info?.size ?? 0;
+    const { stamp, checksum, size } = tail ? row : { ...parsed, stamp: stampOf(info), size: info?.size ?? 0 };
+
+    await this.#put(file, parsed, ids, info?.mtime?.getTime() ?? 0);
+    const removed = keepsOld ? 0 : await this.#removeOthers(file, known?.ids ?? [], ids);
     this.bytes += size - (known?.size ?? 0);
-    if (bytes) {
-      this.#files.set(path, {
-        kind,
-        stamp,
-        size,
-        row: matchingRow,
-        ids,
-        problems: isAppend ? known.problems : problems,
-      });
-    } else this.#files.delete(path);
+    if (info) this.#files.set(path, { stamp, checksum, size, row: row ?? known?.row, ids });
+    else this.#files.delete(path);
+    if (removed > 0) await this.#uncover(folder);
+  }
+
+  #put({ kind, path }: MemoryFile, { records }: ParsedFile, ids: Set<string>, updatedAt: number): Promise<void> {
+    const origin = { path, updatedAt };
+    return forEachPaced(records, (record) => {
+      ids.add(record.id);
+      const rival = this.memory.originOf(kind, record.id)?.path ?? path;
+      if (rival !== path) this.#shadowed.add(rival < path ? rival : path);
+      if (rival <= path) this.memory.put(kind, record, origin);
+    });
+  }
+
+  async #removeOthers({ kind, path }: MemoryFile, former: Iterable<string>, kept: Set<string>): Promise<number> {
+    let removed = 0;
+    await forEachPaced(former, (id) => {
+      if (kept.has(id) || this.memory.originOf(kind, id)?.path !== path) return;
+      this.memory.remove(kind, id);
+      removed++;
+    });
+    return removed;
+  }
+
+  async #uncover(folder: string | null): Promise<void> {
+    for (const path of [...this.#shadowed]) {
+      this.#shadowed.delete(path);
+      const known = this.#files.get(path);
+      if (known) known.stamp = "outdated";
+      await this.#refresh(folder, path, undefined);
+    }
   }
 }
 
-async function readBytes(path: string, start: number, end: number): Promise<Uint8Array | null> {
-  if (start === 0) return await Deno.readFile(path).catch(absent);
-  using file = await Deno.open(path).catch(absent);
-  if (!file) return null;
-  const bytes = new Uint8Array(Math.max(0, end - start));
-  file.seekSync(start, Deno.SeekMode.Start);
-  for (let filled = 0; filled < bytes.length;) filled += file.readSync(bytes.subarray(filled)) ?? Infinity;
-  return bytes;
+/** Null unless those bytes are whole entries: someone may have edited the file since. */
+async function readTail(file: MemoryFile, start: number, end: number): Promise<ParsedFile | null> {
+  const { kind } = file;
+  if (kind.layout !== "log" || end <= start) return null;
+  using opened = await Deno.open(join(file.folder, file.path)).catch(absent);
+  if (!opened) return null;
+  const bytes = new Uint8Array(end - start);
+  opened.seekSync(start, Deno.SeekMode.Start);
+  for (let filled = 0; filled < bytes.length;) filled += opened.readSync(bytes.subarray(filled)) ?? Infinity;
+  if (new TextDecoder().decode(bytes.subarray(0, 11)) !== "<!-- entry:" || bytes.at(-1) !== 0x0a) return null;
+  const parsed = await parseLog({ ...file, kind }, bytes);
+  return parsed.problems.length === 0 ? parsed : null;
 }

@@ -31,7 +31,7 @@ export class MemoryReader {
   constructor(
     private readonly database: Database,
     private readonly folders: Folders,
-    private readonly zone: string,
+    readonly zone: string,
     private readonly budgetBytes: number,
   ) {}
 
@@ -56,6 +56,10 @@ export class MemoryReader {
   evict(key: string): void {
     this.#weight -= this.#loaded.get(key)?.weight ?? 0;
     this.#loaded.delete(key);
+  }
+
+  evictAll(): void {
+    for (const key of this.#loaded.keys()) this.evict(key);
   }
 
   #touch(key: string, owner: Owner): Loaded {

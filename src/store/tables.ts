@@ -29,6 +29,8 @@ export interface Tables {
   /** Catalogue: `version` rises with each change; `unembedded` estimates the passages that lack a vector. */
   owners: { key: string; handle: string; version: number; unembedded: number };
   files: FileRow;
+  /** Catalogue: each episode and case, with the hash of what other memory is made from. */
+  tracked_entries: { owner: string; path: string; id: string; hash: string };
   /** Catalogue: single values, such as the embedder that the vectors are from. */
   properties: { name: string; value: string };
 }
@@ -102,11 +104,18 @@ export interface FileRow {
   owner: string;
   /** Relative to the owner's folder, with forward slashes. */
   path: string;
+  kind: string;
   /** Changes whenever the file does. Null once it is deleted: the row stays, for its mark. */
   stamp: string | null;
+  checksum: number;
   size: number;
   /** The highest entry number ever issued in it. */
   mark: number;
+  records: number;
+  /** What a person has to mend in it, as JSON. */
+  problems: string | null;
+  /** 1 when we wrote it over someone else's changes, which the cascade has yet to look at. */
+  unchecked: number;
   /** The owner's version at its last change, and at its last change other than an append. */
   version: number;
   rewritten: number;

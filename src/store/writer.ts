@@ -1,3 +1,4 @@
+import { type Kind, kindAt } from "../memory/kinds/mod.ts";
 import { type Owner, ownerKey, ownerOfKey } from "../memory/owner.ts";
 import type { Clock } from "../support/clock.ts";
 import type { Emitted } from "../support/events.ts";
@@ -9,10 +10,11 @@ import { Draft } from "./draft.ts";
 import type { Folders } from "./folders.ts";
 import { noteHolders } from "./holders.ts";
 import type { FileEdit } from "./markdown/edit_file.ts";
-import { writeEdit } from "./markdown/write_file.ts";
+import { writeEdit, type Written } from "./markdown/write_file.ts";
 import { OwnerLocks } from "./owner_locks.ts";
 import { prepared } from "./prepared.ts";
 import type { MemoryReader } from "./reader.ts";
+import { trackEdit } from "./tracked_entries.ts";
 
 /** Makes a commit one step of a run, so that it happens once however often the run is tried. */
 export interface CommitStep {
@@ -112,15 +114,16 @@ export class MemoryWriter {
   }
 
   async #carryOut(owner: Owner, intent: Intent): Promise<void> {
-    const { database, folders, clock, settle, probe } = this.parts;
+    const { database, folders, reader: { zone }, clock, settle, probe } = this.parts;
     const key = ownerKey(owner);
     await probe?.("commit.after_intent");
     const folder = await folders.ensure(owner);
-    const outcomes: (Awaited<ReturnType<typeof writeEdit>> & { path: string; rewritten: number })[] = [];
+    const outcomes: { edit: FileEdit; kind: Kind; written: Written; rewritten: number | undefined }[] = [];
     for (const edit of intent.edits) {
+      const kind = kindAt(owner.track, edit.path)!;
       const row = await fileRow(database.sql, key, edit.path);
-      const written = await writeEdit(owner, folder, edit, row?.stamp ?? null, clock.now());
-      outcomes.push({ ...written, path: edit.path, rewritten: row?.rewritten ?? 0 });
+      const written = await writeEdit({ kind, owner, folder, path: edit.path, zone }, edit, row, clock.now());
+      outcomes.push({ edit, kind, written, rewritten: written.appended ? row?.rewritten : undefined });
       await probe?.("commit.after_file");
     }
     await database.write(async (tx) => {
@@ -128,8 +131,9 @@ export class MemoryWriter {
       const records = intent.edits.flatMap(({ changes }) => changes.map(({ record }) => record));
       const version = await bumpVersion(tx.sql, key, records.length);
       await noteHolders(tx.sql, key, records);
-      for (const file of outcomes) {
-        await saveFile(tx.sql, { ...file, owner: key, version, rewritten: file.appended ? file.rewritten : version });
+      for (const { edit, kind, written, rewritten = version } of outcomes) {
+        await saveFile(tx.sql, { ...written, owner: key, path: edit.path, kind: kind.name, version, rewritten });
+        await trackEdit(tx.sql, key, kind, edit);
       }
       await tx.sql.deleteFrom("intents").where("owner", "=", key).execute();
       await settle(tx, intent);

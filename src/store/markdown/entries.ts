@@ -1,3 +1,4 @@
+import type { Buffer } from "node:buffer";
 import type { Column } from "../../memory/kinds/columns.ts";
 import { escapeInline } from "../../memory/kinds/escaping.ts";
 import type { LogKind, LogRecord } from "../../memory/kinds/kind.ts";
@@ -15,6 +16,17 @@ export interface Span {
 type Parts = Record<Column<unknown>["place"], Map<string, string>>;
 
 const MARKER = /<!-- (\/?)entry:([\w-]+) -->([ \t]*)\n?/g;
+
+const PIECE_BYTES = 32_768;
+
+/** Cuts a log into small parts, each but the first beginning with an entry. */
+export function* piecesOf(log: Buffer): Generator<Buffer> {
+  let start = 0;
+  for (let at = PIECE_BYTES; (at = log.indexOf("<!-- entry:", at)) >= 0; at += PIECE_BYTES) {
+    if (/^<!-- entry:[\w-]+ -->/.test(log.toString("latin1", at, at + 100))) yield log.subarray(start, start = at);
+  }
+  yield log.subarray(start);
+}
 
 export function* spansIn(body: string): Generator<Span> {
   let open: RegExpExecArray | null = null;
@@ -57,15 +69,28 @@ function columnsOf(kind: LogKind): Record<string, Column<unknown>> {
   return kind.columns as Record<string, Column<unknown>>;
 }
 
-/** Throws, naming the cause, if the entry is unusable. */
-export function readEntry(kind: LogKind, { id, inner }: Span, deprecatedBy: string | null, zone: string): LogRecord {
+/** A part of a string keeps the whole in memory, and so would keep the file's text. This makes a copy. */
+function detached(text: string): string {
+  return ` ${text}`.slice(1);
+}
+
+/** Throws, naming the cause, if the entry is unusable. Values that `neighbour` has too are shared with it. */
+export function readEntry(
+  kind: LogKind,
+  { id, inner }: Span,
+  deprecatedBy: string | null,
+  zone: string,
+  neighbour?: LogRecord,
+): LogRecord {
   if (inner === null) throw new Error("it has no end marker");
   const parts = partsOf(inner);
-  const record: Record<string, unknown> = { id, deprecatedBy };
+  const record: Record<string, unknown> = { id: detached(id), deprecatedBy };
   const columns = columnsOf(kind);
   for (const property in columns) {
     const { place, label, read } = columns[property];
-    record[property] = read(parts[place].get(label), zone);
+    const value = read(parts[place].get(label), zone);
+    const shared = neighbour?.[property as keyof LogRecord];
+    record[property] = value === shared ? shared : typeof value === "string" ? detached(value) : value;
   }
   return record as unknown as LogRecord;
 }

@@ -1,5 +1,5 @@
 import { Document, isMap, isNode, parseDocument, visit } from "yaml";
-import { lineAt, type Problem } from "./problem.ts";
+import { lineAt, lineOfKey, type Problem } from "./problem.ts";
 
 export interface SplitFile {
   /** The YAML between the fences, as written. */
@@ -12,8 +12,24 @@ export interface SplitFile {
 const OPENING = /^\s*---[ \t]*\n/;
 const CLOSING = /(?<=^|\n)---[ \t]*(?:\n|$)/;
 
+const FLAT_LINE = /^(\w+): (?:(\w[\w.@+-]*)|"([^"\\]*)"|'([^']*)')$/;
+
+/**
+ * Reads front matter that is all `key: word`, as a log's usually is, many times faster than the YAML parser.
+ * Every value is text. Null if there is more to it.
+ */
+export function flatValues(yaml: string): Record<string, unknown> | null {
+  const values: Record<string, unknown> = {};
+  for (const line of yaml.trimEnd().split("\n")) {
+    const [, key, plain, double, single] = FLAT_LINE.exec(line) ?? [];
+    if (key === undefined || key in values) return null;
+    values[key] = plain ?? double ?? single;
+  }
+  return values;
+}
+
 /** A file with no front matter is all body. One whose front matter is wrong still gives its body. */
-export function splitFrontMatter(text: string): SplitFile {
+export function splitFrontMatter(text: string, shortcut?: typeof flatValues): SplitFile {
   const start = OPENING.exec(text)?.[0].length;
   if (start === undefined) return { yaml: "", values: {}, body: text, problem: null };
   const rest = text.slice(start);
@@ -28,16 +44,28 @@ export function splitFrontMatter(text: string): SplitFile {
   });
   if (!closing) return unreadable(-1, "the front matter has no closing ---");
 
+  const values = shortcut?.(yaml) ?? parseYaml(yaml);
+  if (Array.isArray(values)) return unreadable(...values as Fault);
+  if (!(Number(values.schema_version) > 1)) return { yaml, values, body, problem: null };
+  const message = "its schema_version is newer than this release reads; upgrade Everkeep";
+  return { yaml, values, body, problem: { line: lineOfKey(text, "schema_version"), message, unreadable: true } };
+}
+
+type Fault = [offset: number, message: string];
+
+function parseYaml(yaml: string): Record<string, unknown> | Fault {
   const document = parseDocument(yaml, { prettyErrors: false, logLevel: "error" });
   const [error] = document.errors;
   if (error) {
-    return unreadable(Math.min(error.pos[0], yaml.length - 1), `the front matter is not YAML: ${error.message}`);
+    // A bracket or quote left open is noticed at the start of the next line. The message may go on to quote the file.
+    const offset = /Flow|Missing closing/.test(error.message) ? error.pos[0] - 1 : error.pos[0];
+    return [Math.min(offset, yaml.length - 1), `the front matter is not YAML: ${error.message.split(": ")[0]}`];
   }
-  if (document.contents !== null && !isMap(document.contents)) return unreadable(0, "the front matter is not a map");
+  if (document.contents !== null && !isMap(document.contents)) return [0, "the front matter is not a map"];
   try {
-    return { yaml, values: valuesOf(document), body, problem: null };
+    return valuesOf(document);
   } catch {
-    return unreadable(0, "the front matter has an alias that cannot be resolved");
+    return [0, "the front matter has an alias that cannot be resolved"];
   }
 }
 

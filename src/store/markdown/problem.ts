@@ -1,6 +1,6 @@
 import { EverkeepError } from "../../support/errors.ts";
 
-/** Something wrong in a file, for a person to mend. */
+/** Something wrong in a file, for a person to mend. Its message quotes none of the file: it is kept in the catalogue. */
 export interface Problem {
   line: number;
   message: string;
@@ -18,8 +18,17 @@ export class UnreadableMemoryError extends EverkeepError {
   }
 }
 
+export function isUnreadable(problems: readonly Problem[]): boolean {
+  return problems.some(({ unreadable }) => unreadable);
+}
+
 export function lineAt(text: string, offset: number): number {
   let line = 1;
   for (let at = text.indexOf("\n"); at >= 0 && at < offset; at = text.indexOf("\n", at + 1)) line++;
   return line;
+}
+
+/** The line on which front matter sets a key. */
+export function lineOfKey(text: string, key: string): number {
+  return lineAt(text, text.indexOf(`\n${key}:`) + 1);
 }

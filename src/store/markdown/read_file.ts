@@ -1,41 +1,77 @@
-import type { FileKind, Kind, LogKind, MemoryRecord } from "../../memory/kinds/kind.ts";
+import { Buffer, isUtf8 } from "node:buffer";
+import { join } from "node:path";
+import type { FileKind, Kind, LogKind, LogRecord, MemoryRecord } from "../../memory/kinds/kind.ts";
 import type { Owner } from "../../memory/owner.ts";
 import { messageOf } from "../../support/errors.ts";
+import { absent, decodeText } from "../../support/files.ts";
 import { forEachPaced } from "../../support/pacing.ts";
-import { readEntry, spansIn } from "./entries.ts";
-import { type SplitFile, splitFrontMatter } from "./front_matter.ts";
+import { checksumOf } from "./checksum.ts";
+import { piecesOf, readEntry, spansIn } from "./entries.ts";
+import { flatValues, type SplitFile, splitFrontMatter } from "./front_matter.ts";
+import { identityOfLog, mismatchIn } from "./identity.ts";
 import { lineAt, type Problem } from "./problem.ts";
 
 const MAX_PROBLEMS = 20;
 
+export interface FilePlace<Of extends Kind = Kind> {
+  kind: Of;
+  owner: Owner;
+  folder: string;
+  /** Within the folder. */
+  path: string;
+}
+
+export interface MemoryFile<Of extends Kind = Kind> extends FilePlace<Of> {
+  /** That of times without an offset. */
+  zone: string;
+}
+
 export interface ParsedFile {
   records: MemoryRecord[];
   problems: Problem[];
+  /** The ids of entries that are there but damaged. */
+  skipped: string[];
+  /** The highest entry number that a log holds or says it has held. */
+  mark: number;
+  checksum: number;
 }
 
-/** Gives every record that can be read. A damaged entry costs only itself. */
-export async function parseFile(
-  kind: Kind,
-  owner: Owner,
-  path: string,
-  text: string,
-  zone: string,
-): Promise<ParsedFile> {
-  const file = splitFor(kind, text);
-  const parsed = kind.layout === "log" ? await parseLog(kind, text, file, zone) : parseWhole(kind, owner, path, file);
-  const key = `${owner.track}_id`;
-  const claimed = file.values[key];
-  if (claimed !== undefined && String(claimed) !== owner.id) {
-    const message = `${key} names another owner than the folder does, and is ignored`;
-    parsed.problems.unshift({ line: lineAt(text, text.indexOf(key)), message, unreadable: false });
+export function parsedAs(records: MemoryRecord[], problems: Problem[] = []): ParsedFile {
+  return { records, problems, skipped: [], mark: 0, checksum: 0 };
+}
+
+/** Gives every record that can be read. A damaged entry costs only itself, and a missing file holds nothing. */
+export async function readRecords(file: MemoryFile): Promise<ParsedFile> {
+  let bytes: Uint8Array | null;
+  try {
+    bytes = await Deno.readFile(join(file.folder, file.path)).catch(absent);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.PermissionDenied || error instanceof Deno.errors.IsADirectory)) throw error;
+    return parsedAs([], [{ line: 1, message: `it cannot be opened: ${error.name}`, unreadable: true }]);
   }
-  return parsed;
+  return bytes ? { ...await parseBytes(file, bytes), checksum: checksumOf(bytes) } : parsedAs([]);
+}
+
+async function parseBytes(file: MemoryFile, bytes: Uint8Array): Promise<ParsedFile> {
+  const { kind } = file;
+  const misread = encodingProblem(bytes);
+  if (kind.layout === "file") {
+    return misread ? parsedAs([], [misread]) : parseWhole({ ...file, kind }, decodeText(bytes));
+  }
+  const parsed = await parseLog({ ...file, kind }, bytes);
+  return misread ? { ...parsed, problems: [misread] } : parsed;
+}
+
+/** Writing such a file back would destroy what could not be decoded. A crash may cut the last line anywhere. */
+export function encodingProblem(bytes: Uint8Array): Problem | null {
+  if (isUtf8(bytes.subarray(0, bytes.lastIndexOf(0x0a) + 1))) return null;
+  const text = decodeText(bytes);
+  return { line: lineAt(text, text.indexOf("\ufffd")), message: "it is not saved as UTF-8", unreadable: true };
 }
 
 export function splitFor(kind: Kind, text: string): SplitFile {
-  return kind.layout === "file" && kind.plain
-    ? { yaml: "", values: {}, body: text, problem: null }
-    : splitFrontMatter(text);
+  if (kind.layout === "log") return splitFrontMatter(text, flatValues);
+  return kind.plain ? { yaml: "", values: {}, body: text, problem: null } : splitFrontMatter(text);
 }
 
 export function deprecationsIn({ values }: SplitFile): Map<string, string> {
@@ -43,30 +79,57 @@ export function deprecationsIn({ values }: SplitFile): Map<string, string> {
   return new Map(Object.entries(typeof listed === "object" ? listed ?? {} : {}).map(([id, by]) => [id, String(by)]));
 }
 
-export function parseWhole(kind: FileKind, owner: Owner, path: string, file: SplitFile): ParsedFile {
-  if (file.problem) return { records: [], problems: [file.problem] };
+export function markIn({ values, body }: SplitFile): number {
+  const counted = Number(values.entry_count);
+  let mark = Number.isSafeInteger(counted) && counted > 0 && counted < 10 ** 7 ? counted : 0;
+  for (const [, number] of body.matchAll(/entry:[a-z]+_\d{8}_(\d{8}) /g)) mark = Math.max(mark, Number(number));
+  return mark;
+}
+
+export function parseWhole({ kind, owner, path }: FilePlace<FileKind>, text: string): ParsedFile {
+  const { values, body, problem } = splitFor(kind, text);
+  if (problem) return parsedAs([], [problem]);
   try {
-    const record = kind.read({ frontMatter: file.values, body: file.body }, path, owner);
-    return { records: record ? [record] : [], problems: [] };
+    const record = kind.read({ frontMatter: values, body }, path, owner);
+    return record ? parsedAs([record], mismatchIn(text, values, kind.write(record, owner).frontMatter)) : parsedAs([]);
   } catch (error) {
-    return { records: [], problems: [{ line: 1, message: messageOf(error), unreadable: true }] };
+    return parsedAs([], [{ line: 1, message: messageOf(error), unreadable: true }]);
   }
 }
 
-async function parseLog(kind: LogKind, text: string, file: SplitFile, zone: string): Promise<ParsedFile> {
-  const parsed: ParsedFile = { records: [], problems: file.problem ? [file.problem] : [] };
-  const deprecations = deprecationsIn(file);
+/** Works through a log a piece at a time, so that a large one neither stalls the server nor is held as one string. */
+export async function parseLog(
+  { kind, owner, path, zone }: MemoryFile<LogKind>,
+  bytes: Uint8Array,
+): Promise<ParsedFile> {
+  const parsed = parsedAs([]);
   const seen = new Set<string>();
-  await forEachPaced(spansIn(file.body), (span) => {
-    try {
-      if (seen.has(span.id)) throw new Error("an earlier entry has its id");
-      parsed.records.push(readEntry(kind, span, deprecations.get(span.id) ?? null, zone));
-      seen.add(span.id);
-    } catch (error) {
-      if (parsed.problems.length >= MAX_PROBLEMS) return;
-      const line = lineAt(text, text.length - file.body.length + span.start);
-      parsed.problems.push({ line, message: `entry ${span.id} is skipped: ${messageOf(error)}`, unreadable: false });
+  let head: SplitFile | undefined;
+  let deprecations = new Map<string, string>();
+  let previous: LogRecord | undefined;
+  let linesBefore = 0;
+
+  await forEachPaced(piecesOf(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)), (piece) => {
+    const text = decodeText(piece);
+    const body = head ? text : (head = splitFor(kind, text)).body;
+    if (linesBefore === 0) {
+      deprecations = deprecationsIn(head);
+      parsed.problems = head.problem ? [head.problem] : mismatchIn(text, head.values, identityOfLog(kind, owner, path));
     }
+    parsed.mark = Math.max(parsed.mark, markIn({ ...head, body }));
+    for (const span of spansIn(body)) {
+      try {
+        if (seen.has(span.id)) throw new Error("an earlier entry has its id");
+        parsed.records.push(previous = readEntry(kind, span, deprecations.get(span.id) ?? null, zone, previous));
+        seen.add(previous.id);
+      } catch (error) {
+        parsed.skipped.push(span.id);
+        if (parsed.problems.length >= MAX_PROBLEMS) continue;
+        const line = linesBefore + lineAt(text, text.length - body.length + span.start);
+        parsed.problems.push({ line, message: `entry ${span.id} is skipped: ${messageOf(error)}`, unreadable: false });
+      }
+    }
+    linesBefore += lineAt(text, text.length) - 1;
   });
   return parsed;
 }

@@ -1,108 +1,140 @@
 import { Buffer } from "node:buffer";
 import { dirname, join } from "node:path";
-import { type Kind, kindAt, type LogKind, type LogRecord } from "../../memory/kinds/mod.ts";
-import type { Owner } from "../../memory/owner.ts";
-import { absent, readText, replaceFile, statOrNull, syncFolder, writeAll } from "../../support/files.ts";
-import { stampOf } from "../catalogue.ts";
-import { appendedAt, editedLog, editedWhole, type FileEdit, markIn } from "./edit_file.ts";
+import type { LogKind, LogRecord } from "../../memory/kinds/mod.ts";
+import { absent, decodeText, replaceFile, statOrNull, syncFolder, writeAll } from "../../support/files.ts";
+import { problemsOf, stampOf } from "../catalogue.ts";
+import type { FileRow } from "../tables.ts";
+import { checksumAfterAppend, checksumOf, HEAD_BYTES, headOf } from "./checksum.ts";
+import { appendedAt, editedLog, editedWhole, type FileEdit } from "./edit_file.ts";
 import { renderEntry } from "./entries.ts";
-import type { SplitFile } from "./front_matter.ts";
-import { UnreadableMemoryError } from "./problem.ts";
-import { parseWhole, splitFor } from "./read_file.ts";
+import { isUnreadable, UnreadableMemoryError } from "./problem.ts";
+import { encodingProblem, type FilePlace, markIn, type MemoryFile, parseWhole, splitFor } from "./read_file.ts";
 
-/** The front matter that we write fits in one page of this size, which a disk writes whole or not at all. */
-const HEAD_BYTES = 4096;
-const COUNTERS = /\nentry_count: \d+\nlast_appended_at: "[^"\n]+"\n/;
-
-export interface Written {
-  stamp: string | null;
-  size: number;
-  mark: number;
+/** What the catalogue has to know of a file after a write. */
+export type Written = Pick<FileRow, "stamp" | "checksum" | "size" | "mark" | "records" | "problems" | "unchecked"> & {
   appended: boolean;
-}
+};
 
 /** Reads a file that is about to be written. Throws if it does not parse: such a file is never overwritten. */
-export async function readForWriting(owner: Owner, folder: string, path: string): Promise<SplitFile> {
-  const kind = kindAt(owner.track, path)!;
-  const text = await readText(join(folder, path));
-  const file = splitFor(kind, text ?? "");
-  const problem = kind.layout === "file" && text ? parseWhole(kind, owner, path, file).problems[0] : file.problem;
-  if (problem) throw new UnreadableMemoryError(join(folder, path), problem);
-  return file;
+export async function readForWriting(file: FilePlace): Promise<{ text: string; checksum: number }> {
+  const { kind } = file;
+  const path = join(file.folder, file.path);
+  const bytes = await Deno.readFile(path).catch(absent);
+  if (!bytes?.length) return { text: "", checksum: 0 };
+  const text = decodeText(bytes);
+  const problem = encodingProblem(bytes) ??
+    (kind.layout === "file" ? parseWhole({ ...file, kind }, text).problems[0] : splitFor(kind, text).problem);
+  if (problem?.unreadable) throw new UnreadableMemoryError(path, problem);
+  return { text, checksum: checksumOf(bytes) };
 }
 
-/** Applies an edit and syncs it. `ownStamp` is the file's stamp when we last wrote or checked it. */
+/** Whether a file is as the catalogue last saw it, and was fit to be written then. */
+export function isVouchedFor(row: FileRow | undefined, info: Deno.FileInfo | null): boolean {
+  return stampOf(info) === (row?.stamp ?? null) && !isUnreadable(problemsOf(row));
+}
+
+/** Applies an edit and syncs it. `row` is the catalogue's, from before the edit. */
 export async function writeEdit(
-  owner: Owner,
-  folder: string,
+  file: MemoryFile,
   edit: FileEdit,
-  ownStamp: string | null,
+  row: FileRow | undefined,
   now: number,
 ): Promise<Written> {
-  const kind: Kind = kindAt(owner.track, edit.path)!;
-  const path = join(folder, edit.path);
-  if (kind.layout === "log" && edit.onlyAdds && ownStamp !== null) {
-    const info = await append(kind, owner, path, edit, ownStamp, now);
-    if (info) return { stamp: stampOf(info), size: info.size, mark: edit.mark, appended: true };
+  const { kind } = file;
+  const path = join(file.folder, file.path);
+  if (kind.layout === "log" && edit.onlyAdds && row?.stamp) {
+    const written = await append({ ...file, kind }, edit, row, now);
+    if (written) return written;
   }
-  const { record } = edit.changes.at(-1)!;
-  if (kind.layout === "file" && !record) {
-    await removeFile(folder, path);
-    return { stamp: null, size: 0, mark: 0, appended: false };
+  if (kind.layout === "file" && !edit.changes.at(-1)!.record) {
+    await removeFile(file.folder, path);
+    return { stamp: null, checksum: 0, size: 0, mark: 0, records: 0, problems: null, unchecked: 0, appended: false };
   }
-  const isNewFolder = !statOrNull(dirname(path));
-  while (true) {
-    const before = stampOf(statOrNull(path));
-    const file = await readForWriting(owner, folder, edit.path);
-    const mark = kind.layout === "log" ? Math.max(edit.mark, markIn(file)) : 0;
-    const text = kind.layout === "log"
-      ? editedLog(kind, owner, file, { ...edit, mark }, now)
-      : editedWhole(kind, owner, file, record!);
-    // If someone saved the file meanwhile, start again from their text.
-    const info = await replaceFile(path, text, () => stampOf(statOrNull(path)) === before);
-    if (!info) continue;
-    for (let above = dirname(path); isNewFolder && above !== folder;) await syncFolder(above = dirname(above));
-    return { stamp: stampOf(info), size: info.size, mark, appended: false };
-  }
+  let written: Written | null = null;
+  // If someone saves the file meanwhile, start again from their text.
+  while (!written) written = await rewrite(file, edit, row, now);
+  return written;
 }
 
-/** Appends in place, or returns null if the file is not as we left it or its counters would change length. */
-async function append(
-  kind: LogKind,
-  owner: Owner,
-  path: string,
+async function rewrite(
+  file: MemoryFile,
   edit: FileEdit,
-  ownStamp: string,
+  row: FileRow | undefined,
   now: number,
-): Promise<Deno.FileInfo | null> {
-  const entries = edit.changes.map(({ record }) => renderEntry(kind, owner.id, record as LogRecord)).join("");
-  using file = await Deno.open(path, { read: true, write: true }).catch(absent);
+): Promise<Written | null> {
+  const { kind, folder } = file;
+  const path = join(folder, file.path);
+  const isNewFolder = !statOrNull(dirname(path));
+  const before = stampOf(statOrNull(path));
+  const present = await readForWriting(file);
+  const split = splitFor(kind, present.text);
+  const mark = kind.layout === "log" ? Math.max(edit.mark, markIn(split)) : 0;
+  const { text, records } = kind.layout === "log"
+    ? editedLog({ ...file, kind }, split, { ...edit, mark }, now)
+    : { text: editedWhole({ ...file, kind }, present.text, edit), records: 1 };
+  const bytes = Buffer.from(text);
+  const info = await replaceFile(path, bytes, () => stampOf(statOrNull(path)) === before);
+  if (!info) return null;
+  for (let above = dirname(path); isNewFolder && above !== folder;) await syncFolder(above = dirname(above));
+  const wasEdited = before !== (row?.stamp ?? null) || present.checksum !== (row?.checksum ?? 0);
+  const unchecked = wasEdited || row?.problems ? 1 : row?.unchecked ?? 0;
+  return {
+    stamp: stampOf(info),
+    checksum: checksumOf(bytes),
+    size: info.size,
+    mark,
+    records,
+    problems: null,
+    unchecked,
+    appended: false,
+  };
+}
+
+/** Appends in place, or returns null if the file is not as we know it or its counters would change length. */
+async function append(
+  { kind, owner, folder, path }: MemoryFile<LogKind>,
+  { changes, mark }: FileEdit,
+  row: FileRow,
+  now: number,
+): Promise<Written | null> {
+  const entries = Buffer.from(changes.map(({ record }) => renderEntry(kind, owner.id, record as LogRecord)).join(""));
+  using file = await Deno.open(join(folder, path), { read: true, write: true }).catch(absent);
   // Nothing is awaited between this check and the writes, which leaves an editor no time to come between.
-  if (!file || stampOf(file.statSync()) !== ownStamp) return null;
-  const head = Buffer.alloc(HEAD_BYTES);
-  file.readSync(head);
-  const old = COUNTERS.exec(head.toString("latin1"));
-  const counters = `\nentry_count: ${edit.mark}\nlast_appended_at: "${appendedAt(now)}"\n`;
-  if (old?.[0].length !== counters.length) return null;
-  file.seekSync(0, Deno.SeekMode.End);
-  writeAll(file, Buffer.from(entries));
-  file.seekSync(old.index, Deno.SeekMode.Start);
-  writeAll(file, Buffer.from(counters));
+  if (!file || !isVouchedFor(row, file.statSync()) || row.size === 0) return null;
+  const oldHead = headOf(readAt(file, 0, HEAD_BYTES));
+  const head = withCounters(oldHead, mark, now);
+  if (!head || readAt(file, row.size - 1, 1).toString() !== "\n") return null;
+  writeAll(file, entries);
+  file.seekSync(0, Deno.SeekMode.Start);
+  writeAll(file, Buffer.from(head, "latin1"));
   const info = file.statSync();
   await file.syncData();
-  return info;
+  const records = row.records + changes.length;
+  const checksum = checksumAfterAppend(row.checksum, oldHead, head, entries);
+  return { ...row, stamp: stampOf(info), checksum, size: info.size, mark, records, appended: true };
+}
+
+function readAt(file: Deno.FsFile, offset: number, length: number): Buffer {
+  const bytes = Buffer.alloc(length);
+  file.seekSync(offset, Deno.SeekMode.Start);
+  return bytes.subarray(0, file.readSync(bytes) ?? 0);
+}
+
+/** Front matter with its counters brought up to date, if they fit where they are. */
+function withCounters(yaml: string, mark: number, now: number): string | null {
+  const count = `\nentry_count: ${mark}\n`;
+  const counted = yaml.replace(/\nentry_count: \d+\n/, count)
+    .replace(/(?<=\nlast_appended_at: ["']?)[\dT:.+-]{32}/, appendedAt(now));
+  return counted.length === yaml.length && counted.includes(count) ? counted : null;
 }
 
 /** Takes with it the folders that this leaves empty, up to the owner's. */
 async function removeFile(folder: string, path: string): Promise<void> {
   await Deno.remove(path).catch(absent);
   let parent = dirname(path);
-  for (
-    ;
-    parent !== folder && (!statOrNull(parent) || [...Deno.readDirSync(parent)].length === 0);
-    parent = dirname(parent)
-  ) {
+  while (parent !== folder && (!statOrNull(parent) || [...Deno.readDirSync(parent)].length === 0)) {
     await Deno.remove(parent).catch(absent);
+    parent = dirname(parent);
   }
   await syncFolder(parent);
 }

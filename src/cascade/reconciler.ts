@@ -1,0 +1,186 @@
+import { join } from "node:path";
+import { type Episode, episodeKind, kindAt, type Source, sourceKind } from "../memory/kinds/mod.ts";
+import { type Owner, ownerKey, sessionKey } from "../memory/owner.ts";
+import { identityOf, insertIfNew } from "../sessions/identities.ts";
+import { bumpVersion, fileRow, filesChangedSince, saveFile, stampOf } from "../store/catalogue.ts";
+import type { Database, Sql } from "../store/database.ts";
+import { type Folders, markdownFilesIn } from "../store/folders.ts";
+import { noteHolders } from "../store/holders.ts";
+import { checksumOf } from "../store/markdown/checksum.ts";
+import { parsedAs, readRecords } from "../store/markdown/read_file.ts";
+import type { MemoryReader } from "../store/reader.ts";
+import type { FileRow } from "../store/tables.ts";
+import { track, untrack } from "../store/tracked_entries.ts";
+import type { MemoryWriter, WriterParts } from "../store/writer.ts";
+import { statOrNull } from "../support/files.ts";
+import { forEachPaced, inBatches } from "../support/pacing.ts";
+import { EntryDiff } from "./entry_diff.ts";
+
+// Both keep transactions short, since every add waits behind them.
+const FILES_PER_BATCH = 100;
+const ROWS_PER_TRANSACTION = 200;
+/** Each of our own writes is reported by the watcher, and must not cost a reading of a long log. */
+const SMALL_FILE_BYTES = 2 ** 17;
+
+export interface ReconcilerParts {
+  database: Database;
+  folders: Folders;
+  reader: MemoryReader;
+  writer: MemoryWriter;
+  settle: WriterParts["settle"];
+}
+
+export interface Check {
+  /** The files to look at. Without it, all of the owner's. */
+  paths?: string[];
+  /** Reads them even if their stamps are unchanged. */
+  force?: boolean;
+  /** Compares checksums too, of files changed at this time or later. Without it, of those that are small. */
+  since?: number;
+}
+
+interface Difference {
+  path: string;
+  info: Deno.FileInfo | null;
+  row: FileRow | undefined;
+}
+
+type Reading = Omit<FileRow, "version" | "rewritten">;
+type Query = (sql: Sql) => Promise<unknown>;
+
+/** Brings the catalogue in line with an owner's folder, which tells every reader and the embedder what changed. */
+export class Reconciler {
+  constructor(private readonly parts: ReconcilerParts) {}
+
+  /** Returns how many files had changed. */
+  async reconcile(owner: Owner, check: Check = {}): Promise<number> {
+    const { folders, writer } = this.parts;
+    // Nearly every look finds nothing, or only our own write, and that needs no lock.
+    if (!check.force && (await this.#differences(owner, folders.find(owner), check)).length === 0) return 0;
+    const unmarked = new Map<string, string>();
+    const changed = await writer.locked(owner, async () => {
+      const folder = folders.find(owner);
+      const differences = await this.#differences(owner, folder, check);
+      for (const batch of inBatches(differences, FILES_PER_BATCH)) {
+        for (const [id, hash] of await this.#absorb(owner, folder, batch)) unmarked.set(id, hash);
+      }
+      return differences.length;
+    });
+    if (unmarked.size > 0 && await this.#markCorrected(owner, unmarked)) await this.reconcile(owner, check);
+    return changed;
+  }
+
+  async #differences(owner: Owner, folder: string | null, { paths, force, since }: Check): Promise<Difference[]> {
+    const { sql } = this.parts.database;
+    const key = ownerKey(owner);
+    const rows = paths
+      ? await Promise.all(paths.map((path) => fileRow(sql, key, path)))
+      : await filesChangedSince(sql, { owner: key, version: -1 });
+    const rowOf = new Map(rows.flatMap((row) => row ? [[row.path, row]] : []));
+    const candidates = new Set(paths ?? rowOf.keys());
+    if (!paths && folder) await forEachPaced(markdownFilesIn(folder), (path) => candidates.add(path));
+
+    const differences: Difference[] = [];
+    const doubtful: Difference[] = [];
+    await forEachPaced(candidates, (path) => {
+      if (!kindAt(owner.track, path)) return;
+      const row = rowOf.get(path);
+      const info = folder === null ? null : statOrNull(join(folder, path));
+      const differs = stampOf(info) !== (row?.stamp ?? null) || row?.unchecked || (force && info);
+      if (differs) differences.push({ path, info, row });
+      else if (info && (since === undefined ? info.size <= SMALL_FILE_BYTES : Number(info.ctime) >= since)) {
+        doubtful.push({ path, info, row });
+      }
+    });
+    for (const file of doubtful) {
+      const bytes = await Deno.readFile(join(folder!, file.path)).catch(() => null);
+      if (bytes && checksumOf(bytes) !== file.row!.checksum) differences.push(file);
+    }
+    return differences;
+  }
+
+  /** Saves nothing while there are corrections to be marked first, and returns those. */
+  async #absorb(owner: Owner, folder: string | null, batch: Difference[]): Promise<ReadonlyMap<string, string>> {
+    const { database, reader, settle } = this.parts;
+    const key = ownerKey(owner);
+    const diff = new EntryDiff(owner);
+    const { readings, queries } = await this.#read(owner, folder, batch, diff);
+    if (diff.unmarked.size > 0) return diff.unmarked;
+
+    const events = folder === null ? [] : await diff.events(() => reader.openChecked(owner));
+    const tracking = [
+      ...diff.changed.map((entry): Query => (sql) => track(sql, entry)),
+      ...diff.gone.map((entry): Query => (sql) => untrack(sql, entry)),
+    ];
+    // Until its events are committed, an entry has to look changed.
+    const [early, late] = events.length > 0 ? [queries, tracking] : [[...queries, ...tracking], []];
+    for (const some of inBatches(early, ROWS_PER_TRANSACTION)) await database.write((tx) => runAll(tx.sql, some));
+    await database.write(async (tx) => {
+      const version = await bumpVersion(tx.sql, key, passagesIn(readings, batch));
+      for (const reading of readings) await saveFile(tx.sql, { ...reading, version, rewritten: version });
+      await runAll(tx.sql, late);
+      await settle(tx, { events });
+    });
+    return diff.unmarked;
+  }
+
+  /** Gives the files' new rows, and the queries that note their sessions and messages. Those can be repeated. */
+  async #read(
+    owner: Owner,
+    folder: string | null,
+    batch: Difference[],
+    diff: EntryDiff,
+  ): Promise<{ readings: Reading[]; queries: Query[] }> {
+    const { database, reader: { zone } } = this.parts;
+    const key = ownerKey(owner);
+    const readings: Reading[] = [];
+    const queries: Query[] = [];
+    for (const { path, info, row } of batch) {
+      const kind = kindAt(owner.track, path)!;
+      const parsed = info ? await readRecords({ kind, owner, folder: folder!, path, zone }) : parsedAs([]);
+      await diff.compare(database.sql, kind, path, parsed, row !== undefined);
+      for (const some of inBatches(parsed.records, 20)) queries.push((sql) => noteHolders(sql, key, some));
+      for (const source of kind === sourceKind ? parsed.records as Source[] : []) {
+        queries.push((sql) => noteIdentity(sql, owner, source));
+      }
+      readings.push({
+        owner: key,
+        path,
+        kind: kind.name,
+        stamp: stampOf(info),
+        checksum: parsed.checksum,
+        size: info?.size ?? 0,
+        mark: Math.max(row?.mark ?? 0, parsed.mark),
+        records: parsed.records.length,
+        problems: parsed.problems.length > 0 ? JSON.stringify(parsed.problems) : null,
+        unchecked: 0,
+      });
+    }
+    return { readings, queries };
+  }
+
+  /** Writes into the file what only the catalogue knew, so that a rebuild also hides what was made from the old text. */
+  #markCorrected(owner: Owner, formerHashes: ReadonlyMap<string, string>): Promise<boolean> {
+    return this.parts.writer.commit(owner, async (draft) => {
+      const memory = await draft.memory();
+      for (const [id, writtenHash] of formerHashes) {
+        const episode = memory.get(episodeKind, id);
+        if (episode?.writtenHash === null) await draft.put<Episode>(episodeKind, { ...episode, writtenHash });
+      }
+      return draft.edits.size > 0;
+    });
+  }
+}
+
+function noteIdentity(sql: Sql, scope: Owner, { sessionId, messageId, fingerprint }: Source): Promise<unknown> {
+  return insertIfNew(sql, identityOf(sessionKey({ ...scope, id: sessionId }), messageId, fingerprint));
+}
+
+async function runAll(sql: Sql, queries: readonly Query[]): Promise<void> {
+  for (const query of queries) await query(sql);
+}
+
+/** An estimate, for the embedder: the new records, and one for each file that changed. */
+function passagesIn(readings: readonly Reading[], batch: readonly Difference[]): number {
+  return readings.reduce((sum, { records }, at) => sum + Math.max(1, records - (batch[at].row?.records ?? 0)), 0);
+}
