@@ -6,17 +6,33 @@ import type { Strategy, StrategyOptions } from "./ome/strategy.ts";
 import type { Services } from "./services.ts";
 import type { Draft } from "./store/draft.ts";
 
+export * from "./memory/clusters.ts";
 export * from "./memory/events.ts";
+export * from "./memory/facts.ts";
 export * from "./memory/kinds/mod.ts";
+export * from "./memory/likeness.ts";
 export * from "./memory/message.ts";
 export * from "./memory/owner.ts";
+export * from "./memory/profile_items.ts";
+export * from "./memory/receipts.ts";
+export * from "./memory/text.ts";
+export * from "./memory/time.ts";
 export * from "./memory/transcript.ts";
 export * from "./memory/visibility.ts";
+export type { OwnerMemory } from "./memory/owner_memory.ts";
+export { ChatError } from "./models/chat_failure.ts";
+export { turnsOf } from "./models/prompts.ts";
+export { addScaled, dot, normalized } from "./models/vectors.ts";
+export type { Labels } from "./ome/strategy.ts";
 export { onCron, onEvent, onIdle, onManual, type Tick } from "./ome/triggers.ts";
+export { datingOf } from "./search/periods.ts";
+export { retrieve } from "./search/retrieve.ts";
 export { findDrift } from "./sessions/drift.ts";
-export { dropCell, messagesIn } from "./store/cells.ts";
+export { cellsOf, dropCell, messagesIn } from "./store/cells.ts";
+export { EverkeepError } from "./support/errors.ts";
 export { defineEvent } from "./support/events.ts";
-export type { Services };
+export { digest } from "./support/hash.ts";
+export type { Draft, Services };
 
 export interface StrategyRun<Payload> extends Run<Payload> {
   /** A step that writes to an owner's memory, exactly once. `plan` holds their lock: keep model calls out of it. */

@@ -4,6 +4,7 @@ import { cellGrew, defineStrategy, findDrift, onEvent, scopeKey, sessionKey } fr
 export const detectTopicDrift = defineStrategy({
   name: "detect_topic_drift",
   triggers: [onEvent(cellGrew)],
+  when: (_, { chat, settings }) => chat === null || settings.boundary_detection.detector === "local",
   key: () => "topic drift",
   labels: ({ session }) => ({ scope: scopeKey(session), session: sessionKey(session) }),
 

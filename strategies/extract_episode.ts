@@ -1,5 +1,7 @@
 import {
   cellClosed,
+  cellsOf,
+  ChatError,
   defineStrategy,
   dropCell,
   episodeKind,
@@ -10,12 +12,14 @@ import {
   scopeKey,
   sessionKey,
   sourceKind,
+  transcriptOf,
   verbatimEpisode,
 } from "../src/strategy_api.ts";
+import { narrate } from "./shared/narrative.ts";
 
-/** Gives each owner of a closed cell its source messages and, if they are a user, its episode. */
 export const extractEpisode = defineStrategy({
   name: "extract_episode",
+  description: "Gives each owner of a closed cell its source messages and, if they are a user, its episode",
   triggers: [onEvent(cellClosed)],
   awaited: true,
   // The messages are acknowledged, so this never gives up.
@@ -23,20 +27,37 @@ export const extractEpisode = defineStrategy({
   key: ({ session }) => `episodes:${sessionKey(session)}`,
   labels: ({ session }) => ({ scope: scopeKey(session), session: sessionKey(session) }),
 
-  async execute(run, { database, writer, settings }) {
-    const { cellId, owners } = run.payload;
-    const messages = await messagesIn(database.sql, cellId);
-    if (messages.length === 0) return;
-    const episode = verbatimEpisode(cellId, messages, settings.memory.timezone);
+  async execute(run, services) {
+    const { database: { sql }, chat, settings: { memory: { timezone } } } = services;
+    const { cellId, owners, prompts } = run.payload;
+    const closed = await messagesIn(sql, cellId);
+    if (closed.length === 0) return;
+
+    // The episode never depends on the model: without an answer it is the transcript, and is upgraded later.
+    const narrative = chat && owners.some(({ track }) => track === "user")
+      ? await narrate(run, services, transcriptOf(closed, timezone), closed[0].timestamp).catch(unlessChatError)
+      : null;
 
     for (const owner of owners) {
-      await writer.commit(owner, async (draft) => {
+      await run.commit(`save ${ownerKey(owner)}`, owner, async (draft) => {
+        // An erasure may have taken the cell from this owner meanwhile, or messages from the cell.
+        const isHeld = (await cellsOf(sql, { owner: ownerKey(owner) })).some(({ cell }) => cell === cellId);
+        const messages = isHeld ? await messagesIn(sql, cellId) : [];
         for (const { items: _, ...message } of messages) await draft.add(sourceKind, { ...message, parentId: cellId });
-        if (owner.track !== "user") return;
-        const { id } = await draft.add(episodeKind, episode);
-        draft.emit(episodeWritten, { owner, episodeId: id });
-      }, run.once(`save ${ownerKey(owner)}`));
+        if (owner.track !== "user" || messages.length === 0) return;
+        const told = messages.length === closed.length ? narrative : null;
+        const { id, verbatim } = await draft.add(episodeKind, {
+          ...verbatimEpisode(cellId, messages, timezone),
+          ...told,
+        });
+        draft.emit(episodeWritten, { owner, episodeId: id, verbatim, prompts });
+      });
     }
     await run.transaction("release the cell", (tx) => dropCell(tx.sql, cellId, owners.map(ownerKey)));
   },
 });
+
+function unlessChatError(error: unknown): null {
+  if (error instanceof ChatError) return null;
+  throw error;
+}

@@ -1,6 +1,31 @@
 import type { AnyStrategy } from "../src/ome/strategy.ts";
 import type { Services } from "../src/strategy_api.ts";
+import { detectBoundaries } from "./detect_boundaries.ts";
 import { detectTopicDrift } from "./detect_topic_drift.ts";
+import { extractAgentCase } from "./extract_agent_case.ts";
+import { extractAgentSkill } from "./extract_agent_skill.ts";
+import { extractAtomicFacts } from "./extract_atomic_facts.ts";
 import { extractEpisode } from "./extract_episode.ts";
+import { extractForesight } from "./extract_foresight.ts";
+import { extractUserProfile } from "./extract_user_profile.ts";
+import { reflectEpisodes } from "./reflect_episodes.ts";
+import { retractOutdated } from "./retract_outdated.ts";
+import { triggerProfileClustering } from "./trigger_profile_clustering.ts";
+import { triggerSkillClustering } from "./trigger_skill_clustering.ts";
+import { upgradeEpisode } from "./upgrade_episode.ts";
 
-export const STRATEGIES: AnyStrategy<Services>[] = [extractEpisode, detectTopicDrift];
+export const STRATEGIES: AnyStrategy<Services>[] = [
+  detectTopicDrift,
+  detectBoundaries,
+  extractEpisode,
+  upgradeEpisode,
+  extractAtomicFacts,
+  extractForesight,
+  triggerProfileClustering,
+  extractUserProfile,
+  extractAgentCase,
+  triggerSkillClustering,
+  extractAgentSkill,
+  reflectEpisodes,
+  retractOutdated,
+];

@@ -1,10 +1,14 @@
 import { defineEvent, type EventType } from "../support/events.ts";
 import type { Owner, Session } from "./owner.ts";
 
+/** Prompt templates for one call, by slot. They win over the root's. */
+export type PromptOverrides = Record<string, string>;
+
 export interface CellClosed {
   session: Session;
   cellId: string;
   owners: Owner[];
+  prompts?: PromptOverrides;
 }
 
 export interface CellGrew {
@@ -20,6 +24,7 @@ export interface EpisodeChanged {
 export interface EpisodeWritten extends EpisodeChanged {
   /** It is still the transcript. The event comes again once a model has told it. */
   verbatim?: boolean;
+  prompts?: PromptOverrides;
 }
 
 export interface CaseChanged {
@@ -45,7 +50,18 @@ export const episodeWritten: EventType<EpisodeWritten> = defineEvent("episode.wr
 /** An episode's content was changed, by route or by hand. */
 export const episodeCorrected: EventType<EpisodeChanged> = defineEvent("episode.corrected");
 
+/** Whatever has not been drawn from an episode yet is wanted now. */
+export const extractionWanted: EventType<EpisodeWritten> = defineEvent("episode.extraction_wanted");
+
+/** Some of a user's facts gave way to others. */
+export const factsSuperseded: EventType<{ owner: Owner }> = defineEvent("facts.superseded");
+
+/** Items had to leave a profile, and their other episodes are to be read again. */
+export const profileOutdated: EventType<{ owner: Owner }> = defineEvent("profile.outdated");
+
 export const caseWritten: EventType<CaseChanged> = defineEvent("case.written");
+
+export const caseClustered: EventType<CaseChanged> = defineEvent("case.clustered");
 
 /** Records were deleted, by route or by hand, and their owner remains. */
 export const memoryRemoved: EventType<MemoryRemoved> = defineEvent("memory.removed");

@@ -3,20 +3,22 @@
 import { contentHash, type Episode, isCorrected, type Receipt, receiptKind, type Unsaved } from "./kinds/mod.ts";
 import type { OwnerMemory } from "./owner_memory.ts";
 
-export type Work = "facts" | "foresights" | "profile" | "cluster" | "case";
+export type Work = "facts" | "foresights" | "profile" | "case";
 
 /** Whether it has been told, by a model or by the user. Nothing is drawn from an episode that still waits for that. */
 export function isTold(episode: Episode): boolean {
   return episode.deprecatedBy === null && (!episode.verbatim || isCorrected(episode));
 }
 
-export function receiptOf(memory: OwnerMemory, work: Work, parentId: string): Receipt | undefined {
-  return memory.childrenOf(receiptKind, parentId).findLast((receipt) => receipt.work === work);
+/** The receipt for work on the episode's present wording. */
+export function receiptOf(memory: OwnerMemory, work: Work, episode: Episode): Receipt | undefined {
+  const hash = contentHash(episode.content);
+  return memory.childrenOf(receiptKind, episode.id).find((receipt) => receipt.work === work && receipt.basis === hash);
 }
 
-/** Whether the work was done on the episode's present wording, even if it yielded nothing. */
+/** True even if the work yielded nothing. */
 export function isDone(memory: OwnerMemory, work: Work, episode: Episode): boolean {
-  return receiptOf(memory, work, episode.id)?.basis === contentHash(episode.content);
+  return receiptOf(memory, work, episode) !== undefined;
 }
 
 export function awaitsFacts(memory: OwnerMemory, episode: Episode): boolean {

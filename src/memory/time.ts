@@ -39,6 +39,11 @@ export function formatMinute(ms: number, zone: string): string {
   return formatTime(ms, zone).slice(0, 16).replace("T", " ");
 }
 
+/** `2026-05-28` */
+export function formatDate(ms: number, zone: string): string {
+  return formatTime(ms, zone).slice(0, 10);
+}
+
 export function utcDate(ms: number): string {
   return new Date(ms).toISOString().slice(0, 10);
 }

@@ -16,7 +16,6 @@ export function transcriptOf(messages: readonly Message[], zone: string): string
 /** The episode that needs no model: the dated transcript, titled by the user's opening words. */
 export function verbatimEpisode(cellId: string, messages: readonly Message[], zone: string): Unsaved<Episode> {
   const content = transcriptOf(messages, zone);
-  const said = messages.filter(({ role }) => role === "user").map(({ text }) => withoutRecalledContext(text));
   return {
     sessionId: messages[0].sessionId,
     timestamp: timeOf(messages),
@@ -27,8 +26,12 @@ export function verbatimEpisode(cellId: string, messages: readonly Message[], zo
     writtenHash: contentHash(content),
     tags: [],
     editedAt: null,
-    subject: opening(said.find((text) => text.trim()) ?? "", 80),
-    summary: opening(content, 200),
+    ...verbatimHeadings(messages, content),
     content,
   };
+}
+
+export function verbatimHeadings(messages: readonly Message[], content: string): Pick<Episode, "subject" | "summary"> {
+  const said = messages.filter(({ role }) => role === "user").map(({ text }) => withoutRecalledContext(text));
+  return { subject: opening(said.find((text) => text.trim()) ?? "", 80), summary: opening(content, 200) };
 }

@@ -6,6 +6,8 @@ import {
   episodeKind,
   type Fact,
   factKind,
+  type Foresight,
+  foresightKind,
   isCorrected,
   type Skill,
   skillReferenceKind,
@@ -13,6 +15,7 @@ import {
   sourceKind,
 } from "./kinds/mod.ts";
 import type { OwnerMemory } from "./owner_memory.ts";
+import { receiptOf } from "./receipts.ts";
 
 export function liveEpisodes(memory: OwnerMemory): Episode[] {
   return memory.all(episodeKind).filter((episode) => episode.deprecatedBy === null);
@@ -39,10 +42,21 @@ export function factsOf(memory: OwnerMemory, episode: Episode): Fact[] {
   const facts = [...memory.childrenOf(factKind, episode.id), ...memory.childrenOf(factKind, episode.parentId)];
   if (facts.length === 0) return facts;
   const hash = contentHash(episode.content);
-  const corrected = episode.writtenHash !== null && episode.writtenHash !== hash;
-  return facts.filter((fact) =>
-    fact.deprecatedBy === null && (fact.episodeHash === null ? !corrected : fact.episodeHash === hash)
-  );
+  return facts.filter((fact) => fact.deprecatedBy === null && !isOutdated(fact, episode, hash));
+}
+
+/** Whether a fact was drawn from an earlier wording of its episode, whose content now has `hash`. */
+export function isOutdated(fact: Fact, episode: Episode, hash: string): boolean {
+  return (fact.episodeHash ?? episode.writtenHash ?? hash) !== hash;
+}
+
+/** The foresights that had been made by `time`, apply on `date`, and whose episode stands as it was. Newest first. */
+export function foresightsInForce(memory: OwnerMemory, time: number, date: string): Foresight[] {
+  return memory.all(foresightKind).filter(({ id, parentId, timestamp, startDate, endDate }) => {
+    if (timestamp > time || (startDate ?? date) > date || (endDate ?? date) < date) return false;
+    const [episode] = memory.childrenOf(episodeKind, parentId);
+    return episode && (!isCorrected(episode) || receiptOf(memory, "foresights", episode)?.made.includes(id));
+  }).sort((a, b) => b.timestamp - a.timestamp);
 }
 
 /** Maps each superseded fact's id to the first later fact that contradicts it. Use through `memory.derived`. */

@@ -1,13 +1,11 @@
 import { join } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
+import type { PromptOverrides } from "../memory/events.ts";
 import { readPackaged } from "../settings/packaged.ts";
 import { stampOf } from "../store/catalogue.ts";
 import { decodeText, statOrNull } from "../support/files.ts";
 import { log } from "../support/log.ts";
-
-/** Templates for one call, by slot. They win over the root's. */
-export type PromptOverrides = Record<string, string>;
 
 const slotSchema = z.object({ enabled: z.stringbool().or(z.boolean()).default(true), template: z.string().nullish() });
 

@@ -21,3 +21,9 @@ export function writeSigns(vector: ArrayLike<number>, signs: Int32Array, start: 
   const width = Math.min(vector.length, count * 32);
   for (let at = 0; at < width; at++) signs[start + (at >> 5)] |= Number(vector[at] > 0) << at;
 }
+
+export function dot(one: Float32Array, other: Float32Array): number {
+  let sum = 0;
+  for (let at = 0; at < one.length; at++) sum += one[at] * other[at];
+  return sum;
+}

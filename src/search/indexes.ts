@@ -46,6 +46,22 @@ export class Indexes {
     return new Map(rows().toReversed().map((row) => [index.rows[row]!.id, index.vectorOf(row)!]));
   }
 
+  /** Looks up the vector of a record's first passage. It waits for those of `wanted`, unless the embedder fails. */
+  async vectorsOfRecords(
+    owner: Owner,
+    kind: "episode" | "agent_case",
+    wanted: readonly string[],
+  ): Promise<(id: string) => Float32Array | undefined> {
+    const index = await this.open(owner);
+    const rowOf = (id: string): number | undefined => index.units.get(`${kind}:${id}`)?.[0];
+    const vectorOf = (id: string): Float32Array | undefined => index.vectorOf(rowOf(id) ?? 0);
+    const isMissing = (id: string): boolean => rowOf(id) !== undefined && !vectorOf(id);
+    while (wanted.some(isMissing) && index.missingVectors > 0) {
+      if (await index.embedSome().catch(() => null) === null) break;
+    }
+    return vectorOf;
+  }
+
   /** Once this resolves, neither disk nor memory holds anything of the owner's passages that are gone. */
   async scrub(owner: Owner): Promise<void> {
     const key = ownerKey(owner);

@@ -1,3 +1,5 @@
+import { dot } from "../models/vectors.ts";
+
 /** A cell is judged at this size, and again each time it has grown by a step. */
 const MIN_JUDGED = 24;
 const JUDGE_STEP = 12;
@@ -37,10 +39,4 @@ function meanSimilarity(these: readonly Float32Array[], those: readonly Float32A
     those.filter((_, j) => these !== those || i < j).map((other) => dot(one, other))
   );
   return pairs.reduce((sum, similarity) => sum + similarity, 0) / pairs.length;
-}
-
-function dot(one: Float32Array, other: Float32Array): number {
-  let sum = 0;
-  for (let at = 0; at < one.length; at++) sum += one[at] * other[at];
-  return sum;
 }

@@ -1,5 +1,5 @@
 import { sql as raw } from "kysely";
-import { cellClosed, cellGrew } from "../memory/events.ts";
+import { cellClosed, cellGrew, type PromptOverrides } from "../memory/events.ts";
 import type { BufferedMessage } from "../memory/message.ts";
 import { type Owner, ownerIn, ownerKey, type Session, sessionKey, sessionOfKey } from "../memory/owner.ts";
 import { bufferMessage, dropCell, hideCell, messagesIn, showCell } from "../store/cells.ts";
@@ -77,7 +77,7 @@ export class Sessions {
     const decision = receive(state, messages, arrival);
     const { cell } = decision.state;
     const countBefore = state.cell?.id === cell?.id ? state.cell?.count ?? 0 : 0;
-    if (cell && !deferred && isWorthJudging(countBefore, cell.count)) {
+    if (cell && !deferred && (this.parts.limits.detector === "model" || isWorthJudging(countBefore, cell.count))) {
       await this.parts.emit(tx, cellGrew, { session, cellId: cell.id }, false);
     }
     const dueAt = idleDeadline(decision.state, arrival, this.parts.clock.now());
@@ -107,10 +107,10 @@ export class Sessions {
     return holders;
   }
 
-  async flush(tx: Transaction, session: Session): Promise<string[]> {
+  async flush(tx: Transaction, session: Session, prompts?: PromptOverrides): Promise<string[]> {
     if (!await this.#stateOf(tx.sql, session)) return [];
     const { state } = await this.#lock(tx, session);
-    return await this.#carryOut(tx, session, state, flush(state), null, true);
+    return await this.#carryOut(tx, session, state, flush(state), null, true, prompts);
   }
 
   /** Closes the first `count` messages of an open cell; the rest stay buffered. Does nothing if it has closed. */
@@ -161,6 +161,7 @@ export class Sessions {
     { state, cells }: Decision,
     dueAt: number | null,
     urgent: boolean,
+    prompts?: PromptOverrides,
   ): Promise<string[]> {
     const key = sessionKey(session);
     const runIds: string[] = [];
@@ -171,7 +172,9 @@ export class Sessions {
       const formerKeys = before.cell?.id === id ? ownersIn(session, holdersOf(before, before.cell)).map(ownerKey) : [];
       for (const former of formerKeys) if (!keys.includes(former)) await hideCell(tx.sql, id, former);
       if (added.length > 0) { for (const owner of keys) await showCell(tx.sql, id, key, owner, added.length); }
-      if (closed) runIds.push(...await this.parts.emit(tx, cellClosed, { session, cellId: id, owners }, urgent));
+      if (closed) {
+        runIds.push(...await this.parts.emit(tx, cellClosed, { session, cellId: id, owners, prompts }, urgent));
+      }
     }
     await saveSession(tx.sql, { key, state: JSON.stringify(state), due_at: dueAt });
     return runIds;

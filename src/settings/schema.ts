@@ -52,6 +52,7 @@ export const settingsSchema = z.object({
     api_key: text.default(""),
     base_url: text.default(HOSTED_CHAT_URL),
     timeout_seconds: amount.default(60),
+    max_input_tokens: count.default(16_000),
     extra: json(z.record(z.string(), z.unknown())).default({}),
   }),
   embedding: section({
@@ -108,6 +109,7 @@ export const settingsSchema = z.object({
     }),
   }),
   boundary_detection: section({
+    detector: z.enum(["local", "model"]).default("local"),
     hard_token_limit: count.default(65_536),
     hard_msg_limit: count.default(500),
     soft_token_limit: count.default(12_000),

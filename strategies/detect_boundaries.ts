@@ -1,0 +1,57 @@
+import { z } from "zod";
+import {
+  cellGrew,
+  defineStrategy,
+  estimateTokens,
+  formatTime,
+  isChat,
+  onEvent,
+  opening,
+  scopeKey,
+  sessionKey,
+  speakerOf,
+  withoutRecalledContext,
+} from "../src/strategy_api.ts";
+import { askInParts, picked } from "./shared/asking.ts";
+
+/** The opening of a long message shows its subject. */
+const MAX_SHOWN_LENGTH = 1000;
+
+export const detectBoundaries = defineStrategy({
+  name: "detect_boundaries",
+  description: 'Asks the chat model where to cut an open cell, when [boundary_detection] detector is "model"',
+  triggers: [onEvent(cellGrew)],
+  when: (_, { chat, settings }) => chat !== null && settings.boundary_detection.detector === "model",
+  key: ({ session }) => `boundaries:${sessionKey(session)}`,
+  coalesce: true,
+  labels: ({ session }) => ({ scope: scopeKey(session), session: sessionKey(session) }),
+
+  async execute(run, services) {
+    const { session } = run.payload;
+    const said = (await services.sessions.openCell(session))?.messages.filter(isChat) ?? [];
+    if (!services.chat || said.length < 2) return;
+
+    const data = said.map((message, at) => {
+      const time = formatTime(message.timestamp, "UTC").slice(0, 19).replace("T", " ");
+      return `[${at + 1}] [${time}] ${speakerOf(message)}: ${
+        opening(withoutRecalledContext(message.text), MAX_SHOWN_LENGTH)
+      }`;
+    }).join("\n");
+    const answers = await askInParts(run, services, {
+      name: "boundaries",
+      schema: z.object({ boundaries: z.array(z.int()) }),
+      slot: "boundary_detection",
+      placeholder: "messages",
+      values: { token_count: String(estimateTokens(data)) },
+      data,
+    });
+
+    // A cut after message n is one before the next, so tool traffic stays with the message that it follows.
+    for (const first of picked(said.slice(1), answers.flatMap(({ boundaries }) => boundaries))) {
+      const cell = await services.sessions.openCell(session);
+      if (!cell) return;
+      const count = cell.messages.findIndex(({ messageId }) => messageId === first.messageId);
+      await run.transaction(`cut ${cell.id} at ${count}`, (tx) => services.sessions.cut(tx, session, cell.id, count));
+    }
+  },
+});

@@ -1,0 +1,158 @@
+import { z } from "zod";
+import {
+  defineStrategy,
+  type Episode,
+  episodeKind,
+  formatDate,
+  isCorrected,
+  isDone,
+  isTold,
+  isUsersOwn,
+  type ItemList,
+  itemsOf,
+  onEvent,
+  opening,
+  type Owner,
+  type OwnerMemory,
+  type Profile,
+  type ProfileItem,
+  profileKind,
+  profileOutdated,
+  type PromptOverrides,
+  receiptFor,
+  receiptKind,
+  revised,
+  type Services,
+  type StrategyRun,
+  withoutItems,
+} from "../src/strategy_api.ts";
+import { askInParts, isUnanswerable, numbered, picked } from "./shared/asking.ts";
+import { nameOfOwner } from "./shared/material.ts";
+import { changedMeanwhile, ON_EPISODE_TOLD, perOwner, stillSay } from "./shared/owner_runs.ts";
+import { mayOutdate, soundProfile, withinLimits, withProposal } from "./shared/profile_changes.ts";
+
+const EPISODES_PER_CALL = 8;
+const MAX_SHOWN_ITEMS = 60;
+
+const numbers = z.array(z.int()).default([]);
+const support = { evidence: z.string(), conversations: numbers, replaces: numbers };
+const answerSchema = z.object({
+  explicit_info: z.array(z.object({ category: z.string(), description: z.string(), ...support })),
+  implicit_traits: z.array(z.object({ trait: z.string(), description: z.string(), basis: z.string(), ...support })),
+  obsolete: numbers,
+});
+
+interface Payload {
+  owner: Owner;
+  verbatim?: boolean;
+  prompts?: PromptOverrides;
+}
+
+export const extractUserProfile = defineStrategy<Payload>({
+  name: "extract_user_profile",
+  description: "Brings a user's profile up to date with the episodes that it has not read",
+  ...ON_EPISODE_TOLD,
+  triggers: [...ON_EPISODE_TOLD.triggers, onEvent(profileOutdated)],
+  key: perOwner("profile"),
+  // What is unread follows from the files, so one run can stand for a whole burst.
+  coalesce: true,
+  delayMs: 1000,
+
+  async execute(run, services) {
+    if (!services.chat) return;
+    const unread = unreadEpisodes(await services.reader.open(run.payload.owner));
+    const batches = [...Map.groupBy(unread, (_, at) => Math.floor(at / EPISODES_PER_CALL)).values()];
+    const failures: Error[] = [];
+    for (const batch of batches) {
+      await read(run, services, batch).catch((error) => {
+        if (!isUnanswerable(error)) throw error;
+        // One episode that the model chokes on must not keep the others out.
+        if (batch.length > 1) batches.push(...batch.map((episode) => [episode]));
+        else failures.push(error);
+      });
+    }
+    if (failures.length > 0) throw failures[0];
+  },
+});
+
+/** Oldest first. EverOS's episodes are in the profile that came with them, and a merge says nothing new. */
+function unreadEpisodes(memory: OwnerMemory): Episode[] {
+  const { reread } = soundProfile(memory);
+  const isNews = (episode: Episode): boolean =>
+    isCorrected(episode) || (episode.writtenHash !== null && episode.parentType === "memcell");
+  return memory.all(episodeKind)
+    .filter((episode) =>
+      reread.includes(episode.id) || (isTold(episode) && isNews(episode) && !isDone(memory, "profile", episode))
+    )
+    .sort((a, b) => a.timestamp - b.timestamp);
+}
+
+async function read(run: StrategyRun<Payload>, services: Services, batch: Episode[]): Promise<void> {
+  const { owner } = run.payload;
+  const zone = services.settings.memory.timezone;
+  const memory = await services.reader.open(owner);
+  const before = soundProfile(memory);
+  const shown = itemsOf(before).slice(0, MAX_SHOWN_ITEMS);
+  const episodes = batch.toReversed();
+  const items = numbered(
+    shown.map((item) => `${isUsersOwn(before, item) ? "(fixed) " : ""}${opening(item.description, 160)}`),
+  );
+  const answers = await askInParts(run, services, {
+    name: "profile",
+    schema: answerSchema,
+    slot: "profile_extract",
+    placeholder: "conversations",
+    context: `The profile of ${nameOfOwner(memory, episodes)}:\n${items || "Empty."}`,
+    data: numbered(episodes.map(({ timestamp, content }) => `(${formatDate(timestamp, zone)}) ${content}`)),
+  });
+
+  await run.commit(`save ${episodes[0].id} over version ${before.version}`, owner, async (draft) => {
+    const memory = await draft.memory();
+    const current = soundProfile(memory);
+    const ids = new Set(itemsOf(current).map(({ item_id }) => item_id));
+    if (!await stillSay(draft, ...episodes) || shown.some(({ item_id }) => !ids.has(item_id))) {
+      throw changedMeanwhile();
+    }
+    const changed = answers.reduce((profile, answer) => withAnswer(memory, profile, answer, episodes, shown), current);
+    await draft.put(
+      profileKind,
+      revised({
+        ...withinLimits(memory, changed),
+        timestamp: Math.max(current.timestamp, episodes[0].timestamp),
+        reread: current.reread.filter((id) => !episodes.some((episode) => episode.id === id)),
+      }, services.clock.now()),
+    );
+    for (const episode of episodes) {
+      if (!isDone(memory, "profile", episode)) await draft.add(receiptKind, receiptFor("profile", episode));
+    }
+  });
+}
+
+function withAnswer(
+  memory: OwnerMemory,
+  profile: Profile,
+  answer: z.output<typeof answerSchema>,
+  episodes: Episode[],
+  shown: ProfileItem[],
+): Profile {
+  const obsolete = new Set(picked(shown, answer.obsolete).map(({ item_id }) => item_id));
+  const outdated = itemsOf(profile).filter((item) =>
+    obsolete.has(item.item_id) && mayOutdate(memory, profile, episodes, item)
+  );
+  let changed = withoutItems(profile, new Set(outdated.map(({ item_id }) => item_id)));
+  const lists = { explicitInfo: answer.explicit_info, implicitTraits: answer.implicit_traits };
+  for (const list of Object.keys(lists) as ItemList[]) {
+    for (const { conversations, replaces, ...fields } of lists[list]) {
+      // An item that cites nothing may come from any of them, and has to go with any of them.
+      const cited = picked(episodes, conversations);
+      const proposal = {
+        list,
+        fields,
+        episodes: cited.length > 0 ? cited : episodes,
+        replaces: picked(shown, replaces),
+      };
+      changed = withProposal(memory, changed, proposal);
+    }
+  }
+  return changed;
+}

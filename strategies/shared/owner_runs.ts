@@ -1,0 +1,47 @@
+import {
+  contentHash,
+  type Draft,
+  type Episode,
+  episodeCorrected,
+  episodeKind,
+  type EpisodeWritten,
+  episodeWritten,
+  EverkeepError,
+  extractionWanted,
+  type Labels,
+  onEvent,
+  type Owner,
+  ownerKey,
+  scopeKey,
+  type Services,
+} from "../../src/strategy_api.ts";
+
+export function ownerLabels({ owner }: { owner: Owner }): Labels {
+  return { scope: scopeKey(owner), owner: ownerKey(owner) };
+}
+
+/** Runs in one queue go one at a time for each owner. */
+export function perOwner(queue: string): (payload: { owner: Owner }) => string {
+  return ({ owner }) => `${queue}:${ownerKey(owner)}`;
+}
+
+/** What the strategies that draw on an episode share. They start once it has been told, and again if it is retold. */
+export const ON_EPISODE_TOLD = {
+  triggers: [episodeWritten, episodeCorrected, extractionWanted].map((event) => onEvent<EpisodeWritten>(event)),
+  when: ({ verbatim }: EpisodeWritten, { chat }: Services): boolean => chat !== null && !verbatim,
+  labels: ownerLabels,
+};
+
+/** Whether the episodes still say what they said when they were read. Their tags and titles may have changed. */
+export async function stillSay(draft: Draft, ...episodes: Episode[]): Promise<boolean> {
+  const memory = await draft.memory();
+  return episodes.every(({ id, content, deprecatedBy }) => {
+    const now = memory.get(episodeKind, id);
+    return now?.deprecatedBy === deprecatedBy && contentHash(now.content) === contentHash(content);
+  });
+}
+
+/** Makes a run start over at once, without spending a retry. */
+export function changedMeanwhile(): EverkeepError {
+  return new EverkeepError("CONFLICT", "What the model read was changed meanwhile", { retryAfterMs: 1 });
+}

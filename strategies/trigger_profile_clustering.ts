@@ -1,0 +1,59 @@
+import {
+  type Cluster,
+  clusterIdOf,
+  clustersOf,
+  defineStrategy,
+  type Episode,
+  episodeKind,
+  type EpisodeWritten,
+  isTold,
+  membership,
+  newClusterId,
+  type Receipt,
+  receiptKind,
+  type Unsaved,
+} from "../src/strategy_api.ts";
+import { byCloseness } from "./shared/closeness.ts";
+import { ON_EPISODE_TOLD, perOwner } from "./shared/owner_runs.ts";
+
+const DAY_MS = 86_400_000;
+const MAX_CANDIDATES = 100;
+
+export const triggerProfileClustering = defineStrategy<EpisodeWritten>({
+  name: "trigger_profile_clustering",
+  description: "Groups a user's episodes by subject, for reflection",
+  ...ON_EPISODE_TOLD,
+  key: perOwner("clusters"),
+  // Each run places every episode that has no cluster, which also catches up after a time without vectors.
+  coalesce: true,
+  delayMs: 1000,
+
+  async execute(run, { reader, indexes, settings }) {
+    const { owner } = run.payload;
+    const { threshold, time_window_days } = settings.clustering;
+    const memory = await reader.open(owner);
+    const clusters = clustersOf(memory, episodeKind);
+    const unplaced = memory.all(episodeKind).filter((episode) => isTold(episode) && !clusterIdOf(memory, episode.id));
+    if (unplaced.length === 0) return;
+    const vectorOf = await indexes.vectorsOfRecords(owner, "episode", unplaced.map(({ id }) => id));
+
+    const memberships: Unsaved<Receipt>[] = [];
+    for (const episode of unplaced.filter(({ id }) => vectorOf(id)).sort((a, b) => a.timestamp - b.timestamp)) {
+      const recent = clusters.filter(({ members }) =>
+        Math.abs(episode.timestamp - members.at(-1)!.timestamp) <= time_window_days * DAY_MS
+      );
+      const [closest] = byCloseness(recent.slice(0, MAX_CANDIDATES), episode.id, vectorOf);
+      const cluster: Cluster<Episode> = closest?.cosine >= threshold ? closest : { id: newClusterId(), members: [] };
+      if (cluster !== closest) clusters.unshift(cluster);
+      cluster.members.push(episode);
+      memberships.push(membership(episode, cluster.id));
+    }
+
+    await run.commit("save", owner, async (draft) => {
+      const now = await draft.memory();
+      for (const receipt of memberships) {
+        if (now.get(episodeKind, receipt.parentId)) await draft.add(receiptKind, receipt);
+      }
+    });
+  },
+});
