@@ -1,10 +1,10 @@
 import { z } from "zod";
 import {
+  awaitsProfile,
   defineStrategy,
   type Episode,
   episodeKind,
   formatDate,
-  isCorrected,
   isDone,
   isTold,
   isUsersOwn,
@@ -75,15 +75,11 @@ export const extractUserProfile = defineStrategy<Payload>({
   },
 });
 
-/** Oldest first. EverOS's episodes are in the profile that came with them, and a merge says nothing new. */
+/** Oldest first. */
 function unreadEpisodes(memory: OwnerMemory): Episode[] {
-  const { reread } = soundProfile(memory);
-  const isNews = (episode: Episode): boolean =>
-    isCorrected(episode) || (episode.writtenHash !== null && episode.parentType === "memcell");
+  const reread = new Set(soundProfile(memory).reread);
   return memory.all(episodeKind)
-    .filter((episode) =>
-      reread.includes(episode.id) || (isTold(episode) && isNews(episode) && !isDone(memory, "profile", episode))
-    )
+    .filter((episode) => reread.has(episode.id) || (isTold(episode) && awaitsProfile(memory, episode)))
     .sort((a, b) => a.timestamp - b.timestamp);
 }
 

@@ -25,6 +25,12 @@ export function awaitsFacts(memory: OwnerMemory, episode: Episode): boolean {
   return !isDone(memory, "facts", episode);
 }
 
+/** EverOS's episodes are in the profile that came with them, and a merge says nothing new, until corrected. */
+export function awaitsProfile(memory: OwnerMemory, episode: Episode): boolean {
+  const isNews = (episode.writtenHash !== null && episode.parentType === "memcell") || isCorrected(episode);
+  return isNews && !isDone(memory, "profile", episode);
+}
+
 export function receiptFor(work: Work, episode: Episode, more: Partial<Unsaved<Receipt>> = {}): Unsaved<Receipt> {
   const { id, timestamp, content } = episode;
   return { work, parentId: id, timestamp, basis: contentHash(content), made: [], uses: [], ...more };

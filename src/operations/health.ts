@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { VERSION } from "../version.ts";
 import { cascadeHealth, cascadeHealthSchema } from "./cascade.ts";
+import { chatHealth, chatHealthSchema } from "./chat_state.ts";
 import { defineOperation } from "./operation.ts";
 import { queueState } from "./tasks.ts";
 
@@ -21,6 +22,7 @@ export const health = defineOperation({
     capabilities: z.record(z.enum(["llm", "embed", "rerank", "multimodal_llm", "parser"]), z.boolean()),
     disabled_features: z.array(z.string()),
     index: z.object({ ...verdict, pending_vectors: z.int() }),
+    llm: chatHealthSchema,
     cascade: cascadeHealthSchema,
     memorize_queue: z.object({
       ...verdict,
@@ -58,6 +60,7 @@ export const health = defineOperation({
         reasons: problem ? [`Search uses keywords only: ${problem}`] : [],
         pending_vectors: await backfill.pending(),
       },
+      llm: await chatHealth(services),
       cascade: await cascadeHealth(services),
       memorize_queue: {
         healthy: accepting,

@@ -1,13 +1,15 @@
 import { z } from "zod";
 import { compileFilter, readInstant } from "../memory/filter.ts";
-import { caseKind, episodeKind, factKind, profileKind, skillKind } from "../memory/kinds/mod.ts";
+import { caseKind, episodeKind, factKind, foresightKind, profileKind, skillKind } from "../memory/kinds/mod.ts";
 import { knowledgeSpaceOf } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
-import { supersessions } from "../memory/visibility.ts";
+import { formatDate } from "../memory/time.ts";
+import { foresightsInForce, supersessions } from "../memory/visibility.ts";
 import { Context } from "../search/packing.ts";
 import type { Passage } from "../search/passages.ts";
 import { recollect } from "../search/recollection.ts";
 import { prepareQuery } from "../search/retrieve.ts";
+import type { Services } from "../services.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { numeric } from "../support/lenient.ts";
 import { filters, hasOneOwner, ONE_OWNER, ownerFields, ownerOf, scopeFields, scopeOf } from "./fields.ts";
@@ -16,7 +18,7 @@ import { explainField, explanation, queryText } from "./search.ts";
 import { Views } from "./views.ts";
 
 const MAX_ITEMS = 100;
-const OWN_KINDS = ["message", "fact", "episode", "profile", "agent_case", "agent_skill"] as const;
+const OWN_KINDS = ["message", "fact", "episode", "profile", "foresight", "agent_case", "agent_skill"] as const;
 const kindSchema = z.enum([...OWN_KINDS, "knowledge"]);
 
 const itemSchema = z.object({
@@ -91,9 +93,14 @@ export const recall = defineOperation({
       ...library?.rank({ radius, admits: () => true }) ?? [],
     ].sort((a, b) => b.score - a.score);
     const profile = memory.all(profileKind).find(({ timestamp }) => kinds.includes("profile") && timestamp <= asOf);
+    const now = asked.now ?? services.clock.now();
+    const inForce =
+      kinds.includes("foresight") && memory.count(foresightKind) > 0 && (input.kinds || foresees(services))
+        ? foresightsInForce(memory, asOf, formatDate(now, zone)).filter((foresight) => filter?.(foresight) ?? true)
+        : [];
 
     const context = new Context(input.max_tokens, zone);
-    const packed = recollect(context, input.query, hits, profile, input.top_k ?? MAX_ITEMS);
+    const packed = recollect(context, input.query, hits, { profile, inForce }, input.top_k ?? MAX_ITEMS);
     const views = new Views(memory, call);
     const items = packed.hits.map(({ hit, text }): RecalledItem => ({
       ...originOf(memory, views, hit.passage),
@@ -101,12 +108,22 @@ export const recall = defineOperation({
       score: hit.score,
       ...input.explain && { explain: hit.explain() },
     }));
+    for (const foresight of packed.foresights) {
+      const { text, timestamp, sessionId } = foresight;
+      const origin = { ...NO_ORIGIN, timestamp: views.time(timestamp), session_id: sessionId };
+      items.push({ kind: "foresight", id: views.idOf(foresightKind, foresight), ...origin, text, score: null });
+    }
     if (packed.profileText) {
       items.push({ kind: "profile", id: owner.id, ...NO_ORIGIN, text: packed.profileText, score: null });
     }
     return { ...context.render(), items, notices: [...new Set([...notices, ...library?.notices ?? []])] };
   },
 });
+
+/** While the strategy is off, foresights from earlier times come only when they are asked for by kind. */
+function foresees({ scheduler }: Services): boolean {
+  return scheduler.registry.enabled().some(({ name }) => name === "extract_foresight");
+}
 
 function originOf(memory: OwnerMemory, views: Views, passage: Passage): Omit<RecalledItem, "text" | "score"> {
   const { kind, id, facets, group, message } = passage;

@@ -1,6 +1,6 @@
-// Chooses what `recall` returns: the best hits that fit and add something, and the profile.
+// Chooses what `recall` returns: the best hits that fit and add something, the profile, and foresights in force.
 
-import type { Profile } from "../memory/kinds/mod.ts";
+import type { Foresight, Profile } from "../memory/kinds/mod.ts";
 import { speakerOf } from "../memory/message.ts";
 import { estimateTokens } from "../memory/text.ts";
 import type { Context, Line } from "./packing.ts";
@@ -9,6 +9,8 @@ import { tokenize } from "./tokenizer.ts";
 
 /** The share of the budget that the profile may take from hits. */
 const PROFILE_SHARE = 0.25;
+/** The share of the budget, and of the places, that foresights may take. */
+const FORESIGHT_SHARE = 0.2;
 /** With fewer places than this, all go to hits. */
 const MIN_PLACES_FOR_PROFILE = 3;
 /** No line is shorter than this. */
@@ -18,34 +20,57 @@ export interface Recollection {
   /** Best first, each with as much of its text as was packed. */
   hits: { hit: Hit; text: string }[];
   profileText: string | null;
+  foresights: Foresight[];
 }
 
 export function recollect(
   context: Context,
   query: string,
   hits: Hit[],
-  profile: Profile | undefined,
+  { profile, inForce }: { profile: Profile | undefined; inForce: Foresight[] },
   places: number,
 ): Recollection {
   const hasPlace = places >= MIN_PLACES_FOR_PROFILE || hits.length === 0;
   const profileText = profile && hasPlace
     ? packProfile(context, profile, query, hits.length > 0 ? PROFILE_SHARE : 1)
     : null;
-  return { hits: packHits(context, hits, places - Number(profileText !== null)), profileText };
+  const left = places - Number(profileText !== null);
+  const foresights = packForesights(context, inForce, query, left, hits.length > 0 ? FORESIGHT_SHARE : 1);
+  return { hits: packHits(context, hits, left - foresights.length), profileText, foresights };
 }
 
-/** Items that share a word with the query go first, in case not all fit. */
-function packProfile(context: Context, profile: Profile, query: string, share: number): string | null {
+/** Those that share a word with the query go first, in case not all fit. */
+function relevantFirst<T>(items: T[], query: string, textOf: (item: T) => string): T[] {
   const asked = new Set(tokenize(query));
+  const { relevant = [], other = [] } = Object.groupBy(
+    items,
+    (item) => tokenize(textOf(item)).some((term) => asked.has(term)) ? "relevant" : "other",
+  );
+  return [...relevant, ...other];
+}
+
+function packForesights(
+  context: Context,
+  inForce: Foresight[],
+  query: string,
+  places: number,
+  share: number,
+): Foresight[] {
+  if (inForce.length === 0) return [];
+  const kept = context.room * (1 - share);
+  return relevantFirst(inForce, query, ({ text }) => text).slice(0, Math.round(places * share))
+    .filter(({ text, timestamp, endDate }) => {
+      const line = { label: endDate ? `foresight, until ${endDate}` : "foresight", text, time: timestamp };
+      return context.room - context.cost(line) >= kept && context.add(line);
+    });
+}
+
+function packProfile(context: Context, profile: Profile, query: string, share: number): string | null {
   const listed = [...profile.explicitInfo, ...profile.implicitTraits].map(({ description }) => description);
   const descriptions = [...new Set(listed.length > 0 ? listed : [profile.summary])].filter(Boolean);
-  const { relevant = [], other = [] } = Object.groupBy(
-    descriptions,
-    (text) => tokenize(text).some((term) => asked.has(term)) ? "relevant" : "other",
-  );
   const line: Line = { label: "profile", text: "", time: undefined };
   let room = context.room * share - context.cost(line);
-  line.text = [...relevant, ...other].filter((text) => {
+  line.text = relevantFirst(descriptions, query, String).filter((text) => {
     const cost = estimateTokens(`${text}\n  `);
     return cost <= room && (room -= cost) >= 0;
   }).join("\n");

@@ -12,6 +12,7 @@ import {
   itemOrigin,
   itemsOf,
   newItemId,
+  opening,
   type OwnerMemory,
   type Profile,
   type ProfileItem,
@@ -25,6 +26,7 @@ import {
 
 /** Extracted items beyond these make way for new ones, so that neither the profile nor its prompt grows for ever. */
 const MAX_ITEMS: Record<ItemList, number> = { explicitInfo: 35, implicitTraits: 10 };
+const MAX_FIELD_LENGTH = 500;
 
 export interface Proposal {
   list: ItemList;
@@ -56,7 +58,9 @@ export function mayOutdate(memory: OwnerMemory, profile: Profile, episodes: Epis
 }
 
 export function withProposal(memory: OwnerMemory, profile: Profile, proposal: Proposal): Profile {
-  const { list, fields, episodes } = proposal;
+  const { list, episodes } = proposal;
+  const fields = { ...proposal.fields };
+  for (const key in fields) fields[key] = opening(fields[key], MAX_FIELD_LENGTH);
   const wording = wordingOf(fields.description);
   const replaced = itemsOf(profile).filter((item) =>
     proposal.replaces.some(({ item_id }) => item_id === item.item_id) ||
