@@ -1,6 +1,7 @@
 import { STRATEGIES } from "../strategies/mod.ts";
 import { Keyring } from "./access/keyring.ts";
 import { Cascade } from "./cascade/cascade.ts";
+import { ERASURE_STRATEGIES } from "./erasure/strategies.ts";
 import { createChatModel } from "./models/chat.ts";
 import { createEmbedder, type Embedder } from "./models/embedder.ts";
 import { PromptSlots } from "./models/prompts.ts";
@@ -10,6 +11,7 @@ import { Indexes } from "./search/indexes.ts";
 import { VectorBackfill } from "./search/vector_backfill.ts";
 import type { Services } from "./services.ts";
 import { Sessions } from "./sessions/sessions.ts";
+import { tombstoneExpiry } from "./sessions/tombstones.ts";
 import type { Settings } from "./settings/schema.ts";
 import { Folders } from "./store/folders.ts";
 import { openJournal } from "./store/journal.ts";
@@ -55,16 +57,17 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
   );
   const indexes = new Indexes(reader, folders, embedder);
   const backfill = new VectorBackfill({ database, indexes, embedder, clock });
+  const retentionMs = settings.memorize.async_queue.row_retention_hours * 3_600_000;
   const scheduler: Scheduler<Services> = new Scheduler({
     database,
     clock,
     probe,
-    strategies: [...STRATEGIES, awaitEpisodes],
+    strategies: [...STRATEGIES, awaitEpisodes, ...ERASURE_STRATEGIES],
     services: () => services,
     maxConcurrent: settings.ome.max_concurrent_runs,
     timeoutMs: settings.ome.run_timeout_seconds * 1000,
     timezone: settings.memory.timezone,
-    retentionMs: settings.memorize.async_queue.row_retention_hours * 3_600_000,
+    retentionMs,
   });
   const writer = new MemoryWriter({
     database,
@@ -113,7 +116,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
   parts.defer(() => scheduler.stop(graceMs));
   await cascade.start();
   parts.defer(() => cascade.stop());
-  for (const routine of [backfill.routine, sessions.idleSweep]) {
+  for (const routine of [backfill.routine, sessions.idleSweep, tombstoneExpiry(database, clock, retentionMs)]) {
     routine.start();
     parts.defer(() => routine.stop());
   }

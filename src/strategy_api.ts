@@ -28,6 +28,7 @@ export { onCron, onEvent, onIdle, onManual, type Tick } from "./ome/triggers.ts"
 export { datingOf } from "./search/periods.ts";
 export { retrieve } from "./search/retrieve.ts";
 export { findDrift } from "./sessions/drift.ts";
+export { isBarredFrom } from "./sessions/tombstones.ts";
 export { cellsOf, dropCell, messagesIn } from "./store/cells.ts";
 export { EverkeepError } from "./support/errors.ts";
 export { defineEvent } from "./support/events.ts";

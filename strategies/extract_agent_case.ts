@@ -8,6 +8,7 @@ import {
   type Episode,
   episodeKind,
   type EpisodeWritten,
+  isBarredFrom,
   isCorrected,
   isTold,
   memoryRemoved,
@@ -71,7 +72,9 @@ export const extractAgentCase = defineStrategy<EpisodeWritten>({
     for (const agent of agents) {
       await run.commit(`save ${encodeURIComponent(agent.id)}`, agent, async (draft) => {
         const now = (await services.reader.open(owner)).get(episodeKind, episodeId);
-        if (now?.content === episode.content) await save(draft, episode, found);
+        const lessons = { messages: trajectory.messages, episodes: [{ owner, episodeId }] };
+        const wasErased = await isBarredFrom(services.database.sql, agent, episode.sessionId, lessons);
+        if (now?.content === episode.content && !wasErased) await save(draft, episode, found);
       });
     }
   },

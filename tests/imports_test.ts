@@ -10,9 +10,9 @@ const LAYERS = [
   ["memory"],
   ["settings"],
   ["store", "models", "parsers"],
-  ["ome", "sessions", "search", "cascade", "knowledge", "access", "erasure", "observability"],
+  ["ome", "sessions", "search", "cascade", "knowledge", "access", "observability"],
   ["services.ts", "strategy_api.ts"],
-  ["strategies", "operations", "importers", "portability"],
+  ["strategies", "operations", "erasure", "importers", "portability"],
   ["everkeep.ts"],
   ["http", "mcp", "cli", "console", "client", "testing"],
 ];

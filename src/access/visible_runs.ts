@@ -1,7 +1,13 @@
 import type { ExpressionBuilder, ExpressionWrapper, SqlBool } from "kysely";
-import { ownerKey, scopeKey } from "../memory/owner.ts";
+import { type Owner, ownerKey, scopeKey } from "../memory/owner.ts";
 import type { Tables } from "../store/tables.ts";
+import { digest } from "../support/hash.ts";
 import { type Grant, soleOwner } from "./grant.ts";
+
+/** An owner label for a run that outlives its owner's erasure, and so must not name them. */
+export function namelessLabel(owner: Owner): string {
+  return digest(ownerKey(owner), 32);
+}
 
 /** Keeps a query on runs, or tasks, to those whose labels are within a grant: `.where(runsWithin(grant))`. */
 export function runsWithin(
@@ -11,6 +17,6 @@ export function runsWithin(
   return (runs) =>
     runs.and([
       ...grant.scope ? [runs("scope", "=", scopeKey(grant.scope))] : [],
-      ...owner ? [runs("owner", "=", ownerKey(owner))] : [],
+      ...owner ? [runs("owner", "in", [ownerKey(owner), namelessLabel(owner)])] : [],
     ]);
 }

@@ -67,6 +67,7 @@ export function byOwner(found: readonly Found[]): { owner: Owner; ids: string[] 
 }
 
 async function possibleOwners(call: Call, kind: Kind, ids: Set<string>, within: OptionalScope): Promise<Owner[]> {
+  await call.services.cascade.ready;
   const keys = new Set<string>();
   for (const prefix of new Set([...ids].flatMap((id) => handlePrefixesIn(id, kind)))) {
     for (const key of await ownersWithHandle(call.services.database.sql, prefix)) keys.add(key);

@@ -9,10 +9,11 @@ import type { Owner, Session } from "../memory/owner.ts";
 import type { Transaction } from "../store/database.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { truth } from "../support/lenient.ts";
+import { isSdkRequest } from "./dialect.ts";
 import { checkedOwner, scopeFields, scopeOf, sessionId, sessionOf } from "./fields.ts";
 import { messageSchema, prepareMessages } from "./incoming_messages.ts";
 import { type Call, defineOperation } from "./operation.ts";
-import { queueTask, type TaskType, unfinishedTasks } from "./tasks.ts";
+import { lastUnfinishedTask, queueTask, type TaskType, unfinishedTasks } from "./tasks.ts";
 
 const queuedSchema = z.object({
   status: z.literal("queued"),
@@ -26,6 +27,7 @@ const addSchema = z.object({
   messages: z.array(messageSchema).min(1).max(500),
   defer_extraction: truth.default(false),
   async_mode: truth.default(false),
+  restore: truth.default(false).describe("For a deliberate import: also stores messages that were lately erased"),
 });
 
 export const add = defineOperation({
@@ -62,8 +64,8 @@ export const add = defineOperation({
         call,
         session,
         "memory_add",
-        queued,
-        (tx) => sessions.add(tx, session, incoming, { deferred, urgent: !queued }),
+        queued ? "always" : "behind others",
+        (tx) => sessions.add(tx, session, incoming, { deferred, urgent: !queued, restore: input.restore }),
       );
     });
     const message_count = input.messages.length;
@@ -90,11 +92,15 @@ export const flush = defineOperation({
   async run(input, call) {
     const { sessions } = call.services;
     const session = sessionOf(input);
+    // The SDK cannot read a 202 here.
+    const tasking = isSdkRequest(call) ? "never" : "behind others";
     const applied = await sessions.send(
       session,
-      () => apply(call, session, "memory_flush", false, (tx) => sessions.flush(tx, session)),
+      () => apply(call, session, "memory_flush", tasking, (tx) => sessions.flush(tx, session)),
     );
-    const pending = applied.pending ?? await waitOrQueue(call, session, "memory_flush", applied.runIds);
+    const pending = tasking === "never"
+      ? await waitForAll(call, session, applied.runIds)
+      : applied.pending ?? await waitOrQueue(call, session, "memory_flush", applied.runIds);
     if (pending !== null) return { status: "queued" as const, message_count: 0, pending };
     return { status: applied.runIds.length > 0 ? "extracted" as const : "no_extraction" as const };
   },
@@ -109,12 +115,12 @@ function sendersIn(input: z.output<typeof addSchema>, role: "user" | "assistant"
   );
 }
 
-/** Changes the session and, in the same transaction, makes a task if one was asked for or others are unfinished. */
+/** Changes the session and, in the same transaction, makes a task when `tasking` says so. */
 function apply(
   call: Call,
   session: Session,
   type: TaskType,
-  queued: boolean,
+  tasking: "always" | "behind others" | "never",
   change: (tx: Transaction) => Promise<string[]>,
 ): Promise<{ runIds: string[]; pending: number | null }> {
   return call.services.database.write(async (tx) => {
@@ -127,9 +133,20 @@ function apply(
     }
     const runIds = await change(tx);
     const ahead = await unfinishedTasks(tx.sql, session);
-    if (!queued && ahead === 0) return { runIds, pending: null };
+    if (tasking === "never" || (tasking === "behind others" && ahead === 0)) return { runIds, pending: null };
     await queueTask(tx, call, type, { session, runIds }, { ahead, mayRefuse: true });
     return { runIds, pending: ahead + 1 };
+  });
+}
+
+/** Waits for the episodes, and for those of the session's queued adds. */
+async function waitForAll({ services }: Call, session: Session, runIds: string[]): Promise<null> {
+  const { scheduler, database, settings } = services;
+  const awaited = [...runIds, ...await lastUnfinishedTask(database.sql, session)];
+  const outcome = await scheduler.outcomeOf(awaited, settings.memorize.session_lock_timeout_seconds * 1000);
+  if (outcome === "success") return null;
+  throw new EverkeepError("STORAGE_UNAVAILABLE", "The messages are kept, and their episodes are delayed; see /health", {
+    retryAfterMs: 1000,
   });
 }
 

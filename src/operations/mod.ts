@@ -1,3 +1,4 @@
+import { deleteByIds, deleteMemory, deleteMessage } from "./delete.ts";
 import { edit } from "./edit.ts";
 import { listFacts } from "./facts.ts";
 import { feedback } from "./feedback.ts";
@@ -11,7 +12,7 @@ import { ready } from "./ready.ts";
 import { recall } from "./recall.ts";
 import { search } from "./search.ts";
 import { bindTags, replaceTags, unbindTags } from "./tags.ts";
-import { getTask, listTasks } from "./tasks.ts";
+import { getTask, listTasks, taskStats } from "./task_routes.ts";
 import { update } from "./update.ts";
 
 /** The route table. A fixed path comes before a path with a parameter that would also match it. */
@@ -25,11 +26,15 @@ export const OPERATIONS = {
   provenance,
   edit,
   update,
+  deleteMemory,
+  deleteByIds,
+  deleteMessage,
   feedback,
   bindTags,
   unbindTags,
   replaceTags,
   listTasks,
+  taskStats,
   getTask,
   cascadeStatus,
   cascadeSync,

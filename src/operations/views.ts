@@ -5,7 +5,6 @@ import { aliasOf, longIdOf } from "../memory/ids.ts";
 import {
   type AgentCase,
   caseKind,
-  contentHash,
   type Episode,
   episodeKind,
   type Fact,
@@ -15,13 +14,13 @@ import {
   type MemoryRecord,
   type Profile,
   profileKind,
-  receiptKind,
   type Skill,
   skillKind,
 } from "../memory/kinds/mod.ts";
 import type { BufferedMessage } from "../memory/message.ts";
 import type { Owner, Scope } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
+import { awaitsFacts } from "../memory/receipts.ts";
 import { formatTime } from "../memory/time.ts";
 import { factsOf, skillContent, supersessions } from "../memory/visibility.ts";
 import { isSdkRequest } from "./dialect.ts";
@@ -107,11 +106,11 @@ export class Views {
   readonly #forSdk: boolean;
   readonly #drawsFacts: boolean;
 
-  constructor(private readonly memory: OwnerMemory, call: Call | string) {
+  constructor(private readonly memory: OwnerMemory, call: Call) {
     this.#owner = memory.owner;
-    this.#zone = typeof call === "string" ? call : call.services.settings.memory.timezone;
-    this.#forSdk = typeof call !== "string" && isSdkRequest(call);
-    this.#drawsFacts = typeof call !== "string" && call.services.chat !== null;
+    this.#zone = call.services.settings.memory.timezone;
+    this.#forSdk = isSdkRequest(call);
+    this.#drawsFacts = call.services.chat !== null;
   }
 
   idOf(kind: Pick<Kind, "name">, record: MemoryRecord): string {
@@ -139,7 +138,7 @@ export class Views {
       verbatim: episode.verbatim,
       tags: episode.tags,
       edited_at: episode.editedAt === null ? null : this.time(episode.editedAt),
-      reflect_state: episode.editedAt === null ? null : this.#awaitsFacts(episode) ? "pending" : "done",
+      reflect_state: episode.editedAt === null ? null : this.#reflectState(episode),
     };
   }
 
@@ -215,12 +214,8 @@ export class Views {
     };
   }
 
-  #awaitsFacts(episode: Episode): boolean {
-    if (!this.#drawsFacts || !isCorrected(episode)) return false;
-    const hash = contentHash(episode.content);
-    return !this.memory.childrenOf(receiptKind, episode.id).some(({ work, basis }) =>
-      work === "facts" && basis === hash
-    );
+  #reflectState(episode: Episode): "pending" | "done" {
+    return this.#drawsFacts && isCorrected(episode) && awaitsFacts(this.memory, episode) ? "pending" : "done";
   }
 
   /** A file that EverOS or a person wrote may give no times. Its own then stands in. */

@@ -26,6 +26,7 @@ import {
 } from "./boundaries.ts";
 import { isWorthJudging } from "./drift.ts";
 import { admit, type IncomingMessage } from "./identities.ts";
+import { unburied } from "./tombstones.ts";
 
 const IDLE_BATCH = 100;
 
@@ -68,10 +69,11 @@ export class Sessions {
     tx: Transaction,
     session: Session,
     incoming: readonly IncomingMessage[],
-    { deferred, urgent }: { deferred: boolean; urgent: boolean },
+    { deferred, urgent, restore }: { deferred: boolean; urgent: boolean; restore?: boolean },
   ): Promise<string[]> {
     const { state } = await this.#lock(tx, session);
-    const messages = await admit(tx.sql, sessionKey(session), incoming);
+    const key = sessionKey(session);
+    const messages = await admit(tx.sql, key, restore ? incoming : await unburied(tx.sql, key, incoming));
     if (messages.length === 0) return [];
     const arrival = this.#arrival(deferred);
     const decision = receive(state, messages, arrival);
@@ -111,6 +113,20 @@ export class Sessions {
     if (!await this.#stateOf(tx.sql, session)) return [];
     const { state } = await this.#lock(tx, session);
     return await this.#carryOut(tx, session, state, flush(state), null, true, prompts);
+  }
+
+  /** Locks a session and carries out a decision about it. */
+  async decide(tx: Transaction, session: Session, decide: (state: SessionState) => Decision): Promise<string[]> {
+    const { state, dueAt } = await this.#lock(tx, session);
+    const decision = decide(state);
+    return await this.#carryOut(tx, session, state, decision, decision.state.cell && dueAt, false);
+  }
+
+  /** Forgets a session that nobody holds, with any tool results that were waiting for a holder. */
+  async end(tx: Transaction, session: Session): Promise<void> {
+    const { state } = await this.#lock(tx, session);
+    if (state.cell) await dropCell(tx.sql, state.cell.id, []);
+    await tx.sql.deleteFrom("sessions").where("key", "=", sessionKey(session)).execute();
   }
 
   /** Closes the first `count` messages of an open cell; the rest stay buffered. Does nothing if it has closed. */

@@ -81,7 +81,9 @@ export async function dropOwner(sql: Sql, owner: string): Promise<void> {
     await sql.insertInto("erased_marks").values({ file: digest(`${owner} ${path}`), mark })
       .onConflict((conflict) => conflict.column("file").doUpdateSet({ mark })).execute();
   }
-  await sql.deleteFrom("tracked_entries").where("owner", "=", owner).execute();
+  for (const table of ["tracked_entries", "holders"] as const) {
+    await sql.deleteFrom(table).where("owner", "=", owner).execute();
+  }
   await sql.deleteFrom("owners").where("key", "=", owner).execute();
 }
 

@@ -35,6 +35,16 @@ export async function messagesIn(sql: Sql, cell: string): Promise<BufferedMessag
   return (await selectMessages(sql, { cell })).map(({ body }) => JSON.parse(body));
 }
 
+export async function dropMessage(sql: Sql, cell: string, message: BufferedMessage): Promise<void> {
+  await sql.deleteFrom("cell_messages").where("cell", "=", cell).where("body", "=", JSON.stringify(message)).execute();
+}
+
+/** Each of a session's cells, with the keys of its holders. */
+export async function cellsInSession(sql: Sql, session: string): Promise<[cell: string, holders: string[]][]> {
+  const rows = await sql.selectFrom("cell_owners").select(["cell", "owner"]).where("session", "=", session).execute();
+  return [...Map.groupBy(rows, ({ cell }) => cell)].map(([cell, held]) => [cell, held.map(({ owner }) => owner)]);
+}
+
 /** Shows a cell, as it is now, to an owner. `added` counts its messages that are new to them. */
 export async function showCell(sql: Sql, cell: string, session: string, owner: string, added: number): Promise<void> {
   await upsertOwner(sql, { owner, cell, session, version: await bumpVersion(sql, owner, added) });

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 /** Writers wait during a compaction, so the next one leaves them this many times as long, up to a limit. */
 const REST_FACTOR = 10;
-const MAX_REST_MS = 5000;
+const MAX_REST_MS = 3000;
 
 /** Spaces out the rewrites that rid a database's files of deleted rows. */
 export class Compaction {

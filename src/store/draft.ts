@@ -14,7 +14,7 @@ import { utcDate } from "../memory/time.ts";
 import type { Emitted, EventType } from "../support/events.ts";
 import { statOrNull } from "../support/files.ts";
 import { erasedMark, fileRow } from "./catalogue.ts";
-import type { Sql } from "./database.ts";
+import type { Sql, Transaction } from "./database.ts";
 import type { Change, FileEdit } from "./markdown/edit_file.ts";
 import { markIn, splitFor } from "./markdown/read_file.ts";
 import { isVouchedFor, readForWriting } from "./markdown/write_file.ts";
@@ -23,6 +23,7 @@ import { isVouchedFor, readForWriting } from "./markdown/write_file.ts";
 export class Draft {
   readonly edits = new Map<string, FileEdit>();
   readonly events: Emitted[] = [];
+  readonly queries: ((tx: Transaction) => Promise<void>)[] = [];
 
   constructor(
     readonly owner: Owner,
@@ -71,6 +72,11 @@ export class Draft {
   /** The event is committed with the changes, or not at all. */
   emit<Payload>(type: EventType<Payload>, payload: Payload): void {
     this.events.push({ name: type.name, payload });
+  }
+
+  /** The queries are committed with the intent, after which the changes are certain to be made. */
+  transact(queries: (tx: Transaction) => Promise<void>): void {
+    this.queries.push(queries);
   }
 
   async #change(kind: Kind, path: string, change: Change): Promise<void> {

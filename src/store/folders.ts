@@ -1,4 +1,4 @@
-import { basename, join, relative, sep } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import type { Owner, Track } from "../memory/owner.ts";
 import { absent, statOrNull, syncFolder } from "../support/files.ts";
 import { digest } from "../support/hash.ts";
@@ -49,6 +49,14 @@ export class Folders {
     }, this.root);
     await Promise.all(changed.map(syncFolder));
     return folder;
+  }
+
+  /** Deletes an owner's folder with everything in it. */
+  async remove(owner: Owner): Promise<void> {
+    const folder = this.find(owner);
+    if (!folder) return;
+    await Deno.remove(folder, { recursive: true });
+    await syncFolder(dirname(folder));
   }
 
   /** The owner whose folder holds an absolute path, and the path within that folder. */

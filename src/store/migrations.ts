@@ -54,6 +54,7 @@ const MIGRATIONS: ((dialect: Dialect) => string)[] = [
     ) ${clustered};
     create table erased_marks (file text primary key, mark bigint not null) ${clustered};
     create table holders (session text not null, owner text not null, primary key (session, owner)) ${clustered};
+    create index holders_owner on holders (owner);
     create table owners (
       key text primary key, handle text not null, version bigint not null, unembedded bigint not null
     ) ${clustered};

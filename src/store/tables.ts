@@ -24,7 +24,7 @@ export interface Tables {
   tombstones: { session: string; message: string; erased_at: number };
   /** Journal: the marks of erased owners' files, by a hash of owner and path, so that no id is issued twice. */
   erased_marks: { file: string; mark: number };
-  /** Catalogue: the owners who have records from a session, by its hash. */
+  /** Catalogue: the owners who have records from a session. */
   holders: { session: string; owner: string };
   /** Catalogue: `version` rises with each change; `unembedded` estimates the passages that lack a vector. */
   owners: { key: string; handle: string; version: number; unembedded: number };

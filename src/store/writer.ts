@@ -81,8 +81,10 @@ export class MemoryWriter {
       await probe?.("commit.before_intent");
       await database.write(async (tx) => {
         await step?.checkLease(tx);
+        for (const queries of draft.queries) await queries(tx);
         if (edits.length === 0) return await settle(tx, intent);
         await database.serialise(tx.sql, ownerKey(owner));
+        await noteHolders(tx.sql, ownerKey(owner), edits.flatMap(({ changes }) => changes.map(({ record }) => record)));
         await tx.sql.insertInto("intents").values({ owner: ownerKey(owner), body: JSON.stringify(intent) }).execute();
       });
       if (edits.length > 0) await this.#carryOut(owner, intent);
@@ -101,6 +103,13 @@ export class MemoryWriter {
       if (pending) await this.#carryOut(owner, JSON.parse(pending.body));
       return await work();
     });
+  }
+
+  /** Gives up a commit that a damaged file is holding up, for an owner whose files are about to be erased. */
+  async abandon(owner: Owner): Promise<void> {
+    await this.parts.database.write(({ sql }) =>
+      sql.deleteFrom("intents").where("owner", "=", ownerKey(owner)).execute()
+    );
   }
 
   /** Finishes every commit that a crash or a full disk cut short. */
@@ -128,9 +137,8 @@ export class MemoryWriter {
     }
     await database.write(async (tx) => {
       await database.serialise(tx.sql, key);
-      const records = intent.edits.flatMap(({ changes }) => changes.map(({ record }) => record));
-      const version = await bumpVersion(tx.sql, key, records.length);
-      await noteHolders(tx.sql, key, records);
+      const changes = intent.edits.reduce((sum, edit) => sum + edit.changes.length, 0);
+      const version = await bumpVersion(tx.sql, key, changes);
       for (const { edit, kind, written, rewritten = version } of outcomes) {
         await saveFile(tx.sql, { ...written, owner: key, path: edit.path, kind: kind.name, version, rewritten });
         await trackEdit(tx.sql, key, kind, edit);

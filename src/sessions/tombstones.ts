@@ -1,0 +1,127 @@
+// An erased message leaves a keyed hash for a while, so that a late retry of its add does not bring it back.
+
+import { createHmac } from "node:crypto";
+import type { EpisodeChanged } from "../memory/events.ts";
+import type { Message } from "../memory/message.ts";
+import { type Owner, ownerKey } from "../memory/owner.ts";
+import type { Database, Sql } from "../store/database.ts";
+import { prepared } from "../store/prepared.ts";
+import type { Clock } from "../support/clock.ts";
+import { digest, randomHex } from "../support/hash.ts";
+import { inBatches } from "../support/pacing.ts";
+import { Routine } from "../support/routine.ts";
+import { identityOf, type IncomingMessage } from "./identities.ts";
+
+const KEY_PROPERTY = "tombstone key";
+const BATCH = 500;
+
+const selectAny = prepared((sql, { session }: { session: string }) =>
+  sql.selectFrom("tombstones").select("message").where("session", "=", session).limit(1)
+);
+
+/** Replaces messages' identities with tombstones: these, or all of the session's. */
+export async function bury(sql: Sql, sessionKey: string, now: number, messages?: readonly Message[]): Promise<void> {
+  const session = digest(sessionKey);
+  const identities = sql.deleteFrom("identities").where("session", "=", session).returningAll();
+  const batches = messages
+    ? [...inBatches(messages, BATCH)].map((batch) =>
+      identities.where("message", "in", batch.map(({ messageId }) => identityOf(sessionKey, messageId, "").message))
+    )
+    : [identities];
+  for (const deletion of batches) {
+    // A message carried over from EverOS has no fingerprint.
+    await mark(sql, session, (await deletion.execute()).map(({ message, fingerprint }) => fingerprint || message), now);
+  }
+}
+
+/** Leaves out the messages that were erased. */
+export async function unburied(
+  sql: Sql,
+  sessionKey: string,
+  incoming: readonly IncomingMessage[],
+): Promise<readonly IncomingMessage[]> {
+  const session = digest(sessionKey);
+  if (!await hasAny(sql, session)) return incoming;
+  const names = incoming.map((
+    { message },
+  ) => [message.fingerprint, identityOf(sessionKey, message.messageId, "").message]);
+  const buried = await marked(sql, session, names.flat());
+  return incoming.filter((_, at) => !names[at].some((name) => buried.has(name)));
+}
+
+/** What an agent could learn a case from. */
+export interface Lessons {
+  messages: readonly Message[];
+  episodes: readonly EpisodeChanged[];
+}
+
+/** Keeps an erased agent from learning from these, in one session or in any. */
+export function barLessons(
+  sql: Sql,
+  agent: Owner,
+  sessionId: string | null,
+  lessons: Lessons,
+  now: number,
+): Promise<void> {
+  return mark(sql, groupOf(agent, sessionId), namesOf(lessons), now);
+}
+
+export async function isBarredFrom(
+  sql: Sql,
+  agent: Owner,
+  sessionId: string | null,
+  lessons: Lessons,
+): Promise<boolean> {
+  for (const group of [groupOf(agent, null), groupOf(agent, sessionId)]) {
+    if (await hasAny(sql, group) && (await marked(sql, group, namesOf(lessons))).size > 0) return true;
+  }
+  return false;
+}
+
+export function tombstoneExpiry(database: Database, clock: Clock, retentionMs: number): Routine {
+  return new Routine("Forgetting tombstones", clock, 3_600_000, async () => {
+    const expired = clock.now() - retentionMs;
+    await database.write(({ sql }) => sql.deleteFrom("tombstones").where("erased_at", "<", expired).execute());
+  });
+}
+
+function groupOf(agent: Owner, sessionId: string | null): string {
+  return digest(JSON.stringify([ownerKey(agent), sessionId]));
+}
+
+function namesOf({ messages, episodes }: Lessons): string[] {
+  return [
+    ...messages.map(({ sessionId, fingerprint }) => `${sessionId} ${fingerprint}`),
+    ...episodes.map(({ owner, episodeId }) => `${ownerKey(owner)} ${episodeId}`),
+  ];
+}
+
+async function hasAny(sql: Sql, session: string): Promise<boolean> {
+  return (await selectAny(sql, { session })).length > 0;
+}
+
+async function mark(sql: Sql, session: string, names: string[], now: number): Promise<void> {
+  if (names.length === 0) return;
+  await sql.insertInto("properties").values({ name: KEY_PROPERTY, value: randomHex() })
+    .onConflict((conflict) => conflict.doNothing()).execute();
+  const seal = await sealIn(sql);
+  for (const batch of inBatches([...new Set(names)], BATCH)) {
+    await sql.insertInto("tombstones").values(batch.map((name) => ({ session, message: seal(name), erased_at: now })))
+      .onConflict((conflict) => conflict.columns(["session", "message"]).doUpdateSet({ erased_at: now })).execute();
+  }
+}
+
+async function marked(sql: Sql, session: string, names: string[]): Promise<Set<string>> {
+  if (names.length === 0) return new Set();
+  const seal = await sealIn(sql);
+  const bySeal = new Map(names.map((name) => [seal(name), name]));
+  const rows = await sql.selectFrom("tombstones").select("message").where("session", "=", session)
+    .where("message", "in", [...bySeal.keys()]).execute();
+  return new Set(rows.map(({ message }) => bySeal.get(message)!));
+}
+
+async function sealIn(sql: Sql): Promise<(name: string) => string> {
+  const { value: key } = await sql.selectFrom("properties").select("value").where("name", "=", KEY_PROPERTY)
+    .executeTakeFirstOrThrow();
+  return (name) => createHmac("sha256", key).update(name).digest("hex").slice(0, 20);
+}
