@@ -9,6 +9,7 @@ import { Scheduler } from "./ome/scheduler.ts";
 import { awaitEpisodes } from "./operations/tasks.ts";
 import { Indexes } from "./search/indexes.ts";
 import { VectorBackfill } from "./search/vector_backfill.ts";
+import { openVectorBackend } from "./search/vector_store.ts";
 import type { Services } from "./services.ts";
 import { Sessions } from "./sessions/sessions.ts";
 import { tombstoneExpiry } from "./sessions/tombstones.ts";
@@ -44,8 +45,9 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
   await using parts = new AsyncDisposableStack();
   let graceMs = 0;
 
-  const folders = new Folders(root);
-  parts.use(lockRoot(folders, settings.database.url !== ""));
+  const isShared = settings.database.url !== "";
+  const folders = new Folders(root, isShared);
+  parts.use(lockRoot(folders, isShared));
   const database = await openJournal(folders, settings.database, parts);
 
   const embedder = options.embedder ?? parts.adopt(createEmbedder(settings.embedding), (made) => made.close());
@@ -55,8 +57,9 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     settings.memory.timezone,
     settings.index.memory_budget_mb * 2 ** 20,
   );
-  const indexes = new Indexes(reader, folders, embedder);
-  const backfill = new VectorBackfill({ database, indexes, embedder, clock });
+  const backend = parts.use(await openVectorBackend(settings, folders, embedder.id));
+  const indexes = new Indexes({ database, folders, reader, embedder, backend });
+  const backfill = new VectorBackfill({ database, folders, indexes, embedder, clock });
   const retentionMs = settings.memorize.async_queue.row_retention_hours * 3_600_000;
   const scheduler: Scheduler<Services> = new Scheduler({
     database,
@@ -110,7 +113,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     backfill,
   };
 
-  await Promise.all([database.shared || scheduler.reclaimAll(), backfill.adoptEmbedder(), writer.recover()]);
+  await Promise.all([isShared || scheduler.reclaimAll(), backfill.adoptEmbedder(), writer.recover()]);
   if (!options.embedder) embedder.start();
   scheduler.start();
   parts.defer(() => scheduler.stop(graceMs));

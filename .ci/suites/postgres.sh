@@ -3,4 +3,4 @@
 cd "$(dirname "$0")/../.."
 source .ci/postgres.sh
 (($#)) || set -- --ignore=tests/services tests
-deno run -A tests/services/on_postgres.ts "$@"
+deno run -A tests/services/run_on.ts postgres "$@"

@@ -38,8 +38,8 @@ export const health = defineOperation({
   reach: () => ({}),
 
   async run(_input, { services }) {
-    const { chat, embedder, backfill, database, settings, clock } = services;
-    const { problem } = embedder;
+    const { chat, embedder, indexes, backfill, database, settings, clock } = services;
+    const problem = embedder.problem ?? indexes.backend.problem;
     const queue = await queueState(database.sql);
     const { failed } = await database.sql.selectFrom("runs").select(({ fn }) => fn.countAll<number>().as("failed"))
       .where("task_type", "is not", null).where("status", "=", "dead_letter").executeTakeFirstOrThrow();

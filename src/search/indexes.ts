@@ -1,35 +1,45 @@
 import { type Owner, ownerKey } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import type { Embedder } from "../models/embedder.ts";
+import type { Database } from "../store/database.ts";
 import type { Folders } from "../store/folders.ts";
+import { locksFor } from "../store/owner_locks.ts";
 import type { MemoryReader } from "../store/reader.ts";
-import { KeyedQueue } from "../support/keyed_queue.ts";
+import type { KeyedQueue } from "../support/keyed_queue.ts";
 import { OwnerIndex } from "./owner_index.ts";
-import { VectorFile } from "./vector_file.ts";
+import type { VectorRecord } from "./vector_record.ts";
+import type { VectorBackend, VectorStore } from "./vector_store.ts";
+import { VectorTable } from "./vector_table.ts";
+
+const SCRUBBED = "scrubbed";
+
+export interface IndexesParts {
+  database: Database;
+  folders: Folders;
+  reader: MemoryReader;
+  embedder: Embedder;
+  backend: VectorBackend;
+}
 
 /** Owners' indexes. Each lives as long as the reader keeps its owner's memory, so one budget covers both. */
 export class Indexes {
+  readonly backend: VectorBackend;
   readonly #indexes = new WeakMap<OwnerMemory, Promise<OwnerIndex>>();
+  /** One writer to each owner's store, among all nodes. */
+  readonly #writers: KeyedQueue;
 
-  /** The vector file that each owner's newest index writes to. An evicted index may still be finishing a batch. */
-  readonly #writers = new Map<string, WeakRef<VectorFile>>();
-  readonly #forget = new FinalizationRegistry<string>((key) =>
-    this.#writers.get(key)?.deref() ?? this.#writers.delete(key)
-  );
-  readonly #fileJobs = new KeyedQueue();
-
-  constructor(
-    private readonly reader: MemoryReader,
-    private readonly folders: Folders,
-    private readonly embedder: Embedder,
-  ) {}
+  constructor(private readonly parts: IndexesParts) {
+    this.backend = parts.backend;
+    this.#writers = locksFor(parts, "vectors");
+    parts.database.listen(SCRUBBED, (key) => parts.reader.evict(key));
+  }
 
   /** The owner's index with every change so far. Its newest passages may still lack vectors. */
   async open(owner: Owner): Promise<OwnerIndex> {
-    const memory = await this.reader.open(owner);
+    const memory = await this.parts.reader.open(owner);
     let opening = this.#indexes.get(memory);
     if (!opening) {
-      opening = this.#openVectors(ownerKey(owner)).then((vectors) => new OwnerIndex(memory, vectors, this.embedder));
+      opening = this.#create(memory);
       opening.catch(() => this.#indexes.delete(memory));
       this.#indexes.set(memory, opening);
     }
@@ -63,23 +73,31 @@ export class Indexes {
   }
 
   /** Once this resolves, neither disk nor memory holds anything of the owner's passages that are gone. */
-  async scrub(owner: Owner): Promise<void> {
+  scrub(owner: Owner): Promise<void> {
     const key = ownerKey(owner);
-    const { rows, vectors } = await this.open(owner);
-    await this.#fileJobs.run(key, () => {
-      this.#writers.get(key)?.deref()?.retire();
-      this.reader.evict(key);
-      return vectors.keepOnly(new Set(rows.flatMap((passage) => passage?.textHash ?? [])));
+    return this.#writers.run(key, async () => {
+      const { rows, supply: { store } } = await this.open(owner);
+      this.parts.reader.evict(key);
+      this.parts.database.notify(SCRUBBED, key);
+      await store.keepOnly(new Set(rows.flatMap((passage) => passage?.textHash ?? [])));
+      // A search may have read the store again meanwhile.
+      this.parts.reader.evict(key);
     });
   }
 
-  #openVectors(key: string): Promise<VectorFile> {
-    return this.#fileJobs.run(key, async () => {
-      this.#writers.get(key)?.deref()?.retire();
-      const vectors = await VectorFile.open(this.folders.cacheOf(key), this.embedder.id);
-      this.#writers.set(key, new WeakRef(vectors));
-      this.#forget.register(vectors, key);
-      return vectors;
+  async #create(memory: OwnerMemory): Promise<OwnerIndex> {
+    const store = this.backend.storeOf(ownerKey(memory.owner));
+    const vectors = new VectorTable();
+    await vectors.add(await store.atHand());
+    const save = (records: readonly VectorRecord[]): Promise<void> => this.#save(memory.owner, store, records);
+    return new OwnerIndex(memory, vectors, { embedder: this.parts.embedder, store, save });
+  }
+
+  /** Looks at the owner again under the lock, since a text may have been erased while it was being embedded. */
+  #save(owner: Owner, store: VectorStore, records: readonly VectorRecord[]): Promise<void> {
+    return this.#writers.run(ownerKey(owner), async () => {
+      const awaited = (await this.open(owner)).awaited(records);
+      if (awaited.length > 0) await store.save(awaited);
     });
   }
 }

@@ -9,9 +9,18 @@ import { Postings } from "./postings.ts";
 import { Speakers } from "./speakers.ts";
 import { type Item, itemsOf } from "./threads.ts";
 import { tokenize } from "./tokenizer.ts";
-import type { VectorFile } from "./vector_file.ts";
+import { VectorRecord } from "./vector_record.ts";
+import type { VectorStore } from "./vector_store.ts";
+import type { VectorTable } from "./vector_table.ts";
 
 const EMBEDDING_BATCH = 32;
+
+/** Where an index gets the vectors that it lacks, and leaves those that it makes. */
+export interface VectorSupply {
+  embedder: Embedder;
+  store: VectorStore;
+  save(records: readonly VectorRecord[]): Promise<void>;
+}
 
 /** One owner's passages, by row, with their terms and vectors. It follows the memory that it was made from. */
 export class OwnerIndex {
@@ -32,7 +41,7 @@ export class OwnerIndex {
   #updating = 0;
   #liveRows = 0;
 
-  constructor(readonly memory: OwnerMemory, readonly vectors: VectorFile, private readonly embedder: Embedder) {
+  constructor(readonly memory: OwnerMemory, readonly vectors: VectorTable, readonly supply: VectorSupply) {
     this.#stale = allUnits(memory);
     memory.onChange((kindName, record) =>
       unitsTouchedBy(memory, kindName, record).forEach((unit) => this.#stale.add(unit))
@@ -59,6 +68,11 @@ export class OwnerIndex {
     });
   }
 
+  /** How many passages it holds. */
+  get size(): number {
+    return this.#liveRows;
+  }
+
   get missingVectors(): number {
     return this.#unembedded.size;
   }
@@ -81,26 +95,47 @@ export class OwnerIndex {
     });
   }
 
-  /** Embeds one batch of the passages that lack a vector, and returns how many texts that was. */
-  embedSome(): Promise<number> {
+  /** Gives some of the passages that lack a vector theirs: from the store if it has any, or else a batch anew. */
+  embedSome(): Promise<void> {
     return this.#jobs.run("embed", async () => {
-      const texts = new Map<string, string>();
-      const rows: number[] = [];
-      for (const row of this.#unembedded) {
-        if (texts.size >= EMBEDDING_BATCH) break;
-        const { text, textHash } = this.rows[row]!;
-        if (this.vectors.slotOf(textHash) === undefined) texts.set(textHash, text);
-        rows.push(row);
-      }
-      const { width } = this.vectors;
-      if (texts.size > 0) this.vectors.add([...texts.keys()], await this.embedder.encodePassages([...texts.values()]));
-      for (const row of width === this.vectors.width ? rows : this.rows.keys()) this.#link(row);
-      return texts.size;
+      if (this.#unembedded.size === 0) return;
+      const { vectors, supply: { store } } = this;
+      const { width } = vectors;
+      const wanted = this.#unembedded.values().map((row) => this.rows[row]!.textHash);
+      const wasStored = await vectors.add(await store.fetch(wanted, width)) > 0;
+      const rows = wasStored ? this.#unembedded : await this.#embedBatch();
+      for (const row of width === vectors.width ? rows : this.rows.keys()) this.#link(row);
     });
+  }
+
+  /** Those of the records that a passage is waiting for. */
+  awaited(records: readonly VectorRecord[]): VectorRecord[] {
+    const unseen = new Set(records.map(({ textHash }) => textHash));
+    for (const row of this.#unembedded) if (unseen.delete(this.rows[row]!.textHash) && unseen.size === 0) break;
+    return records.filter(({ textHash }) => !unseen.has(textHash));
   }
 
   vectorOf(row: number): Float32Array | undefined {
     return this.slots[row] < 0 ? undefined : this.vectors.vectorAt(this.slots[row]);
+  }
+
+  /** Returns the rows that now have a vector to be linked to. */
+  async #embedBatch(): Promise<number[]> {
+    const { vectors, supply: { embedder, save } } = this;
+    const texts = new Map<string, string>();
+    const rows = this.#unembedded.values().take(EMBEDDING_BATCH).toArray();
+    for (const row of rows) {
+      const { text, textHash } = this.rows[row]!;
+      if (vectors.slotOf(textHash) === undefined) texts.set(textHash, text);
+    }
+    if (texts.size === 0) return rows;
+    const encodings = await embedder.encodePassages([...texts.values()]);
+    const width = encodings.find((encoding) => encoding !== null)?.vector.length ?? vectors.width;
+    const refused = { vector: new Float32Array(width), wordSigns: new Int32Array(0) };
+    const records = [...texts.keys()].map((hash, at) => VectorRecord.of(hash, encodings[at] ?? refused));
+    await save(records);
+    await vectors.add(records);
+    return rows;
   }
 
   #rebuild(unit: Unit): void {

@@ -4,6 +4,7 @@ import type { Encoding } from "../models/encoding.ts";
 import type { Settings } from "../settings/schema.ts";
 import type { Clock } from "../support/clock.ts";
 import { endsWithin } from "../support/pacing.ts";
+import { type QueryEncoding, suitedTo, withCandidates } from "./candidates.ts";
 import type { Indexes } from "./indexes.ts";
 import { englishness } from "./language.ts";
 import type { OwnerIndex } from "./owner_index.ts";
@@ -63,14 +64,15 @@ export async function prepareQuery(parts: SearchParts, owner: Owner, query: Quer
 
   const notices: string[] = [];
   if (needsVectors && !encoding) {
-    notices.push(`Ranked by keywords alone: ${embedder.problem ?? "the embedder did not answer in time"}`);
+    const problem = embedder.problem ?? indexes.backend.problem ?? "the embedder did not answer in time";
+    notices.push(`Ranked by keywords alone: ${problem}`);
   } else if (needsVectors && index.missingVectors > 0) {
     notices.push(`${index.missingVectors} passages have no vector yet and match by keyword only`);
   }
 
-  const reading = { index, question, encoding };
   function rank({ radius, admits, depth = DEFAULT_DEPTH, groups = 0 }: Wanted): Hit[] {
     const selection = { radius, admits, depth, groups };
+    const reading = { index, question, encoding: encoding && suitedTo(selection, index, question, encoding) };
     if (method === "keyword") return rankByWords(reading, selection);
     if (method === "vector" && encoding) return rankByMeaning(reading, selection);
     if ((!encoding || embedder.englishOnly) && isForeign(reading, text)) {
@@ -81,10 +83,10 @@ export async function prepareQuery(parts: SearchParts, owner: Owner, query: Quer
     }
     return Ranker.packaged.rank(reading, selection);
   }
-  return { ...reading, notices, rank };
+  return { index, question, encoding, notices, rank };
 }
 
-async function encodeInTime(embedder: Embedder, index: OwnerIndex, text: string): Promise<Encoding | null> {
+async function encodeInTime(embedder: Embedder, index: OwnerIndex, text: string): Promise<QueryEncoding | null> {
   let encoding: Encoding | null = null;
   let waiting = true;
   await endsWithin(
@@ -95,7 +97,7 @@ async function encodeInTime(embedder: Embedder, index: OwnerIndex, text: string)
     })().catch(() => {}),
   );
   waiting = false;
-  return encoding;
+  return encoding && await withCandidates(index, encoding).catch(() => null);
 }
 
 /** A query of a few bare words shows no language, and is taken to be in that of its best matches. */

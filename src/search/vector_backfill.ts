@@ -4,6 +4,8 @@ import { ownerOfKey } from "../memory/owner.ts";
 import type { Embedder } from "../models/embedder.ts";
 import { versionOf } from "../store/catalogue.ts";
 import type { Database } from "../store/database.ts";
+import type { Folders } from "../store/folders.ts";
+import { OwnerLocks } from "../store/owner_locks.ts";
 import type { Clock } from "../support/clock.ts";
 import { Routine } from "../support/routine.ts";
 import type { Indexes } from "./indexes.ts";
@@ -16,6 +18,14 @@ const BATCHES_PER_OWNER = 32;
 const QUIET_MS = 10;
 const MAX_COURTESY_MS = 1000;
 
+export interface BackfillParts {
+  database: Database;
+  folders: Folders;
+  indexes: Indexes;
+  embedder: Embedder;
+  clock: Clock;
+}
+
 /** Embeds whatever lacks a vector. That one query covers new messages, outages, first starts and a new model. */
 export class VectorBackfill {
   readonly routine: Routine;
@@ -23,13 +33,17 @@ export class VectorBackfill {
   #cursor = "";
   #pausedUntil = 0;
 
-  constructor(private readonly parts: { database: Database; indexes: Indexes; embedder: Embedder; clock: Clock }) {
+  /** Keeps nodes from embedding the same owner. Null where there is one node. */
+  readonly #claims: OwnerLocks | null;
+
+  constructor(private readonly parts: BackfillParts) {
+    this.#claims = parts.database.shared ? new OwnerLocks(parts.folders, "embedding") : null;
     this.routine = new Routine("Embedding", parts.clock, POLL_MS, () => this.#turn());
   }
 
-  /** Marks every owner as lacking vectors if the embedder is not the one that they were made with. */
+  /** Marks every owner as lacking vectors if the embedder, or the place where they are kept, has changed. */
   async adoptEmbedder(): Promise<void> {
-    const { database, embedder: { id: value } } = this.parts;
+    const { database, indexes: { backend: { id: value } } } = this.parts;
     await database.write(async ({ sql }) => {
       const changed = await sql.insertInto("properties").values({ name: "embedder", value })
         .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }).where("properties.value", "!=", value))
@@ -51,24 +65,36 @@ export class VectorBackfill {
   }
 
   async #turn(): Promise<void> {
-    const { database, embedder, clock } = this.parts;
+    const { database, embedder, indexes, clock } = this.parts;
     if (clock.now() < this.#pausedUntil) return;
     const owners = await database.sql.selectFrom("owners").select("key").where("unembedded", ">", raw.lit(0))
       .where("key", ">", this.#cursor).orderBy("key").limit(OWNERS_PER_TURN).execute();
     if (owners.length === 0) this.#cursor = "";
+    let hasWorked = false;
     for (const { key } of owners) {
       if (this.routine.stopped) return;
       this.#cursor = key;
       try {
-        await this.#embedOwner(key);
+        if (await this.#take(key)) hasWorked = true;
       } catch (error) {
         this.#pausedUntil = clock.now() + 1000;
-        // The embedder reports its own trouble, in /health.
-        if (embedder.problem === null && !this.routine.stopped) throw error;
+        // The embedder and the backend report their own trouble, in /health.
+        if (!embedder.problem && !indexes.backend.problem && !this.routine.stopped) throw error;
         return;
       }
     }
-    if (owners.length > 0 || await this.pending() > 0) this.routine.wake();
+    // Owners that other nodes are embedding are no reason to hurry back.
+    if (hasWorked || (owners.length === 0 && await this.pending() > 0)) this.routine.wake();
+  }
+
+  /** False if another node has this owner. */
+  async #take(key: string): Promise<boolean> {
+    if (!this.#claims) return await this.#embedOwner(key).then(() => true);
+    return await this.#claims.runIfFree(key, async () => {
+      const { unembedded = 0 } = await this.parts.database.sql.selectFrom("owners").select("unembedded")
+        .where("key", "=", key).executeTakeFirst() ?? {};
+      if (unembedded > 0) await this.#embedOwner(key);
+    });
   }
 
   async #embedOwner(key: string): Promise<void> {

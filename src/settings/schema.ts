@@ -135,7 +135,17 @@ export const settingsSchema = z.object({
     pool_size: count.default(10),
   }),
   index: section({
+    // `lancedb` is EverOS's default, and gets ours.
+    backend: z.enum(["orama", "lancedb", "milvus"]).default("orama"),
     memory_budget_mb: count.default(512),
+  }),
+  milvus: section({
+    uri: text.default(""),
+    token: text.default(""),
+    db_name: text.default(""),
+    consistency_level: z.enum(["Strong", "Bounded", "Session", "Eventually"]).default("Strong"),
+    collection_prefix: text.regex(/^[A-Za-z_]\w{0,199}$/, "expected letters, digits and underscores")
+      .default("everkeep"),
   }),
   ome: section({
     max_concurrent_runs: count.default(20),
@@ -147,8 +157,7 @@ export type Settings = z.output<typeof settingsSchema>;
 
 /** Keys of EverOS that mean nothing here. They are not typos, so they are passed over in silence. */
 export const IGNORED_SETTINGS: readonly RegExp[] = [
-  /^(sqlite|lancedb|milvus|observability)(\.|$)/,
-  /^index\.backend$/,
+  /^(sqlite|lancedb|observability)(\.|$)/,
   /^(embedding|rerank)\.(max_retries|query_max_concurrent)$/,
   /^decider\.(rrf_k|no_new_core_patience|per_subquery_guarantee|retries|retry_backoff_seconds)$/,
   /^decider\.(core_overflow|full_text|fallback_core)$/,

@@ -17,6 +17,8 @@ export interface Dialect {
   clustered: string;
   /** Its own spelling of the column types that migrations name. */
   types: Record<string, string>;
+  /** Statements that follow any change of format. */
+  afterMigration: string[];
 }
 
 export interface Database {
@@ -34,8 +36,8 @@ export interface Database {
   /** Waits for the transactions that gave the same name, and holds off later ones until `sql`'s own has ended. */
   serialise(sql: Sql, name: string): Promise<void>;
   /** Calls the other nodes' listeners soon, or not at all: it saves them waiting for their next poll. */
-  notify(topic: string): void;
-  listen(topic: string, action: () => void): void;
+  notify(topic: string, subject?: string): void;
+  listen(topic: string, action: (subject: string) => void): void;
   /** Resolves when the database's files hold no trace of the rows deleted so far. Callers share the work. */
   compact(): Promise<void>;
   close(): Promise<void>;

@@ -91,6 +91,7 @@ export function migrate(database: Database): Promise<void> {
       const script = migration(dialect).replace(/\b(text|blob|real)\b/g, (type) => dialect.types[type] ?? type);
       for (const statement of script.split(";")) await sql.raw(statement).execute(tx.sql);
     }
+    for (const statement of dialect.afterMigration) await sql.raw(statement).execute(tx.sql);
     const value = String(MIGRATIONS.length);
     await tx.sql.insertInto("properties").values({ name: "format", value })
       .onConflict((conflict) => conflict.column("name").doUpdateSet({ value })).execute();

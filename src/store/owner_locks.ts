@@ -3,10 +3,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { EverkeepError } from "../support/errors.ts";
 import { digest } from "../support/hash.ts";
 import { KeyedQueue } from "../support/keyed_queue.ts";
+import type { Database } from "./database.ts";
 import type { Folders } from "./folders.ts";
 
 const PATIENCE_MS = 3000;
 const MAX_PAUSE_MS = 8;
+
+/** One job at a time for each owner, among all the nodes that there are. Locks for different purposes are separate. */
+export function locksFor({ database, folders }: { database: Database; folders: Folders }, purpose: string): KeyedQueue {
+  return database.shared ? new OwnerLocks(folders, purpose) : new KeyedQueue();
+}
 
 /**
  * One writer per owner among all the nodes on a volume. A lease cannot stop a paused node from renaming a file when
@@ -17,7 +23,7 @@ export class OwnerLocks extends KeyedQueue {
   /** Shared by an owner's whole queue, so that its members do not wait one after another. */
   readonly #blockedSince = new Map<string, number>();
 
-  constructor(private readonly folders: Folders) {
+  constructor(private readonly folders: Folders, private readonly purpose: string) {
     super();
   }
 
@@ -32,10 +38,18 @@ export class OwnerLocks extends KeyedQueue {
     }).finally(() => this.isBusy(key) || this.#blockedSince.delete(key));
   }
 
+  /** Does nothing, and says so, if another node has the lock. */
+  async runIfFree(key: string, job: () => Promise<void>): Promise<boolean> {
+    using file = this.#open(key);
+    if (!file.tryLockSync(true)) return false;
+    await job();
+    return true;
+  }
+
   /** The file is empty and stays: deleting it would let two nodes lock different files of one name. */
   #open(key: string): Deno.FsFile {
     const hash = digest(key, 24);
-    const path = join(this.folders.state, "locks", hash.slice(0, 2), hash.slice(2));
+    const path = join(this.folders.state, "locks", this.purpose, hash.slice(0, 2), hash.slice(2));
     Deno.mkdirSync(dirname(path), { recursive: true });
     return Deno.openSync(path, { write: true, create: true });
   }

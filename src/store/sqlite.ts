@@ -20,6 +20,7 @@ export class SqliteDatabase implements Database {
     serialKey: "integer primary key",
     clustered: "without rowid",
     types: {},
+    afterMigration: [],
   };
   readonly shared = false;
   readonly sql: Sql;

@@ -2,7 +2,7 @@ import { type Kind, kindAt } from "../memory/kinds/mod.ts";
 import { type Owner, ownerKey, ownerOfKey } from "../memory/owner.ts";
 import type { Clock } from "../support/clock.ts";
 import type { Emitted } from "../support/events.ts";
-import { KeyedQueue } from "../support/keyed_queue.ts";
+import type { KeyedQueue } from "../support/keyed_queue.ts";
 import type { Probe } from "../support/probe.ts";
 import { bumpVersion, fileRow, saveFile } from "./catalogue.ts";
 import type { Database, Transaction } from "./database.ts";
@@ -11,7 +11,7 @@ import type { Folders } from "./folders.ts";
 import { noteHolders } from "./holders.ts";
 import type { FileEdit } from "./markdown/edit_file.ts";
 import { writeEdit, type Written } from "./markdown/write_file.ts";
-import { OwnerLocks } from "./owner_locks.ts";
+import { locksFor } from "./owner_locks.ts";
 import { prepared } from "./prepared.ts";
 import type { MemoryReader } from "./reader.ts";
 import { trackEdit } from "./tracked_entries.ts";
@@ -58,7 +58,7 @@ export class MemoryWriter {
   readonly #locks: KeyedQueue;
 
   constructor(private readonly parts: WriterParts) {
-    this.#locks = parts.database.shared ? new OwnerLocks(parts.folders) : new KeyedQueue();
+    this.#locks = locksFor(parts, "markdown");
   }
 
   /** Runs `plan` under the owner's lock and writes its draft. Keep model calls out of it. The result must be JSON. */

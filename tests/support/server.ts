@@ -9,6 +9,7 @@ import { loadSettings } from "../../src/settings/load.ts";
 import { settingsSchema } from "../../src/settings/schema.ts";
 import type { CrashPoint } from "../../src/support/probe.ts";
 import { JumpingClock } from "./fake_clock.ts";
+import { vectorSettingsFor } from "./milvus.ts";
 import { databaseUrlFor } from "./postgres.ts";
 
 export const T0 = Date.UTC(2026, 4, 4, 10);
@@ -78,7 +79,8 @@ export class TestServer {
     const database = { url: await databaseUrlFor(this.root) };
     this.services = await openEverkeep({
       root: this.root,
-      settings: (await loadSettings(this.root, {}, { database, ...this.settings })).settings,
+      settings:
+        (await loadSettings(this.root, {}, { database, ...vectorSettingsFor(this.root), ...this.settings })).settings,
       clock: this.clock,
       embedder: this.settings.embedding ? undefined : await sharedEmbedder(),
       probe: (point) => {

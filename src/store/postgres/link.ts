@@ -7,7 +7,7 @@ import { log } from "../../support/log.ts";
 const HEARTBEAT_MS = 1000;
 const ANSWER_MS = 4000;
 const RECONNECT_MS = 250;
-/** Notifications wait this long for others on the same topic, so a busy node sends few. */
+/** Notifications wait this long for their like, so a busy node sends few. */
 const GATHER_MS = 25;
 
 /**
@@ -18,7 +18,7 @@ export class Link {
   /** Why the server cannot be reached. Null while it can. */
   problem: unknown = null;
   readonly #node = randomHex(12);
-  readonly #listeners: { topic: string; action(): void }[] = [];
+  readonly #listeners: { topic: string; action(subject: string): void }[] = [];
   readonly #outgoing = new Set<string>();
   readonly #closing = new AbortController();
   #client: pg.Client | null = null;
@@ -32,16 +32,17 @@ export class Link {
     this.#watching = this.#watch();
   }
 
-  listen(topic: string, action: () => void): void {
+  listen(topic: string, action: (subject: string) => void): void {
     this.#listeners.push({ topic, action });
   }
 
-  notify(topic: string): void {
-    if (this.#outgoing.has(topic)) return;
-    this.#outgoing.add(topic);
+  notify(topic: string, subject: string): void {
+    const payload = [this.#node, topic, subject].join("\n");
+    if (this.#outgoing.has(payload)) return;
+    this.#outgoing.add(payload);
     this.#rest(GATHER_MS).then(() => {
-      this.#outgoing.delete(topic);
-      return this.#client?.query("select pg_notify('everkeep', $1)", [`${this.#node} ${topic}`]);
+      this.#outgoing.delete(payload);
+      return this.#client?.query("select pg_notify('everkeep', $1)", [payload]);
     }).catch(() => {});
   }
 
@@ -63,8 +64,8 @@ export class Link {
     // The next heartbeat meets the same error.
     client.on("error", () => {});
     client.on("notification", ({ payload = "" }) => {
-      const [sender, heard] = payload.split(" ");
-      for (const { topic, action } of this.#listeners) if (topic === heard && sender !== this.#node) action();
+      const [sender, heard, subject] = payload.split("\n");
+      for (const { topic, action } of this.#listeners) if (topic === heard && sender !== this.#node) action(subject);
     });
     try {
       await client.connect();

@@ -5,7 +5,7 @@ import { Compaction } from "../compaction.ts";
 import type { Database, Dialect, Sql, Transaction } from "../database.ts";
 import { Connections } from "./connections.ts";
 import { DatabaseAwayError, isContention } from "./errors.ts";
-import { rewriteTables } from "./scrub.ts";
+import { KEEP_NO_SAMPLES, rewriteTables } from "./scrub.ts";
 
 /** Outlasts the locks of a paused node. */
 const CONTENTION_MS = 12_000;
@@ -16,6 +16,7 @@ const POSTGRES: Dialect = {
   clustered: "",
   // Keys are compared and ranged over as bytes, whatever the database's locale.
   types: { text: 'text collate "C"', blob: "bytea", real: "double precision" },
+  afterMigration: [KEEP_NO_SAMPLES],
 };
 
 /** Journal and catalogue for any number of nodes. Transactions run side by side, at `read committed`. */
@@ -68,11 +69,11 @@ export class PostgresDatabase implements Database {
     await raw`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`.execute(sql);
   }
 
-  notify(topic: string): void {
-    this.connections.link.notify(topic);
+  notify(topic: string, subject = ""): void {
+    this.connections.link.notify(topic, subject);
   }
 
-  listen(topic: string, action: () => void): void {
+  listen(topic: string, action: (subject: string) => void): void {
     this.connections.link.listen(topic, action);
   }
 

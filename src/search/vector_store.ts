@@ -1,0 +1,39 @@
+import type { Settings } from "../settings/schema.ts";
+import type { Folders } from "../store/folders.ts";
+import { VectorFile } from "./vector_file.ts";
+import type { VectorRecord } from "./vector_record.ts";
+
+/** Where one owner's vectors from one embedder are kept, for this node and the others. */
+export interface VectorStore {
+  /** What can be had at once, without depending on a service. */
+  atHand(): Promise<VectorRecord[]>;
+  /** Looks for at least the first batch of these texts, and may return others. `width` is 0 until one is known. */
+  fetch(textHashes: Iterable<string>, width: number): Promise<VectorRecord[]>;
+  /** This and `keepOnly` are called by one writer at a time. */
+  save(records: readonly VectorRecord[]): Promise<void>;
+  /** Also drops what other embedders made. */
+  keepOnly(textHashes: ReadonlySet<string>): Promise<void>;
+  /** The cosines of the closest texts, by hash, if the store can search. */
+  nearest?(vector: Float32Array, count: number): Promise<Map<string, number>>;
+}
+
+export interface VectorBackend extends AsyncDisposable {
+  /** Changes when vectors would have to be stored again. */
+  readonly id: string;
+  /** Why it cannot be used just now, or null. */
+  readonly problem: string | null;
+  storeOf(ownerKey: string): VectorStore;
+}
+
+export async function openVectorBackend(
+  { index, milvus }: Settings,
+  folders: Folders,
+  embedderId: string,
+): Promise<VectorBackend> {
+  const fileOf = (ownerKey: string): VectorFile => new VectorFile(folders.cacheOf(ownerKey), embedderId);
+  if (index.backend !== "milvus") {
+    return { id: embedderId, problem: null, storeOf: fileOf, [Symbol.asyncDispose]: () => Promise.resolve() };
+  }
+  const { MilvusBackend } = await import("./milvus/backend.ts");
+  return new MilvusBackend(milvus, embedderId, fileOf);
+}
