@@ -7,6 +7,7 @@ import { createEmbedder, type Embedder } from "./models/embedder.ts";
 import { PromptSlots } from "./models/prompts.ts";
 import { Scheduler } from "./ome/scheduler.ts";
 import { awaitEpisodes } from "./operations/tasks.ts";
+import { moveIn } from "./portability/everos/move_in.ts";
 import { Indexes } from "./search/indexes.ts";
 import { VectorBackfill } from "./search/vector_backfill.ts";
 import { openVectorBackend } from "./search/vector_store.ts";
@@ -15,6 +16,7 @@ import { Sessions } from "./sessions/sessions.ts";
 import { tombstoneExpiry } from "./sessions/tombstones.ts";
 import type { Settings } from "./settings/schema.ts";
 import { Folders } from "./store/folders.ts";
+import { migrateMarkdown } from "./store/format.ts";
 import { openJournal } from "./store/journal.ts";
 import { MemoryReader } from "./store/reader.ts";
 import { lockRoot } from "./store/root_lock.ts";
@@ -48,6 +50,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
   const isShared = settings.database.url !== "";
   const folders = new Folders(root, isShared);
   parts.use(lockRoot(folders, isShared));
+  await migrateMarkdown(root);
   const database = await openJournal(folders, settings.database, parts);
 
   const embedder = options.embedder ?? parts.adopt(createEmbedder(settings.embedding), (made) => made.close());
@@ -119,6 +122,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
   parts.defer(() => scheduler.stop(graceMs));
   await cascade.start();
   parts.defer(() => cascade.stop());
+  await moveIn(services);
   for (const routine of [backfill.routine, sessions.idleSweep, tombstoneExpiry(database, clock, retentionMs)]) {
     routine.start();
     parts.defer(() => routine.stop());

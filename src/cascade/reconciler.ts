@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { type Episode, episodeKind, kindAt, type Source, sourceKind } from "../memory/kinds/mod.ts";
-import { type Owner, ownerKey, sessionKey } from "../memory/owner.ts";
-import { identityOf, insertIfNew } from "../sessions/identities.ts";
+import { type Owner, ownerKey } from "../memory/owner.ts";
+import { noteIdentity } from "../sessions/identities.ts";
 import { bumpVersion, fileRow, filesChangedSince, saveFile, stampOf } from "../store/catalogue.ts";
 import type { Database, Sql } from "../store/database.ts";
 import { type Folders, markdownFilesIn } from "../store/folders.ts";
@@ -170,10 +170,6 @@ export class Reconciler {
       return draft.edits.size > 0;
     });
   }
-}
-
-function noteIdentity(sql: Sql, scope: Owner, { sessionId, messageId, fingerprint }: Source): Promise<unknown> {
-  return insertIfNew(sql, identityOf(sessionKey({ ...scope, id: sessionId }), messageId, fingerprint));
 }
 
 async function runAll(sql: Sql, queries: readonly Query[]): Promise<void> {

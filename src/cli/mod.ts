@@ -2,9 +2,13 @@ import { parseLogLevel } from "@logtape/logtape";
 import { Command } from "commander";
 import { EverkeepError } from "../support/errors.ts";
 import { startLogging } from "../support/log.ts";
+import { explainStorage } from "../support/storage_failure.ts";
 import { VERSION } from "../version.ts";
+import { backupCommand, restoreCommand } from "./backup.ts";
+import { cascadeCommand } from "./cascade.ts";
 import { configCommand } from "./config.ts";
 import { databaseCommand } from "./database.ts";
+import { exportCommand } from "./export.ts";
 import { initCommand } from "./init.ts";
 import { serverCommand } from "./server.ts";
 
@@ -13,6 +17,10 @@ const COMMANDS = [
   serverCommand,
   initCommand,
   configCommand,
+  cascadeCommand,
+  backupCommand,
+  restoreCommand,
+  exportCommand,
   databaseCommand,
 ];
 
@@ -33,7 +41,8 @@ export async function runCli(args: string[]): Promise<number> {
   try {
     await program.parseAsync(args, { from: "user" });
     return Deno.exitCode;
-  } catch (error) {
+  } catch (cause) {
+    const error = explainStorage(cause);
     console.error("everkeep:", error instanceof EverkeepError ? error.message : error);
     return 1;
   }

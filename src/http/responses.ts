@@ -2,6 +2,7 @@ import { formatTime } from "../memory/time.ts";
 import type { Call } from "../operations/operation.ts";
 import { ERROR_STATUS, EverkeepError } from "../support/errors.ts";
 import { log } from "../support/log.ts";
+import { explainStorage } from "../support/storage_failure.ts";
 
 export function jsonResponse({ requestId }: Call, body: unknown, status = 200): Response {
   return new Response(status === 204 ? null : JSON.stringify(body), {
@@ -11,7 +12,8 @@ export function jsonResponse({ requestId }: Call, body: unknown, status = 200): 
 }
 
 /** The one place where a failure becomes HTTP. Only an `EverkeepError` shows its message. */
-export function errorResponse(call: Call, path: string, cause: unknown, status?: number): Response {
+export function errorResponse(call: Call, path: string, failure: unknown, status?: number): Response {
+  const cause = explainStorage(failure);
   const { requestId, services: { clock, settings } } = call;
   const isExpected = cause instanceof EverkeepError;
   if (!isExpected) log.error`Request ${requestId} failed: ${cause instanceof Error ? cause.stack : cause}`;

@@ -2,6 +2,7 @@ import { sql as raw } from "kysely";
 import type { Transaction } from "../store/database.ts";
 import { EverkeepError, messageOf } from "../support/errors.ts";
 import { log } from "../support/log.ts";
+import { explainStorage } from "../support/storage_failure.ts";
 import { type Claimed, makeReady, updateHeld } from "./claims.ts";
 import { Run, type RunParts } from "./run.ts";
 import type { RunQueue } from "./run_queue.ts";
@@ -76,7 +77,8 @@ export class Attempt<Services> {
     await parts.probe?.("run.before_finish");
   }
 
-  #judge(cause: unknown): Verdict {
+  #judge(failure: unknown): Verdict {
+    const cause = explainStorage(failure);
     if (this.#abort.signal.reason === INTERRUPTION) return { outcome: "interrupted" };
     const error = `${cause instanceof Error ? cause.name : "Error"}: ${messageOf(cause)}`.slice(0, 500);
     if (cause instanceof EverkeepError && cause.retryAfterMs !== undefined) {

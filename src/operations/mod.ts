@@ -2,6 +2,7 @@ import { deleteByIds, deleteMemory, deleteMessage } from "./delete.ts";
 import { edit } from "./edit.ts";
 import { listFacts } from "./facts.ts";
 import { feedback } from "./feedback.ts";
+import { cascadeBackfill } from "./backfill.ts";
 import { cascadeQuiesce, cascadeRebuild, cascadeStatus, cascadeSync } from "./cascade.ts";
 import { get } from "./get.ts";
 import { health } from "./health.ts";
@@ -13,6 +14,7 @@ import { recall } from "./recall.ts";
 import { search } from "./search.ts";
 import { bindTags, replaceTags, unbindTags } from "./tags.ts";
 import { getTask, listTasks, taskStats } from "./task_routes.ts";
+import { exportMemory, importMemory } from "./transfers.ts";
 import { update } from "./update.ts";
 
 /** The route table. A fixed path comes before a path with a parameter that would also match it. */
@@ -39,7 +41,10 @@ export const OPERATIONS = {
   cascadeStatus,
   cascadeSync,
   cascadeRebuild,
+  cascadeBackfill,
   cascadeQuiesce,
+  exportMemory,
+  importMemory,
   health,
   ready,
 } satisfies Record<string, AnyOperation>;

@@ -1,4 +1,5 @@
-import type { BufferedMessage } from "../memory/message.ts";
+import type { BufferedMessage, Message } from "../memory/message.ts";
+import { type Scope, sessionKey as keyOf } from "../memory/owner.ts";
 import type { Sql } from "../store/database.ts";
 import { prepared } from "../store/prepared.ts";
 import type { Tables } from "../store/tables.ts";
@@ -22,7 +23,7 @@ const selectByMessage = prepared((sql, { session, message }: Omit<Identity, "fin
   sql.selectFrom("identities").select("fingerprint").where("session", "=", session).where("message", "=", message)
 );
 
-export const insertIfNew = prepared((sql, { session, message, fingerprint }: Identity) =>
+const insertIfNew = prepared((sql, { session, message, fingerprint }: Identity) =>
   sql.insertInto("identities").values({ session, message, fingerprint })
     .onConflict((conflict) => conflict.doNothing()).returning("message")
 );
@@ -30,6 +31,14 @@ export const insertIfNew = prepared((sql, { session, message, fingerprint }: Ide
 /** A message's row in the catalogue. It holds hashes only. */
 export function identityOf(sessionKey: string, messageId: string, fingerprint: string): Identity {
   return { session: digest(sessionKey), message: digest(messageId), fingerprint };
+}
+
+/** Records a message that reached markdown by some other way than `add`. */
+export async function noteIdentity(sql: Sql, scope: Scope, message: Message): Promise<void> {
+  await insertIfNew(
+    sql,
+    identityOf(keyOf({ ...scope, id: message.sessionId }), message.messageId, message.fingerprint),
+  );
 }
 
 /** Records the messages that the session has not seen and returns them. A resend is left out. */

@@ -36,6 +36,11 @@ export class Folders {
     return join(this.state, "owners", hash.slice(0, 2), hash.slice(2));
   }
 
+  /** A file that a command and the server hand each other. */
+  transfer(name: string): string {
+    return join(this.state, "transfers", name);
+  }
+
   find(owner: Owner): string | null {
     return segmentsOf(owner).reduce<string | null>((parent, id) => parent && findChild(parent, id), this.root);
   }

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import { EverkeepError } from "../support/errors.ts";
 import type { Database, Dialect } from "./database.ts";
+import { refuseNewer } from "./format.ts";
 
 /** The journal's format version is the number of these that were applied. Never edit one that was released. */
 const MIGRATIONS: ((dialect: Dialect) => string)[] = [
@@ -80,12 +80,7 @@ export function migrate(database: Database): Promise<void> {
     const stored = await tx.sql.selectFrom("properties").select("value").where("name", "=", "format")
       .executeTakeFirst();
     const applied = Number(stored?.value ?? 0);
-    if (applied > MIGRATIONS.length) {
-      throw new EverkeepError(
-        "CONFIGURATION_ERROR",
-        `The journal has format ${applied} and this release reads up to ${MIGRATIONS.length}; upgrade Everkeep`,
-      );
-    }
+    refuseNewer("The journal", applied, MIGRATIONS.length);
     if (applied === MIGRATIONS.length) return;
     for (const migration of MIGRATIONS.slice(applied)) {
       const script = migration(dialect).replace(/\b(text|blob|real)\b/g, (type) => dialect.types[type] ?? type);
