@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { STRATEGIES } from "../strategies/mod.ts";
 import { Keyring } from "./access/keyring.ts";
 import { Cascade } from "./cascade/cascade.ts";
@@ -5,7 +6,10 @@ import { ERASURE_STRATEGIES } from "./erasure/strategies.ts";
 import { createChatModel } from "./models/chat.ts";
 import { createEmbedder, type Embedder } from "./models/embedder.ts";
 import { PromptSlots } from "./models/prompts.ts";
+import { startTelemetry } from "./observability/telemetry.ts";
+import { OmeFile } from "./ome/ome_file.ts";
 import { Scheduler } from "./ome/scheduler.ts";
+import type { AnyStrategy } from "./ome/strategy.ts";
 import { awaitEpisodes } from "./operations/tasks.ts";
 import { moveIn } from "./portability/everos/move_in.ts";
 import { Indexes } from "./search/indexes.ts";
@@ -21,6 +25,7 @@ import { openJournal } from "./store/journal.ts";
 import { MemoryReader } from "./store/reader.ts";
 import { lockRoot } from "./store/root_lock.ts";
 import { MemoryWriter } from "./store/writer.ts";
+import * as strategyApi from "./strategy_api.ts";
 import { type Clock, systemClock } from "./support/clock.ts";
 import type { Probe } from "./support/probe.ts";
 
@@ -32,6 +37,8 @@ export interface EverkeepOptions {
   clock?: Clock;
   /** An embedder that is passed in stays its caller's to start and close. */
   embedder?: Embedder;
+  /** Beside the built-in ones, or in place of those with their names. */
+  strategies?: AnyStrategy<Services>[];
   probe?: Probe;
 }
 
@@ -53,6 +60,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
   await migrateMarkdown(root);
   const database = await openJournal(folders, settings.database, parts);
 
+  const telemetry = parts.use(await startTelemetry(settings.observability, clock));
   const embedder = options.embedder ?? parts.adopt(createEmbedder(settings.embedding), (made) => made.close());
   const reader = new MemoryReader(
     database,
@@ -68,13 +76,15 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     database,
     clock,
     probe,
-    strategies: [...STRATEGIES, awaitEpisodes, ...ERASURE_STRATEGIES],
+    strategies: [...STRATEGIES, awaitEpisodes, ...ERASURE_STRATEGIES, ...options.strategies ?? []],
+    observe: telemetry.attempt.bind(telemetry),
     services: () => services,
     maxConcurrent: settings.ome.max_concurrent_runs,
     timeoutMs: settings.ome.run_timeout_seconds * 1000,
     timezone: settings.memory.timezone,
     retentionMs,
   });
+  const omeFile = new OmeFile({ path: join(root, "ome.toml"), clock, registry: scheduler.registry, api: strategyApi });
   const writer = new MemoryWriter({
     database,
     folders,
@@ -109,6 +119,8 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     cascade,
     sessions,
     scheduler,
+    omeFile,
+    telemetry,
     chat: createChatModel(settings.llm, clock),
     prompts: new PromptSlots(root),
     embedder,
@@ -116,6 +128,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     backfill,
   };
 
+  await omeFile.load();
   await Promise.all([isShared || scheduler.reclaimAll(), backfill.adoptEmbedder(), writer.recover()]);
   if (!options.embedder) embedder.start();
   scheduler.start();
@@ -123,7 +136,14 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
   await cascade.start();
   parts.defer(() => cascade.stop());
   await moveIn(services);
-  for (const routine of [backfill.routine, sessions.idleSweep, tombstoneExpiry(database, clock, retentionMs)]) {
+  for (
+    const routine of [
+      backfill.routine,
+      sessions.idleSweep,
+      omeFile.routine,
+      tombstoneExpiry(database, clock, retentionMs),
+    ]
+  ) {
     routine.start();
     parts.defer(() => routine.stop());
   }

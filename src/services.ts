@@ -3,6 +3,8 @@ import type { Cascade } from "./cascade/cascade.ts";
 import type { ChatModel } from "./models/chat.ts";
 import type { Embedder } from "./models/embedder.ts";
 import type { PromptSlots } from "./models/prompts.ts";
+import type { Telemetry } from "./observability/telemetry.ts";
+import type { OmeFile } from "./ome/ome_file.ts";
 import type { Scheduler } from "./ome/scheduler.ts";
 import type { Indexes } from "./search/indexes.ts";
 import type { VectorBackfill } from "./search/vector_backfill.ts";
@@ -26,6 +28,8 @@ export interface Services {
   cascade: Cascade;
   sessions: Sessions;
   scheduler: Scheduler<Services>;
+  omeFile: OmeFile<Services>;
+  telemetry: Telemetry;
   /** Null when none is configured. */
   chat: ChatModel | null;
   prompts: PromptSlots;

@@ -1,4 +1,4 @@
-// Everything that a strategy needs, ours or a user's.
+// Everything that a strategy needs, ours or a user's. Theirs import it as "everkeep/strategy".
 
 import type { Owner } from "./memory/owner.ts";
 import type { Run } from "./ome/run.ts";
@@ -6,6 +6,7 @@ import type { Strategy, StrategyOptions } from "./ome/strategy.ts";
 import type { Services } from "./services.ts";
 import type { Draft } from "./store/draft.ts";
 
+export { z } from "zod";
 export * from "./memory/clusters.ts";
 export * from "./memory/events.ts";
 export * from "./memory/facts.ts";

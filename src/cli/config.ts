@@ -15,6 +15,7 @@ export function configCommand(): Command {
 }
 
 function masked(key: string, value: unknown): unknown {
+  if (key === "headers") return Object.fromEntries(Object.keys(value!).map((name) => [name, "[redacted]"]));
   if (typeof value !== "string" || value === "") return value;
   return /key$|token$|secret|password|authorization/i.test(key) ? "[redacted]" : maskSecrets(value);
 }

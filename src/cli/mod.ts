@@ -35,7 +35,8 @@ export async function runCli(args: string[]): Promise<number> {
           `The log level is '${level}'; use debug, info, warning or error`,
         );
       }
-      startLogging(parseLogLevel(level.replace(/^warn$/i, "warning").replace(/^critical$/i, "fatal")));
+      const lowestLevel = parseLogLevel(level.replace(/^warn$/i, "warning").replace(/^critical$/i, "fatal"));
+      startLogging(lowestLevel, { serving: command.parent?.name() === "server" });
     });
   for (const command of COMMANDS) program.addCommand(command());
   try {

@@ -1,6 +1,7 @@
 import { type Context, Hono } from "hono";
 import { authorize } from "../access/gate.ts";
 import { isUnconfined, STRANGER, UNLIMITED } from "../access/grant.ts";
+import { metrics, METRICS_CONTENT_TYPE } from "../operations/metrics.ts";
 import { OPERATIONS } from "../operations/mod.ts";
 import type { AnyOperation, Call } from "../operations/operation.ts";
 import type { Services } from "../services.ts";
@@ -10,17 +11,22 @@ import { parseJson, readBody } from "./body.ts";
 import { openApiDocument, takesBody } from "./openapi.ts";
 import { checkHost, checkOrigin } from "./origin_guard.ts";
 import { errorResponse, jsonResponse } from "./responses.ts";
+import { templateFinder } from "./route_templates.ts";
 import { validate } from "./validation.ts";
 
 type Routing = { Bindings: Call };
 export type Handler = (request: Request) => Promise<Response>;
 
 const PREFIXES = ["/api/v2", "/api/v1"];
+/** Monitors ask these every few seconds, which would drown the real traffic. */
+const UNOBSERVED = new Set(["/health", "/ready", "/metrics"]);
+const METHODS = new Set(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]);
 
 export function createHandler(services: Services): Handler {
-  const { keyring, settings } = services;
+  const { keyring, settings, telemetry } = services;
   const app = routes();
   const lobby = routesForStrangers();
+  const templateOf = templateFinder(app.routes);
 
   function dispatch(request: Request, call: Call, needsKey: boolean): Response | Promise<Response> {
     if (!needsKey) return app.fetch(request, { ...call, grant: UNLIMITED });
@@ -28,14 +34,8 @@ export function createHandler(services: Services): Handler {
     return (grant === STRANGER ? lobby : app).fetch(request, { ...call, grant });
   }
 
-  return async (request) => {
+  async function respond(request: Request, call: Call): Promise<Response> {
     const { headers } = request;
-    const call: Call = {
-      services,
-      requestId: randomHex(),
-      userAgent: headers.get("user-agent") ?? "",
-      grant: STRANGER,
-    };
     const host = headers.get("host") ?? new URL(request.url).host;
     const origin = headers.get("origin");
     try {
@@ -50,6 +50,16 @@ export function createHandler(services: Services): Handler {
     } catch (error) {
       return errorResponse(call, pathOf(request), error);
     }
+  }
+
+  return (request) => {
+    const { headers } = request;
+    const requestId = randomHex();
+    const call: Call = { services, requestId, userAgent: headers.get("user-agent") ?? "", grant: STRANGER };
+    const path = templateOf(pathOf(request)) ?? "{unmatched}";
+    if (UNOBSERVED.has(path)) return respond(request, call);
+    const method = METHODS.has(request.method) ? request.method : "OTHER";
+    return telemetry.request({ requestId, method, path, headers }, () => respond(request, call));
   };
 }
 
@@ -89,10 +99,15 @@ function routes(): Hono<Routing> {
   const app = routerOf(Object.values(OPERATIONS));
   let document: object | undefined;
   app.get("/openapi.json", ({ env }) => jsonResponse(env, document ??= openApiDocument(OPERATIONS)));
+  app.get("/metrics", async ({ env }) => {
+    authorize(env.grant, "read", {});
+    const headers = { "content-type": METRICS_CONTENT_TYPE, "x-request-id": env.requestId };
+    return new Response(await metrics(env.services), { headers });
+  });
 
-  const known = app.routes.map(({ path }) => new RegExp(`^${path.replace(/:\w+/g, "[^/]+")}$`));
+  const templateOf = templateFinder(app.routes);
   app.notFound(({ env, req }) =>
-    known.some((pattern) => pattern.test(req.path))
+    templateOf(req.path)
       ? errorResponse(env, req.path, new EverkeepError("BAD_REQUEST", `This path does not take ${req.method}`), 405)
       : errorResponse(env, req.path, new EverkeepError("NOT_FOUND", "There is no such path; /openapi.json lists them"))
   );

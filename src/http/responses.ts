@@ -16,7 +16,9 @@ export function errorResponse(call: Call, path: string, failure: unknown, status
   const cause = explainStorage(failure);
   const { requestId, services: { clock, settings } } = call;
   const isExpected = cause instanceof EverkeepError;
-  if (!isExpected) log.error`Request ${requestId} failed: ${cause instanceof Error ? cause.stack : cause}`;
+  if (!isExpected) {
+    log.with({ request_id: requestId }).error`A request failed: ${cause instanceof Error ? cause.stack : cause}`;
+  }
   const { code, message, retryAfterMs } = isExpected
     ? cause
     : new EverkeepError("INTERNAL_ERROR", "Internal server error");

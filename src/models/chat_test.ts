@@ -1,7 +1,7 @@
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
 import { z } from "zod";
-import { JumpingClock } from "../../tests/support/fake_clock.ts";
+import { JumpingClock } from "../testing/jumping_clock.ts";
 import { serveOnLoopback } from "../../tests/support/loopback.ts";
 import { createChatModel } from "./chat.ts";
 

@@ -38,6 +38,7 @@ export class Scheduler<Services> {
   readonly #dispatcher: Dispatcher<Services>;
   readonly #workers: Workers<Services>;
   readonly #watchers: Watchers;
+  readonly #timetable: Routine;
   readonly #routines: Routine[];
 
   constructor(private readonly parts: SchedulerParts<Services>) {
@@ -50,8 +51,9 @@ export class Scheduler<Services> {
     this.#workers = new Workers({ ...parts, registry, queue, emit: this.emit.bind(this), onAttemptEnded: announce });
     database.listen(RUNS_READY, () => this.#workers.wake());
     this.#watchers = new Watchers(database, () => this.#workers.stopped);
+    this.#timetable = new Routine("Firing cron and idle triggers", clock, 1000, () => timetable.fireDue());
     this.#routines = [
-      new Routine("Firing cron and idle triggers", clock, 1000, () => timetable.fireDue()),
+      this.#timetable,
       new Routine("Forgetting old runs", clock, 60_000, () => this.#trimHistory()),
     ];
   }
@@ -80,6 +82,12 @@ export class Scheduler<Services> {
   /** Fires one strategy now, enabled or not. Returns null if its condition or its gate holds it back. */
   fire(tx: Transaction, strategy: AnyStrategy<Services>, payload: unknown): Promise<string | null> {
     return this.#dispatcher.fire(tx, strategy, payload, { delayMs: 0 });
+  }
+
+  /** Fires the cron and idle triggers that are due, without waiting for their next look. */
+  fireDue(): Promise<void> {
+    this.#timetable.wake();
+    return this.#timetable.idle();
   }
 
   /** Queues a run whatever the strategy's triggers, condition and gate say. */

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { VERSION } from "../version.ts";
 import { cascadeHealth, cascadeHealthSchema } from "./cascade.ts";
 import { chatHealth, chatHealthSchema } from "./chat_state.ts";
+import { omeHealth, omeHealthSchema } from "./ome_health.ts";
 import { defineOperation } from "./operation.ts";
 import { queueState } from "./tasks.ts";
 
@@ -24,6 +25,7 @@ export const health = defineOperation({
     index: z.object({ ...verdict, pending_vectors: z.int() }),
     llm: chatHealthSchema,
     cascade: cascadeHealthSchema,
+    ome: omeHealthSchema,
     memorize_queue: z.object({
       ...verdict,
       loop_alive: z.boolean(),
@@ -62,6 +64,7 @@ export const health = defineOperation({
       },
       llm: await chatHealth(services),
       cascade: await cascadeHealth(services),
+      ome: await omeHealth(services),
       memorize_queue: {
         healthy: accepting,
         reasons: accepting ? [] : ["The queue is full"],

@@ -11,10 +11,14 @@ import type { AnyOperation } from "./operation.ts";
 import { provenance } from "./provenance.ts";
 import { ready } from "./ready.ts";
 import { recall } from "./recall.ts";
+import { cancelRun, getRun, listRuns, retryRun } from "./runs.ts";
 import { search } from "./search.ts";
+import { listStrategies } from "./strategies.ts";
 import { bindTags, replaceTags, unbindTags } from "./tags.ts";
 import { getTask, listTasks, taskStats } from "./task_routes.ts";
 import { exportMemory, importMemory } from "./transfers.ts";
+import { traffic } from "./traffic.ts";
+import { trigger } from "./trigger.ts";
 import { update } from "./update.ts";
 
 /** The route table. A fixed path comes before a path with a parameter that would also match it. */
@@ -45,6 +49,13 @@ export const OPERATIONS = {
   cascadeQuiesce,
   exportMemory,
   importMemory,
+  trigger,
+  listStrategies,
+  listRuns,
+  getRun,
+  retryRun,
+  cancelRun,
+  traffic,
   health,
   ready,
 } satisfies Record<string, AnyOperation>;

@@ -151,13 +151,21 @@ export const settingsSchema = z.object({
     max_concurrent_runs: count.default(20),
     run_timeout_seconds: whole.default(1800),
   }),
+  observability: section({
+    enabled: truth.default(false),
+    endpoint: text.refine((url) => url === "" || URL.canParse(url), "expected a URL").default(""),
+    headers: json(z.record(z.string(), z.string())).default({}),
+    service_name: text.default("everos"),
+    sample_rate: share.default(1),
+  }),
 });
 
 export type Settings = z.output<typeof settingsSchema>;
 
 /** Keys of EverOS that mean nothing here. They are not typos, so they are passed over in silence. */
 export const IGNORED_SETTINGS: readonly RegExp[] = [
-  /^(sqlite|lancedb|observability)(\.|$)/,
+  /^(sqlite|lancedb)(\.|$)/,
+  /^observability\.capture_content$/,
   /^(embedding|rerank)\.(max_retries|query_max_concurrent)$/,
   /^decider\.(rrf_k|no_new_core_patience|per_subquery_guarantee|retries|retry_backoff_seconds)$/,
   /^decider\.(core_overflow|full_text|fallback_core)$/,

@@ -52,6 +52,10 @@ export class MemoryReader {
     return loaded.memory;
   }
 
+  get usage(): { owners: number; bytes: number } {
+    return { owners: this.#loaded.size, bytes: this.#weight };
+  }
+
   /** Drops an owner from memory, with their index. */
   evict(key: string): void {
     this.#weight -= this.#loaded.get(key)?.weight ?? 0;

@@ -26,10 +26,12 @@ export async function spawnServer(root: string, env: Record<string, string> = {}
   const child = command(["server", "start", "--root", root, "--port", "0"], env).spawn();
   const serving = Promise.withResolvers<string>();
   let log = "";
+  let url: string | undefined;
   let hasEnded = false;
   const ended = (async () => {
     for await (const text of child.stderr.pipeThrough(new TextDecoderStream())) {
-      const url = /serving .* at (http:[\w/.:]+)/.exec(log += text)?.[1];
+      log += text;
+      url ??= /serving .* at (http:[\w/.:]+)/.exec(log)?.[1];
       if (url) serving.resolve(url);
     }
     hasEnded = true;

@@ -8,7 +8,7 @@ import { createEmbedder, type Embedder } from "../../src/models/embedder.ts";
 import { loadSettings } from "../../src/settings/load.ts";
 import { settingsSchema } from "../../src/settings/schema.ts";
 import type { CrashPoint } from "../../src/support/probe.ts";
-import { JumpingClock } from "./fake_clock.ts";
+import { JumpingClock } from "../../src/testing/jumping_clock.ts";
 import { vectorSettingsFor } from "./milvus.ts";
 import { databaseUrlFor } from "./postgres.ts";
 

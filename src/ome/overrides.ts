@@ -1,0 +1,84 @@
+// What `ome.toml` may say, and what that does to a strategy.
+
+import { z } from "zod";
+import { messageOf } from "../support/errors.ts";
+import { type AnyStrategy, isEssential } from "./strategy.ts";
+import { nextCronTime } from "./timetable.ts";
+import { type Trigger, triggersOf } from "./triggers.ts";
+
+const seconds = z.number().nonnegative().max(366 * 86_400);
+
+const overrideSchema = z.strictObject({
+  file: z.string().min(1),
+  enabled: z.boolean(),
+  max_retries: z.int().nonnegative(),
+  // A longer timer would overflow.
+  timeout_seconds: seconds.max(24 * 86_400),
+  delay_seconds: seconds,
+  cron: z.string().superRefine((pattern, context) => {
+    const problem = cronProblem(pattern);
+    if (problem) context.addIssue(problem);
+  }),
+  idle_seconds: seconds.positive(),
+  // EverOS's. Deadlines are checked every second, which satisfies any value.
+  scan_interval_seconds: seconds.positive(),
+  gate: z.strictObject({ threshold: z.int().positive(), cooldown_seconds: seconds, event_field: z.string() }).partial(),
+}).partial();
+
+export const omeFileSchema = z.strictObject({ strategies: z.record(z.string(), overrideSchema).default({}) });
+
+export type Override = z.output<typeof overrideSchema>;
+
+export function cronProblem(pattern: string): string | null {
+  if (pattern.trim().split(/\s+/).length !== 5) return `'${pattern}' does not have the five fields of a crontab`;
+  try {
+    return nextCronTime(pattern, "UTC", 0) === null ? `'${pattern}' names a day that never comes` : null;
+  } catch (error) {
+    return `'${pattern}' is not a crontab: ${messageOf(error)}`;
+  }
+}
+
+/** A table that does not suit its strategy is void, except for `enabled`; `problem` then says why. */
+export function overridden<Services>(
+  strategy: AnyStrategy<Services>,
+  { file: _, ...override }: Override,
+): { strategy: AnyStrategy<Services>; problem?: string } {
+  const { enabled = strategy.enabled, max_retries, timeout_seconds, delay_seconds, gate } = override;
+  if (isEssential(strategy)) {
+    const changes = Object.entries(override).some(([key, value]) => key !== "enabled" || !value);
+    return { strategy, problem: changes ? "callers rely on it, so it cannot be changed" : undefined };
+  }
+  const problem = whyUnsuited(strategy, override);
+  if (problem) return { strategy: { ...strategy, enabled }, problem: `${problem}, so only enabled applies` };
+  return {
+    strategy: {
+      ...strategy,
+      enabled,
+      maxRetries: max_retries ?? strategy.maxRetries,
+      timeoutMs: timeout_seconds === undefined ? strategy.timeoutMs : timeout_seconds * 1000,
+      delayMs: delay_seconds === undefined ? strategy.delayMs : delay_seconds * 1000,
+      triggers: strategy.triggers.map((trigger) => retimed(trigger, override)),
+      gate: !gate ? strategy.gate : {
+        threshold: gate.threshold ?? strategy.gate!.threshold,
+        cooldownSeconds: gate.cooldown_seconds ?? strategy.gate?.cooldownSeconds,
+        eventField: gate.event_field ?? strategy.gate?.eventField,
+      },
+    },
+  };
+}
+
+function whyUnsuited(strategy: AnyStrategy<never>, override: Override): string | null {
+  const { cron, idle_seconds, scan_interval_seconds, gate } = override;
+  const [idle] = triggersOf(strategy, "idle");
+  if (cron && triggersOf(strategy, "cron").length === 0) return "it has no cron trigger";
+  if ((idle_seconds || scan_interval_seconds) && !idle) return "it has no idle trigger";
+  if (scan_interval_seconds && scan_interval_seconds > (idle_seconds ?? idle.seconds) / 2) {
+    return "scan_interval_seconds is more than half of idle_seconds";
+  }
+  return gate && !gate.threshold && !strategy.gate ? "a new gate needs a threshold" : null;
+}
+
+function retimed<Payload>(trigger: Trigger<Payload>, { cron, idle_seconds }: Override): Trigger<Payload> {
+  if (trigger.kind === "cron") return { ...trigger, pattern: cron ?? trigger.pattern };
+  return trigger.kind === "idle" ? { ...trigger, seconds: idle_seconds ?? trigger.seconds } : trigger;
+}
