@@ -10,6 +10,7 @@ import type { Transaction } from "../store/database.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { truth } from "../support/lenient.ts";
 import { isSdkRequest } from "./dialect.ts";
+import { leftVerbatim, promptsField, verbatimField } from "./chat_state.ts";
 import { checkedOwner, scopeFields, scopeOf, sessionId, sessionOf } from "./fields.ts";
 import { messageSchema, prepareMessages } from "./incoming_messages.ts";
 import { type Call, defineOperation } from "./operation.ts";
@@ -36,7 +37,10 @@ export const add = defineOperation({
   summary: "Add messages to a session",
   access: "write",
   input: addSchema,
-  output: z.union([z.object({ message_count: z.int(), status: z.enum(["accumulated", "extracted"]) }), queuedSchema]),
+  output: z.union([
+    z.object({ message_count: z.int(), status: z.enum(["accumulated", "extracted"]), verbatim: verbatimField }),
+    queuedSchema,
+  ]),
   statuses: { 202: ({ status }) => status === "queued" },
   reach: (input) => ({
     scope: scopeOf(input),
@@ -72,10 +76,8 @@ export const add = defineOperation({
     const pending = applied.pending ??
       (deferred ? null : await waitOrQueue(call, session, "memory_add", applied.runIds));
     if (pending !== null) return { status: "queued" as const, message_count, pending };
-    return {
-      message_count,
-      status: applied.runIds.length > 0 && !deferred ? "extracted" as const : "accumulated" as const,
-    };
+    if (applied.runIds.length === 0 || deferred) return { message_count, status: "accumulated" as const };
+    return { message_count, status: "extracted" as const, verbatim: await leftVerbatim(call.services, applied.runIds) };
   },
 });
 
@@ -84,8 +86,11 @@ export const flush = defineOperation({
   path: "/memory/flush",
   summary: "Turn a session's buffered messages into memory now",
   access: "write",
-  input: z.object({ session_id: sessionId, ...scopeFields }),
-  output: z.union([z.object({ status: z.enum(["extracted", "no_extraction"]) }), queuedSchema]),
+  input: z.object({ session_id: sessionId, ...scopeFields, prompts: promptsField }),
+  output: z.union([
+    z.object({ status: z.enum(["extracted", "no_extraction"]), verbatim: verbatimField }),
+    queuedSchema,
+  ]),
   statuses: { 202: ({ status }) => status === "queued" },
   reach: (input) => ({ scope: scopeOf(input), owners: [] }),
 
@@ -96,13 +101,14 @@ export const flush = defineOperation({
     const tasking = isSdkRequest(call) ? "never" : "behind others";
     const applied = await sessions.send(
       session,
-      () => apply(call, session, "memory_flush", tasking, (tx) => sessions.flush(tx, session)),
+      () => apply(call, session, "memory_flush", tasking, (tx) => sessions.flush(tx, session, input.prompts)),
     );
     const pending = tasking === "never"
       ? await waitForAll(call, session, applied.runIds)
       : applied.pending ?? await waitOrQueue(call, session, "memory_flush", applied.runIds);
     if (pending !== null) return { status: "queued" as const, message_count: 0, pending };
-    return { status: applied.runIds.length > 0 ? "extracted" as const : "no_extraction" as const };
+    if (applied.runIds.length === 0) return { status: "no_extraction" as const };
+    return { status: "extracted" as const, verbatim: await leftVerbatim(call.services, applied.runIds) };
   },
 });
 
