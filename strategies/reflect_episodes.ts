@@ -1,4 +1,5 @@
 import {
+  allUsers,
   type Cluster,
   clustersOf,
   defineStrategy,
@@ -12,7 +13,6 @@ import {
   isTold,
   membership,
   onCron,
-  ownerOfKey,
   receiptKind,
   type Services,
 } from "../src/strategy_api.ts";
@@ -34,9 +34,8 @@ export const reflectEpisodes = defineStrategy({
 
   async execute(run, services) {
     if (!services.chat) return;
-    const rows = await services.database.sql.selectFrom("owners").select("key").orderBy("key").execute();
     const failures: Error[] = [];
-    for (const owner of rows.map(({ key }) => ownerOfKey(key)).filter(({ track }) => track === "user")) {
+    for (const owner of await allUsers(services.database.sql)) {
       const largest = clustersOf(await services.reader.open(owner), episodeKind)
         .map(({ id, members }) => ({ id, members: members.filter(isTold) }))
         .filter(({ members }) => members.length > 1)

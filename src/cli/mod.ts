@@ -10,6 +10,7 @@ import { configCommand } from "./config.ts";
 import { databaseCommand } from "./database.ts";
 import { exportCommand } from "./export.ts";
 import { initCommand } from "./init.ts";
+import { reextractCommand } from "./reextract.ts";
 import { serverCommand } from "./server.ts";
 
 /** Commands import the heavy parts only when they run, which keeps start-up short. */
@@ -22,6 +23,7 @@ const COMMANDS = [
   restoreCommand,
   exportCommand,
   databaseCommand,
+  reextractCommand,
 ];
 
 /** Returns the exit code. */

@@ -11,6 +11,7 @@ import type { AnyOperation } from "./operation.ts";
 import { provenance } from "./provenance.ts";
 import { ready } from "./ready.ts";
 import { recall } from "./recall.ts";
+import { reextract } from "./reextract.ts";
 import { cancelRun, getRun, listRuns, retryRun } from "./runs.ts";
 import { search } from "./search.ts";
 import { listStrategies } from "./strategies.ts";
@@ -28,6 +29,7 @@ export const OPERATIONS = {
   get,
   search,
   recall,
+  reextract,
   listFacts,
   provenance,
   edit,
