@@ -47,7 +47,11 @@ Deno.test("any node takes any request", async (test) => {
 
   await test.step("what one acknowledges the next one finds, buffered or written, and in order", async () => {
     for (let turn = 0; turn < 12; turn++) {
-      await nodes[turn % 3].call("add", { session_id: "relay", messages: [said("ann", `word${turn}x`)], defer_extraction: true });
+      await nodes[turn % 3].call("add", {
+        session_id: "relay",
+        messages: [said("ann", `word${turn}x`)],
+        defer_extraction: true,
+      });
       assert.ok(await found(nodes[(turn + 1) % 3], "ann", `word${turn}x`));
     }
     assert.equal((await second.call("flush", { session_id: "relay" })).status, "extracted");
@@ -78,15 +82,19 @@ Deno.test("any node takes any request", async (test) => {
       assert.deepEqual([...filesHolding(folder, "Zanzibar"), ...filesHolding(folder, "wombat")], []);
     }
     await remember(second, "wombat", "I am back", T0 + DAY);
-    for (const node of nodes) assert.deepEqual((await episodesOf(node, "wombat")).map((text) => /back/.test(text)), [true]);
+    for (const node of nodes) {
+      assert.deepEqual((await episodesOf(node, "wombat")).map((text) => /back/.test(text)), [true]);
+    }
   });
 
   await test.step("a revoked key is refused by every node at once, and readiness needs none", async () => {
     const key = await createKey(root.path, { name: "app", grant: UNLIMITED, requestsPerMinute: null });
     const statuses = (path: string) =>
-      Promise.all(nodes.map(async (node) =>
-        (await node.request(path, undefined, { headers: { authorization: `Bearer ${key.secret}` } })).status
-      ));
+      Promise.all(
+        nodes.map(async (node) =>
+          (await node.request(path, undefined, { headers: { authorization: `Bearer ${key.secret}` } })).status
+        ),
+      );
     assert.deepEqual(await statuses("/api/v2/tasks"), [200, 200, 200]);
     await revokeKey(root.path, key.id);
     assert.deepEqual(await statuses("/api/v2/tasks"), [401, 401, 401]);
@@ -99,7 +107,9 @@ Deno.test("nodes share the vectors that any of them has made", async () => {
   await using provider = serveOnLoopback(async (request) => {
     const { input } = await request.json();
     embedded.push(...input);
-    return Response.json({ data: input.map((text: string, index: number) => ({ index, embedding: [1, text.length] })) });
+    return Response.json({
+      data: input.map((text: string, index: number) => ({ index, embedding: [1, text.length] })),
+    });
   });
   using root = temporaryRoot();
   const url = await postgres.createDatabase();
@@ -108,7 +118,11 @@ Deno.test("nodes share the vectors that any of them has made", async () => {
     EVEROS_EMBEDDING__API_KEY: "any",
   });
   for (const [round, writer] of nodes.entries()) {
-    await writer.call("add", { session_id: "s", messages: [said("ann", `I have ${round} hives`)], defer_extraction: true });
+    await writer.call("add", {
+      session_id: "s",
+      messages: [said("ann", `I have ${round} hives`)],
+      defer_extraction: true,
+    });
     await eventually(async () => assert.equal((await writer.request("/health")).body.index.pending_vectors, 0));
     for (const node of nodes) {
       assert.equal((await node.call("search", { user_id: "ann", query: "bees", method: "vector" })).episodes.length, 1);
@@ -137,7 +151,9 @@ Deno.test("a node that is paused in the middle of commits holds up only their ow
     assert.equal(episodes.length, 1);
   }
   assert.equal((await remember(other, "fay", "I am not held up")).status, "extracted");
-  for (const user of [claimed, "eve"]) await eventually(async () => assert.equal((await episodesOf(other, user)).length, 1));
+  for (const user of [claimed, "eve"]) {
+    await eventually(async () => assert.equal((await episodesOf(other, user)).length, 1));
+  }
   const overtaken = "select from runs where strategy = 'extract_episode' and attempt > 1";
   await eventually(async () => assert.equal((await queryPostgres(url, overtaken)).length, 4));
 
@@ -151,7 +167,9 @@ Deno.test("a node that is paused in the middle of commits holds up only their ow
       assert.deepEqual(said, user === claimed ? ["before"] : ["before", "during"]);
     }
   }
-  const copies = filesHolding(join(root.path, "default_app"), "before the pause").filter((path) => path.includes("source"));
+  const copies = filesHolding(join(root.path, "default_app"), "before the pause").filter((path) =>
+    path.includes("source")
+  );
   assert.deepEqual(copies.map((path) => Deno.readTextFileSync(path).match(/before the pause/g)!.length), [1, 1, 1, 1]);
 });
 
@@ -168,7 +186,13 @@ Deno.test("a cron run fires once, however many nodes watch the clock", async () 
     const database = nodes.adopt(await PostgresDatabase.open(url, 4), (opened) => opened.close());
     await migrate(database);
     const limits = { maxConcurrent: 2, retentionMs: DAY, timeoutMs: 0, timezone: "UTC" };
-    const scheduler = new Scheduler({ database, clock: systemClock, strategies: [tick], services: () => null, ...limits });
+    const scheduler = new Scheduler({
+      database,
+      clock: systemClock,
+      strategies: [tick],
+      services: () => null,
+      ...limits,
+    });
     nodes.adopt(scheduler, () => scheduler.stop(1000)).start();
   }));
   await eventually(() => assert.ok(fired.length >= 3));

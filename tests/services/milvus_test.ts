@@ -23,12 +23,16 @@ Deno.test("vectors are in Milvus alone, by owner and without text, and erasure r
   await server.remember("cars", [said("bo", "I drive an old Volvo")]);
   await embedded(server);
   const rows = () => milvus.rowsOf("erasure_passages_384");
-  const perOwner = async () => [...Map.groupBy(await rows(), ({ owner }) => owner).values()].map(({ length }) => length);
+  const perOwner = async () =>
+    [...Map.groupBy(await rows(), ({ owner }) => owner).values()].map(({ length }) => length);
   const [each, twice] = (await perOwner()).sort();
   assert.equal(twice, 2 * each);
   assert.deepEqual(vectorFiles(server), []);
   assert.doesNotMatch(JSON.stringify(await rows()), /puppy|sourdough/);
-  assert.deepEqual((await server.search("bo", "dog", { method: "vector" })).filter(({ user_id }) => user_id !== "bo"), []);
+  assert.deepEqual(
+    (await server.search("bo", "dog", { method: "vector" })).filter(({ user_id }) => user_id !== "bo"),
+    [],
+  );
 
   await server.call("delete", { session_id: "pets" });
   assert.deepEqual(await perOwner(), [each, each]);
@@ -42,16 +46,23 @@ Deno.test("a large owner gets the same answers from either backend, with or with
   await using server = await TestServer.start(ON_DISK);
   const things = ["invoice", "meeting", "deadline", "budget", "printer", "contract"];
   for (const [day, thing] of things.entries()) {
-    const notes = Array.from({ length: 90 }, (_, at) => said("ann", `The ${thing} number ${at} is due`, T0 + day * DAY + at));
+    const notes = Array.from(
+      { length: 90 },
+      (_, at) => said("ann", `The ${thing} number ${at} is due`, T0 + day * DAY + at),
+    );
     await server.remember(thing, notes);
   }
   await server.remember("pets", [said("ann", "My puppy chews everything", T0 + 9 * DAY)]);
   const answers = async () => {
     await embedded(server);
     const asked = [{ query: "dog" }, { query: "bill that is due", filters: { session_id: "pets" }, radius: 0 }];
-    return await Promise.all(["vector", "hybrid"].flatMap((method) =>
-      asked.map(async ({ query, ...more }) => (await server.search("ann", query, { method, top_k: 1, ...more }))[0]?.id)
-    ));
+    return await Promise.all(
+      ["vector", "hybrid"].flatMap((method) =>
+        asked.map(async ({ query, ...more }) =>
+          (await server.search("ann", query, { method, top_k: 1, ...more }))[0]?.id
+        )
+      ),
+    );
   };
   const onDisk = await answers();
   assert.equal(new Set(onDisk).size, 1);
@@ -84,7 +95,10 @@ Deno.test("while Milvus is away, writes succeed and search uses keywords and say
   await milvus.resume();
   await embedded(server);
   await eventually(async () => {
-    assert.deepEqual([(await search("dog")).episodes[0]?.session_id, (await search("car")).episodes[0]?.session_id], ["pets", "cars"]);
+    assert.deepEqual([(await search("dog")).episodes[0]?.session_id, (await search("car")).episodes[0]?.session_id], [
+      "pets",
+      "cars",
+    ]);
     assert.ok((await server.health()).index.healthy);
   });
 });
