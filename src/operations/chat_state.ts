@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { CellClosed } from "../memory/events.ts";
 import { episodeKind } from "../memory/kinds/mod.ts";
 import type { Services } from "../services.ts";
+import type { Transaction } from "../store/database.ts";
 
 export const promptsField = z.record(z.string().max(64), z.string().max(20_000)).optional()
   .describe("Prompt templates for this call, by slot");
@@ -11,16 +12,19 @@ export const promptsField = z.record(z.string().max(64), z.string().max(20_000))
 export const verbatimField = z.boolean().optional()
   .describe("With `extracted`: an episode is the dated transcript, since no chat model has told it");
 
-/** Whether any of these finished runs of episode extraction left a verbatim episode. */
-export async function leftVerbatim({ chat, database, reader }: Services, runIds: string[]): Promise<boolean> {
-  if (!chat) return true;
-  for (
-    const { payload } of await database.sql.selectFrom("runs").select("payload").where("id", "in", runIds).execute()
-  ) {
-    const { owners: [owner], cellId }: CellClosed = JSON.parse(payload);
+/** The cells that these runs are to tell. Ask in the transaction that queued them: a finished run keeps no payload. */
+export async function cellsToTell({ chat }: Services, { sql }: Transaction, runIds: string[]): Promise<CellClosed[]> {
+  if (!chat || runIds.length === 0) return [];
+  const runs = await sql.selectFrom("runs").select("payload").where("id", "in", runIds)
+    .where("strategy", "=", "extract_episode").execute();
+  return runs.map(({ payload }) => JSON.parse(payload));
+}
+
+export async function leftVerbatim({ chat, reader }: Services, cells: CellClosed[]): Promise<boolean> {
+  for (const { owners: [owner], cellId } of cells) {
     if ((await reader.open(owner)).childrenOf(episodeKind, cellId)[0]?.verbatim) return true;
   }
-  return false;
+  return chat === null;
 }
 
 export const chatHealthSchema = z.object({

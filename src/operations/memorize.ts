@@ -5,12 +5,13 @@ import { Buffer } from "node:buffer";
 import { z } from "zod";
 import { authorizeSession } from "../access/gate.ts";
 import { soleOwner } from "../access/grant.ts";
+import type { CellClosed } from "../memory/events.ts";
 import type { Owner, Session } from "../memory/owner.ts";
 import type { Transaction } from "../store/database.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { truth } from "../support/lenient.ts";
 import { isSdkRequest } from "./dialect.ts";
-import { leftVerbatim, promptsField, verbatimField } from "./chat_state.ts";
+import { cellsToTell, leftVerbatim, promptsField, verbatimField } from "./chat_state.ts";
 import { checkedOwner, scopeFields, scopeOf, sessionId, sessionOf } from "./fields.ts";
 import { messageSchema, prepareMessages } from "./incoming_messages.ts";
 import { type Call, defineOperation } from "./operation.ts";
@@ -77,7 +78,7 @@ export const add = defineOperation({
       (deferred ? null : await waitOrQueue(call, session, "memory_add", applied.runIds));
     if (pending !== null) return { status: "queued" as const, message_count, pending };
     if (applied.runIds.length === 0 || deferred) return { message_count, status: "accumulated" as const };
-    return { message_count, status: "extracted" as const, verbatim: await leftVerbatim(call.services, applied.runIds) };
+    return { message_count, status: "extracted" as const, verbatim: await leftVerbatim(call.services, applied.cells) };
   },
 });
 
@@ -108,7 +109,7 @@ export const flush = defineOperation({
       : applied.pending ?? await waitOrQueue(call, session, "memory_flush", applied.runIds);
     if (pending !== null) return { status: "queued" as const, message_count: 0, pending };
     if (applied.runIds.length === 0) return { status: "no_extraction" as const };
-    return { status: "extracted" as const, verbatim: await leftVerbatim(call.services, applied.runIds) };
+    return { status: "extracted" as const, verbatim: await leftVerbatim(call.services, applied.cells) };
   },
 });
 
@@ -128,7 +129,7 @@ function apply(
   type: TaskType,
   tasking: "always" | "behind others" | "never",
   change: (tx: Transaction) => Promise<string[]>,
-): Promise<{ runIds: string[]; pending: number | null }> {
+): Promise<{ runIds: string[]; cells: CellClosed[]; pending: number | null }> {
   return call.services.database.write(async (tx) => {
     const caller = soleOwner(call.grant);
     if (caller) {
@@ -138,10 +139,11 @@ function apply(
       );
     }
     const runIds = await change(tx);
+    const cells = await cellsToTell(call.services, tx, runIds);
     const ahead = await unfinishedTasks(tx.sql, session);
-    if (tasking === "never" || (tasking === "behind others" && ahead === 0)) return { runIds, pending: null };
+    if (tasking === "never" || (tasking === "behind others" && ahead === 0)) return { runIds, cells, pending: null };
     await queueTask(tx, call, type, { session, runIds }, { ahead, mayRefuse: true });
-    return { runIds, pending: ahead + 1 };
+    return { runIds, cells, pending: ahead + 1 };
   });
 }
 
