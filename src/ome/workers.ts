@@ -47,7 +47,7 @@ export class Workers<Services> {
   /** Gives attempts `graceMs` to end. The rest are interrupted, and any node can take their runs at once. */
   async stop(graceMs: number): Promise<void> {
     await this.#claiming.stop();
-    await endsWithin(graceMs, Promise.all(this.#active.values()));
+    if (graceMs > 0) await endsWithin(graceMs, Promise.all(this.#active.values()));
     for (const attempt of this.#active.keys()) attempt.interrupt();
     await Promise.all([...this.#active.values(), this.#renewing.stop()]);
   }
