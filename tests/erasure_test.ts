@@ -1,6 +1,10 @@
 import assert from "node:assert/strict";
+import { episodeKind } from "../src/memory/kinds/mod.ts";
+import { DEFAULT_SCOPE, ownerIn } from "../src/memory/owner.ts";
+import { liveEpisodes } from "../src/memory/visibility.ts";
 import { CRASH_POINTS } from "../src/support/probe.ts";
 import { echoModel, task } from "./support/echo_model.ts";
+import { SDK } from "./support/sdk.ts";
 import { answered, DAY, eventually, said, T0, TestServer } from "./support/server.ts";
 
 async function purged(server: TestServer, { task_id }: { task_id: string }) {
@@ -181,8 +185,6 @@ Deno.test("delete_by_ids takes episodes by either id, provisional ones too, and 
   assert.deepEqual((await server.episodes("ann")).map(({ subject }) => subject), ["Oslo", "Lima"]);
 });
 
-const SDK = { "user-agent": "OpenAPI-Generator/1.2.0/python" };
-
 Deno.test("a deleted message leaves its episode, facts, profile and case, which are made again without it", async () => {
   await using model = echoModel();
   await using server = await TestServer.start({ llm: model.settings });
@@ -235,6 +237,43 @@ Deno.test("a deleted fact takes its profile item, and neither comes back", async
   await server.settled();
   assert.deepEqual((await facts()).map(({ content }: { content: string }) => content), ["I keep bees"]);
   assert.deepEqual((await listed(server, "profile", { user_id: "ann" }))[0].profile_data.explicit_info, []);
+});
+
+Deno.test("a merge goes with any of its episodes, whose fellows stand alone again, and takes them all with it", async () => {
+  await using server = await TestServer.start();
+  const merge = (content: string) =>
+    server.services.writer.commit(ownerIn(DEFAULT_SCOPE, "user", "ann"), async (draft) => {
+      const members = liveEpisodes(await draft.memory());
+      const { id } = await draft.add(episodeKind, {
+        ...members[0],
+        sessionId: null,
+        parentType: "cluster",
+        parentId: "c",
+        content,
+      });
+      for (const member of members) await draft.put(episodeKind, { ...member, deprecatedBy: id });
+      return `ann_${id}`;
+    });
+  for (const place of ["Zanzibar", "Oslo", "Lima"]) await server.remember(place.toLowerCase(), [said("ann", place)]);
+  await merge("Zanzibar, Oslo and Lima");
+  await erase(server, "delete", { session_id: "zanzibar" });
+  assert.deepEqual((await server.episodes("ann")).map(({ subject }) => subject), ["Oslo", "Lima"]);
+
+  await erase(server, "delete_by_ids", { memory_type: "episode", memory_ids: [await merge("Oslo and Lima")] });
+  await assertGone(server, "Zanzibar", "Oslo", "Lima");
+});
+
+Deno.test("a damaged file is named and holds an erasure up until it is mended, and a crash's leftovers go too", async () => {
+  await using server = await TestServer.start();
+  await server.remember("s", [said("ann", "Zanzibar")]);
+  const path = server.pathOf("ann", "episodes", "episode-2026-05-04.md");
+  const sound = Deno.readTextFileSync(path);
+  Deno.writeTextFileSync(server.pathOf("ann", "episodes", ".episode-2026-05-04.md.tmp.0123abcd"), sound);
+  Deno.writeTextFileSync(path, sound.replace("---\n", "---\ntitle: [oops\n"));
+  const { status, error } = await server.post("delete", { session_id: "s" });
+  assert.deepEqual([status, /episode-2026-05-04\.md/.test(error.message)], [503, true]);
+  Deno.writeTextFileSync(path, sound);
+  await eventually(() => assertGone(server, "Zanzibar"));
 });
 
 Deno.test("delete refuses to guess what is meant", async () => {

@@ -17,8 +17,7 @@ import {
 import { withMembers } from "../memory/lineage.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { sourcesOf } from "../memory/visibility.ts";
-
-export type Picks = (kind: Kind, record: LogRecord) => boolean;
+import type { Picks } from "./picks.ts";
 
 export const LOG_KINDS = KINDS.filter((kind) => kind.layout === "log") as LogKind[];
 

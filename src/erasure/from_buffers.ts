@@ -7,7 +7,7 @@ import { bury } from "../sessions/tombstones.ts";
 import { cellsInSession, dropCell, dropMessage, hideCell, messagesIn, showCell } from "../store/cells.ts";
 import type { Transaction } from "../store/database.ts";
 import { type Counts, sumOf } from "./counts.ts";
-import type { Target } from "./target.ts";
+import { takesWholeSessions, type Target } from "./target.ts";
 
 export class BufferErasure {
   readonly #key: string;
@@ -21,8 +21,7 @@ export class BufferErasure {
   }
 
   async erase(target: Target): Promise<Counts> {
-    // Also locks the session, so that its cells stay as they are read.
-    await this.#change((state) => state);
+    await this.services.sessions.lock(this.tx, this.session);
     const counts: Partial<Counts>[] = [];
     for (const [cell, holders] of await cellsInSession(this.tx.sql, this.#key)) {
       const leaving = holders.filter((holder) => !target.owner || holder === ownerKey(target.owner));
@@ -30,7 +29,7 @@ export class BufferErasure {
       if (target.what !== "message") counts.push(await this.#takeCellFrom(leaving, cell, holders));
       else if (leaving.length === holders.length) counts.push(await this.#takeMessage(target.messageId, cell, holders));
     }
-    if (target.what === "owner" || target.what === "session") await this.#change((state) => left(state, target.owner));
+    if (takesWholeSessions(target)) await this.#change((state) => left(state, target.owner));
     await this.services.scheduler.rewind(this.tx, { session: this.#key });
     return sumOf(counts);
   }

@@ -7,10 +7,10 @@ import { type Owner, scopeKey, sessionKey } from "../memory/owner.ts";
 import type { Services } from "../services.ts";
 import { barLessons } from "../sessions/tombstones.ts";
 import type { Sql } from "../store/database.ts";
-import type { Target } from "./target.ts";
+import { takesWholeSessions, type Target } from "./target.ts";
 
 export async function barPendingCases({ database, clock }: Services, target: Target): Promise<void> {
-  if (target.owner?.track !== "agent" || (target.what !== "owner" && target.what !== "session")) return;
+  if (target.owner?.track !== "agent" || !takesWholeSessions(target)) return;
   const agent = target.owner;
   const session = target.what === "session" ? target.session : null;
   await database.write(async ({ sql }) => {

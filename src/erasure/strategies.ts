@@ -6,6 +6,7 @@ import type { Transaction } from "../store/database.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { type Counts, sumOf } from "./counts.ts";
 import { Erasure } from "./erasure.ts";
+import { stepsUnder } from "./steps.ts";
 import type { Target } from "./target.ts";
 
 const PATIENCE_MS = 50_000;
@@ -43,7 +44,7 @@ const eraseMemory: Strategy<Order | null, Services> = {
     await services.cascade.ready;
     const counts: Counts[] = [];
     for (const [at, target] of targets.entries()) {
-      counts.push(await new Erasure(run, services, target, String(at)).carryOut());
+      counts.push(await new Erasure(services, stepsUnder(`target ${at}`, run), target).carryOut());
     }
     await run.transaction("forget what was erased", async (tx) => {
       await tx.sql.deleteFrom("steps").where("run_id", "=", run.id).execute();

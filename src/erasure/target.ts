@@ -7,3 +7,13 @@ export type Target =
   | { what: "message"; session: Session; owner: Owner | null; messageId: string }
   /** The ids of facts, of episodes and of their cells. */
   | { what: "records"; owner: Owner; ids: string[] };
+
+/** Whether its owner, or everyone, leaves the sessions that it touches, rather than lose a part of them. */
+export function takesWholeSessions({ what }: Target): boolean {
+  return what === "owner" || what === "session";
+}
+
+export function sessionNamed(target: Target, id: string): Session {
+  const { appId, projectId } = "session" in target ? target.session : target.owner;
+  return { appId, projectId, id };
+}

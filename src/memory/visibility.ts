@@ -14,6 +14,7 @@ import {
   type Source,
   sourceKind,
 } from "./kinds/mod.ts";
+import { wordsOf } from "./likeness.ts";
 import type { OwnerMemory } from "./owner_memory.ts";
 import { receiptOf } from "./receipts.ts";
 
@@ -93,6 +94,18 @@ export function episodeOverSources(memory: OwnerMemory, cellId: string): Episode
   const [own] = memory.childrenOf(episodeKind, cellId);
   const current = own && currentEpisode(memory, own);
   return current && !isCorrected(own) && (current === own || !isCorrected(current)) ? current : undefined;
+}
+
+/**
+ * An episode's subject and summary. A correction may leave them as they were, so one that repeats a word of the
+ * messages which the content no longer has is left out.
+ */
+export function headingsOf(memory: OwnerMemory, episode: Episode): string[] {
+  const headings = [episode.subject, episode.summary];
+  if (!isCorrected(episode)) return headings;
+  const said = new Set(sourcesOf(memory, episode.parentId).flatMap(({ text }) => wordsOf(text)));
+  const withdrawn = said.difference(new Set(wordsOf(episode.content)));
+  return headings.filter((heading) => !wordsOf(heading).some((word) => withdrawn.has(word)));
 }
 
 /** A skill's body followed by its references in name order. */

@@ -27,8 +27,9 @@ const clearSteps = prepared((sql, { id }: { id: string }) =>
   sql.updateTable("steps").set({ result: null }).where("run_id", "=", id)
 );
 
+/** A task's stays, since callers read from it what the task made. */
 const clearPayload = prepared((sql, { id }: { id: string }) =>
-  sql.updateTable("runs").set({ payload: "null" }).where("id", "=", id)
+  sql.updateTable("runs").set({ payload: "null" }).where("id", "=", id).where("task_type", "is", null)
 );
 
 const lockResumable = prepared((sql, { id }: { id: string }) =>

@@ -1,5 +1,13 @@
 import { z } from "zod";
-import { caseKind, episodeKind, feedbackKind, profileKind, skillKind } from "../memory/kinds/mod.ts";
+import {
+  caseKind,
+  episodeKind,
+  feedbackKind,
+  type MemoryRecord,
+  profileKind,
+  sessionIdOf,
+  skillKind,
+} from "../memory/kinds/mod.ts";
 import { itemsOf } from "../memory/profile_items.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { masked } from "./fields.ts";
@@ -42,11 +50,13 @@ export const feedback = defineOperation({
 
     return await writer.commit(owner, async (draft) => {
       const memory = await draft.memory();
-      if (!memory.originOf(kind, id) && !memory.bufferedCells.has(id)) throw notFound(input.memory_id);
+      const [record, cell] = [memory.get<MemoryRecord>(kind, id), memory.bufferedCells.get(id)];
+      if (!record && !cell) throw notFound(input.memory_id);
       if (item_id && !itemsOf(memory.get(profileKind, id)!).some((item) => item.item_id === item_id)) {
         throw new EverkeepError("NOT_FOUND", `The profile has no item ${item_id}`);
       }
-      const target = { parentType: kind.name, parentId: item_id ?? id };
+      const sessionId = cell?.messages[0].sessionId ?? sessionIdOf(record ?? null);
+      const target = { parentType: kind.name, parentId: item_id ?? id, sessionId };
       const said = masked(settings, { note, suggestion });
       const saved = await draft.add(feedbackKind, { timestamp: clock.now(), ...target, rating, reason, ...said });
       return { id: new Views(memory, call).idOf(feedbackKind, saved) };

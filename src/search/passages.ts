@@ -19,7 +19,14 @@ import {
 import { fullTextOf, type Message, sendersOf, timeOf } from "../memory/message.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { clip, withoutRecalledContext } from "../memory/text.ts";
-import { episodeOfFact, episodeOverSources, factsOf, skillContent, sourcesOf } from "../memory/visibility.ts";
+import {
+  episodeOfFact,
+  episodeOverSources,
+  factsOf,
+  headingsOf,
+  skillContent,
+  sourcesOf,
+} from "../memory/visibility.ts";
 import { digest } from "../support/hash.ts";
 
 const CHUNK_LENGTH = 1000;
@@ -142,7 +149,7 @@ function episodePassages(memory: OwnerMemory, id: string): Passage[] {
   const repeatsSources = episode.verbatim && !isCorrected(episode) &&
     memory.childrenOf(sourceKind, episode.parentId).length > 0;
   const content = oneLine(episode.content);
-  const headings = [episode.subject, episode.summary].filter((text) => !content.includes(oneLine(text)));
+  const headings = headingsOf(memory, episode).filter((text) => !content.includes(oneLine(text)));
   return [
     ...chunked("episode", id, [...headings, repeatsSources ? "" : episode.content].join("\n"), group),
     ...factsOf(memory, episode).flatMap((fact) =>

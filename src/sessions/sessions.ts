@@ -71,7 +71,7 @@ export class Sessions {
     incoming: readonly IncomingMessage[],
     { deferred, urgent, restore }: { deferred: boolean; urgent: boolean; restore?: boolean },
   ): Promise<string[]> {
-    const { state } = await this.#lock(tx, session);
+    const { state } = await this.lock(tx, session);
     const key = sessionKey(session);
     const messages = await admit(tx.sql, key, restore ? incoming : await unburied(tx.sql, key, incoming));
     if (messages.length === 0) return [];
@@ -91,7 +91,7 @@ export class Sessions {
    * in which only the assistant speaks is theirs.
    */
   async claim(tx: Transaction, session: Session, newcomer: Owner | null): Promise<Owner[]> {
-    const { state, dueAt } = await this.#lock(tx, session);
+    const { state, dueAt } = await this.lock(tx, session);
     const holders = ownersIn(
       session,
       state.cell ? holdersOf(state, state.cell) : { track: "user", ids: state.previousUsers },
@@ -111,27 +111,27 @@ export class Sessions {
 
   async flush(tx: Transaction, session: Session, prompts?: PromptOverrides): Promise<string[]> {
     if (!await this.#stateOf(tx.sql, session)) return [];
-    const { state } = await this.#lock(tx, session);
+    const { state } = await this.lock(tx, session);
     return await this.#carryOut(tx, session, state, flush(state), null, true, prompts);
   }
 
   /** Locks a session and carries out a decision about it. */
   async decide(tx: Transaction, session: Session, decide: (state: SessionState) => Decision): Promise<string[]> {
-    const { state, dueAt } = await this.#lock(tx, session);
+    const { state, dueAt } = await this.lock(tx, session);
     const decision = decide(state);
     return await this.#carryOut(tx, session, state, decision, decision.state.cell && dueAt, false);
   }
 
   /** Forgets a session that nobody holds, with any tool results that were waiting for a holder. */
   async end(tx: Transaction, session: Session): Promise<void> {
-    const { state } = await this.#lock(tx, session);
+    const { state } = await this.lock(tx, session);
     if (state.cell) await dropCell(tx.sql, state.cell.id, []);
     await tx.sql.deleteFrom("sessions").where("key", "=", sessionKey(session)).execute();
   }
 
   /** Closes the first `count` messages of an open cell; the rest stay buffered. Does nothing if it has closed. */
   async cut(tx: Transaction, session: Session, cellId: string, count: number): Promise<string[]> {
-    const { state, dueAt } = await this.#lock(tx, session);
+    const { state, dueAt } = await this.lock(tx, session);
     if (state.cell?.id !== cellId || count <= 0 || count >= state.cell.count) return [];
     const messages = await messagesIn(tx.sql, cellId);
     const emptied = { ...state, cell: null };
@@ -161,7 +161,8 @@ export class Sessions {
     return row && JSON.parse(row.state);
   }
 
-  async #lock(tx: Transaction, session: Session): Promise<{ state: SessionState; dueAt: number | null }> {
+  /** Keeps the session, and so its cells, as they are until the transaction ends. */
+  async lock(tx: Transaction, session: Session): Promise<{ state: SessionState; dueAt: number | null }> {
     const [row] = await lockSession(tx.sql, { key: sessionKey(session) });
     return { state: JSON.parse(row.state), dueAt: row.due_at };
   }
@@ -203,7 +204,7 @@ export class Sessions {
     await Promise.all(due.map(({ key }) =>
       database.write(async (tx) => {
         const session = sessionOfKey(key);
-        const { state, dueAt } = await this.#lock(tx, session);
+        const { state, dueAt } = await this.lock(tx, session);
         if (dueAt !== null && dueAt <= clock.now()) await this.#carryOut(tx, session, state, close(state), null, false);
       })
     ));

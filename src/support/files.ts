@@ -36,6 +36,15 @@ export async function syncFolder(path: string): Promise<void> {
   await folder.sync();
 }
 
+/** Removes what `replaceFile` left under a folder when it was cut short. Nobody may be writing there. */
+export async function removeTemporaryFiles(folder: string | null): Promise<void> {
+  if (folder === null) return;
+  for await (const { name, isDirectory } of Deno.readDir(folder)) {
+    if (isDirectory) await removeTemporaryFiles(join(folder, name));
+    else if (/^\..+\.tmp\.[0-9a-f]{8}$/.test(name)) await Deno.remove(join(folder, name));
+  }
+}
+
 /**
  * Replaces a file in one step and syncs it. `mayReplace` is asked at the last moment;
  * when it says no, the file is left alone and the result is null.

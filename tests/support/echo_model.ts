@@ -19,6 +19,13 @@ const ECHOES: Record<string, (data: string) => unknown> = {
   agent_case: (data) => (
     { is_worth_keeping: true, task_intent: "Fix the build", approach: data, key_insight: "", quality_score: 0.9 }
   ),
+  agent_skills: (data) => ({
+    skills: [{
+      name: "fix_builds",
+      description: "Fixes a build",
+      content: `1. Look\n2. Try\n3. Test\n4. Recall:\n${data}`,
+    }],
+  }),
 };
 
 /** A model whose every answer repeats what it was shown, so that a planted word reaches all that is derived. */

@@ -7,6 +7,8 @@ export interface Feedback extends LogRecord {
   parentType: string;
   /** The memory or, in a profile, the item. */
   parentId: string;
+  /** The memory's, if it has one. */
+  sessionId: string | null;
   rating: "positive" | "negative";
   reason: string | null;
   note: string | null;
@@ -23,6 +25,7 @@ export const feedbackKind: LogKind<Feedback> = {
     timestamp: time("timestamp"),
     parentType: text("parent_type"),
     parentId: text("parent_id"),
+    sessionId: nullable(text("session_id")),
     rating: choice("rating", ["positive", "negative"]),
     reason: nullable(text("reason")),
     note: nullable(section("Note")),
