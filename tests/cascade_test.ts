@@ -5,7 +5,6 @@ import { join } from "node:path";
 import { episodeKind } from "../src/memory/kinds/mod.ts";
 import { DEFAULT_SCOPE, ownerIn } from "../src/memory/owner.ts";
 import { deleteIndex, editFile, EPISODES, episodeTexts, eventuallyEpisodes, SOURCES } from "./support/edits.ts";
-import { POSTGRES_URL } from "./support/postgres.ts";
 import { answered, DAY, eventually, said, T0, TestServer } from "./support/server.ts";
 
 const ANN = ownerIn(DEFAULT_SCOPE, "user", "ann");
@@ -177,9 +176,7 @@ Deno.test("an edit to a source message is what recall gives", async () => {
   });
 });
 
-Deno.test("without .index everything returns, and a resend is a resend from the first request", {
-  ignore: Boolean(POSTGRES_URL),
-}, async () => {
+Deno.test("without .index everything returns, and a resend is a resend from the first request", async () => {
   await using server = await TestServer.start();
   const [question, answer] = [said("zoe", "tea?"), answered("Gladly")];
   for (let user = 0; user < 20; user++) await server.remember(`s${user}`, [said(`u${user}`, "hello", T0 - DAY)]);

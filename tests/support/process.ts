@@ -2,9 +2,9 @@ import { fileURLToPath } from "node:url";
 
 const MAIN = fileURLToPath(new URL("../../main.ts", import.meta.url));
 
-function command(args: string[], env: Record<string, string>) {
+function command(args: string[], env: Record<string, string>, main = MAIN) {
   return new Deno.Command(Deno.execPath(), {
-    args: ["run", "-A", MAIN, ...args],
+    args: ["run", "-A", main, ...args],
     env,
     stdout: "piped",
     stderr: "piped",
@@ -22,8 +22,8 @@ export async function runCli(args: string[], env: Record<string, string> = {}) {
 }
 
 /** A real server process on a free port. */
-export async function spawnServer(root: string, env: Record<string, string> = {}) {
-  const child = command(["server", "start", "--root", root, "--port", "0"], env).spawn();
+export async function spawnServer(root: string, env: Record<string, string> = {}, main?: string) {
+  const child = command(["server", "start", "--root", root, "--port", "0"], env, main).spawn();
   const serving = Promise.withResolvers<string>();
   let log = "";
   let url: string | undefined;

@@ -31,7 +31,9 @@ export class Connections implements PostgresPool {
   readonly link: Link;
   readonly #pool: pg.Pool;
   readonly #inUse = new Set<pg.PoolClient>();
+  readonly #checkouts = new Set<Promise<unknown>>();
   readonly #names = new Map<string, string>();
+  #isEnding = false;
 
   constructor(url: string, size: number) {
     const config = { connectionString: url, fallback_application_name: "everkeep", keepAlive: true, types };
@@ -46,9 +48,7 @@ export class Connections implements PostgresPool {
   }
 
   async connect(): Promise<PostgresPoolClient> {
-    if (this.link.problem) throw new DatabaseAwayError(this.link.problem);
-    const client = await this.#pool.connect().catch((cause) => Promise.reject(new DatabaseAwayError(cause)));
-    this.#inUse.add(client);
+    const client = await this.#checkOut();
     let isBroken = false;
     const query = (text: string, values: unknown[] = []): Promise<pg.QueryResult> =>
       client.query({ text: text === "begin" ? BEGIN : text, values, name: this.#nameOf(text, values) }).catch(
@@ -62,7 +62,20 @@ export class Connections implements PostgresPool {
   }
 
   async end(): Promise<void> {
+    this.#isEnding = true;
+    // A pool that has ended never answers those who were waiting for it.
+    await Promise.allSettled(this.#checkouts);
     await Promise.all([this.#pool.end(), this.link.close()]);
+  }
+
+  async #checkOut(): Promise<pg.PoolClient> {
+    const problem = this.#isEnding ? "this node is stopping" : this.link.problem;
+    if (problem) throw new DatabaseAwayError(problem);
+    const checkout = this.#pool.connect().catch((cause) => Promise.reject(new DatabaseAwayError(cause)));
+    this.#checkouts.add(checkout);
+    const client = await checkout.finally(() => this.#checkouts.delete(checkout));
+    this.#inUse.add(client);
+    return client;
   }
 
   #release(client: pg.PoolClient, destroy: boolean): void {
