@@ -49,7 +49,9 @@ export class EntryDiff {
 
     const memory = await openMemory();
     for (const episode of this.#added) {
-      if (episode.deprecatedBy !== null || factsOf(memory, episode).length > 0) continue;
+      // Receipts keep work on our own episodes from being done twice. EverOS's have none, and come with their facts.
+      const isEveros = episode.writtenHash === null && factsOf(memory, episode).length > 0;
+      if (episode.deprecatedBy !== null || isEveros) continue;
       events.push({ name: episodeWritten.name, payload: { owner, episodeId: episode.id, verbatim: episode.verbatim } });
     }
     for (const [kind, entries] of Map.groupBy(this.gone, ({ path }) => kindAt(owner.track, path)!)) {

@@ -11,13 +11,13 @@ export interface Batch {
   flush: boolean;
 }
 
-/** Buffers messages that were acknowledged elsewhere. Those that the session has seen are left out. */
+/** Buffers messages that were acknowledged elsewhere. Those that the session has are left out, but not erased ones. */
 export function replay({ sessions, database }: Services, batch: Batch): Promise<void> {
   const { session, messages, holder, deferred, flush } = batch;
   return sessions.send(session, () =>
     database.write(async (tx) => {
       if (holder) await sessions.claim(tx, session, holder);
-      await sessions.add(tx, session, messages, { deferred, urgent: false });
+      await sessions.add(tx, session, messages, { deferred, urgent: false, restore: true });
       if (flush) await sessions.flush(tx, session);
     }));
 }

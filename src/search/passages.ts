@@ -73,7 +73,11 @@ export function unitsTouchedBy(memory: OwnerMemory, kindName: string, record: Me
     case "buffered_cell":
       return [`cell:${record.id}`];
     case sourceKind.name:
-      return [`cell:${record.parentId}`];
+      // A verbatim episode's text is searched only while it has no sources.
+      return [
+        `cell:${record.parentId}`,
+        ...memory.childrenOf(episodeKind, record.parentId!).map(({ id }) => `episode:${id}` as const),
+      ];
     case episodeKind.name: {
       // A merge speaks for the cells of the episodes that it replaced.
       const isMerge = (record as Episode).parentType !== "memcell";

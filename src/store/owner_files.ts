@@ -23,10 +23,16 @@ export class OwnerFiles {
   readonly #files = new Map<string, FileState>();
   /** Files with a record whose id is also in a later file, as after a copy. The later one is served. */
   readonly #shadowed = new Set<string>();
+  readonly #unlisted = new Set<string>();
   /** The size of every file read. */
   bytes = 0;
 
   constructor(private readonly memory: OwnerMemory, private readonly zone: string) {}
+
+  /** Whether it has read a file that the catalogue does not list, and whose removal no version would tell of. */
+  get isAheadOfCatalogue(): boolean {
+    return this.#unlisted.size > 0;
+  }
 
   /** Reads what the catalogue says has changed: only the tail of a file that was appended to. */
   async apply(folder: string, rows: readonly FileRow[]): Promise<void> {
@@ -47,6 +53,8 @@ export class OwnerFiles {
     const file = { kind, owner, folder: folder ?? "", path, zone };
     const known = this.#files.get(path);
     const info = folder === null ? null : statOrNull(join(folder, path));
+    if (info && !row && !known?.row) this.#unlisted.add(path);
+    else this.#unlisted.delete(path);
     if (stampOf(info) === (known?.stamp ?? null) && (!info || !row || row.checksum === known?.checksum)) {
       if (known && row) known.row = row;
       return;

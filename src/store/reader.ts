@@ -40,7 +40,10 @@ export class MemoryReader {
     const key = ownerKey(owner);
     const version = await versionOf(this.database.sql, key);
     const loaded = this.#touch(key, owner);
-    if (loaded.version !== version) await this.#refreshes.run(key, () => this.#refresh(key, loaded, false));
+    const checkFiles = loaded.files.isAheadOfCatalogue;
+    if (loaded.version !== version || checkFiles) {
+      await this.#refreshes.run(key, () => this.#refresh(key, loaded, checkFiles));
+    }
     return loaded.memory;
   }
 

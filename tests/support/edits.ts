@@ -22,8 +22,8 @@ export function copyFixture(name: string, root: string) {
   cpSync(join(import.meta.dirname!, "..", "fixtures", name), root, { recursive: true });
 }
 
-export async function episodeTexts(server: TestServer, user: string): Promise<string[]> {
-  return (await server.episodes(user)).map(({ episode }) => episode.replace(/^\[.*?\] \w+: /, ""));
+export async function episodeTexts(server: TestServer, user: string, more = {}): Promise<string[]> {
+  return (await server.episodes(user, more)).map(({ episode }) => episode.replace(/^\[.*?\] \w+: /, ""));
 }
 
 export function eventuallyEpisodes(server: TestServer, user: string, texts: string[]) {
