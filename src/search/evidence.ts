@@ -126,6 +126,20 @@ export class Evidence {
     return share;
   }
 
+/** The share of the query found within `reach` messages, each term counting less the further off it is. */
+coverageAround(item: Item, reach: number, fade: number): number {
+  const { thread, at } = item;
+  let seen = this.mask(item);
+  let coverage = this.share(seen);
+  for (let distance = 1, weight = fade; distance <= reach && item.passage.message; distance++, weight *= fade) {
+    const found = (at >= distance ? this.mask(thread[at - distance]) : 0) |
+      (at + distance < thread.length ? this.mask(thread[at + distance]) : 0);
+    coverage += weight * this.share(found & ~seen);
+    seen |= found;
+  }
+  return coverage;
+}
+
   /** For each probe, how like it the item's closest word is, from 0 to 1. Null if its words were not kept. */
   wordMatches(item: Item): number[] | null {
     let matches = this.#wordMatches.get(item);

@@ -1,5 +1,7 @@
 // Finds the days that a query asks about. Words are read in English only, and dates in digits in any language.
 
+import { tokenize } from "./tokenizer.ts";
+
 /** From `start` until just before `end`, in epoch milliseconds. */
 export interface Period {
   start: number;
@@ -9,11 +11,14 @@ export interface Period {
 export interface Dating {
   /** Several when the words leave the year, or the order of day and month, open. */
   periods: Period[];
-  /** The words that say so. */
+  /** The words that say so, and their search terms. */
   phrase: string;
+  terms: string[];
   /** Counted from now, as "last week" is. */
   relative: boolean;
 }
+
+export const WEEK_MS = 7 * 86_400_000;
 
 type Day = Temporal.PlainDate;
 /** The first day, and the day after the last. */
@@ -106,6 +111,7 @@ export function datingOf(query: string, now: number, zone: string, newest: () =>
   const partsOf = (match: RegExpExecArray): string[] => match.slice(1).map((part) => part?.toLowerCase());
   const dating = (phrase: string, relative: boolean, spans: Days[]): Dating => ({
     phrase,
+    terms: tokenize(phrase),
     relative,
     periods: spans.map(([start, end]) => ({
       start: start.toZonedDateTime(zone).epochMilliseconds,
@@ -122,6 +128,28 @@ export function datingOf(query: string, now: number, zone: string, newest: () =>
     if (match) return dating(match[0], true, [read(partsOf(match), dayOf(now))]);
   }
   return null;
+}
+
+export function isWithin(periods: Period[], time: number): boolean {
+  return periods.some(({ start, end }) => time >= start && time < end);
+}
+
+/** 1 within a period, fading over the weeks after it, since people tell of things later. */
+export function sincePeriod(periods: Period[], time: number): number {
+  let best = 0;
+  for (const { start, end } of periods) if (time >= start) best = Math.max(best, fading(time - end));
+  return best;
+}
+
+/** The same for the weeks before it, when people tell of their plans. */
+export function untilPeriod(periods: Period[], time: number): number {
+  let best = 0;
+  for (const { start, end } of periods) if (time < end) best = Math.max(best, fading(start - time));
+  return best;
+}
+
+function fading(ms: number): number {
+  return Math.exp(-Math.max(0, ms) / WEEK_MS);
 }
 
 function monthOf(name: string): number {

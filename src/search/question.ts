@@ -30,11 +30,8 @@ const INTENTS = {
       String.raw`\byour (?:\w+ )?(?:recommendation|suggestion|advice|answer|tip|explanation|idea)s?\b`,
     "i",
   ),
-  present: new RegExp(
-    String.raw`\b(?:now|nowadays|currently|current|these days|at the moment|latest|still|any ?more)\b|` +
-      String.raw`^\W*(?:wh\w+|how)(?:['’]s| (?:\w+ ){0,2}(?:do|does|am|is|are))\b`,
-    "i",
-  ),
+  latest: /\b(?:now|nowadays|currently|current|these days|at the moment|latest|still|any ?more)\b/i,
+  present: /^\W*(?:wh\w+|how)(?:['’]s| (?:\w+ ){0,2}(?:do|does|am|is|are))\b/i,
 };
 
 export interface Question {
@@ -78,12 +75,16 @@ export function literalQuestion(index: OwnerIndex, text: string): Question {
 export function readQuestion(index: OwnerIndex, text: string, { now, zone }: Moment): Question {
   const head = clip(text, READ_LENGTH);
   const newest = (): number => index.times.reduce((latest, time) => time > latest ? time : latest, 0);
-  const dating = datingOf(head, Math.max(0, Math.min(now, LATEST_TIMESTAMP)), zone, newest);
+  const found = datingOf(head, Math.max(0, Math.min(now, LATEST_TIMESTAMP)), zone, newest);
+  // If nothing was said last week, "last week" may be a quotation of what was said before.
+  const dating = found?.relative && !index.times.some((time) => time >= found.periods[0].start) ? null : found;
+  // Otherwise it is no word to look for: an older message means another week by it.
+  const undated = (words: string): string => dating?.relative ? words.replace(dating.phrase, "") : words;
 
   const named: string[][] = [];
   const nameTerms: string[] = [];
   let lastNameEnd = -2;
-  const wording = head.replace(/([\p{L}\p{N}_]+)(['’]s\b)?/gu, (whole, word: string, possessive, at: number) => {
+  const wording = undated(head).replace(/([\p{L}\p{N}_]+)(['’]s\b)?/gu, (whole, word: string, possessive, at: number) => {
     const speakers = index.speakers.namedBy(word);
     if (speakers.length === 0 || dating?.phrase.includes(word)) return whole;
     nameTerms.push(...tokenize(word));
@@ -94,18 +95,17 @@ export function readQuestion(index: OwnerIndex, text: string, { now, zone }: Mom
     return isSurname ? "" : possessive ? "my" : "I";
   });
 
-  const all = tokenize(text);
+  const all = tokenize(undated(text));
   const topical = all.filter((term) => !nameTerms.includes(term));
-  const dateTerms = tokenize(dating?.phrase ?? "");
   const weightOf = (term: string): number =>
-    index.postings.rarity(term) * (FRAME_TERMS.has(term) || dateTerms.includes(term) ? FRAME_WEIGHT : 1);
+    index.postings.rarity(term) * (FRAME_TERMS.has(term) || dating?.terms.includes(term) ? FRAME_WEIGHT : 1);
   const wants = Object.fromEntries(Object.entries(INTENTS).map(([intent, form]) => [intent, form.test(head)]));
   return {
     // A name alone asks for whatever mentions it.
     terms: weighed(index, topical.length > 0 ? topical : all, weightOf),
     sequence: topical.slice(0, MAX_TERMS),
     weightOf,
-    wording: topical.length > 0 ? wording + text.slice(head.length) : text,
+    wording: topical.length > 0 || dating ? wording + text.slice(head.length) : text,
     named,
     nameTerms,
     dating,

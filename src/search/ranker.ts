@@ -4,9 +4,9 @@ import { Blend, type BlendWeights } from "./blend.ts";
 import { Evidence } from "./evidence.ts";
 import type { OwnerIndex } from "./owner_index.ts";
 import type { Passage } from "./passages.ts";
+import { isWithin } from "./periods.ts";
 import type { Question } from "./question.ts";
 import { bestItems, type Candidate, closestItems, type Selection, shortlist } from "./shortlist.ts";
-import { isWithin } from "./signals/intent.ts";
 import { type Level, levelOf, LEVELS, measure } from "./signals/mod.ts";
 import type { Item } from "./threads.ts";
 import { liftsForUpdates } from "./updates.ts";
@@ -69,7 +69,7 @@ export class Ranker {
       return { item, at, logit };
     }).sort((a, b) => b.logit - a.logit);
 
-    const lifts = question.wants.present && !question.dating
+    const lifts = (question.wants.present || question.wants.latest) && !question.dating
       ? liftsForUpdates(evidence, ranked)
       : new Map<Item, number>();
     const ceiling = confidence(evidence, candidates);

@@ -4,17 +4,16 @@ import { speakerOf } from "../memory/message.ts";
 import { takeBestRows } from "./best_rows.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Passage } from "./passages.ts";
-import type { Period } from "./periods.ts";
+import { isWithin, sincePeriod, WEEK_MS } from "./periods.ts";
 import type { Item } from "./threads.ts";
 
-const WEEK_MS = 7 * 86_400_000;
 /** The scan of signs is rough, so it passes on more rows than BM25 does, and more again from a large index. */
 const SCAN_SURPLUS = 1.6;
 const ROWS_PER_EXTRA = 500;
 /** The best this many bring the messages around them along: an answer often shares no word with its question. */
 const ANCHORS = 24;
-const AROUND = [-1, 1, 2, 3];
-const ROUGH = { meaning: 1.5, speaker: 0.8, assistant: -0.7, date: 0.9, length: 0.08, neighbour: 0.5 };
+const AROUND = [-2, -1, 1, 2, 3];
+const ROUGH = { words: 0.3, meaning: 0.7, speaker: 0.65, assistant: -0.75, date: 1.05, substance: 0.25 };
 
 export interface Selection {
   /** The least cosine of a passage that shares no word with the query. */
@@ -28,7 +27,7 @@ export interface Selection {
 
 export interface Candidate {
   item: Item;
-  /** A rough score, from the item alone. */
+  /** A rough score, from a few cheap signals. */
   rough: number;
 }
 
@@ -52,42 +51,47 @@ export function closestItems(evidence: Evidence, scan: Float32Array, selection: 
 
 /** Best first by rough score. */
 export function shortlist(evidence: Evidence, selection: Selection): Candidate[] {
-  const { question: { dating, wants }, index } = evidence;
   const byWords = bestItems(evidence, evidence.bm25, selection);
-  const scan = evidence.scan();
-  const pool = new Set([...byWords, ...closestItems(evidence, scan, selection)]);
   const bestWords = byWords.length > 0 ? evidence.words(byWords[0]) : 1;
-  if (dating) {
-    keepPeriods(scan, evidence, bestWords);
-    const dated = bestItems(evidence, scan, { ...selection, depth: selection.depth / 2, groups: 0 });
-    // "What happened yesterday?" has no subject to be related to.
-    const isOpen = evidence.question.terms.length <= dating.phrase.split(" ").length + 1;
-    for (const item of dated) if (isOpen || evidence.cosine(item) >= selection.radius) pool.add(item);
-  }
-
-  const roughOf = (item: Item): number =>
-    evidence.words(item) / bestWords + ROUGH.meaning * evidence.meaning(item) +
-    ROUGH.speaker * Number(nameRank(evidence, item) === 0) +
-    ROUGH.assistant * Number(isAssistant(item) && !wants.assistant) +
-    ROUGH.date * (dating ? sincePeriod(dating.periods, index.times[item.rows[0]]) : 0) +
-    ROUGH.length * Math.min(3, Math.log1p(index.postings.lengths[item.rows[0]]));
-  const entries = new Map<Item, Candidate & { lent: number }>();
-  const enter = (item: Item): Candidate & { lent: number } => {
-    const entry = entries.get(item) ?? { item, rough: roughOf(item), lent: 0 };
-    entries.set(item, entry);
-    return entry;
-  };
-  for (const { item, rough } of [...pool].map(enter).sort((a, b) => b.rough - a.rough).slice(0, ANCHORS)) {
+  const scan = evidence.scan();
+  const pool = new Set([
+    ...byWords,
+    ...closestItems(evidence, scan, selection),
+    ...datedItems(evidence, scan, bestWords, selection),
+  ]);
+  const judge = roughJudge(evidence, byWords, bestWords);
+  const candidates = [...pool].map(judge).sort(byRough);
+  for (const { item } of candidates.slice(0, ANCHORS)) {
     for (const offset of item.passage.message ? AROUND : []) {
       const near = item.thread[item.at + offset];
-      if (!near || !selection.admits(near.passage)) continue;
-      const entry = enter(near);
-      entry.lent = Math.max(entry.lent, ROUGH.neighbour * (rough - entry.rough));
+      if (!near || pool.has(near) || !selection.admits(near.passage)) continue;
+      pool.add(near);
+      candidates.push(judge(near));
     }
   }
   const quota = new Quota(selection.depth, selection.groups);
-  [...entries.values()].sort((a, b) => b.rough + b.lent - a.rough - a.lent).every(({ item }) => quota.offer(item));
-  return [...quota.taken].map(enter).sort((a, b) => b.rough - a.rough);
+  candidates.sort(byRough).every(({ item }) => quota.offer(item));
+  return candidates.filter(({ item }) => quota.taken.has(item));
+}
+
+/** The cheapest of the signals that matter most, with weights from a linear fit. */
+function roughJudge(evidence: Evidence, byWords: Item[], bestWords: number): (item: Item) => Candidate {
+  const { question: { dating, wants }, index: { times, postings } } = evidence;
+  const coverageOf = (item: Item): number => evidence.coverageAround(item, 5, 0.9);
+  const bestCoverage = Math.max(1e-9, ...byWords.slice(0, 10).map(coverageOf));
+  return (item) => ({
+    item,
+    rough: Math.min(1.2, coverageOf(item) / bestCoverage) + ROUGH.words * evidence.words(item) / bestWords +
+      ROUGH.meaning * evidence.meaning(item) +
+      ROUGH.speaker * Number(nameRank(evidence, item) === 0) +
+      ROUGH.assistant * Number(isAssistant(item) && !wants.assistant && !wants.summary) +
+      ROUGH.date * (dating ? sincePeriod(dating.periods, times[item.rows[0]]) : 0) +
+      ROUGH.substance * Math.min(2.5, Math.log1p(postings.lengths[item.rows[0]])),
+  });
+}
+
+function byRough(one: Candidate, other: Candidate): number {
+  return other.rough - one.rough;
 }
 
 export function isAssistant({ passage: { message } }: Item): boolean {
@@ -103,27 +107,11 @@ export function nameRank(evidence: Evidence, item: Item): number {
   return named.findIndex((speakers) => speakers.includes(speakerOf(message)));
 }
 
-/** 1 within a period, fading over the weeks after it, since people tell of things later. */
-export function sincePeriod(periods: Period[], time: number): number {
-  let best = 0;
-  for (const { start, end } of periods) if (time >= start) best = Math.max(best, fading(time - end));
-  return best;
-}
-
-/** The same for the weeks before it, when people tell of their plans. */
-export function untilPeriod(periods: Period[], time: number): number {
-  let best = 0;
-  for (const { start, end } of periods) if (time < end) best = Math.max(best, fading(start - time));
-  return best;
-}
-
-function fading(ms: number): number {
-  return Math.exp(-Math.max(0, ms) / WEEK_MS);
-}
-
-/** Turns the scan into a score of the rows from the query's periods and the week after, and zero for the rest. */
-function keepPeriods(scan: Float32Array, { index: { times }, question, bm25 }: Evidence, bestWords: number): void {
-  const { periods } = question.dating!;
+/** The best items from the query's periods and the week after. It uses the scan up. */
+function datedItems(evidence: Evidence, scan: Float32Array, bestWords: number, selection: Selection): Item[] {
+  const { index: { times }, question: { dating, terms }, bm25 } = evidence;
+  if (!dating) return [];
+  const { periods } = dating;
   for (let row = 0; row < scan.length; row++) {
     let bonus = 0;
     for (let at = 0; at < periods.length; at++) {
@@ -132,6 +120,11 @@ function keepPeriods(scan: Float32Array, { index: { times }, question, bm25 }: E
     }
     scan[row] = bonus && scan[row] + bonus + 0.2 * bm25[row] / bestWords;
   }
+  // "What happened yesterday?" has no subject that its answer could be related to.
+  const isOpen = terms.filter(({ term }) => !dating.terms.includes(term)).length <= 1;
+  return bestItems(evidence, scan, { ...selection, depth: selection.depth / 2, groups: 0 }).filter((item) =>
+    evidence.cosine(item) >= selection.radius || (isOpen && isWithin(periods, times[item.rows[0]]))
+  );
 }
 
 /** Takes the first `depth` items that it is offered, and then those of new groups until it has `groups`. */

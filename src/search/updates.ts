@@ -3,9 +3,8 @@
 import type { Evidence } from "./evidence.ts";
 import type { Item } from "./threads.ts";
 
-/** This many of the best items are checked for an update, among this many. */
-const CHECKED = 3;
-const SEARCHED = 30;
+/** How many of the best statements are checked for an update, and among how many items: more if the query says "now". */
+const REACH = { latest: { checked: 3, searched: 30 }, present: { checked: 1, searched: 8 } };
 const MARGIN = 0.05;
 /** Standings, as `Evidence.standing` gives them. */
 const MAX_MEANING_LOSS = 0.9;
@@ -27,10 +26,11 @@ export function liftsForUpdates(
 ): Map<Item, number> {
   const lifts = new Map<Item, number>();
   const timeOf = (item: Item): number => evidence.index.times[item.rows[0]];
-  const statements = ranked.slice(0, SEARCHED).filter(({ item }) =>
+  const { checked, searched } = evidence.question.wants.latest ? REACH.latest : REACH.present;
+  const statements = ranked.slice(0, searched).filter(({ item }) =>
     (item.passage.kind === "fact" || item.passage.message?.role === "user") && !evidence.traits(item).endsAsking
   );
-  for (const old of statements.slice(0, CHECKED)) {
+  for (const old of statements.slice(0, checked)) {
     const updates = statements.filter(({ item }) =>
       (timeOf(item) > timeOf(old.item) ||
         (timeOf(item) === timeOf(old.item) && item.thread === old.item.thread && item.at > old.item.at)) &&

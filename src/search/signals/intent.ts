@@ -1,7 +1,7 @@
 // Whether the item is from the person and the time asked about, and holds the kind of thing asked for.
 
-import type { Period } from "../periods.ts";
-import { isAssistant, nameRank, sincePeriod, untilPeriod } from "../shortlist.ts";
+import { isWithin, type Period, sincePeriod, untilPeriod } from "../periods.ts";
+import { isAssistant, nameRank } from "../shortlist.ts";
 import { byThread, type Signal, type Signals } from "./signal.ts";
 
 export const INTENT_SIGNALS: Signals = {
@@ -44,10 +44,6 @@ export const INTENT_SIGNALS: Signals = {
       candidates.reduce((best, { item }) => Math.max(best, evidence.share(evidence.mask(item))), 0),
   },
 };
-
-export function isWithin(periods: Period[], time: number): boolean {
-  return periods.some(({ start, end }) => time >= start && time < end);
-}
 
 function dated(read: (periods: Period[], time: number) => number | boolean): Signal {
   return {

@@ -9,8 +9,8 @@ export const WORD_SIGNALS: Signals = {
   words: { against: "best", measure: (evidence) => (item) => evidence.words(item) },
   words_place: { against: "place", measure: (evidence) => (item) => evidence.words(item) },
   coverage: { measure: (evidence) => (item) => evidence.share(evidence.mask(item)) },
-  coverage_near: { against: "best", measure: (evidence) => (item) => coverageAround(evidence, item, 2, 0.85) },
-  coverage_wide: { against: "best", measure: (evidence) => (item) => coverageAround(evidence, item, 8, 0.9) },
+  coverage_near: { against: "best", measure: (evidence) => (item) => evidence.coverageAround(item, 2, 0.85) },
+  coverage_wide: { against: "best", measure: (evidence) => (item) => evidence.coverageAround(item, 8, 0.9) },
   coverage_cell: {
     against: "best",
     measure: (evidence) =>
@@ -63,20 +63,6 @@ export const WORD_SIGNALS: Signals = {
     },
   },
 };
-
-/** The share of the query found within `reach` messages, each term counting less the further off it is. */
-function coverageAround(evidence: Evidence, item: Item, reach: number, fade: number): number {
-  const { thread, at } = item;
-  let seen = evidence.mask(item);
-  let coverage = evidence.share(seen);
-  for (let distance = 1, weight = fade; distance <= reach && item.passage.message; distance++, weight *= fade) {
-    const found = (at >= distance ? evidence.mask(thread[at - distance]) : 0) |
-      (at + distance < thread.length ? evidence.mask(thread[at + distance]) : 0);
-    coverage += weight * evidence.share(found & ~seen);
-    seen |= found;
-  }
-  return coverage;
-}
 
 function relativeWords(evidence: Evidence, candidates: readonly Candidate[]): (item: Item) => number {
   const best = candidates.reduce((most, { item }) => Math.max(most, evidence.words(item)), 1e-9);
