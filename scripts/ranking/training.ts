@@ -10,7 +10,7 @@ const BATCH = 96;
 const RATE = 0.03;
 const DECAY = { direct: 0.01, units: 0.005 };
 /** Being behind a few others costs little, since ten are returned. */
-const SLACK = 3;
+const SLACK = 6;
 
 export interface Example {
   /** As `measure` returns them. */

@@ -89,7 +89,7 @@ export class Evidence {
     return best;
   }
 
-  /** How far a cosine is above the ordinary, in thirds of a standard deviation's scale, so that any embedder will do. */
+  /** How far a cosine is above the ordinary, in units of three standard deviations, so that any embedder will do. */
   standing(cosine: number): number {
     if (!(cosine > -1)) return 0;
     const { mean, spread } = this.#baseline ??= this.#sampleBaseline();
@@ -105,6 +105,13 @@ export class Evidence {
     let best = 0;
     for (const row of rows) best = Math.max(best, this.bm25[row]);
     return best;
+  }
+
+  /** Its number of terms. */
+  length({ rows }: Item): number {
+    let length = 0;
+    for (const row of rows) length += this.index.postings.lengths[row];
+    return length;
   }
 
   mask({ rows }: Item): number {
@@ -126,19 +133,19 @@ export class Evidence {
     return share;
   }
 
-/** The share of the query found within `reach` messages, each term counting less the further off it is. */
-coverageAround(item: Item, reach: number, fade: number): number {
-  const { thread, at } = item;
-  let seen = this.mask(item);
-  let coverage = this.share(seen);
-  for (let distance = 1, weight = fade; distance <= reach && item.passage.message; distance++, weight *= fade) {
-    const found = (at >= distance ? this.mask(thread[at - distance]) : 0) |
-      (at + distance < thread.length ? this.mask(thread[at + distance]) : 0);
-    coverage += weight * this.share(found & ~seen);
-    seen |= found;
+  /** The share of the query found within `reach` messages, each term counting less the further off it is. */
+  coverageAround(item: Item, reach: number, fade: number): number {
+    const { thread, at } = item;
+    let seen = this.mask(item);
+    let coverage = this.share(seen);
+    for (let distance = 1, weight = fade; distance <= reach && item.passage.message; distance++, weight *= fade) {
+      const found = (at >= distance ? this.mask(thread[at - distance]) : 0) |
+        (at + distance < thread.length ? this.mask(thread[at + distance]) : 0);
+      coverage += weight * this.share(found & ~seen);
+      seen |= found;
+    }
+    return coverage;
   }
-  return coverage;
-}
 
   /** For each probe, how like it the item's closest word is, from 0 to 1. Null if its words were not kept. */
   wordMatches(item: Item): number[] | null {

@@ -3,7 +3,10 @@ import * as fc from "fast-check";
 import { estimateTokens, RECALL_CLOSING } from "../memory/text.ts";
 import { Context } from "./packing.ts";
 
-const text = fc.oneof(fc.string({ unit: "grapheme", maxLength: 80 }), fc.constantFrom(RECALL_CLOSING, "a\n[2020] b: c"));
+const text = fc.oneof(
+  fc.string({ unit: "grapheme", maxLength: 80 }),
+  fc.constantFrom(RECALL_CLOSING, "a\n[2020] b: c"),
+);
 const line = fc.record({ label: text, text, time: fc.option(fc.nat(), { nil: undefined }) });
 
 Deno.test("a context never passes its budget, and no text can forge a line or its end", () => {

@@ -4,6 +4,7 @@ import { clip } from "../memory/text.ts";
 import { LATEST_TIMESTAMP } from "../memory/time.ts";
 import type { OwnerIndex } from "./owner_index.ts";
 import { type Dating, datingOf } from "./periods.ts";
+import type { Speakers } from "./speakers.ts";
 import { tokenize } from "./tokenizer.ts";
 
 /** Names, dates and intent are looked for this far into a query. All of it gives terms. */
@@ -16,7 +17,19 @@ const FRAME_TERMS = new Set(tokenize(
   mention much only order provide sessions summarize summary tell through throughout type`,
 ));
 
+const FIRST_PERSON: Record<string, string> = {
+  he: "I",
+  she: "I",
+  his: "my",
+  her: "my",
+  "does I": "do I",
+  "has I": "have I",
+  "is I": "am I",
+};
+const THIRD_PERSON = new RegExp(String.raw`\b(?:${Object.keys(FIRST_PERSON).join("|")})\b`, "g");
+
 const INTENTS = {
+  answer: /\?|^\W*(?:wh(?:at|en|ere|ich|o|y)|how|did|do|does|is|are|was|were|has|have|can|could|would)\b/i,
   time:
     /^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|date|day|time)\b|\bhow many (?:day|week|month|year)s\b/i,
   quantity: /\bhow (?:many|much|old|long|often)\b/i,
@@ -81,20 +94,7 @@ export function readQuestion(index: OwnerIndex, text: string, { now, zone }: Mom
   // Otherwise it is no word to look for: an older message means another week by it.
   const undated = (words: string): string => dating?.relative ? words.replace(dating.phrase, "") : words;
 
-  const named: string[][] = [];
-  const nameTerms: string[] = [];
-  let lastNameEnd = -2;
-  const wording = undated(head).replace(/([\p{L}\p{N}_]+)(['’]s\b)?/gu, (whole, word: string, possessive, at: number) => {
-    const speakers = index.speakers.namedBy(word);
-    if (speakers.length === 0 || dating?.phrase.includes(word)) return whole;
-    nameTerms.push(...tokenize(word));
-    const isRepeated = named.some((earlier) => earlier.includes(speakers[0]));
-    const isSurname = isRepeated && at === lastNameEnd + 1;
-    if (!isRepeated) named.push(speakers);
-    lastNameEnd = at + whole.length;
-    return isSurname ? "" : possessive ? "my" : "I";
-  });
-
+  const { named, nameTerms, wording } = readNames(index.speakers, undated(head), dating);
   const all = tokenize(undated(text));
   const topical = all.filter((term) => !nameTerms.includes(term));
   const weightOf = (term: string): number =>
@@ -111,6 +111,28 @@ export function readQuestion(index: OwnerIndex, text: string, { now, zone }: Mom
     dating,
     wants: wants as Question["wants"],
   };
+}
+
+function readNames(
+  known: Speakers,
+  text: string,
+  dating: Dating | null,
+): Pick<Question, "named" | "nameTerms" | "wording"> {
+  const named: string[][] = [];
+  const nameTerms: string[] = [];
+  let lastNameEnd = -2;
+  const wording = text.replace(/([\p{L}\p{N}_]+)(['’]s\b)?/gu, (whole, word: string, possessive, at: number) => {
+    const speakers = known.namedBy(word);
+    if (speakers.length === 0 || dating?.phrase.includes(word)) return whole;
+    nameTerms.push(...tokenize(word));
+    const isRepeated = named.some((earlier) => earlier.includes(speakers[0]));
+    const isSurname = isRepeated && at === lastNameEnd + 1;
+    if (!isRepeated) named.push(speakers);
+    lastNameEnd = at + whole.length;
+    return isSurname ? "" : possessive ? "my" : "I";
+  });
+  if (named.length !== 1) return { named, nameTerms, wording };
+  return { named, nameTerms, wording: wording.replace(THIRD_PERSON, (words) => FIRST_PERSON[words]) };
 }
 
 /** A very long query keeps its weightiest terms, of those that the owner has at all. */

@@ -30,6 +30,8 @@ export interface Reading {
   question: Question;
   /** Null when there is none to be had: only keywords then count. */
   encoding: Encoding | null;
+  /** The least cosine of related texts, for the embedder. */
+  relatedCosine: number;
 }
 
 /** The content of `config/ranking.json`. */
@@ -53,7 +55,7 @@ export class Ranker {
   }
 
   /** The best items by every signal, scored within 0 to 1. */
-  rank({ index, question, encoding }: Reading, selection: Selection): Hit[] {
+  rank({ index, question, relatedCosine, encoding }: Reading, selection: Selection): Hit[] {
     const evidence = new Evidence(index, question, encoding);
     const candidates = shortlist(evidence, selection);
     if (candidates.length === 0) return [];
@@ -70,7 +72,7 @@ export class Ranker {
     }).sort((a, b) => b.logit - a.logit);
 
     const lifts = (question.wants.present || question.wants.latest) && !question.dating
-      ? liftsForUpdates(evidence, ranked)
+      ? liftsForUpdates(evidence, ranked, relatedCosine)
       : new Map<Item, number>();
     const ceiling = confidence(evidence, candidates);
     return ranked.map(({ item, at, logit }) => ({

@@ -14,7 +14,7 @@ import type { Selection } from "./shortlist.ts";
 
 const VECTOR_WAIT_MS = 1500;
 const LANGUAGE_SAMPLE = 1000;
-export const DEFAULT_DEPTH = 100;
+export const DEFAULT_DEPTH = 128;
 
 export interface SearchParts {
   indexes: Indexes;
@@ -72,7 +72,12 @@ export async function prepareQuery(parts: SearchParts, owner: Owner, query: Quer
 
   function rank({ radius, admits, depth = DEFAULT_DEPTH, groups = 0 }: Wanted): Hit[] {
     const selection = { radius, admits, depth, groups };
-    const reading = { index, question, encoding: encoding && suitedTo(selection, index, question, encoding) };
+    const reading = {
+      index,
+      question,
+      relatedCosine: embedder.relatedCosine,
+      encoding: encoding && suitedTo(selection, index, question, encoding),
+    };
     if (method === "keyword") return rankByWords(reading, selection);
     if (method === "vector" && encoding) return rankByMeaning(reading, selection);
     if ((!encoding || embedder.englishOnly) && isForeign(reading, text)) {
@@ -83,7 +88,7 @@ export async function prepareQuery(parts: SearchParts, owner: Owner, query: Quer
     }
     return Ranker.packaged.rank(reading, selection);
   }
-  return { index, question, encoding, notices, rank };
+  return { index, question, relatedCosine: embedder.relatedCosine, encoding, notices, rank };
 }
 
 async function encodeInTime(embedder: Embedder, index: OwnerIndex, text: string): Promise<QueryEncoding | null> {

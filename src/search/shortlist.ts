@@ -13,7 +13,7 @@ const ROWS_PER_EXTRA = 500;
 /** The best this many bring the messages around them along: an answer often shares no word with its question. */
 const ANCHORS = 24;
 const AROUND = [-2, -1, 1, 2, 3];
-const ROUGH = { words: 0.3, meaning: 0.7, speaker: 0.65, assistant: -0.75, date: 1.05, substance: 0.25 };
+const ROUGH = { words: 0.3, meaning: 0.7, speaker: 0.65, assistant: -0.45, date: 1.05, substance: 0.25 };
 
 export interface Selection {
   /** The least cosine of a passage that shares no word with the query. */
@@ -82,7 +82,7 @@ function roughJudge(evidence: Evidence, byWords: Item[], bestWords: number): (it
   return (item) => ({
     item,
     rough: Math.min(1.2, coverageOf(item) / bestCoverage) + ROUGH.words * evidence.words(item) / bestWords +
-      ROUGH.meaning * evidence.meaning(item) +
+      ROUGH.meaning * evidence.standing(evidence.cosineAt(item.rows[0])) +
       ROUGH.speaker * Number(nameRank(evidence, item) === 0) +
       ROUGH.assistant * Number(isAssistant(item) && !wants.assistant && !wants.summary) +
       ROUGH.date * (dating ? sincePeriod(dating.periods, times[item.rows[0]]) : 0) +

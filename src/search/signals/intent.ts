@@ -11,10 +11,11 @@ export const INTENT_SIGNALS: Signals = {
   first_named_speaker: {
     measure: (evidence) => evidence.question.named.length > 1 && ((item) => nameRank(evidence, item) === 0),
   },
-  /** A question is usually about what the user said, unless it addresses or names the assistant. */
+  /** A long answer touches on everything, so it counts against itself unless the query addresses or names its speaker. */
   assistant: {
     measure: (evidence) =>
-      !evidence.question.wants.assistant && ((item) => isAssistant(item) && nameRank(evidence, item) < 0),
+      !evidence.question.wants.assistant &&
+      ((item) => isAssistant(item) && nameRank(evidence, item) < 0 && Math.min(1, 0.2 + evidence.length(item) / 60)),
   },
   assistant_for_summary: { measure: ({ question }) => question.wants.summary && isAssistant },
   in_period: dated(isWithin),

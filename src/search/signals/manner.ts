@@ -6,10 +6,10 @@ import type { Traits } from "../traits.ts";
 import { byThread, type Signal, type Signals } from "./signal.ts";
 
 export const MANNER_SIGNALS: Signals = {
-  length: ofMessage((item, evidence) => Math.min(3, Math.log1p(lengthOf(item, evidence)) / 2)),
-  substance: ofMessage((item, evidence) => Math.min(2.5, Math.log1p(lengthOf(item, evidence)))),
+  length: ofMessage((item, evidence) => Math.min(3, Math.log1p(evidence.length(item)) / 2)),
+  substance: ofMessage((item, evidence) => Math.min(2.5, Math.log1p(evidence.length(item)))),
   new_words: ofMessage((item, evidence) => Math.min(3, Math.log1p(noveltyOf(item, evidence)))),
-  new_word_share: ofMessage((item, evidence) => noveltyOf(item, evidence) / (lengthOf(item, evidence) + 2)),
+  new_word_share: ofMessage((item, evidence) => noveltyOf(item, evidence) / (evidence.length(item) + 2)),
   opens_cell: ofMessage(({ turn }) => 1 / (1 + turn / 2)),
   asks: trait(({ asks }) => asks),
   ends_asking: trait(({ endsAsking }) => endsAsking),
@@ -22,7 +22,7 @@ export const MANNER_SIGNALS: Signals = {
     messagesOnly: true,
     measure: (evidence) =>
       byThread((thread) => {
-        const terms = thread.reduce((sum, item) => sum + lengthOf(item, evidence), 0);
+        const terms = thread.reduce((sum, item) => sum + evidence.length(item), 0);
         return Math.min(2.7, Math.log1p(terms / thread.length) / 2);
       }),
   },
@@ -37,16 +37,6 @@ function trait(read: (traits: Traits) => number | boolean): Signal {
   return ofMessage((item, evidence) => read(evidence.traits(item)));
 }
 
-function lengthOf({ rows }: Item, { index }: Evidence): number {
-  return sumOver(rows, index.postings.lengths);
-}
-
 function noveltyOf({ rows }: Item, { index }: Evidence): number {
-  return sumOver(rows, index.postings.novelties);
-}
-
-function sumOver(rows: number[], values: number[]): number {
-  let sum = 0;
-  for (const row of rows) sum += values[row];
-  return sum;
+  return rows.reduce((sum, row) => sum + index.postings.novelties[row], 0);
 }

@@ -8,6 +8,10 @@ export const RULE_SIGNALS: Signals = {
   assistant_addressed: {
     measure: ({ question }) => question.wants.assistant && ((item) => item.passage.message?.role === "assistant"),
   },
+  /** Whoever searches for bare words wants the passage that has them, not the one that answers it. */
+  keywords: {
+    measure: (evidence) => !evidence.question.wants.answer && ((item) => evidence.share(evidence.mask(item)) ** 2),
+  },
   /** "Last week" leaves less doubt about when something was said than a date does, which may be what it was about. */
   in_relative_period: {
     measure: ({ question: { dating }, index }) =>
