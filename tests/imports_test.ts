@@ -12,9 +12,9 @@ const LAYERS = [
   ["store", "models", "parsers"],
   ["ome", "sessions", "search", "cascade", "knowledge", "access", "observability"],
   ["services.ts", "strategy_api.ts"],
-  ["strategies", "operations", "erasure", "importers", "portability"],
+  ["strategies", "operations", "erasure", "portability"],
   ["everkeep.ts"],
-  ["http", "mcp", "cli", "console", "client", "testing"],
+  ["http", "mcp", "cli", "console", "client", "importers", "testing"],
 ];
 
 function partOf(path: string) {

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { branchTo, type Format, instant, type Message, NO_TEXT, OTHER_BRANCH, sessionIdOf } from "./format.ts";
+
+const messageSchema = z.object({
+  id: z.string().nullish(),
+  author: z.object({ role: z.string() }),
+  create_time: instant.catch(null),
+  recipient: z.string().nullish(),
+  content: z.object({ content_type: z.string(), parts: z.array(z.unknown()).nullish() }).nullish(),
+  metadata: z.object({ is_visually_hidden_from_conversation: z.boolean().nullish() }).nullish(),
+});
+
+const conversationSchema = z.object({
+  id: z.string().nullish(),
+  conversation_id: z.string().nullish(),
+  create_time: instant.catch(null),
+  current_node: z.string().nullish(),
+  mapping: z.record(z.string(), z.object({ message: z.unknown().optional(), parent: z.string().nullish() })),
+});
+
+/** A conversation is a tree, of which the user sees the branch that ends at `current_node`. */
+export const chatGpt: Format = {
+  recognises: (record) => "mapping" in record,
+
+  reader: ({ userId, modifiedAt, tally }) => (record) => {
+    const { id, conversation_id, create_time, current_node, mapping } = conversationSchema.parse(record);
+    const nodes = new Map(Object.entries(mapping).map(([key, node]) => [key, { key, ...node }]));
+    const leaf = nodes.get(current_node ?? "") ?? [...nodes.values()].at(-1);
+    const branch = branchTo(leaf, ({ parent }) => nodes.get(parent ?? "")).filter(({ message }) => message);
+    tally.skip(OTHER_BRANCH, { count: [...nodes.values()].filter(({ message }) => message).length - branch.length });
+
+    const messages: Message[] = [];
+    let timestamp = create_time ?? modifiedAt;
+    for (const node of branch) {
+      const { data: message } = messageSchema.safeParse(node.message);
+      if (!message) {
+        tally.skip("a message without an author, or of an unknown shape");
+        continue;
+      }
+      timestamp = message.create_time ?? timestamp;
+      const { role } = message.author;
+      const content = (message.content?.parts ?? []).filter((part) => typeof part === "string").join("\n").trim();
+      if ((role !== "user" && role !== "assistant") || !isShown(message)) tally.skip("system, tool or hidden");
+      else if (content === "") tally.skip(NO_TEXT);
+      else messages.push({ message_id: message.id ?? node.key, role, content, timestamp });
+    }
+    return { sessionId: sessionIdOf("chatgpt", conversation_id ?? id ?? branch[0]?.key ?? "", userId), messages };
+  },
+};
+
+function isShown({ recipient, metadata, content }: z.output<typeof messageSchema>): boolean {
+  return (recipient ?? "all") === "all" && !metadata?.is_visually_hidden_from_conversation &&
+    ["text", "multimodal_text"].includes(content?.content_type ?? "text");
+}

@@ -1,0 +1,97 @@
+// Streams the values of a JSON array or of JSON Lines, holding one at a time.
+
+import { Buffer } from "node:buffer";
+import { JSONParser } from "@streamparser/json";
+import type { Tally } from "./tally.ts";
+
+/** One conversation of an export, or one line. */
+const MAX_RECORD_BYTES = 128 * 2 ** 20;
+const OPENING_BYTES = 256;
+
+type Chunks = AsyncIterable<Uint8Array>;
+
+/** A line that does not parse is counted and passed. An array cannot be read past a fault, so that throws. */
+export async function* recordsIn(name: string, chunks: Chunks, tally: Tally): AsyncGenerator<unknown> {
+  const { opening, all } = await peek(chunks);
+  if (/^(?:\ufffd{2}|\0?[[{]\0)/.test(opening)) throw new Error("it is UTF-16; save it as UTF-8");
+  if (opening.startsWith("[")) yield* valuesIn(name, all, "$.*", tally);
+  else if (/^\{\s*\n/.test(opening)) yield* valuesIn(name, all, "$", tally);
+  else yield* linesIn(name, all, tally);
+}
+
+/** The first text of a stream, and the stream with nothing taken out. */
+async function peek(chunks: Chunks): Promise<{ opening: string; all: Chunks }> {
+  const rest = chunks[Symbol.asyncIterator]();
+  const head: Uint8Array[] = [];
+  for (let size = 0; size < OPENING_BYTES; size += head.at(-1)!.length) {
+    const { done, value } = await rest.next();
+    if (done) break;
+    head.push(value);
+  }
+  async function* all(): Chunks {
+    yield* head;
+    yield* { [Symbol.asyncIterator]: () => rest };
+  }
+  return { opening: new TextDecoder().decode(Buffer.concat(head)).trimStart(), all: all() };
+}
+
+async function* valuesIn(name: string, chunks: Chunks, path: string, tally: Tally): AsyncGenerator<unknown> {
+  const parser = new JSONParser({ paths: [path], keepStack: false, separator: "" });
+  const decoder = new TextDecoder("utf-8", { fatal: true });
+  const ready: unknown[] = [];
+  let failure: Error | undefined;
+  let count = 0;
+  let unfinishedBytes = 0;
+  parser.onValue = ({ value }) => ready.push(value);
+  parser.onError = (error) => failure ??= error;
+  for await (const chunk of chunks) {
+    parser.write(decoder.decode(chunk, { stream: true }));
+    unfinishedBytes = ready.length > 0 ? 0 : withinLimit(unfinishedBytes + chunk.length);
+    for (const value of ready.splice(0)) {
+      tally.place = `${name}, item ${++count}`;
+      yield value;
+    }
+    if (failure) break;
+  }
+  if (!failure) parser.end();
+  if (failure) throw new Error(`item ${count + 1} is cut short or is not valid JSON`, { cause: failure });
+}
+
+async function* linesIn(name: string, chunks: Chunks, tally: Tally): AsyncGenerator<unknown> {
+  const decoder = new TextDecoder("utf-8", { fatal: true });
+  let number = 0;
+  for await (const bytes of split(chunks)) {
+    tally.place = `${name}, line ${++number}`;
+    let value: unknown;
+    try {
+      const line = decoder.decode(bytes).trim();
+      if (line === "") continue;
+      value = JSON.parse(line);
+    } catch (error) {
+      tally.skip(error instanceof SyntaxError ? "not valid JSON" : "not UTF-8");
+      continue;
+    }
+    yield value;
+  }
+}
+
+async function* split(chunks: Chunks): Chunks {
+  let pieces: Uint8Array[] = [];
+  let unfinishedBytes = 0;
+  for await (const chunk of chunks) {
+    let start = 0;
+    for (let end; (end = chunk.indexOf(0x0a, start)) >= 0; start = end + 1) {
+      yield Buffer.concat([...pieces, chunk.subarray(start, end)]);
+      pieces = [];
+      unfinishedBytes = 0;
+    }
+    pieces.push(chunk.subarray(start));
+    unfinishedBytes = withinLimit(unfinishedBytes + chunk.length - start);
+  }
+  yield Buffer.concat(pieces);
+}
+
+function withinLimit(bytes: number): number {
+  if (bytes > MAX_RECORD_BYTES) throw new Error(`one conversation or line may have at most ${MAX_RECORD_BYTES} bytes`);
+  return bytes;
+}
