@@ -1,7 +1,9 @@
 // How a command calls operations: `await using client = await connect(options)`.
 
 import { type Command, InvalidArgumentError } from "commander";
+import { assistantOf, DEFAULT_USER } from "../client/identity.ts";
 import type { Client } from "../client/mod.ts";
+import { parseTime } from "../memory/time.ts";
 import { commandOnRoot, rootOf, type RootOptions } from "./shared.ts";
 
 export interface ConnectOptions extends RootOptions {
@@ -16,6 +18,11 @@ export interface OwnerOptions extends ConnectOptions {
   app?: string;
   project?: string;
 }
+
+export type Connected = Client & AsyncDisposable & {
+  /** Whether the root is open in this process, whose end then stops its background work. */
+  holdsRoot(): boolean;
+};
 
 /** A command that calls operations, with `--root`, `--url`, `--key` and `--json`. */
 export function clientCommand(name: string, description: string): Command {
@@ -34,12 +41,16 @@ export function ownerCommand(name: string, description: string): Command {
 }
 
 /** Calls the server at `--url`, else the one that runs on the root, else opens the root until disposed. */
-export async function connect(options: ConnectOptions): Promise<Client & AsyncDisposable> {
+export async function connect(options: ConnectOptions): Promise<Connected> {
   const [{ createClient }, { RootLink }] = await Promise.all([import("../client/mod.ts"), import("./root/link.ts")]);
   const baseUrl = remoteUrlOf(options);
   const link = baseUrl ? undefined : new RootLink(rootOf(options));
   const client = createClient({ baseUrl, apiKey: options.key ?? variable("EVEROS_API_KEY"), fetch: link?.fetch });
-  return { ...client, [Symbol.asyncDispose]: async () => await link?.[Symbol.asyncDispose]() };
+  return {
+    ...client,
+    holdsRoot: () => link?.holdsRoot ?? false,
+    [Symbol.asyncDispose]: async () => await link?.[Symbol.asyncDispose](),
+  };
 }
 
 export function remoteUrlOf({ url, root }: ConnectOptions): string | undefined {
@@ -54,7 +65,11 @@ export function scopeOf({ app, project }: OwnerOptions): { app_id: string; proje
 }
 
 export function userOf({ user }: OwnerOptions): string {
-  return user ?? variable("EVEROS_USER_ID") ?? "default-user";
+  return user ?? variable("EVEROS_USER_ID") ?? DEFAULT_USER;
+}
+
+export function assistantIdOf(options: OwnerOptions): string {
+  return options.agent ?? variable("EVEROS_ASSISTANT_SENDER_ID") ?? assistantOf(userOf(options));
 }
 
 /** The scope and the owner, as request fields. */
@@ -73,4 +88,11 @@ export function variable(name: string): string | undefined {
 export function positiveInteger(text: string): number {
   if (/^[1-9]\d*$/.test(text)) return Number(text);
   throw new InvalidArgumentError("It should be a whole number, 1 or more.");
+}
+
+/** A parser for commander's options. Without an offset, a time is local. */
+export function instantOption(text: string): number {
+  const instant = parseTime(text, Temporal.Now.timeZoneId());
+  if (instant !== null) return instant;
+  throw new InvalidArgumentError("It should be ISO 8601, such as 2026-05-04T10:00.");
 }

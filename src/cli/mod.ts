@@ -4,18 +4,36 @@ import { EverkeepError } from "../support/errors.ts";
 import { startLogging } from "../support/log.ts";
 import { explainStorage } from "../support/storage_failure.ts";
 import { VERSION } from "../version.ts";
+import { addCommand } from "./add.ts";
 import { backupCommand, restoreCommand } from "./backup.ts";
 import { cascadeCommand } from "./cascade.ts";
 import { configCommand } from "./config.ts";
 import { databaseCommand } from "./database.ts";
+import { demoCommand } from "./demo/command.ts";
+import { doctorCommand } from "./doctor/command.ts";
 import { exportCommand } from "./export.ts";
+import { forgetCommand } from "./forget.ts";
+import { importCommand } from "./import.ts";
 import { initCommand } from "./init.ts";
+import { mcpCommand } from "./mcp.ts";
 import { reextractCommand } from "./reextract.ts";
+import { runsCommand, triggerCommand } from "./runs.ts";
+import { recallCommand, searchCommand } from "./search.ts";
 import { serverCommand } from "./server.ts";
 
 /** Commands import the heavy parts only when they run, which keeps start-up short. */
 const COMMANDS = [
+  demoCommand,
   serverCommand,
+  mcpCommand,
+  addCommand,
+  searchCommand,
+  recallCommand,
+  forgetCommand,
+  importCommand,
+  runsCommand,
+  triggerCommand,
+  doctorCommand,
   initCommand,
   configCommand,
   cascadeCommand,

@@ -3,7 +3,7 @@ import { log } from "../support/log.ts";
 import { VERSION } from "../version.ts";
 import { announce } from "./root/holder.ts";
 import { takeRoot } from "./root/link.ts";
-import { commandOnRoot, rootOf, type RootOptions, settingsOf } from "./shared.ts";
+import { commandOnRoot, rootOf, type RootOptions, settingsOf, stopSignal } from "./shared.ts";
 
 export function serverCommand(): Command {
   const start = commandOnRoot("start", "serve a memory folder over HTTP")
@@ -22,14 +22,4 @@ export function serverCommand(): Command {
       log.info`Stopping`;
     });
   return new Command("server").description("run the server").addCommand(start);
-}
-
-/** Resolves on the first Ctrl-C or SIGTERM. A second one ends the process at once, which loses nothing either. */
-function stopSignal(): Promise<void> {
-  const { promise, resolve } = Promise.withResolvers<void>();
-  let received = 0;
-  for (const signal of ["SIGINT", Deno.build.os === "windows" ? "SIGBREAK" : "SIGTERM"] as const) {
-    Deno.addSignalListener(signal, () => received++ === 0 ? resolve() : Deno.exit(130));
-  }
-  return promise;
 }

@@ -22,3 +22,13 @@ export async function settingsOf(root: string, overrides?: Record<string, unknow
   for (const warning of warnings) log.warn`${warning}`;
   return settings;
 }
+
+/** Resolves on the first Ctrl-C or SIGTERM. A second one ends the process at once, which loses nothing either. */
+export function stopSignal(): Promise<void> {
+  const { promise, resolve } = Promise.withResolvers<void>();
+  let received = 0;
+  for (const signal of ["SIGINT", Deno.build.os === "windows" ? "SIGBREAK" : "SIGTERM"] as const) {
+    Deno.addSignalListener(signal, () => received++ === 0 ? resolve() : Deno.exit(130));
+  }
+  return promise;
+}

@@ -24,7 +24,7 @@ const METHODS = new Set(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIO
 
 export function createHandler(services: Services): Handler {
   const { keyring, settings, telemetry } = services;
-  const app = routes();
+  const app = routes((request) => handler(request));
   const lobby = routesForStrangers();
   const templateOf = templateFinder(app.routes);
 
@@ -52,7 +52,7 @@ export function createHandler(services: Services): Handler {
     }
   }
 
-  return (request) => {
+  const handler: Handler = (request) => {
     const { headers } = request;
     const requestId = randomHex();
     const call: Call = { services, requestId, userAgent: headers.get("user-agent") ?? "", grant: STRANGER };
@@ -61,6 +61,7 @@ export function createHandler(services: Services): Handler {
     const method = METHODS.has(request.method) ? request.method : "OTHER";
     return telemetry.request({ requestId, method, path, headers }, () => respond(request, call));
   };
+  return handler;
 }
 
 function routerOf(operations: AnyOperation[]): Hono<Routing> {
@@ -95,10 +96,14 @@ function routesForStrangers(): Hono<Routing> {
   return app;
 }
 
-function routes(): Hono<Routing> {
+function routes(handler: Handler): Hono<Routing> {
   const app = routerOf(Object.values(OPERATIONS));
   let document: object | undefined;
   app.get("/openapi.json", ({ env }) => jsonResponse(env, document ??= openApiDocument(OPERATIONS)));
+  app.post("/mcp", async ({ env, req }) => {
+    const body = parseJson(await readBody(req.raw, env.services.settings.api.max_body_bytes));
+    return (await import("../mcp/http.ts")).answerMcp(req.raw, body, env.grant, handler);
+  });
   app.get("/metrics", async ({ env }) => {
     authorize(env.grant, "read", {});
     const headers = { "content-type": METRICS_CONTENT_TYPE, "x-request-id": env.requestId };

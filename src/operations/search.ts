@@ -3,6 +3,7 @@ import { compileFilter } from "../memory/filter.ts";
 import { caseKind, episodeKind, factKind, profileKind, skillKind } from "../memory/kinds/mod.ts";
 import type { BufferedMessage } from "../memory/message.ts";
 import { type Owner, ownerKey } from "../memory/owner.ts";
+import { clip } from "../memory/text.ts";
 import { verbatimEpisode } from "../memory/transcript.ts";
 import type { Match } from "../search/matches.ts";
 import { METHODS, searchOwner } from "../search/methods.ts";
@@ -22,6 +23,7 @@ import {
 } from "./views.ts";
 
 const FACTS_PER_EPISODE = 3;
+const EXCERPT_CHARACTERS = 600;
 const share = numeric(z.number().min(0).max(1)).nullish();
 
 export const explainField = truth.default(false).describe("Show each signal's share in each score");
@@ -54,6 +56,7 @@ export const search = defineOperation({
     episodes: z.array(episodeSchema.extend({
       ...scored,
       provisional: z.boolean().describe("Its messages are still buffered"),
+      excerpt: z.string().describe("The start of the passage that matched best"),
       atomic_facts: z.array(factSchema.extend(scored)),
     })),
     profiles: z.array(profileSchema.extend({ score: z.null() })),
@@ -105,6 +108,7 @@ export const search = defineOperation({
           ...views.episode(episode),
           ...scoreOf(score, hits[0]),
           provisional: kind === "cell",
+          excerpt: clip(hits[0].passage.text, EXCERPT_CHARACTERS),
           atomic_facts: factsIn(match),
         };
       }),

@@ -7,11 +7,15 @@ import { announce, HAND_OVER_PATH, HOLDER_KEY_HEADER } from "./holder.ts";
 
 const REQUEST_GRACE_MS = 10_000;
 
+export interface BorrowedRoot extends AsyncDisposable {
+  key: string;
+}
+
 /**
  * Opens a root in this process, and serves it on a private port to the commands that come meanwhile.
  * It is given back when disposed, or sooner if a server asks for it.
  */
-export async function borrowRoot(root: string): Promise<AsyncDisposable> {
+export async function borrowRoot(root: string): Promise<BorrowedRoot> {
   await using parts = new AsyncDisposableStack();
   const everkeep = parts.use(await openEverkeep({ root, settings: await settingsOf(root) }));
   const handler = createHandler(everkeep);
@@ -31,5 +35,5 @@ export async function borrowRoot(root: string): Promise<AsyncDisposable> {
   const running = parts.move();
   let givenBack: Promise<void> | undefined;
   const giveBack = (): Promise<void> => givenBack ??= running.disposeAsync();
-  return { [Symbol.asyncDispose]: giveBack };
+  return { key, [Symbol.asyncDispose]: giveBack };
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { EverkeepError } from "../../support/errors.ts";
+import type { BorrowedRoot } from "./borrow.ts";
 import { findHolder, HAND_OVER_PATH, type Holder, lineTo } from "./holder.ts";
 
 const RETRY_MS = 50;
@@ -18,9 +19,13 @@ interface Line {
  */
 export class RootLink {
   #line: Promise<Line> | undefined;
-  #borrowed: AsyncDisposable | undefined;
+  #borrowed: BorrowedRoot | undefined;
 
   constructor(private readonly root: string) {}
+
+  get holdsRoot(): boolean {
+    return this.#borrowed !== undefined;
+  }
 
   readonly fetch = async (request: Request): Promise<Response> => {
     // Only JSON is kept for a second try: any other body may be larger than memory.
@@ -49,8 +54,14 @@ export class RootLink {
   async #connect(): Promise<Line> {
     for (const deadline = Date.now() + CHANGEOVER_MS;;) {
       const holder = await findHolder(this.root);
+      if (this.#borrowed && this.#borrowed.key !== holder?.key) {
+        await this.#borrowed[Symbol.asyncDispose]();
+        this.#borrowed = undefined;
+        // It was handed over, so its successor is about to announce itself.
+        await sleep(RETRY_MS * 4);
+        continue;
+      }
       if (holder) return { holder, send: lineTo(holder) };
-      await this.#borrowed?.[Symbol.asyncDispose]();
       try {
         this.#borrowed = await (await import("./borrow.ts")).borrowRoot(this.root);
       } catch (error) {

@@ -1,0 +1,32 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Connected } from "./connect.ts";
+import { counted } from "./output.ts";
+import { Progress } from "./progress.ts";
+
+const POLL_MS = 100;
+
+/** With no server, background work ends with this process: so a command that caused some waits for it. */
+export async function finishRuns(client: Connected): Promise<void> {
+  if (!client.holdsRoot()) return;
+  using bar = new Progress("Extracting");
+  // One run may be about to start the next, so it takes two quiet looks.
+  for (let quiet = 0; quiet < 2; await sleep(quiet === 1 ? POLL_MS / 5 : quiet === 0 ? POLL_MS : 0)) {
+    const { total } = await client.listRuns({ status: "running", page_size: 1 }).catch(() => ({ total: 0 }));
+    quiet = total === 0 ? quiet + 1 : 0;
+    if (total > 0) bar.update(0, undefined, `${counted(total, "run")} under way (Ctrl-C leaves them for later)`);
+  }
+}
+
+export async function finishVectors(client: Connected): Promise<void> {
+  using bar = new Progress("Embedding");
+  for (let most = 0; client.holdsRoot(); await sleep(POLL_MS * 2)) {
+    const { index } = await client.health();
+    if (!index?.healthy || index.pending_vectors === 0) return;
+    most = Math.max(most, index.pending_vectors);
+    bar.update(
+      most - index.pending_vectors,
+      most,
+      `${counted(index.pending_vectors, "passage")} to go (Ctrl-C leaves them for later)`,
+    );
+  }
+}

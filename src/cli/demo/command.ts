@@ -1,0 +1,14 @@
+import type { Command } from "commander";
+import { commandOnRoot, type RootOptions } from "../shared.ts";
+
+export interface DemoOptions extends RootOptions {
+  keep?: boolean;
+  json?: boolean;
+}
+
+export function demoCommand(): Command {
+  return commandOnRoot("demo", "watch memory work on an invented conversation, in a temporary folder")
+    .option("--keep", "keep the folder, to look around in")
+    .option("--json", "print JSON")
+    .action(async (options: DemoOptions) => await (await import("./demo.ts")).runDemo(options));
+}

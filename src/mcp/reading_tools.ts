@@ -1,0 +1,83 @@
+import { z } from "zod";
+import { asData, caseEntry, episodeEntry, listing, profileEntry, skillEntry } from "./listing.ts";
+import { defineTool, type Tool } from "./tool.ts";
+
+/** An episode up to this long is read at a glance, so its best passage need not be quoted too. */
+const SHORT_EPISODE = 300;
+
+const query = z.string().min(1).describe("A question, or the words that were likely used");
+const top_k = z.int().min(-1).max(100).default(-1).describe("How many at most; -1 is all that are related");
+
+export const READING_TOOLS: Tool[] = [
+  defineTool({
+    name: "recall",
+    description: "Get what is known about the user on a subject, dated and within a token budget. Start here.",
+    effect: "reads",
+    input: {
+      query,
+      max_tokens: z.int().min(1).default(2000),
+      as_of: z.string().optional().describe("An ISO 8601 date, to get what held then"),
+    },
+    async run(input, { client, scope, userId }) {
+      const { context, notices } = await client.recall({ ...input, ...scope, user_id: userId });
+      return [context || "Nothing is remembered about that.", ...notices].join("\n");
+    },
+  }),
+
+  defineTool({
+    name: "search_memory",
+    description: "Search the user's past conversations. Gives episodes and facts with their ids, best first.",
+    effect: "reads",
+    input: { query, top_k, include_profile: z.boolean().default(false) },
+    async run(input, { client, scope, userId }) {
+      const { episodes, profiles, notices } = await client.search({ ...input, ...scope, user_id: userId });
+      const found = episodes.map((episode) =>
+        episodeEntry(episode, [
+          ...episode.atomic_facts.map(({ id, content }) => `Fact: ${content} (id: ${id})`),
+          ...episode.episode.length > SHORT_EPISODE ? [`Best match: ${episode.excerpt}`] : [],
+        ])
+      );
+      return listing([...found, ...profiles.map(profileEntry)], "No memories match.", notices);
+    },
+  }),
+
+  defineTool({
+    name: "get_profile",
+    description: "Get the user's profile as JSON: what they have said of themselves, and their traits.",
+    effect: "reads",
+    input: {},
+    async run(_input, { client, scope, userId }) {
+      const { profiles: [profile] } = await client.get({ ...scope, user_id: userId, memory_type: "profile" });
+      return profile ? asData(JSON.stringify(profile.profile_data, null, 2)) : "There is no profile yet.";
+    },
+  }),
+
+  defineTool({
+    name: "list_memories",
+    description: "List the user's memories, newest first.",
+    effect: "reads",
+    input: {
+      memory_type: z.enum(["episode", "profile"]).default("episode"),
+      page: z.int().min(1).default(1),
+      page_size: z.int().min(1).max(100).default(20),
+    },
+    async run(input, { client, scope, userId }) {
+      const { episodes, profiles, count, total_count } = await client.get({ ...input, ...scope, user_id: userId });
+      const entries = [...episodes.map((episode) => episodeEntry(episode)), ...profiles.map(profileEntry)];
+      return listing(entries, "There are no memories here.", [`Page ${input.page}: ${count} of ${total_count}.`]);
+    },
+  }),
+
+  defineTool({
+    name: "recall_agent_experience",
+    description: "Before a task, find how similar ones went (cases) and what was learnt from them (skills).",
+    effect: "reads",
+    input: { task: z.string().min(1), kind: z.enum(["both", "case", "skill"]).default("both"), top_k },
+    async run({ task, kind, top_k }, { client, scope, assistantId }) {
+      const found = await client.search({ ...scope, agent_id: assistantId, query: task, top_k });
+      const skills = kind === "case" ? [] : found.agent_skills.map(skillEntry);
+      const cases = kind === "skill" ? [] : found.agent_cases.map(caseEntry);
+      return listing([...skills, ...cases], "No earlier task is like this one.", found.notices);
+    },
+  }),
+];
