@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { keyFilePath, revokeKey } from "../src/access/key_file.ts";
 import { keyFor } from "./support/keys.ts";
+import { runCli } from "./support/process.ts";
 import { answered, MINUTE, said, TestServer } from "./support/server.ts";
 
 const getAnn = { user_id: "ann", memory_type: "episode" };
@@ -87,4 +88,16 @@ Deno.test("a key over its rate limit gets 429 with Retry-After, and others do no
   assert.ok(Number(refused.headers.get("retry-after")) * 1000 <= MINUTE / 2);
   server.clock.jump(Number(refused.headers.get("retry-after")) * 1000);
   assert.equal((await get(slow)).status, 200);
+});
+
+Deno.test("the keys command creates, lists and revokes a key for a running server", async () => {
+  await using server = await TestServer.start();
+  const keys = (...args: string[]) => runCli(["keys", ...args, "--root", server.root]);
+  const headers = { authorization: `Bearer ${(await keys("create", "--app", "shop", "--user", "ann")).stdout.trim()}` };
+  const status = async (app_id: string) => (await server.post("get", { ...getAnn, app_id }, headers)).status;
+  assert.deepEqual([await status("shop"), await status("default")], [200, 403]);
+  const [{ id, user_id, access }] = JSON.parse((await keys("list", "--json")).stdout);
+  assert.deepEqual([user_id, access], ["ann", "write"]);
+  await keys("revoke", id);
+  assert.equal(await status("shop"), 401);
 });

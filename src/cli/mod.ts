@@ -15,6 +15,7 @@ import { exportCommand } from "./export.ts";
 import { forgetCommand } from "./forget.ts";
 import { importCommand } from "./import.ts";
 import { initCommand } from "./init.ts";
+import { keysCommand } from "./keys.ts";
 import { mcpCommand } from "./mcp.ts";
 import { reextractCommand } from "./reextract.ts";
 import { runsCommand, triggerCommand } from "./runs.ts";
@@ -40,6 +41,7 @@ const COMMANDS = [
   backupCommand,
   restoreCommand,
   exportCommand,
+  keysCommand,
   databaseCommand,
   reextractCommand,
 ];
