@@ -26,6 +26,10 @@ export class PostgresServer {
     return server;
   }
 
+  get pid() {
+    return parseInt(Deno.readTextFileSync(join(this.folder, "postmaster.pid")));
+  }
+
   createDatabase() {
     return createDatabase(this.url);
   }
@@ -37,7 +41,7 @@ export class PostgresServer {
 
   /** Pauses every process of the server until disposed. Connections stay open, and nothing answers. */
   hang() {
-    const postmaster = parseInt(Deno.readTextFileSync(join(this.folder, "postmaster.pid")));
+    const postmaster = this.pid;
     Deno.kill(postmaster, "SIGSTOP");
     // While their parent is paused, none of these can appear or be reaped.
     const children = childrenOf(postmaster);
