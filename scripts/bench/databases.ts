@@ -73,7 +73,10 @@ class Deployment {
         const session_id = `chat${owner}-${day}`;
         for (let turn = 0; turn < MESSAGES_A_DAY; turn += 2) {
           const at = T0 + day * 86_400_000 + turn * 1000;
-          const messages = [said(`user${owner}`, sentence(), at), said("bot", sentence(), at + 1, { role: "assistant" })];
+          const messages = [
+            said(`user${owner}`, sentence(), at),
+            said("bot", sentence(), at + 1, { role: "assistant" }),
+          ];
           await this.call(owner, "add", { session_id, messages });
         }
         await this.call(owner, "flush", { session_id });
@@ -106,7 +109,8 @@ async function storage(root: string, url: string): Promise<Figures> {
   return {
     "bytes a message: markdown": bytesOf(/\.md$/) / messages,
     "bytes a message: vectors": bytesOf(/vectors\.bin$/) / messages,
-    "bytes a message: database": (url ? (await queryPostgres(url, tables))[0].bytes : bytesOf(/journal\.db$/)) / messages,
+    "bytes a message: database": (url ? (await queryPostgres(url, tables))[0].bytes : bytesOf(/journal\.db$/)) /
+      messages,
     "files and folders an owner": files.length / owners,
   };
 }
@@ -116,7 +120,10 @@ async function measure(nodeCount: number, onPostgres: boolean): Promise<Figures>
   await using postgres = onPostgres ? await PostgresServer.start() : null;
   await using nodes = await spawnNodes(nodeCount, root.path, postgres?.url ?? "");
   const deployment = new Deployment(nodes, postgres);
-  const search = (owner: number): object => ({ user_id: `user${owner}`, query: `When was the ${SUBJECTS[serial++ % 12]} due?` });
+  const search = (owner: number): object => ({
+    user_id: `user${owner}`,
+    query: `When was the ${SUBJECTS[serial++ % 12]} due?`,
+  });
   const add = (owner: number): object => ({ session_id: `open${owner}`, messages: [said(`user${owner}`, sentence())] });
   const figures = {
     ...await deployment.cost("message, to episode and vector", () => deployment.seed()),

@@ -48,13 +48,14 @@ export class Erasure {
 
   async #eraseBuffers(sessions: Session[]): Promise<Counts> {
     const { services, target } = this;
+    // A node that wakes after another has finished this must not erase what was added since.
+    const { checkLease } = this.steps.once("each buffer");
     await barPendingCases(services, target);
     return sumOf(
-      await writeEach(
-        services.database,
-        sessions,
-        (tx, session) => new BufferErasure(services, tx, session).erase(target),
-      ),
+      await writeEach(services.database, sessions, async (tx, session) => {
+        await checkLease(tx);
+        return await new BufferErasure(services, tx, session).erase(target);
+      }),
     );
   }
 

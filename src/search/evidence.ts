@@ -1,8 +1,8 @@
 // How one query meets an owner's items. Words are matched against every row; the rest is worked out on first need.
 
-import type { Encoding } from "../models/encoding.ts";
 import { addScaled, normalized, SIGN_WORDS } from "../models/vectors.ts";
 import { scratch } from "./arrays.ts";
+import type { QueryEncoding } from "./candidates.ts";
 import type { OwnerIndex } from "./owner_index.ts";
 import type { Question } from "./question.ts";
 import { SignProbe } from "./sign_probe.ts";
@@ -38,7 +38,11 @@ export class Evidence {
   readonly #wordMatches = new Map<Item, number[] | null>();
   #baseline: { mean: number; spread: number } | undefined;
 
-  constructor(readonly index: OwnerIndex, readonly question: Question, encoding: Encoding | null) {
+  constructor(
+    readonly index: OwnerIndex,
+    readonly question: Question,
+    private readonly encoding: QueryEncoding | null,
+  ) {
     const { length } = index.rows;
     this.bm25 = lendScores(length, 0);
     this.masks = lendMasks(length, 0);
@@ -66,6 +70,11 @@ export class Evidence {
     const { rows, slots, vectors: { signs, signStride } } = this.index;
     const agreements = lendAgreements(rows.length, 0);
     if (!this.vector) return agreements;
+    if (this.encoding?.candidates) {
+      // On the scale of the signs' agreement.
+      for (const [row, cosine] of this.encoding.candidates) agreements[row] = 1.5 + cosine / 2;
+      return agreements;
+    }
     const probe = new SignProbe(this.vector, signStride);
     for (let row = 1; row < agreements.length; row++) {
       if (slots[row] >= 0) agreements[row] = 1 + probe.agreement(signs, slots[row] * signStride);

@@ -111,7 +111,7 @@ export class VectorBackfill {
     await database.write(({ sql }) =>
       sql.updateTable("owners").where("key", "=", key)
         .set({
-          unembedded: raw`case when version = ${version} then ${raw.lit(missing)} else ${raw.lit(missing + 1)} end`,
+          unembedded: raw`${missing} + case when version = ${version} then 0 else 1 end`,
         }).execute()
     );
   }

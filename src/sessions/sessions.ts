@@ -187,8 +187,11 @@ export class Sessions {
       const owners = ownersIn(session, holders);
       const keys = owners.map(ownerKey);
       const formerKeys = before.cell?.id === id ? ownersIn(session, holdersOf(before, before.cell)).map(ownerKey) : [];
-      for (const former of formerKeys) if (!keys.includes(former)) await hideCell(tx.sql, id, former);
-      if (added.length > 0) { for (const owner of keys) await showCell(tx.sql, id, key, owner, added.length); }
+      // Owners are locked in one order, or two chats among the same people would deadlock.
+      for (const owner of [...new Set([...formerKeys, ...keys])].sort()) {
+        if (!keys.includes(owner)) await hideCell(tx.sql, id, owner);
+        else if (added.length > 0) await showCell(tx.sql, id, key, owner, added.length);
+      }
       if (closed) {
         runIds.push(...await this.parts.emit(tx, cellClosed, { session, cellId: id, owners, prompts }, urgent));
       }

@@ -17,6 +17,9 @@ export async function moveIn(services: Services): Promise<void> {
   const { root, state } = services.folders;
   const path = join(root, ".index", "sqlite", "system.db");
   if (!statOrNull(path)) return;
+  // Nodes that start together take turns, and the later ones find the note.
+  using turn = Deno.openSync(join(state, "carrying-over.lock"), { write: true, create: true });
+  await turn.lock(true);
   const notePath = join(root, ".index", "carried-over.json");
   const note: Note | null = JSON.parse(await readText(notePath) ?? "null");
   const stamp = [path, `${path}-wal`].map(statOrNull).map((info) => `${info?.size}:${info?.mtime?.getTime()}`).join();
