@@ -30,7 +30,7 @@ export { datingOf } from "./search/periods.ts";
 export { retrieve } from "./search/retrieve.ts";
 export { findDrift } from "./sessions/drift.ts";
 export { isBarredFrom } from "./sessions/tombstones.ts";
-export { cellsOf, dropCell, messagesIn } from "./store/cells.ts";
+export { dropCell, messagesHeldBy, messagesIn } from "./store/cells.ts";
 export { allUsers } from "./store/users.ts";
 export { EverkeepError } from "./support/errors.ts";
 export { defineEvent } from "./support/events.ts";

@@ -1,11 +1,11 @@
 import {
   cellClosed,
-  cellsOf,
   ChatError,
   defineStrategy,
   dropCell,
   episodeKind,
   episodeWritten,
+  messagesHeldBy,
   messagesIn,
   onEvent,
   ownerKey,
@@ -41,8 +41,7 @@ export const extractEpisode = defineStrategy({
     for (const owner of owners) {
       await run.commit(`save ${ownerKey(owner)}`, owner, async (draft) => {
         // An erasure may have taken the cell from this owner meanwhile, or messages from the cell.
-        const isHeld = (await cellsOf(sql, { owner: ownerKey(owner) })).some(({ cell }) => cell === cellId);
-        const messages = isHeld ? await messagesIn(sql, cellId) : [];
+        const messages = await messagesHeldBy(sql, ownerKey(owner), cellId);
         for (const { items: _, ...message } of messages) await draft.add(sourceKind, { ...message, parentId: cellId });
         if (owner.track !== "user" || messages.length === 0) return;
         const told = messages.length === closed.length ? narrative : null;

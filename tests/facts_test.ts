@@ -19,6 +19,7 @@ async function homeOf({ server }: Ann, as_of?: number) {
 Deno.test("a fact names its messages and has absolute dates, whatever numbers the model gives", async () => {
   const facts = [
     { text: "Ann moved house yesterday", messages: [1], supersedes: [7] },
+    { text: "Ann unpacks tomorrow", messages: [1] },
     { text: "Ann 养了两只乌龟", messages: [40, -1] },
     { text: "Zed owns yachts", messages: [] },
     { text: " ", messages: [1] },
@@ -33,6 +34,7 @@ Deno.test("a fact names its messages and has absolute dates, whatever numbers th
   await ann.finished();
   assert.deepEqual((await ann.facts()).map(({ content, message_ids }) => [content, message_ids]), [
     ["Ann moved house yesterday (yesterday: 2020-02-29)", ["move"]],
+    ["Ann unpacks tomorrow (tomorrow: 2020-03-02)", ["move"]],
     ["Ann 养了两只乌龟", ["pets"]],
   ]);
   assert.match(ann.model.named("facts")[0].context, /Sunday 2020-03-01/);

@@ -14,6 +14,10 @@ const selectMessages = prepared((sql, { cell }: { cell: string }) =>
   sql.selectFrom("cell_messages").select("body").where("cell", "=", cell).orderBy("position")
 );
 
+const selectOwner = prepared((sql, { owner, cell }: { owner: string; cell: string }) =>
+  sql.selectFrom("cell_owners").select("version").where("owner", "=", owner).where("cell", "=", cell)
+);
+
 const upsertOwner = prepared((sql, { owner, cell, session, version }: Tables["cell_owners"]) =>
   sql.insertInto("cell_owners").values({ owner, cell, session, version })
     .onConflict((conflict) => conflict.columns(["owner", "cell"]).doUpdateSet({ version }))
@@ -33,6 +37,11 @@ export async function bufferMessage(sql: Sql, cell: string, position: number, me
 
 export async function messagesIn(sql: Sql, cell: string): Promise<BufferedMessage[]> {
   return (await selectMessages(sql, { cell })).map(({ body }) => JSON.parse(body));
+}
+
+/** None once the cell has been taken from this owner. */
+export async function messagesHeldBy(sql: Sql, owner: string, cell: string): Promise<BufferedMessage[]> {
+  return (await selectOwner(sql, { owner, cell })).length > 0 ? await messagesIn(sql, cell) : [];
 }
 
 export async function dropMessage(sql: Sql, cell: string, message: BufferedMessage): Promise<void> {

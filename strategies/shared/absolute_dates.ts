@@ -6,8 +6,13 @@ import { datingOf, formatDate } from "../../src/strategy_api.ts";
  */
 export function withAbsoluteDate(text: string, saidAt: number, zone: string): string {
   const dating = datingOf(text, saidAt, zone, () => saidAt);
-  if (!dating?.relative) return text;
-  const [{ start, end }] = dating.periods;
-  const days = new Set([start, end - 1].map((time) => formatDate(time, zone)));
-  return `${text} (${dating.phrase}: ${[...days].join(" to ")})`;
+  if (dating?.relative) {
+    const [{ start, end }] = dating.periods;
+    const days = new Set([start, end - 1].map((time) => formatDate(time, zone)));
+    return `${text} (${dating.phrase}: ${[...days].join(" to ")})`;
+  }
+  // `datingOf` reads questions about the past.
+  const ahead = dating ? null : /\b(day after )?tomorrow\b/i.exec(text);
+  if (!ahead) return text;
+  return `${text} (${ahead[0]}: ${Temporal.PlainDate.from(formatDate(saidAt, zone)).add({ days: ahead[1] ? 2 : 1 })})`;
 }
