@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Everkeep, openEverkeep } from "../../src/everkeep.ts";
 import { createHandler } from "../../src/http/app.ts";
 import { type Owner, ownerIn } from "../../src/memory/owner.ts";
+import type { Embedder } from "../../src/models/embedder.ts";
 import { settingsSchema } from "../../src/settings/schema.ts";
 import type { Conversation } from "./conversations.ts";
 
@@ -14,9 +15,9 @@ export interface Store extends AsyncDisposable {
 }
 
 /** An Everkeep with default settings. A root that is named is kept, so the next run has nothing to embed. */
-export async function openStore(keptRoot?: string): Promise<Store> {
+export async function openStore(keptRoot?: string, embedder?: Embedder): Promise<Store> {
   const root = keptRoot ?? await Deno.makeTempDir({ prefix: "everkeep-ranking-" });
-  const services = await openEverkeep({ root, settings: settingsSchema.parse({}) });
+  const services = await openEverkeep({ root, embedder, settings: settingsSchema.parse({}) });
   const handler = createHandler(services);
 
   async function call<Data>(verb: string, body: object): Promise<Data> {
