@@ -13,7 +13,11 @@ const EXPERIENCE = [
 
 async function withChain(settings: object) {
   const server = await TestServer.start(settings);
-  const texts = { sister: "My sister married Odalys.", bride: "Odalys trains falcons.", bird: "Falcons nest on Skomer." };
+  const texts = {
+    sister: "My sister married Odalys.",
+    bride: "Odalys trains falcons.",
+    bird: "Falcons nest on Skomer.",
+  };
   for (const [at, [session, text]] of Object.entries(texts).entries()) {
     await server.remember(session, [said("ines", text, T0 + at * DAY)]);
   }
@@ -21,7 +25,12 @@ async function withChain(settings: object) {
 }
 
 async function searched(server: TestServer, method: string) {
-  const { episodes, notices } = await server.call("search", { user_id: "ines", query: "my sister", method, radius: 0.9 });
+  const { episodes, notices } = await server.call("search", {
+    user_id: "ines",
+    query: "my sister",
+    method,
+    radius: 0.9,
+  });
   const scores = episodes.map(({ score }: any) => score);
   assert.deepEqual(scores, scores.toSorted((a: number, b: number) => b - a));
   return { sessions: episodes.map(({ session_id }: any) => session_id), notices };
@@ -62,19 +71,32 @@ Deno.test("a model that is late or talks rubbish leaves the hybrid answer, and a
   await using server = await withChain({ llm: model.settings, decider: { deadline_seconds: 0.2 } });
   const late = await searched(server, "agentic");
   released.resolve("");
-  assert.deepEqual(late, { sessions: ["sister"], notices: ["No model answered within 0.2 s, so this is a hybrid search"] });
+  assert.deepEqual(late, {
+    sessions: ["sister"],
+    notices: ["No model answered within 0.2 s, so this is a hybrid search"],
+  });
   answer = "I would rather not.";
   const { sessions, notices } = await searched(server, "llm_multiround");
   assert.deepEqual([sessions, notices.length], [["sister"], 1]);
 });
 
 Deno.test("enable_llm_rerank reorders cases and skills, and loses none", async () => {
-  await using model = scriptedModel((asked) => asked.name === "search_order" ? { order: [numberOf(asked, "fares"), 0] } : undefined);
+  await using model = scriptedModel((asked) =>
+    asked.name === "search_order" ? { order: [numberOf(asked, "fares"), 0] } : undefined
+  );
   await using server = await TestServer.start({ llm: model.settings });
   await addExperience(server, "bot", EXPERIENCE);
   const found = async (enable_llm_rerank: boolean) => {
-    const data = await server.call("search", { agent_id: "bot", query: "docker build fails", top_k: 3, enable_llm_rerank });
-    assert.deepEqual(data.agent_cases.map(({ session_id }: any) => session_id), data.agent_skills.map(({ name }: any) => name));
+    const data = await server.call("search", {
+      agent_id: "bot",
+      query: "docker build fails",
+      top_k: 3,
+      enable_llm_rerank,
+    });
+    assert.deepEqual(
+      data.agent_cases.map(({ session_id }: any) => session_id),
+      data.agent_skills.map(({ name }: any) => name),
+    );
     return data.agent_skills.map(({ name }: any) => name);
   };
   assert.deepEqual(await found(false), ["fix_docker", "fix_tests", "book_travel"]);
@@ -85,9 +107,11 @@ Deno.test("each rerank provider orders skills, in batches, and its failure costs
   const results = (documents: string[]) =>
     documents.map((text, index) => ({ index, relevance_score: text.includes("fares") ? 4 : -4 })).reverse();
   const replies: Record<string, (body: any) => object> = {
-    "/judge": ({ queries: [_], documents }) => ({ scores: documents.map((text: string) => text.includes("fares") ? 0.982 : 0.1) }),
+    "/judge": ({ documents }) => ({ scores: documents.map((text: string) => text.includes("fares") ? 0.982 : 0.1) }),
     "/rerank": ({ documents }) => ({ results: results(documents) }),
-    "/api/v1/services/rerank/text-rerank/text-rerank": ({ input }) => ({ output: { results: results(input.documents) } }),
+    "/api/v1/services/rerank/text-rerank/text-rerank": ({ input }) => ({
+      output: { results: results(input.documents) },
+    }),
   };
   await using service = serveOnLoopback(async (request) =>
     request.headers.get("authorization") === "Bearer right"
@@ -97,10 +121,25 @@ Deno.test("each rerank provider orders skills, in batches, and its failure costs
   await using server = await TestServer.start();
   await addExperience(server, "bot", EXPERIENCE);
   const best = async (provider: string, api_key: string) => {
-    Object.assign(server.services.settings.rerank, { provider, api_key, base_url: service.url, model: "judge", batch_size: 2 });
-    const { agent_skills: [skill], notices } = await server.call("search", { agent_id: "bot", query: "docker build", top_k: 1 });
+    Object.assign(server.services.settings.rerank, {
+      provider,
+      api_key,
+      base_url: service.url,
+      model: "judge",
+      batch_size: 2,
+    });
+    const { agent_skills: [skill], notices } = await server.call("search", {
+      agent_id: "bot",
+      query: "docker build",
+      top_k: 1,
+    });
     return [skill.name, notices[0] ?? skill.score.toFixed(3)];
   };
-  for (const provider of ["deepinfra", "vllm", "dashscope"]) assert.deepEqual(await best(provider, "right"), ["book_travel", "0.982"]);
-  assert.deepEqual(await best("vllm", "wrong"), ["fix_docker", "This is a hybrid search, since a model failed: it answered 401"]);
+  for (const provider of ["deepinfra", "vllm", "dashscope"]) {
+    assert.deepEqual(await best(provider, "right"), ["book_travel", "0.982"]);
+  }
+  assert.deepEqual(await best("vllm", "wrong"), [
+    "fix_docker",
+    "The reranker failed: it answered 401, so this is a hybrid search",
+  ]);
 });

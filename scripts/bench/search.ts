@@ -37,7 +37,10 @@ embedder.encodePassages = async (copies) => {
   const fresh = texts.filter((text) => !encodings.has(text));
   (await encode(fresh)).forEach((encoding, at) => encodings.set(fresh[at], encoding!));
   return texts.map((text) => encodings.get(text)!)
-    .map(({ vector, wordSigns }) => ({ vector: normalized(vector.map((value) => value + (Math.random() - 0.5) / 12)), wordSigns }));
+    .map(({ vector, wordSigns }) => ({
+      vector: normalized(vector.map((value) => value + (Math.random() - 0.5) / 12)),
+      wordSigns,
+    }));
 };
 
 await using store = await openStore(options.root, embedder);

@@ -95,7 +95,7 @@ function refinementOf(
   if (chat && method === "agentic") {
     return async (matches, signal) => {
       const all = await searchInRounds(consulting(chat, signal), matches, { ...AGENTIC, find });
-      const unchanged = (error: unknown): Match[] => (notices.add(`Not reranked: ${messageOf(error)}`), all);
+      const unchanged = (error: unknown): Match[] => (notices.add(messageOf(error)), all);
       return byReranker ? await byReranker(all, signal).catch(unchanged) : all;
     };
   }
@@ -131,7 +131,7 @@ async function inTime(
     if (await endsWithin(deadline_seconds * 1000, refining)) return await refining;
     notices.add(`No model answered within ${deadline_seconds} s, so this is a hybrid search`);
   } catch (error) {
-    notices.add(`This is a hybrid search, since a model failed: ${messageOf(error)}`);
+    notices.add(`${messageOf(error)}, so this is a hybrid search`);
   }
   abandon.abort();
   return matches;

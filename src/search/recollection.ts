@@ -79,21 +79,19 @@ function packProfile(context: Context, profile: Profile, query: string, share: n
 
 function packHits(context: Context, hits: Hit[], places: number): Recollection["hits"] {
   const packed: Recollection["hits"] = [];
-  const labelsByText = new Map<string, string[]>();
   const repeated: Hit[] = [];
+  const spoken = new Set(hits.flatMap(({ passage }) => passage.message ? passage.text : []));
   const isFull = (): boolean => packed.length >= places || context.room < MIN_LINE_TOKENS;
+  // Where a fact only repeats a message, the message is kept, since it says who spoke.
+  const addsNothing = ({ text }: Line): boolean =>
+    spoken.has(text) || packed.some((other) => other.text.includes(text));
   for (const hit of hits) {
     if (isFull()) break;
     const line = lineOf(hit);
-    const labels = labelsByText.get(line.text) ?? [];
-    if (hit.passage.message && labels.includes(line.label)) repeated.push(hit);
-    else if (hit.passage.message ? labels.includes("fact") : packed.some(({ text }) => text.includes(line.text))) {
-      continue;
-    } else {
+    if (hit.passage.message && context.has(line)) repeated.push(hit);
+    else if (hit.passage.message || !addsNothing(line)) {
       const text = addFitting(context, hit, line, packed.length === 0);
-      if (text === null) continue;
-      packed.push({ hit, text });
-      labelsByText.set(text, [...labels, line.label]);
+      if (text !== null) packed.push({ hit, text });
     }
   }
   // Something said again takes only a place that nothing else wants, and only its date in the context.

@@ -7,6 +7,7 @@ import { formatMinute } from "../memory/time.ts";
 import type { ChatModel } from "../models/chat.ts";
 import { fillTemplate, type PromptSlots } from "../models/prompts.ts";
 import type { Reranker } from "../models/reranker.ts";
+import { messageOf } from "../support/errors.ts";
 import type { Match } from "./matches.ts";
 
 const PASSAGES_SHOWN = 3;
@@ -79,7 +80,9 @@ export async function reranked(
   zone: string,
   signal: AbortSignal,
 ): Promise<Match[]> {
-  const scores = await reranker(query, matches.map((match) => excerptOf(match, zone)), signal);
+  const scores = await reranker(query, matches.map((match) => excerptOf(match, zone)), signal).catch((cause) => {
+    throw new Error(`The reranker failed: ${messageOf(cause)}`, { cause });
+  });
   return matches.map((match, at) => ({ ...match, score: scores[at] })).sort((a, b) => b.score - a.score);
 }
 

@@ -1,5 +1,6 @@
 // The ranker scores items: whole messages, facts and so on, each of one or more chunks. It reads them in their thread.
 
+import { speakerOf } from "../memory/message.ts";
 import type { Passage } from "./passages.ts";
 import type { Traits } from "./traits.ts";
 
@@ -11,7 +12,7 @@ export interface Item {
   /** A cell's messages in the order said, or what else was indexed together: an episode and its facts. */
   thread: Item[];
   at: number;
-  /** Messages in a row from one sender are one turn. */
+  /** Messages in a row from one speaker are one turn. */
   turn: number;
   /** Read on first need. */
   traits: Traits | undefined;
@@ -26,8 +27,12 @@ export function itemsOf(rows: readonly number[], passages: readonly (Passage | u
       last.rows.push(row);
       continue;
     }
-    const turn = last ? last.turn + Number(last.passage.message?.senderId !== passage.message?.senderId) : 0;
+    const turn = last ? last.turn + Number(voiceOf(last.passage) !== voiceOf(passage)) : 0;
     thread.push({ rows: [row], passage, thread, at: thread.length, turn, traits: undefined });
   }
   return thread;
+}
+
+function voiceOf({ message }: Passage): string | undefined {
+  return message && speakerOf(message);
 }

@@ -8,10 +8,23 @@ import { T0, type TestServer } from "./server.ts";
 const SCOPE = { appId: "default", projectId: "default" };
 
 /** Adds facts to a session's episode, and returns their ids. */
-export function addFacts(server: TestServer, user: string, session: string, texts: string[], contradicts: string[] = []) {
+export function addFacts(
+  server: TestServer,
+  user: string,
+  session: string,
+  texts: string[],
+  contradicts: string[] = [],
+) {
   return server.services.writer.commit(ownerIn(SCOPE, "user", user), async (draft) => {
     const { id, timestamp } = (await draft.memory()).all(episodeKind).find(({ sessionId }) => sessionId === session)!;
-    const origin = { timestamp, parentType: "episode", parentId: id, sessionId: session, messageIds: [], episodeHash: null };
+    const origin = {
+      timestamp,
+      parentType: "episode",
+      parentId: id,
+      sessionId: session,
+      messageIds: [],
+      episodeHash: null,
+    };
     const ids: string[] = [];
     for (const text of texts) ids.push((await draft.add(factKind, { ...origin, contradicts, text })).id);
     return ids;
@@ -32,8 +45,21 @@ export function addExperience(server: TestServer, agent: string, entries: string
     for (const [name, taskIntent, approach] of entries) {
       const origin = { sessionId: name, timestamp: T0, parentType: "memcell", parentId: null, userIds: [] };
       await draft.add(caseKind, { ...origin, qualityScore: 0.8, taskIntent, approach, keyInsight: null });
-      const history = { sourceCaseIds: [], clusterId: null, createdAt: T0, updatedAt: T0, confidence: 0.8, maturityScore: 1 };
-      await draft.put(skillKind, { ...history, id: name, publicId: `${agent}_${name}`, description: taskIntent, body: approach });
+      const history = {
+        sourceCaseIds: [],
+        clusterId: null,
+        createdAt: T0,
+        updatedAt: T0,
+        confidence: 0.8,
+        maturityScore: 1,
+      };
+      await draft.put(skillKind, {
+        ...history,
+        id: name,
+        publicId: `${agent}_${name}`,
+        description: taskIntent,
+        body: approach,
+      });
     }
   });
 }

@@ -22,8 +22,9 @@ export interface Signal {
 
 export type Signals = Record<string, Signal>;
 
-/** The nearest messages of a turn that are looked at, so that a monologue costs no more than a reply. */
+/** The nearest messages of a turn that are looked at, and how far off they may be, so that a monologue costs no more than a reply. */
 const TURN_REACH = 4;
+const MAX_DISTANCE = 16;
 
 /** The greatest value among the messages of the turn that lies `offset` turns from the item's. At least 0. */
 export function inTurn(item: Item, offset: number, value: (other: Item) => number): number {
@@ -33,7 +34,7 @@ export function inTurn(item: Item, offset: number, value: (other: Item) => numbe
   for (let step = offset > 0 ? 1 : -1; step <= (offset < 0 ? -1 : 1); step += 2) {
     let seen = 0;
     for (let at = item.at + step; at >= 0 && at < thread.length && seen < TURN_REACH; at += step) {
-      if ((thread[at].turn - turn) * step > 0) break;
+      if ((thread[at].turn - turn) * step > 0 || Math.abs(at - item.at) > MAX_DISTANCE) break;
       if (thread[at].turn !== turn) continue;
       best = Math.max(best, value(thread[at]));
       seen++;
