@@ -141,6 +141,10 @@ Deno.test("an edited strategy file is reloaded, and a broken one leaves the last
   await eventually(async () => assert.equal((await strategy(server, "chore")).description, "Second"));
   write(server.root, { "chore.ts": "export default {{" });
   await eventually(async () => assert.match((await server.health()).ome.reasons.join(), /cannot load .*chore\.ts/));
+  write(server.root, {
+    "chore.ts": CHORE.replace("triggers: [", 'triggers: [{ kind: "event", event: "cell.closed" }, '),
+  });
+  await eventually(async () => assert.match((await server.health()).ome.reasons.join(), /expected an event/));
   assert.equal((await strategy(server, "chore")).description, "Second");
 });
 

@@ -13,6 +13,7 @@ export function serverCommand(): Command {
     .action(async ({ host, port, ...options }: RootOptions & { host?: string; port?: string }) => {
       const root = rootOf(options);
       const stopped = stopSignal();
+      surviveStrayRejections();
       const { startServer } = await import("../http/server.ts");
       const settings = await settingsOf(root, { api: { host, port } });
       await using server = await takeRoot(root, () => startServer({ root, settings }));
@@ -22,4 +23,11 @@ export function serverCommand(): Command {
       log.info`Stopping`;
     });
   return new Command("server").description("run the server").addCommand(start);
+}
+/** A promise that a user's strategy forgot to await would otherwise end the process, again after each restart. */
+function surviveStrayRejections(): void {
+  globalThis.addEventListener("unhandledrejection", (event) => {
+    event.preventDefault();
+    log.error`A promise that nothing awaits failed: ${event.reason?.stack ?? event.reason}`;
+  });
 }

@@ -1,5 +1,6 @@
-import { sql as raw } from "kysely";
+import { sql as raw, type Updateable } from "kysely";
 import type { Transaction } from "../store/database.ts";
+import type { RunRow } from "../store/tables.ts";
 import { EverkeepError, messageOf } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import { explainStorage } from "../support/storage_failure.ts";
@@ -10,6 +11,7 @@ import { type AnyStrategy, DEFAULT_RETRIES } from "./strategy.ts";
 import { chargedTo, noUsage } from "./usage.ts";
 
 const KEPT_SETBACKS = 10;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** `paused`: it met an outage. `interrupted`: it was cancelled, lost its lease, or the server stopped. */
 export type Verdict =
@@ -63,7 +65,7 @@ export class Attempt<Services> {
     const { signal } = this.#abort;
     const limit = this.strategy?.timeoutMs ?? timeoutMs;
     const timeOut = (): void => this.#abort.abort(new DOMException(`It ran for ${limit / 1000} s`, "TimeoutError"));
-    const cancelTimer = limit > 0 ? clock.after(limit, timeOut) : undefined;
+    const cancelTimer = limit > 0 ? clock.after(Math.min(limit, LONGEST_TIMER_MS), timeOut) : undefined;
     const aborted = new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
     await Promise.race([chargedTo([this.#usage], () => this.#callStrategy()), aborted]).finally(cancelTimer);
   }
@@ -80,7 +82,7 @@ export class Attempt<Services> {
   #judge(failure: unknown): Verdict {
     const cause = explainStorage(failure);
     if (this.#abort.signal.reason === INTERRUPTION) return { outcome: "interrupted" };
-    const error = `${cause instanceof Error ? cause.name : "Error"}: ${messageOf(cause)}`.slice(0, 500);
+    const error = describe(cause);
     if (cause instanceof EverkeepError && cause.retryAfterMs !== undefined) {
       const byProvider = cause.code === "EXTERNAL_SERVICE_UNAVAILABLE";
       return { outcome: "paused", error, forMs: Math.ceil(cause.retryAfterMs), byProvider };
@@ -96,13 +98,13 @@ export class Attempt<Services> {
     if (verdict.outcome === "interrupted") await makeReady(tx.sql, claimed);
     if (verdict.outcome === "dead_letter") await queue.end(tx, claimed.id, "dead_letter", verdict.error);
     if (verdict.outcome === "failed" || verdict.outcome === "dead_letter") {
-      // Only our own messages are known to be free of users' text. The run's record, which erasure reaches, has all.
+      // The message may quote users' text, so it stays in the run's record, which erasure reaches.
       const fields = { run_id: claimed.id, strategy: claimed.strategy, outcome: verdict.outcome };
       tx.afterCommit(() => log.with(fields).warn`Run ${claimed.id} failed with ${verdict.error.split(":")[0]}`);
     }
   }
 
-  #changesFor(verdict: Verdict, now: number): Parameters<typeof updateHeld>[2] {
+  #changesFor(verdict: Verdict, now: number): Updateable<RunRow> {
     if (!("error" in verdict)) return {};
     const { error } = verdict;
     if (verdict.outcome === "paused") return { error, run_at: now + verdict.forMs };
@@ -126,4 +128,10 @@ export class Attempt<Services> {
       output_tokens: raw`output_tokens + ${outputTokens}`,
     }).execute();
   }
+}
+
+/** Short, and storable in any database. */
+function describe(error: unknown): string {
+  const text = `${error instanceof Error ? error.name : "Error"}: ${messageOf(error)}`;
+  return text.slice(0, 500).replaceAll("\0", "").toWellFormed();
 }

@@ -33,12 +33,17 @@ export const makeReady = prepared((sql, { id }: { id: string }) =>
   })
 );
 
-const selectReady = prepared((sql, { pool }: { pool: string }) =>
-  sql.selectFrom("runs").select("turn").where("pool", "=", pool).where("turn", "is not", null).limit(1)
+const selectNextPool = prepared((sql, { after }: { after: string }) =>
+  sql.selectFrom("runs").select("pool").where("pool", ">", after).where("turn", "is not", null).orderBy("pool").limit(1)
 );
 
-export async function hasReady(sql: Sql, pool: string): Promise<boolean> {
-  return (await selectReady(sql, { pool })).length > 0;
+/** Hops through the index from pool to pool, where `distinct` would read every ready run. */
+export async function* poolsWithReadyRuns(sql: Sql): AsyncGenerator<string> {
+  let [next] = await selectNextPool(sql, { after: "" });
+  while (next) {
+    yield next.pool!;
+    [next] = await selectNextPool(sql, { after: next.pool! });
+  }
 }
 
 /** Runs whose sleep is over or whose lease has lapsed. */

@@ -52,11 +52,11 @@ export class Dispatcher<Services> {
   #accepts(strategy: AnyStrategy<Services>, payload: unknown): boolean {
     try {
       if (strategy.when && !strategy.when(payload, this.parts.services())) return false;
-      strategy.key?.(payload);
-      strategy.labels?.(payload);
+      const names = [strategy.key?.(payload), ...Object.values(strategy.labels?.(payload) ?? {})];
+      if (names.some((name) => typeof (name ?? "") !== "string")) throw new TypeError("a key or label is no string");
       return true;
     } catch (error) {
-      log.error`A firing of ${strategy.name} was dropped, since its when, key or labels threw ${error}`;
+      log.error`A firing of ${strategy.name} was dropped, since its when, key or labels failed: ${error}`;
       return false;
     }
   }

@@ -1,9 +1,8 @@
 // What `ome.toml` may say, and what that does to a strategy.
 
 import { z } from "zod";
-import { messageOf } from "../support/errors.ts";
+import { cronSchema } from "./cron.ts";
 import { type AnyStrategy, isEssential } from "./strategy.ts";
-import { nextCronTime } from "./timetable.ts";
 import { type Trigger, triggersOf } from "./triggers.ts";
 
 const seconds = z.number().nonnegative().max(366 * 86_400);
@@ -12,13 +11,9 @@ const overrideSchema = z.strictObject({
   file: z.string().min(1),
   enabled: z.boolean(),
   max_retries: z.int().nonnegative(),
-  // A longer timer would overflow.
-  timeout_seconds: seconds.max(24 * 86_400),
+  timeout_seconds: seconds,
   delay_seconds: seconds,
-  cron: z.string().superRefine((pattern, context) => {
-    const problem = cronProblem(pattern);
-    if (problem) context.addIssue(problem);
-  }),
+  cron: cronSchema,
   idle_seconds: seconds.positive(),
   // EverOS's. Deadlines are checked every second, which satisfies any value.
   scan_interval_seconds: seconds.positive(),
@@ -28,15 +23,6 @@ const overrideSchema = z.strictObject({
 export const omeFileSchema = z.strictObject({ strategies: z.record(z.string(), overrideSchema).default({}) });
 
 export type Override = z.output<typeof overrideSchema>;
-
-export function cronProblem(pattern: string): string | null {
-  if (pattern.trim().split(/\s+/).length !== 5) return `'${pattern}' does not have the five fields of a crontab`;
-  try {
-    return nextCronTime(pattern, "UTC", 0) === null ? `'${pattern}' names a day that never comes` : null;
-  } catch (error) {
-    return `'${pattern}' is not a crontab: ${messageOf(error)}`;
-  }
-}
 
 /** A table that does not suit its strategy is void, except for `enabled`; `problem` then says why. */
 export function overridden<Services>(

@@ -4,6 +4,7 @@ import { prepared } from "../store/prepared.ts";
 import type { Clock } from "../support/clock.ts";
 import { randomHex } from "../support/hash.ts";
 import { makeReady, type RunRecord } from "./claims.ts";
+import { coalesce } from "./coalescing.ts";
 import { joinLine, leaveLine } from "./run_keys.ts";
 import { dropResults } from "./steps.ts";
 import type { AnyStrategy } from "./strategy.ts";
@@ -192,19 +193,4 @@ async function waitFor(sql: Sql, id: string, after: readonly string[]): Promise<
 async function hurryLine(sql: Sql, key: string): Promise<void> {
   await sql.updateTable("runs").set({ pool: POOLS.urgent }).where("key", "=", key).where("finished_at", "is", null)
     .where("pool", "in", [POOLS.awaited, POOLS.background]).execute();
-}
-
-/** Returns the id of the run that took the payload in, if one did. The newcomer then leaves the line again. */
-async function coalesce(sql: Sql, strategy: AnyStrategy<never>, key: string, payload: unknown): Promise<string | null> {
-  if (!strategy.coalesce) return null;
-  const waiting = await sql.selectFrom("runs").select(["id", "payload"]).where("key", "=", key)
-    .where("finished_at", "is", null).where("strategy", "=", strategy.name).where("attempt", "=", 0)
-    .orderBy("seq", "desc").limit(1).executeTakeFirst();
-  if (!waiting) return null;
-  const merged = strategy.coalesce === true ? payload : strategy.coalesce(JSON.parse(waiting.payload), payload);
-  const { numUpdatedRows } = await sql.updateTable("runs").set({ payload: JSON.stringify(merged) })
-    .where("id", "=", waiting.id).where("attempt", "=", 0).where("finished_at", "is", null).executeTakeFirstOrThrow();
-  if (numUpdatedRows === 0n) return null;
-  await leaveLine(sql, key);
-  return waiting.id;
 }

@@ -17,7 +17,7 @@ export interface Gate {
   eventField?: string;
 }
 
-/** What `ome.toml` can override, and the rest of a strategy's declaration. */
+/** A strategy's declaration, but for its work. `overrides.ts` says what `ome.toml` can change. */
 export interface StrategyOptions<Payload, Services> {
   name: string;
   description?: string;
@@ -39,7 +39,7 @@ export interface StrategyOptions<Payload, Services> {
   /** Runs with the same key go one at a time, in order, whatever their strategy. Without one, all go side by side. */
   key?(payload: Payload): string;
   /** Folds a firing into this strategy's run with the same key that has yet to start. `true` keeps the newer payload. */
-  coalesce?: true | { merge(waiting: Payload, next: Payload): Payload }["merge"];
+  coalesce?: true | ((waiting: Payload, next: Payload) => Payload);
   /** How long a run waits before it starts. With `coalesce`, a burst within that time makes one run. */
   delayMs?: number;
   labels?(payload: Payload): Labels;

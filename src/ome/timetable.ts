@@ -1,6 +1,6 @@
-import { Cron } from "croner";
 import type { Database } from "../store/database.ts";
 import type { Clock } from "../support/clock.ts";
+import { nextCronTime } from "./cron.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import type { Registry } from "./registry.ts";
 import type { AnyStrategy } from "./strategy.ts";
@@ -21,11 +21,6 @@ interface Alarm {
   strategy: string;
   /** The zone and the pattern, so that a change of either starts afresh. */
   bucket: string;
-}
-
-/** Null if the pattern names a day that never comes. Throws if it is no pattern. */
-export function nextCronTime(pattern: string, timezone: string, after: number): number | null {
-  return new Cron(pattern, { timezone }).nextRun(new Date(after))?.getTime() ?? null;
 }
 
 /** Fires cron and idle triggers. Their deadlines are rows, so each fires once, whatever stops and whichever node. */

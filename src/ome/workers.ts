@@ -4,11 +4,11 @@ import { log } from "../support/log.ts";
 import { endsWithin } from "../support/pacing.ts";
 import { Routine } from "../support/routine.ts";
 import { Attempt, type AttemptParts, type Verdict } from "./attempt.ts";
-import { type Claimed, claimRuns, dueRuns, hasReady, updateHeld, wakeRun } from "./claims.ts";
+import { type Claimed, claimRuns, dueRuns, poolsWithReadyRuns, updateHeld, wakeRun } from "./claims.ts";
 import type { Registry } from "./registry.ts";
 import { POOLS } from "./run_queue.ts";
 
-export const LEASE_MS = 10_000;
+const LEASE_MS = 10_000;
 const POLL_MS = 250;
 
 export interface WorkersParts<Services> extends AttemptParts<Services> {
@@ -65,26 +65,22 @@ export class Workers<Services> {
 
   /** Looks before it writes, so that an idle or busy node costs a few index reads. */
   async #claim(): Promise<void> {
-    const { database, clock, registry } = this.parts;
     await this.#wakeDue();
-    const pools: string[] = [];
-    for (const pool of registry.pools) {
-      if (this.#placesIn(pool) > 0 && await hasReady(database.sql, pool)) pools.push(pool);
-    }
-    await Promise.all(pools.map(async (pool) => {
-      const except = pool === POOLS.background ? this.pausedStrategies() : [];
-      const runs = await database.write(({ sql }) => {
-        const now = clock.now();
-        return claimRuns(sql, database.dialect, {
-          pool,
-          except,
-          limit: this.#placesIn(pool),
-          now,
-          until: now + LEASE_MS,
-        });
-      });
-      for (const run of runs) this.#begin(run);
-    }));
+    const pools = await Array.fromAsync(poolsWithReadyRuns(this.parts.database.sql));
+    const claims = pools.filter((pool) => this.#placesIn(pool) > 0).map((pool) => this.#claimFrom(pool));
+    // No claim may outlive its turn, or the next turn would count its places as free.
+    await Promise.allSettled(claims);
+    await Promise.all(claims);
+  }
+
+  async #claimFrom(pool: string): Promise<void> {
+    const { database, clock } = this.parts;
+    const except = pool === POOLS.background ? this.pausedStrategies() : [];
+    const runs = await database.write(({ sql }) => {
+      const [now, limit] = [clock.now(), this.#placesIn(pool)];
+      return claimRuns(sql, database.dialect, { pool, except, limit, now, until: now + LEASE_MS });
+    });
+    for (const run of runs) this.#begin(run);
   }
 
   async #wakeDue(): Promise<void> {

@@ -1,6 +1,7 @@
+import { unescape } from "node:querystring";
 import { z } from "zod";
 import { runsWithin } from "../access/visible_runs.ts";
-import { ownerKey, ownerOfKey, sessionKey, sessionOfKey } from "../memory/owner.ts";
+import { ownerKey, sessionKey } from "../memory/owner.ts";
 import { formatTime } from "../memory/time.ts";
 import type { RunRecord } from "../ome/claims.ts";
 import { matching } from "../ome/history.ts";
@@ -154,8 +155,8 @@ function runView(run: RunRecord, zone: string): z.output<typeof runSchema> {
     status,
     attempts: run.attempt,
     error,
-    owner_id: run.owner && ownerOfKey(run.owner).id,
-    session_id: run.session && sessionOfKey(run.session).id,
+    owner_id: idIn(run.owner),
+    session_id: idIn(run.session),
     created_at: formatTime(run.created_at, zone),
     started_at: time(started_at),
     finished_at: time(finished_at),
@@ -165,4 +166,9 @@ function runView(run: RunRecord, zone: string): z.output<typeof runSchema> {
     input_tokens,
     output_tokens,
   };
+}
+
+/** The last part of an owner's or a session's key. A label can also be anything else, which names nobody. */
+function idIn(label: string | null): string | null {
+  return label?.includes("/") ? unescape(label.split("/").at(-1)!) : null;
 }

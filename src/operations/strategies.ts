@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { formatTime } from "../memory/time.ts";
 import { openRuns } from "../ome/census.ts";
+import { nextCronTime } from "../ome/cron.ts";
 import { type AnyStrategy, DEFAULT_RETRIES, isEssential } from "../ome/strategy.ts";
-import { nextCronTime } from "../ome/timetable.ts";
 import type { Trigger } from "../ome/triggers.ts";
 import type { Services } from "../services.ts";
 import { defineOperation } from "./operation.ts";

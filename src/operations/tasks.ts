@@ -3,9 +3,11 @@
 import type { SelectQueryBuilder } from "kysely";
 import { soleOwner } from "../access/grant.ts";
 import { ownerKey, scopeKey, type Session, sessionKey } from "../memory/owner.ts";
+import { OPEN_STATUSES } from "../ome/census.ts";
 import { unfinishedWithKey } from "../ome/run_keys.ts";
 import type { Strategy } from "../ome/strategy.ts";
 import type { Services } from "../services.ts";
+import type { Settings } from "../settings/schema.ts";
 import type { Sql, Transaction } from "../store/database.ts";
 import { prepared } from "../store/prepared.ts";
 import type { Tables } from "../store/tables.ts";
@@ -61,9 +63,7 @@ export async function queueTask(
       });
     };
     if (ahead >= max_pending_per_session) refuse(`The session has ${ahead} unfinished tasks`);
-    if ((await countPending(tx.sql, {}))[0].pending >= max_pending_total) {
-      refuse(`The queue has ${max_pending_total} unfinished tasks`);
-    }
+    if (!await hasRoom(tx.sql, settings)) refuse(`The queue has ${max_pending_total} unfinished tasks`);
   }
   const caller = soleOwner(grant);
   await scheduler.enqueue(tx, awaitEpisodes, { ...payload, owner: caller ? ownerKey(caller) : undefined }, {
@@ -79,6 +79,31 @@ function pendingTasks(sql: Sql): SelectQueryBuilder<Tables, "runs", object> {
 }
 
 const countPending = prepared((sql) => pendingTasks(sql).select(({ fn }) => fn.countAll<number>().as("pending")));
+
+/** For each server, how many more tasks it may queue before it counts them again. */
+const allowances = new WeakMap<Settings, number>();
+
+/** Counting takes time in proportion to the queue, so one count serves many tasks while the limit is far off. */
+async function hasRoom(sql: Sql, settings: Settings): Promise<boolean> {
+  let allowance = allowances.get(settings) ?? 0;
+  if (allowance <= 0) {
+    const [{ pending }] = await countPending(sql, {});
+    allowance = Math.ceil((settings.memorize.async_queue.max_pending_total - pending) / 100);
+  }
+  allowances.set(settings, allowance - 1);
+  return allowance > 0;
+}
+
+/** Counts all runs and takes the few others away: SQLite counts a whole table without reading its rows. */
+export async function countEveryTask(sql: Sql, status?: "success"): Promise<number> {
+  const runs = sql.selectFrom("runs").select(({ fn }) => fn.countAll<number>().as("count"));
+  const { all, others, unsuccessful } = await sql.selectNoFrom([
+    runs.as("all"),
+    runs.where("task_type", "is", null).as("others"),
+    runs.where("task_type", "is not", null).where("status", "in", [...OPEN_STATUSES, "cancelled"]).as("unsuccessful"),
+  ]).executeTakeFirstOrThrow();
+  return all! - others! - (status ? unsuccessful! : 0);
+}
 
 export function queueState(sql: Sql): Promise<{ pending: number; oldest: number | null }> {
   return pendingTasks(sql)

@@ -1,49 +1,57 @@
-import { configureSync, getLogger, type Logger, type LogLevel, type LogRecord } from "@logtape/logtape";
+import { configureSync, getLogger, type Logger, type LogLevel } from "@logtape/logtape";
+import { writeAll } from "./files.ts";
 
 const FLUSH_MS = 50;
 
 /** Log ids and counts, never users' text: the log is out of erasure's reach. */
 export const log: Logger = getLogger("everkeep");
 
-const requestLog = log.getChild("requests");
+type Format = (time: number, level: LogLevel, message: string, fields: object) => string;
 
-export function logRequest(request_id: string, method: string, path: string, status: number, ms: number): void {
-  const fields = { request_id, method, path, status, duration_ms: Math.round(ms * 100) / 100 };
-  requestLog[status >= 500 ? "warn" : "info"]("Answered", fields);
-}
+let requestFormat: Format | null = null;
+let unwritten = "";
 
 /** A server logs each request and, unless it is on a terminal, writes JSON lines. Other commands talk to a person. */
 export function startLogging(lowestLevel: LogLevel, { serving = false } = {}): void {
   const format = serving && !Deno.stderr.isTerminal() ? asJson : asText;
-  const waiting: string[] = [];
-  const flush = (): void => {
-    if (waiting.length > 0) console.error("%s", waiting.splice(0).join("\n"));
-  };
-  globalThis.addEventListener("unload", flush);
   configureSync({
     sinks: {
-      atOnce(record): void {
-        waiting.push(format(record));
+      stderr({ timestamp, level, message, properties }): void {
+        unwritten += format(timestamp, level, message.join(""), properties);
         flush();
-      },
-      // A write for each request would cost more than the rest of its logging.
-      batched(record): void {
-        if (waiting.push(format(record)) === 1) setTimeout(flush, FLUSH_MS);
       },
     },
     loggers: [
-      { category: "everkeep", lowestLevel, sinks: ["atOnce"] },
-      { category: [...requestLog.category], lowestLevel, sinks: serving ? ["batched"] : [], parentSinks: "override" },
-      { category: ["logtape", "meta"], lowestLevel: "warning", sinks: ["atOnce"] },
+      { category: "everkeep", lowestLevel, sinks: ["stderr"] },
+      { category: ["logtape", "meta"], lowestLevel: "warning", sinks: ["stderr"] },
     ],
   });
+  requestFormat = serving && log.isEnabledFor("info") ? format : null;
+  globalThis.addEventListener("unload", flush);
 }
 
-function asJson({ timestamp, level, message, properties }: LogRecord): string {
-  return JSON.stringify({ time: new Date(timestamp).toISOString(), level, message: message.join(""), ...properties });
+/** At level info. It goes past the logger and is written in batches, since every request pays for it. */
+export function logRequest(request_id: string, method: string, path: string, status: number, ms: number): void {
+  if (!requestFormat) return;
+  if (unwritten === "") setTimeout(flush, FLUSH_MS);
+  const fields = { request_id, method, path, status, duration_ms: Math.round(ms * 100) / 100 };
+  unwritten += requestFormat(Date.now(), "info", "Answered", fields);
 }
 
-function asText({ timestamp, level, message, properties }: LogRecord): string {
-  const fields = Object.entries(properties).map(([name, value]) => ` ${name}=${value}`).join("");
-  return `${new Date(timestamp).toISOString()} ${level.padEnd(7)} ${message.join("")}${fields}`;
+function flush(): void {
+  const bytes = new TextEncoder().encode(unwritten);
+  unwritten = "";
+  try {
+    writeAll(Deno.stderr, bytes);
+  } catch {
+    // A closed pipe or a full disk is no reason to stop serving, and there is nowhere to report it.
+  }
 }
+
+const asJson: Format = (time, level, message, fields) =>
+  `${JSON.stringify({ time: new Date(time).toISOString(), level, message, ...fields })}\n`;
+
+const asText: Format = (time, level, message, fields) => {
+  const pairs = Object.entries(fields).map(([name, value]) => ` ${name}=${value}`).join("");
+  return `${new Date(time).toISOString()} ${level.padEnd(7)} ${message}${pairs}\n`;
+};
