@@ -66,5 +66,6 @@ export async function hideCell(sql: Sql, cell: string, owner: string): Promise<v
 
 export async function dropCell(sql: Sql, cell: string, owners: readonly string[]): Promise<void> {
   await sql.deleteFrom("cell_messages").where("cell", "=", cell).execute();
-  for (const owner of owners) await hideCell(sql, cell, owner);
+  // In the order in which adds lock them.
+  for (const owner of owners.toSorted()) await hideCell(sql, cell, owner);
 }
