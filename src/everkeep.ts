@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { STRATEGIES } from "../strategies/mod.ts";
 import { Keyring } from "./access/keyring.ts";
+import { Uploads } from "./attachments/uploads.ts";
 import { Cascade } from "./cascade/cascade.ts";
 import { ERASURE_STRATEGIES } from "./erasure/strategies.ts";
 import { createChatModel } from "./models/chat.ts";
@@ -10,7 +11,9 @@ import { startTelemetry } from "./observability/telemetry.ts";
 import { OmeFile } from "./ome/ome_file.ts";
 import { Scheduler } from "./ome/scheduler.ts";
 import type { AnyStrategy } from "./ome/strategy.ts";
+import { ingestDocument } from "./operations/knowledge/base_ingestion.ts";
 import { awaitEpisodes } from "./operations/tasks.ts";
+import { Parser } from "./parsers/parser.ts";
 import { moveIn } from "./portability/everos/move_in.ts";
 import { Indexes } from "./search/indexes.ts";
 import { VectorBackfill } from "./search/vector_backfill.ts";
@@ -76,7 +79,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     database,
     clock,
     probe,
-    strategies: [...STRATEGIES, awaitEpisodes, ...ERASURE_STRATEGIES, ...options.strategies ?? []],
+    strategies: [...STRATEGIES, awaitEpisodes, ingestDocument, ...ERASURE_STRATEGIES, ...options.strategies ?? []],
     observe: telemetry.attempt.bind(telemetry),
     services: () => services,
     maxConcurrent: settings.ome.max_concurrent_runs,
@@ -108,6 +111,9 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     limits: settings.boundary_detection,
     emit: scheduler.emit.bind(scheduler),
   });
+  const prompts = new PromptSlots(root);
+  const parser = parts.use(new Parser({ settings, prompts, multimodal: createChatModel(settings.multimodal, clock) }));
+  const uploads = new Uploads(join(folders.state, "uploads"), clock);
   const services: Services = {
     settings,
     clock,
@@ -122,7 +128,9 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     omeFile,
     telemetry,
     chat: createChatModel(settings.llm, clock),
-    prompts: new PromptSlots(root),
+    prompts,
+    parser,
+    uploads,
     embedder,
     indexes,
     backfill,
@@ -140,6 +148,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     const routine of [
       backfill.routine,
       sessions.idleSweep,
+      uploads.expiry,
       omeFile.routine,
       tombstoneExpiry(database, clock, retentionMs),
     ]

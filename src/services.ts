@@ -1,4 +1,5 @@
 import type { Keyring } from "./access/keyring.ts";
+import type { Uploads } from "./attachments/uploads.ts";
 import type { Cascade } from "./cascade/cascade.ts";
 import type { ChatModel } from "./models/chat.ts";
 import type { Embedder } from "./models/embedder.ts";
@@ -6,6 +7,7 @@ import type { PromptSlots } from "./models/prompts.ts";
 import type { Telemetry } from "./observability/telemetry.ts";
 import type { OmeFile } from "./ome/ome_file.ts";
 import type { Scheduler } from "./ome/scheduler.ts";
+import type { Parser } from "./parsers/parser.ts";
 import type { Indexes } from "./search/indexes.ts";
 import type { VectorBackfill } from "./search/vector_backfill.ts";
 import type { Sessions } from "./sessions/sessions.ts";
@@ -33,6 +35,8 @@ export interface Services {
   /** Null when none is configured. */
   chat: ChatModel | null;
   prompts: PromptSlots;
+  parser: Parser;
+  uploads: Uploads;
   embedder: Embedder;
   indexes: Indexes;
   backfill: VectorBackfill;

@@ -9,7 +9,7 @@ const LAYERS = [
   ["support", "version.ts"],
   ["memory"],
   ["settings"],
-  ["store", "models", "parsers"],
+  ["store", "models", "parsers", "attachments"],
   ["ome", "sessions", "search", "cascade", "knowledge", "access", "observability"],
   ["services.ts", "strategy_api.ts"],
   ["strategies", "operations", "erasure", "portability"],

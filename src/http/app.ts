@@ -7,12 +7,11 @@ import type { AnyOperation, Call } from "../operations/operation.ts";
 import type { Services } from "../services.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { randomHex } from "../support/hash.ts";
-import { parseJson, readBody } from "./body.ts";
-import { openApiDocument, takesBody } from "./openapi.ts";
+import { inputOf } from "./input.ts";
+import { openApiDocument } from "./openapi.ts";
 import { checkHost, checkOrigin } from "./origin_guard.ts";
 import { errorResponse, jsonResponse } from "./responses.ts";
 import { templateFinder } from "./route_templates.ts";
-import { validate } from "./validation.ts";
 
 type Routing = { Bindings: Call };
 export type Handler = (request: Request) => Promise<Response>;
@@ -55,7 +54,13 @@ export function createHandler(services: Services): Handler {
   const handler: Handler = (request) => {
     const { headers } = request;
     const requestId = randomHex();
-    const call: Call = { services, requestId, userAgent: headers.get("user-agent") ?? "", grant: STRANGER };
+    const call: Call = {
+      services,
+      requestId,
+      userAgent: headers.get("user-agent") ?? "",
+      grant: STRANGER,
+      origin: () => originOf(request),
+    };
     const path = templateOf(pathOf(request)) ?? "{unmatched}";
     if (UNOBSERVED.has(path)) return respond(request, call);
     const method = METHODS.has(request.method) ? request.method : "OTHER";
@@ -121,24 +126,29 @@ function routes(handler: Handler): Hono<Routing> {
 
 async function perform(operation: AnyOperation, { env: call, req }: Context<Routing>): Promise<Response> {
   if (operation.withoutAccess && !isUnconfined(call.grant)) return jsonResponse(call, operation.withoutAccess);
-  const inPath = operation.path.includes("{") ? req.param() : null;
-  const given = takesBody(operation)
-    ? parseJson(await readBody(req.raw, call.services.settings.api.max_body_bytes))
-    : req.query();
-  const input = validate(
-    operation.input,
-    inPath ? { ...given as object, ...inPath } : given,
-    takesBody(operation) ? [] : ["query"],
-  );
+  let input: unknown;
+  try {
+    input = await inputOf(operation, req, call.services.settings);
+  } catch (error) {
+    if (operation.invalid && error instanceof EverkeepError) return jsonResponse(call, operation.invalid(error, call));
+    throw error;
+  }
   authorize(call.grant, operation.access, operation.reach(input));
   const output = await operation.run(input, call);
-  const status = Object.entries(operation.statuses ?? {}).find(([, applies]) => applies(output))?.[0] ?? 200;
+  const status = Object.entries(operation.statuses ?? {}).find(([, applies]) => applies(output))?.[0] ??
+    operation.status ?? 200;
   return jsonResponse(call, operation.bare ? output : { request_id: call.requestId, data: output }, Number(status));
 }
 
 /** A client whose base URL ends in a slash sends two. */
 function pathOf({ url }: Request): string {
   return /^[^/]*\/\/[^/]*\/*(\/[^?#]*)/.exec(url)?.[1] ?? "/";
+}
+
+/** A proxy that ends TLS says so in a header. */
+function originOf({ url, headers }: Request): string {
+  const { protocol, host } = new URL(url);
+  return `${headers.get("x-forwarded-proto") === "https" ? "https:" : protocol}//${headers.get("host") ?? host}`;
 }
 
 function preflight({ headers }: Request): Response {

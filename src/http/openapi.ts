@@ -36,7 +36,9 @@ function describe(operation: AnyOperation): object {
   const input = jsonSchema(operation.input);
   const fields = Object.entries(input.properties ?? {});
   const isInPath = (name: string): boolean => operation.path.includes(`{${name}}`);
-  const parameters = fields.filter(([name]) => isInPath(name) || !takesBody(operation)).map(([name, schema]) => ({
+  const isInBody = (name: string): boolean =>
+    takesBody(operation) && !isInPath(name) && (operation.body !== "stream" || name === "file");
+  const parameters = fields.filter(([name]) => !isInBody(name)).map(([name, schema]) => ({
     name,
     in: isInPath(name) ? "path" : "query",
     required: input.required?.includes(name) ?? false,
@@ -44,17 +46,20 @@ function describe(operation: AnyOperation): object {
   }));
   const body = {
     ...input,
-    properties: Object.fromEntries(fields.filter(([name]) => !isInPath(name))),
-    required: input.required?.filter((name) => !isInPath(name)),
+    properties: Object.fromEntries(fields.filter(([name]) => isInBody(name))),
+    required: input.required?.filter(isInBody),
   };
   const output = operation.bare ? operation.output : z.object({ request_id: z.string(), data: operation.output });
+  const mediaType = operation.body ? "multipart/form-data" : "application/json";
   const success = { description: "Success", ...asJson(jsonSchema(output)) };
   return {
     summary: operation.summary,
     parameters,
-    requestBody: takesBody(operation) ? { required: true, ...asJson(body) } : undefined,
+    requestBody: takesBody(operation) ? { required: true, content: { [mediaType]: { schema: body } } } : undefined,
     responses: {
-      ...Object.fromEntries(["200", ...Object.keys(operation.statuses ?? {})].map((status) => [status, success])),
+      ...Object.fromEntries(
+        [operation.status ?? 200, ...Object.keys(operation.statuses ?? {})].map((status) => [status, success]),
+      ),
       default: { description: "Failure", ...asJson({ $ref: "#/components/schemas/Error" }) },
     },
   };

@@ -1,4 +1,4 @@
-const MASK = "[redacted]";
+export const MASK = "[redacted]";
 
 // Every repetition is bounded or anchored on a literal, so masking is linear in the text.
 const TOKEN = new RegExp(
@@ -26,6 +26,11 @@ export function maskSecrets(text: string): string {
     .replace(AUTHORIZATION, `$1${MASK}`)
     .replace(URL_PASSWORD, `$1${MASK}`)
     .replace(ASSIGNMENT, maskAssignment);
+}
+
+/** `maskSecrets`, unless the settings turn masking off. */
+export function maskerFor({ mask_secrets }: { mask_secrets: boolean }): (text: string) => string {
+  return mask_secrets ? maskSecrets : (text) => text;
 }
 
 function maskAssignment(

@@ -40,7 +40,7 @@ export const health = defineOperation({
   reach: () => ({}),
 
   async run(_input, { services }) {
-    const { chat, embedder, indexes, backfill, database, settings, clock } = services;
+    const { chat, parser, embedder, indexes, backfill, database, settings, clock } = services;
     const problem = embedder.problem ?? indexes.backend.problem;
     const queue = await queueState(database.sql);
     const { failed } = await database.sql.selectFrom("runs").select(({ fn }) => fn.countAll<number>().as("failed"))
@@ -53,8 +53,8 @@ export const health = defineOperation({
         llm: chat !== null,
         embed: problem === null,
         rerank: false,
-        multimodal_llm: false,
-        parser: false,
+        multimodal_llm: parser.hasModel,
+        parser: true,
       },
       disabled_features: [...problem ? ["vector_search", "hybrid_search"] : [], "agentic_search"],
       index: {

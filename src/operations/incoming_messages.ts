@@ -1,14 +1,13 @@
 import { z } from "zod";
-import { maskSecrets } from "../memory/secrets.ts";
+import { type Session, sessionKey } from "../memory/owner.ts";
+import { maskerFor } from "../memory/secrets.ts";
 import { epochToMs, LATEST_TIMESTAMP } from "../memory/time.ts";
 import type { Services } from "../services.ts";
-import type { IncomingMessage } from "../sessions/identities.ts";
+import { hasSeen, type IncomingMessage } from "../sessions/identities.ts";
 import { digest } from "../support/hash.ts";
 import { numeric } from "../support/lenient.ts";
-import { contentItemSchema, readContent } from "./content.ts";
+import { contentItemSchema, hasFiles, MAX_MESSAGE_CHARACTERS, readContent } from "./content.ts";
 import { ownerId } from "./fields.ts";
-
-export const MAX_MESSAGE_CHARACTERS = 4 * 2 ** 20;
 
 const toolCallSchema = z.object({
   id: z.string().max(256),
@@ -33,11 +32,13 @@ export type MessageInput = z.output<typeof messageSchema>;
 
 /** Gives a batch its identities, then reads and masks it. Chat mode drops tool traffic here. */
 export async function prepareMessages(
-  { settings }: Services,
-  sessionId: string,
+  services: Services,
+  session: Session,
   batch: readonly MessageInput[],
 ): Promise<IncomingMessage[]> {
-  const mask = settings.memory.mask_secrets ? maskSecrets : (text: string): string => text;
+  const { settings, database } = services;
+  const [sessionId, key] = [session.id, sessionKey(session)];
+  const mask = maskerFor(settings.memory);
   const repeats = new Map<string, number>();
   const incoming: IncomingMessage[] = [];
   for (const [position, sent] of batch.entries()) {
@@ -51,17 +52,20 @@ export async function prepareMessages(
     const hash = digest(JSON.stringify([sender_id, role, content, toolCalls, toolCallId, message_id ?? timestamp]), 20);
     const repeat = message_id ? 0 : repeats.get(hash) ?? 0;
     repeats.set(hash, repeat + 1);
+    const fingerprint = repeat === 0 ? hash : digest(hash + repeat, 20);
+    // A resend must succeed even when its file has gone since, and should not pay to read it again.
+    if (hasFiles(content) && await hasSeen(database.sql, key, fingerprint)) continue;
     incoming.push({
       named: Boolean(message_id),
       message: {
         messageId: message_id ?? `m_${sessionId}_${sent.timestamp}_${String(position).padStart(3, "0")}`,
-        fingerprint: repeat === 0 ? hash : digest(hash + repeat, 20),
+        fingerprint,
         sessionId,
         senderId: sender_id,
         senderName: sent.sender_name ?? null,
         role,
         timestamp,
-        ...await readContent(content, `messages.${position}.content`, mask),
+        ...await readContent(services, content, `messages.${position}.content`, key),
         toolCalls: toolCalls?.map((call) => ({
           ...call,
           function: { ...call.function, arguments: mask(call.function.arguments) },

@@ -64,7 +64,7 @@ export const add = defineOperation({
     backfill.noteWrite();
     const applied = await sessions.send(session, async () => {
       await call.services.cascade.recallMessagesOf(() => sendersIn(input, "user"));
-      const incoming = await prepareMessages(call.services, session.id, input.messages);
+      const incoming = await prepareMessages(call.services, session, input.messages);
       return await apply(
         call,
         session,

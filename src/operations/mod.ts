@@ -6,7 +6,9 @@ import { cascadeBackfill } from "./backfill.ts";
 import { cascadeQuiesce, cascadeRebuild, cascadeStatus, cascadeSync } from "./cascade.ts";
 import { get } from "./get.ts";
 import { health } from "./health.ts";
+import { KNOWLEDGE_OPERATIONS } from "./knowledge/mod.ts";
 import { add, flush } from "./memorize.ts";
+import { signObjects, uploadObject } from "./objects.ts";
 import type { AnyOperation } from "./operation.ts";
 import { provenance } from "./provenance.ts";
 import { ready } from "./ready.ts";
@@ -58,6 +60,9 @@ export const OPERATIONS = {
   retryRun,
   cancelRun,
   traffic,
+  signObjects,
+  uploadObject,
+  ...KNOWLEDGE_OPERATIONS,
   health,
   ready,
 } satisfies Record<string, AnyOperation>;

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Reach } from "../access/gate.ts";
 import type { Access, Grant } from "../access/grant.ts";
 import type { Services } from "../services.ts";
+import type { EverkeepError } from "../support/errors.ts";
 
 /** One call of an operation, whichever interface it came through. */
 export interface Call {
@@ -9,6 +10,8 @@ export interface Call {
   requestId: string;
   userAgent: string;
   grant: Grant;
+  /** The scheme and host at which the caller reached us, if that was over HTTP. */
+  origin?(): string;
 }
 
 /** A use case with its contract. HTTP routes, the OpenAPI document and access control are all made from these. */
@@ -23,11 +26,17 @@ export interface Operation<Input = unknown, Output = unknown> {
   withoutAccess?: object;
   /** Path parameters, with the query string (GET, DELETE) or the JSON body (the rest). */
   input: z.ZodType<Input>;
+  /** Multipart in place of JSON. A `form` has its `file` whole; a `stream` has the query string, and `file` in chunks. */
+  body?: "form" | "stream";
   output: z.ZodType<Output>;
   /** Answers without the `{request_id, data}` envelope. */
   bare?: boolean;
-  /** Statuses other than 200, each with the outputs that get it. */
+  /** Of a success. Default 200. */
+  status?: number;
+  /** Other statuses, each with the outputs that get it. */
   statuses?: Record<number, (output: NoInfer<Output>) => boolean>;
+  /** Answered in place of the usual error, to input that is not valid. */
+  invalid?(error: EverkeepError, call: Call): NoInfer<Output>;
   /** What keys are checked against, in `access/gate.ts`. */
   reach(input: NoInfer<Input>): Reach;
   run(input: NoInfer<Input>, call: Call): Promise<NoInfer<Output>>;

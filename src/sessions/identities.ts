@@ -41,6 +41,10 @@ export async function noteIdentity(sql: Sql, scope: Scope, message: Message): Pr
   );
 }
 
+export async function hasSeen(sql: Sql, sessionKey: string, fingerprint: string): Promise<boolean> {
+  return (await selectByFingerprint(sql, identityOf(sessionKey, "", fingerprint))).length > 0;
+}
+
 /** Records the messages that the session has not seen and returns them. A resend is left out. */
 export async function admit(
   sql: Sql,

@@ -87,6 +87,11 @@ export async function dropOwner(sql: Sql, owner: string): Promise<void> {
   await sql.deleteFrom("owners").where("key", "=", owner).execute();
 }
 
+/** Only for a library, which has no logs and so no marks to keep. */
+export async function dropDeletedFiles(sql: Sql, owner: string): Promise<void> {
+  await sql.deleteFrom("files").where("owner", "=", owner).where("stamp", "is", null).execute();
+}
+
 /** The highest entry number that a file held before its owner was erased. */
 export async function erasedMark(sql: Sql, owner: string, path: string): Promise<number> {
   return (await selectErasedMark(sql, { file: digest(`${owner} ${path}`) }))[0]?.mark ?? 0;

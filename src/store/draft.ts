@@ -15,6 +15,7 @@ import type { Emitted, EventType } from "../support/events.ts";
 import { statOrNull } from "../support/files.ts";
 import { erasedMark, fileRow } from "./catalogue.ts";
 import type { Sql, Transaction } from "./database.ts";
+import { type FolderChange, stageFile, STAGING_FOLDER } from "./folder_changes.ts";
 import type { Change, FileEdit } from "./markdown/edit_file.ts";
 import { markIn, splitFor } from "./markdown/read_file.ts";
 import { isVouchedFor, readForWriting } from "./markdown/write_file.ts";
@@ -22,6 +23,8 @@ import { isVouchedFor, readForWriting } from "./markdown/write_file.ts";
 /** The changes of one commit, gathered while the owner's lock is held. Nothing is written until the plan returns. */
 export class Draft {
   readonly edits = new Map<string, FileEdit>();
+  /** Made before the edits, and only in a commit that has some. */
+  readonly folderChanges: FolderChange[] = [];
   readonly events: Emitted[] = [];
   readonly queries: ((tx: Transaction) => Promise<void>)[] = [];
 
@@ -67,6 +70,25 @@ export class Draft {
     const path = (await this.memory()).originOf(kind, id)?.path;
     if (path) await this.#change(kind, path, { id, record: null });
     return path !== undefined;
+  }
+
+  hasFile(path: string): boolean {
+    return this.folder !== null && statOrNull(join(this.folder, path)) !== null;
+  }
+
+  /** Replaces a folder with one that holds this file. Once in a commit, for an owner who has a folder. */
+  async fillFolder(path: string, name: string, bytes: Uint8Array): Promise<void> {
+    await stageFile(this.folder!, name, bytes);
+    this.moveFolder(STAGING_FOLDER, path);
+  }
+
+  /** Takes along what else is in it. Its records still have to be put, or removed. */
+  moveFolder(from: string, to: string): void {
+    this.folderChanges.push({ from, to });
+  }
+
+  removeFolder(path: string): void {
+    this.folderChanges.push({ from: path, to: null });
   }
 
   /** The event is committed with the changes, or not at all. */

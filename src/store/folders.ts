@@ -42,7 +42,13 @@ export class Folders {
   }
 
   find(owner: Owner): string | null {
-    return segmentsOf(owner).reduce<string | null>((parent, id) => parent && findChild(parent, id), this.root);
+    return this.#follow(segmentsOf(owner));
+  }
+
+  /** The folders of everyone with this owner's scope and track. */
+  ofTrack(owner: Owner): string[] {
+    const parent = this.#follow(segmentsOf(owner).slice(0, 3));
+    return parent ? [...Deno.readDirSync(parent)].map(({ name }) => join(parent, name)) : [];
   }
 
   async ensure(owner: Owner): Promise<string> {
@@ -77,6 +83,10 @@ export class Folders {
     const appId = app === "default_app" ? "default" : app;
     const projectId = project === "default_project" ? "default" : project;
     return { owner: { appId, projectId, track, id }, path: parts.slice(ownerDepth).join("/") };
+  }
+
+  #follow(segments: string[]): string | null {
+    return segments.reduce<string | null>((parent, id) => parent && findChild(parent, id), this.root);
   }
 
   #createChild(parent: string, id: string): string {

@@ -1,4 +1,4 @@
-import { type Owner, ownerKey } from "../memory/owner.ts";
+import { LIBRARY_TRACKS, type Owner, ownerKey } from "../memory/owner.ts";
 import { OwnerMemory } from "../memory/owner_memory.ts";
 import { KeyedQueue } from "../support/keyed_queue.ts";
 import { filesChangedSince, inSameLife, versionOf } from "./catalogue.ts";
@@ -94,7 +94,8 @@ export class MemoryReader {
     }
     const since = inSameLife(version, loaded.version) ? loaded.version : -1;
     const rows = await filesChangedSince(sql, { owner: key, version: since });
-    const scans = checkFiles || since < 0;
+    // A library keeps no rows for deleted files, whose paths hold titles, so only a scan shows that they went.
+    const scans = checkFiles || since < 0 || LIBRARY_TRACKS.includes(memory.owner.track);
     const folder = scans || rows.length > 0 ? this.folders.find(memory.owner) : undefined;
     if (folder && !scans) await files.apply(folder, rows);
     else if (folder !== undefined) await files.scan(folder, rows);

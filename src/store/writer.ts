@@ -7,6 +7,7 @@ import type { Probe } from "../support/probe.ts";
 import { bumpVersion, fileRow, saveFile } from "./catalogue.ts";
 import type { Database, Transaction } from "./database.ts";
 import { Draft } from "./draft.ts";
+import { changeFolder, type FolderChange } from "./folder_changes.ts";
 import type { Folders } from "./folders.ts";
 import { noteHolders } from "./holders.ts";
 import type { FileEdit } from "./markdown/edit_file.ts";
@@ -34,6 +35,7 @@ export interface Settlement {
 }
 
 interface Intent extends Settlement {
+  folderChanges?: FolderChange[];
   edits: FileEdit[];
 }
 
@@ -73,6 +75,7 @@ export class MemoryWriter {
       const result = await plan(draft);
       const edits = [...draft.edits.values()];
       const intent: Intent = {
+        folderChanges: draft.folderChanges,
         edits,
         events: draft.events,
         step: step && { runId: step.runId, name: step.name, startedAt: step.startedAt, result },
@@ -127,6 +130,7 @@ export class MemoryWriter {
     const key = ownerKey(owner);
     await probe?.("commit.after_intent");
     const folder = await folders.ensure(owner);
+    for (const change of intent.folderChanges ?? []) await changeFolder(folder, change);
     const outcomes: { edit: FileEdit; kind: Kind; written: Written; rewritten: number | undefined }[] = [];
     for (const edit of intent.edits) {
       const kind = kindAt(owner.track, edit.path)!;

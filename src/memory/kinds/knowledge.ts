@@ -75,6 +75,8 @@ export interface KnowledgeBase extends MemoryRecord, Dated {
 }
 
 export const TAXONOMY_ID = "taxonomy";
+export const TAXONOMY_FILE = ".taxonomy.md";
+export const BASE_FILE = ".base.md";
 
 const dates = { created_at: optionalYamlTime, updated_at: optionalYamlTime };
 const tags = { tag_ids: yamlList(yamlText), version: z.coerce.number().default(0) };
@@ -224,7 +226,7 @@ export const taxonomyKind: FileKind<Taxonomy> = {
   name: "knowledge_taxonomy",
   tracks: LIBRARY_TRACKS,
   pattern: /^\.taxonomy\.md$/,
-  pathOf: () => ".taxonomy.md",
+  pathOf: () => TAXONOMY_FILE,
   read: ({ frontMatter }) => ({ id: TAXONOMY_ID, ...readFrontMatter(taxonomySchema, frontMatter) }),
   write: ({ categories }) => ({ frontMatter: { kind: "knowledge_taxonomy", categories }, body: "" }),
 };
@@ -236,7 +238,7 @@ export const baseKind: FileKind<KnowledgeBase> = {
   name: "knowledge_base",
   tracks: ["knowledge_base"],
   pattern: /^\.base\.md$/,
-  pathOf: () => ".base.md",
+  pathOf: () => BASE_FILE,
 
   read({ frontMatter }, _path, owner) {
     const keys = readFrontMatter(baseSchema, frontMatter);

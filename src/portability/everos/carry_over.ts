@@ -111,10 +111,10 @@ export class CarryOver {
   }
 
   async #deliver({ session, messages: sent, deferred, flush, begun }: QueuedBatch): Promise<void> {
-    const prepared = await prepareMessages(this.services, session.id, sent).catch((error) => {
+    const prepared = await prepareMessages(this.services, session, sent).catch((error) => {
       if (!(error instanceof EverkeepError)) throw error;
       log.warn`A batch that EverOS had queued is carried over without its attachments: ${error.message}`;
-      return prepareMessages(this.services, session.id, sent.map(withoutAttachments));
+      return prepareMessages(this.services, session, sent.map(withoutAttachments));
     });
     const delivered = this.#delivered.get(sessionKey(session))!;
     const messages = prepared.filter(({ message }) => !begun || !delivered.has(message.messageId));
@@ -125,7 +125,7 @@ export class CarryOver {
   /** Fingerprints messages as `add` would have, so that a resend after the move is still one. */
   async #prepare({ session, messages, ids }: Stored): Promise<IncomingMessage[]> {
     for (const id of ids) this.#delivered.get(sessionKey(session))?.add(id);
-    const prepared = await prepareMessages(this.services, session.id, messages);
+    const prepared = await prepareMessages(this.services, session, messages);
     if (prepared.length !== ids.length) return prepared;
     return prepared.map((incoming, at) => ({ ...incoming, message: { ...incoming.message, messageId: ids[at] } }));
   }

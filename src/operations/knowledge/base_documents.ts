@@ -1,0 +1,110 @@
+// `/knowledge_bases/{kb_id}/documents`, once they are in.
+
+import { z } from "zod";
+import { documentIn, documentsOf, sorted, tagsOf, topicCount } from "../../knowledge/library.ts";
+import { documentKind, type KnowledgeDocument } from "../../memory/kinds/mod.ts";
+import type { OwnerMemory } from "../../memory/owner_memory.ts";
+import type { Services } from "../../services.ts";
+import { defineOperation } from "../operation.ts";
+import { deletionSchema, inOwnBases, openBase, pathId } from "./base_access.ts";
+import { categoryIn, placementFields, placementOf } from "./base_categories.ts";
+import { categoryId, discard, pageOf, paging, revise, times, timesOf, title } from "./shared.ts";
+
+export const documentPath = z.object({ kb_id: pathId, doc_id: pathId });
+
+const documentSchema = z.object({
+  id: z.string(),
+  kb_id: z.string(),
+  title: z.string(),
+  tags: z.array(z.object({ id: z.string(), name: z.null() })),
+  ...placementFields,
+  summary: z.string(),
+  source_name: z.string().nullable(),
+  source_type: z.string().nullable(),
+  topic_count: z.int(),
+  ...times,
+});
+
+function documentView(
+  services: Services,
+  library: OwnerMemory,
+  document: KnowledgeDocument,
+): z.output<typeof documentSchema> {
+  return {
+    id: document.id,
+    kb_id: library.owner.id,
+    title: document.title,
+    tags: tagsOf(library, document).map((id) => ({ id, name: null })),
+    ...placementOf(library, document),
+    summary: document.summary,
+    source_name: document.sourceName,
+    source_type: document.sourceType,
+    topic_count: topicCount(library, document.id),
+    ...timesOf(services, library, documentKind, document),
+  };
+}
+
+export const listBaseDocuments = defineOperation({
+  method: "GET",
+  path: "/knowledge_bases/{kb_id}/documents",
+  summary: "List a knowledge base's documents, newest first",
+  access: "read",
+  input: z.object({ kb_id: pathId, category_id: categoryId.optional(), ...paging }),
+  output: z.object({ documents: z.array(documentSchema), total: z.int() }),
+  reach: inOwnBases,
+
+  async run(input, call) {
+    const library = await openBase(call, input.kb_id);
+    const all = sorted(library, documentsOf(library, input.category_id), "created_at", "desc");
+    return {
+      documents: pageOf(all, input).map((document) => documentView(call.services, library, document)),
+      total: all.length,
+    };
+  },
+});
+
+export const getBaseDocument = defineOperation({
+  method: "GET",
+  path: "/knowledge_bases/{kb_id}/documents/{doc_id}",
+  summary: "Read a document in a knowledge base",
+  access: "read",
+  input: documentPath,
+  output: documentSchema,
+  reach: inOwnBases,
+
+  async run({ kb_id, doc_id }, call) {
+    const library = await openBase(call, kb_id);
+    return documentView(call.services, library, documentIn(library, doc_id));
+  },
+});
+
+export const patchBaseDocument = defineOperation({
+  method: "PATCH",
+  path: "/knowledge_bases/{kb_id}/documents/{doc_id}",
+  summary: "Change the title or category of a document in a knowledge base",
+  access: "write",
+  input: documentPath.extend({ title: title.nullish(), category_id: categoryId.nullish().describe("Empty for none") }),
+  output: z.object({ id: z.string(), updated_fields: z.array(z.string()), updated_at: z.string() }),
+  reach: inOwnBases,
+
+  async run(input, call) {
+    const library = await openBase(call, input.kb_id);
+    if (input.category_id) categoryIn(library, input.category_id);
+    return { id: input.doc_id, ...await revise(call.services, library.owner, input.doc_id, input) };
+  },
+});
+
+export const deleteBaseDocument = defineOperation({
+  method: "DELETE",
+  path: "/knowledge_bases/{kb_id}/documents/{doc_id}",
+  summary: "Delete a document from a knowledge base",
+  access: "write",
+  input: documentPath,
+  output: deletionSchema.extend({ deleted_topics: z.int() }),
+  reach: inOwnBases,
+
+  async run({ kb_id, doc_id }, call) {
+    const topics = await discard(call.services, (await openBase(call, kb_id)).owner, doc_id);
+    return { id: doc_id, deleted: topics !== null, deleted_topics: topics ?? 0 };
+  },
+});

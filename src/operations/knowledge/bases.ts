@@ -1,0 +1,144 @@
+// `/knowledge_bases`: the bases themselves.
+
+import { basename } from "node:path";
+import { z } from "zod";
+import { soleOwner } from "../../access/grant.ts";
+import { erase } from "../../erasure/strategies.ts";
+import { BASE_FILE, baseKind, documentKind, type KnowledgeBase } from "../../memory/kinds/mod.ts";
+import type { Owner } from "../../memory/owner.ts";
+import { maskerFor } from "../../memory/secrets.ts";
+import { readRecords } from "../../store/markdown/read_file.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { randomHex } from "../../support/hash.ts";
+import { ownerId } from "../fields.ts";
+import { type Call, defineOperation } from "../operation.ts";
+import { baseIn, baseOwner, changeBase, deletionSchema, inOwnBases, mayUse, openBase, pathId } from "./base_access.ts";
+import { pageOf, paging, times, timesOf } from "./shared.ts";
+
+const name = z.string().min(1).max(100);
+const description = z.string().max(10_000).nullish();
+
+const baseSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  description: z.string(),
+  owner_id: z.string().nullable(),
+  document_count: z.int(),
+  ...times,
+});
+
+async function baseView(call: Call, id: string): Promise<z.output<typeof baseSchema>> {
+  const library = await openBase(call, id);
+  const base = baseIn(library, call.grant);
+  const { name, description, ownerId: owner_id } = base;
+  const document_count = library.count(documentKind);
+  return { id, name, description, owner_id, document_count, ...timesOf(call.services, library, baseKind, base) };
+}
+
+export const createBase = defineOperation({
+  method: "POST",
+  path: "/knowledge_bases",
+  summary: "Create a knowledge base",
+  access: "write",
+  input: z.object({ name, description, owner_id: ownerId.nullish() }),
+  output: baseSchema,
+  status: 201,
+  reach: inOwnBases,
+
+  async run(input, call) {
+    const { services: { writer, clock, settings }, grant } = call;
+    const mask = maskerFor(settings.memory);
+    const base: KnowledgeBase = {
+      id: `kb_${randomHex(12)}`,
+      name: mask(input.name),
+      description: mask(input.description ?? ""),
+      ownerId: input.owner_id ?? grant.owner?.id ?? null,
+      createdAt: clock.now(),
+      updatedAt: clock.now(),
+    };
+    const { id } = base;
+    if (!mayUse(grant, base)) throw new EverkeepError("FORBIDDEN", "This key is limited to one owner: owner_id");
+    await writer.commit(baseOwner(grant, id), (draft) => draft.put(baseKind, base));
+    return await baseView(call, id);
+  },
+});
+
+export const listBases = defineOperation({
+  method: "GET",
+  path: "/knowledge_bases",
+  summary: "List knowledge bases, newest first",
+  access: "read",
+  input: z.object({ owner_id: ownerId.optional(), ...paging }),
+  output: z.object({ knowledge_bases: z.array(baseSchema), total: z.int() }),
+  reach: inOwnBases,
+
+  async run(input, call) {
+    const { services: { folders }, grant } = call;
+    const bases: KnowledgeBase[] = [];
+    for (const folder of folders.ofTrack(baseOwner(grant, ""))) {
+      const base = await readBase(baseOwner(grant, basename(folder)), folder);
+      if (mayUse(grant, base) && (input.owner_id ?? base.ownerId) === base.ownerId) bases.push(base);
+    }
+    bases.sort((a, b) => (b.createdAt ?? 0) - (a.createdAt ?? 0) || (a.id < b.id ? -1 : 1));
+    return {
+      knowledge_bases: await Promise.all(pageOf(bases, input).map(({ id }) => baseView(call, id))),
+      total: bases.length,
+    };
+  },
+});
+
+/** Reads the one file, where opening the base would load all its documents. */
+async function readBase(owner: Owner, folder: string): Promise<KnowledgeBase | undefined> {
+  const { records } = await readRecords({ kind: baseKind, owner, folder, path: BASE_FILE, zone: "UTC" });
+  return records[0] as KnowledgeBase | undefined;
+}
+
+export const getBase = defineOperation({
+  method: "GET",
+  path: "/knowledge_bases/{kb_id}",
+  summary: "Read a knowledge base",
+  access: "read",
+  input: z.object({ kb_id: pathId }),
+  output: baseSchema,
+  reach: inOwnBases,
+  run: ({ kb_id }, call) => baseView(call, kb_id),
+});
+
+export const patchBase = defineOperation({
+  method: "PATCH",
+  path: "/knowledge_bases/{kb_id}",
+  summary: "Change a knowledge base's name or description",
+  access: "write",
+  input: z.object({ kb_id: pathId, name: name.nullish(), description }),
+  output: baseSchema,
+  reach: inOwnBases,
+
+  async run(input, call) {
+    const { clock, settings } = call.services;
+    const mask = maskerFor(settings.memory);
+    await changeBase(call, input.kb_id, (draft, library) => {
+      const old = baseIn(library, call.grant);
+      const wording = { name: mask(input.name ?? old.name), description: mask(input.description ?? old.description) };
+      return draft.put(baseKind, { ...old, ...wording, updatedAt: clock.now() });
+    });
+    return await baseView(call, input.kb_id);
+  },
+});
+
+export const deleteBase = defineOperation({
+  method: "DELETE",
+  path: "/knowledge_bases/{kb_id}",
+  summary: "Delete a knowledge base with all that it holds",
+  access: "write",
+  input: z.object({ kb_id: pathId }),
+  output: deletionSchema,
+  reach: inOwnBases,
+
+  async run({ kb_id: id }, call) {
+    const { services, grant, requestId: taskId } = call;
+    const owner = baseOwner(grant, id);
+    if (!mayUse(grant, (await services.reader.open(owner)).get(baseKind, id))) return { id, deleted: false };
+    await erase(services, { targets: [{ what: "owner", owner }], taskId, scope: owner, caller: soleOwner(grant) });
+    return { id, deleted: true };
+  },
+});

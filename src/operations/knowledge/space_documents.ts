@@ -1,0 +1,186 @@
+// `/knowledge/documents`: a scope's one knowledge space.
+
+import { join } from "node:path";
+import { z } from "zod";
+import { ingest, newDocumentId } from "../../knowledge/ingest.ts";
+import { documentIn, documentsOf, originalIn, sorted, topicCount, topicsOf } from "../../knowledge/library.ts";
+import { documentKind } from "../../memory/kinds/mod.ts";
+import { formatOfMediaType, formatOfName, knownFormat } from "../../parsers/formats.ts";
+import type { Services } from "../../services.ts";
+import { scopeFields } from "../fields.ts";
+import { defineOperation } from "../operation.ts";
+import { categoryId, discard, pageOf, paging, revise, times, timesOf, title } from "./shared.ts";
+import { inSpace, outlineSchema, outlineView, spaceOf } from "./space.ts";
+
+const doc_id = z.string().regex(/^d_[0-9a-f]{12,32}$/, "Value error, expected d_ and 12 to 32 hex digits");
+
+const uploadSchema = z.object({
+  file: z.file(),
+  title,
+  source_type: z.string().max(256).optional(),
+  category_id: categoryId.optional(),
+  ...scopeFields,
+});
+
+const storedSchema = z.object({
+  doc_id: z.string(),
+  category_id: z.string(),
+  topic_count: z.int(),
+  source_name: z.string().nullable(),
+  md_path: z.string(),
+  original_file_path: z.string().nullable(),
+});
+
+async function store(
+  services: Services,
+  input: z.output<typeof uploadSchema>,
+  replaced?: string,
+): Promise<z.output<typeof storedSchema>> {
+  const { file } = input;
+  const space = spaceOf(input);
+  const id = replaced ?? newDocumentId();
+  const format = knownFormat(formatOfName(file.name) ?? formatOfMediaType(file.type), "The file's extension");
+  await ingest(services, space, {
+    id,
+    replaces: replaced !== undefined,
+    title: input.title,
+    categoryId: input.category_id || null,
+    sourceType: input.source_type || null,
+    file: { bytes: await file.bytes(), name: file.name, format },
+  });
+  const library = await services.reader.open(space);
+  const document = documentIn(library, id);
+  const md_path = join(services.folders.find(space)!, document.folder);
+  return {
+    doc_id: id,
+    category_id: document.categoryId,
+    topic_count: topicCount(library, id),
+    source_name: document.sourceName,
+    md_path,
+    original_file_path: await originalIn(md_path),
+  };
+}
+
+export const uploadDocument = defineOperation({
+  method: "POST",
+  path: "/knowledge/documents",
+  summary: "Add a document to the scope's knowledge",
+  access: "write",
+  body: "form",
+  input: uploadSchema,
+  output: storedSchema,
+  status: 201,
+  reach: inSpace,
+  run: (input, { services }) => store(services, input),
+});
+
+export const replaceDocument = defineOperation({
+  method: "PUT",
+  path: "/knowledge/documents/{doc_id}",
+  summary: "Replace a document. On failure the old version stays",
+  access: "write",
+  body: "form",
+  input: z.object({ doc_id, ...uploadSchema.shape }),
+  output: storedSchema,
+  reach: inSpace,
+  run: (input, { services }) => store(services, input, input.doc_id),
+});
+
+export const patchDocument = defineOperation({
+  method: "PATCH",
+  path: "/knowledge/documents/{doc_id}",
+  summary: "Change a document's title or category",
+  access: "write",
+  input: z.object({ doc_id, title: title.nullish(), category_id: categoryId.min(1).nullish(), ...scopeFields }),
+  output: z.object({ doc_id: z.string(), updated_fields: z.array(z.string()), updated_at: z.string() }),
+  reach: inSpace,
+  run: async (input, { services }) => ({
+    doc_id: input.doc_id,
+    ...await revise(services, spaceOf(input), input.doc_id, input),
+  }),
+});
+
+export const deleteDocument = defineOperation({
+  method: "DELETE",
+  path: "/knowledge/documents/{doc_id}",
+  summary: "Delete a document",
+  access: "write",
+  input: z.object({ doc_id, ...scopeFields }),
+  output: z.object({ doc_id: z.string(), deleted_topics: z.int() }),
+  statuses: { 204: ({ deleted_topics }) => deleted_topics === 0 },
+  reach: inSpace,
+  run: async (input, { services }) => ({
+    doc_id: input.doc_id,
+    deleted_topics: await discard(services, spaceOf(input), input.doc_id) ?? 0,
+  }),
+});
+
+const heading = { doc_id: z.string(), category_id: z.string(), title: z.string(), ...times };
+
+export const listDocuments = defineOperation({
+  method: "GET",
+  path: "/knowledge/documents",
+  summary: "List the scope's documents",
+  access: "read",
+  input: z.object({
+    category_id: categoryId.optional(),
+    ...paging,
+    sort_by: z.enum(["created_at", "updated_at", "title"]).default("created_at"),
+    sort_order: z.enum(["desc", "asc"]).default("desc"),
+    ...scopeFields,
+  }),
+  output: z.object({
+    documents: z.array(z.object({ ...heading, topic_count: z.int() })),
+    total: z.int(),
+    page: z.int(),
+    page_size: z.int(),
+  }),
+  reach: inSpace,
+
+  async run(input, { services }) {
+    const library = await services.reader.open(spaceOf(input));
+    const all = sorted(library, documentsOf(library, input.category_id || undefined), input.sort_by, input.sort_order);
+    const documents = pageOf(all, input).map((document) => ({
+      doc_id: document.id,
+      category_id: document.categoryId,
+      title: document.title,
+      topic_count: topicCount(library, document.id),
+      ...timesOf(services, library, documentKind, document),
+    }));
+    return { documents, total: all.length, page: input.page, page_size: input.page_size };
+  },
+});
+
+export const getDocument = defineOperation({
+  method: "GET",
+  path: "/knowledge/documents/{doc_id}",
+  summary: "Read a document's summary and outline",
+  access: "read",
+  input: z.object({ doc_id, ...scopeFields }),
+  output: z.object({
+    ...heading,
+    summary: z.string(),
+    source_name: z.string().nullable(),
+    source_type: z.string().nullable(),
+    original_file_path: z.string().nullable(),
+    topics: z.array(outlineSchema),
+  }),
+  reach: inSpace,
+
+  async run(input, { services }) {
+    const library = await services.reader.open(spaceOf(input));
+    const document = documentIn(library, input.doc_id);
+    const folder = services.folders.find(library.owner);
+    return {
+      doc_id: document.id,
+      category_id: document.categoryId,
+      title: document.title,
+      summary: document.summary,
+      source_name: document.sourceName,
+      source_type: document.sourceType,
+      original_file_path: folder && await originalIn(join(folder, document.folder)),
+      topics: topicsOf(library, document.id).map(outlineView),
+      ...timesOf(services, library, documentKind, document),
+    };
+  },
+});

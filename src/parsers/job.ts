@@ -1,0 +1,28 @@
+// What passes between the server and the process that parses files.
+
+import type { Attachment } from "./formats.ts";
+
+export interface Job {
+  file: Attachment;
+  maxUnpackedBytes: number;
+  ocr: OcrSettings;
+}
+
+export interface OcrSettings {
+  /** Joined by `+`, as Tesseract takes them. */
+  languages: string;
+  /** Empty for the English data that ships with Everkeep. */
+  dataFolder: string;
+}
+
+export interface Parsed {
+  /** Markdown, so that headings and tables survive. */
+  text: string;
+  /** Files inside it, still to be read. A format that is not known is empty. */
+  enclosed?: Attachment[];
+}
+
+export type Outcome = { parsed: Parsed } | { refusal: string };
+
+/** The process's exit code when it outgrows its memory limit. */
+export const OUT_OF_MEMORY = 75;
