@@ -41,7 +41,7 @@ export function requestFor(route: string, input: object): RequestInit & { path: 
   });
   const given = [...fields].filter(([, value]) => value !== null);
   if (method === "GET" || method === "DELETE") {
-    return { method, path: given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path };
+    return { method, path: given.length > 0 ? `${path}?${new URLSearchParams(repeated(given))}` : path };
   }
   if (given.some(([, value]) => value instanceof Blob)) {
     const body = new FormData();
@@ -54,6 +54,11 @@ export function requestFor(route: string, input: object): RequestInit & { path: 
     headers: { "content-type": "application/json" },
     body: JSON.stringify(Object.fromEntries(fields)),
   };
+}
+
+/** In a query string, a list repeats its key. */
+function repeated(fields: [string, unknown][]): string[][] {
+  return fields.flatMap(([name, value]) => [value].flat().map((item) => [name, String(item)]));
 }
 
 export function pause(ms: number): Promise<void> {

@@ -7,6 +7,7 @@ import type { AnyOperation, Call } from "../operations/operation.ts";
 import type { Services } from "../services.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { randomHex } from "../support/hash.ts";
+import { parseJson, readBody } from "./body.ts";
 import { inputOf } from "./input.ts";
 import { openApiDocument } from "./openapi.ts";
 import { checkHost, checkOrigin } from "./origin_guard.ts";

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { createReranker } from "../models/reranker.ts";
 import { VERSION } from "../version.ts";
 import { cascadeHealth, cascadeHealthSchema } from "./cascade.ts";
 import { chatHealth, chatHealthSchema } from "./chat_state.ts";
@@ -52,11 +53,11 @@ export const health = defineOperation({
       capabilities: {
         llm: chat !== null,
         embed: problem === null,
-        rerank: false,
+        rerank: createReranker(settings.rerank) !== null,
         multimodal_llm: parser.hasModel,
         parser: true,
       },
-      disabled_features: [...problem ? ["vector_search", "hybrid_search"] : [], "agentic_search"],
+      disabled_features: [...problem ? ["vector_search", "hybrid_search"] : [], ...chat ? [] : ["agentic_search"]],
       index: {
         healthy: problem === null,
         reasons: problem ? [`Search uses keywords only: ${problem}`] : [],

@@ -18,7 +18,7 @@ export async function examineProviders({ embedding, llm, multimodal, rerank }: S
   const findings = await Promise.all([
     examine("Embedder", () => embedder(embedding), mend("embedding")),
     examine("Chat model", () => chatModel(llm, [noChat]), mend("llm")),
-    examine("Vision model", () => chatModel({ extra: {}, timeout_seconds: 0, ...multimodal }, []), mend("multimodal")),
+    examine("Vision model", () => chatModel(multimodal, []), mend("multimodal")),
     examine("Reranker", () => reranker(rerank), mend("rerank")),
   ]);
   return findings.flat();
