@@ -21,7 +21,7 @@ export class Erasure {
   constructor(private readonly services: Services, private readonly steps: Steps, private readonly target: Target) {}
 
   async carryOut(): Promise<Counts> {
-    const { steps, target, services: { database, indexes } } = this;
+    const { steps, target, services: { database, indexes, uploads } } = this;
     const { sessions, holders } = await steps.step("survey", () => this.#survey());
     const buffered = await steps.step("buffers", () => this.#eraseBuffers(sessions));
     const held: Loss[] = [];
@@ -32,6 +32,7 @@ export class Erasure {
     const losses = [...held, ...await this.#eraseLessons(touched, held)];
     await steps.step("sessions", () => writeEach(database, touched, (tx, session) => this.#tidy(tx, session)));
     await steps.transaction("retelling", (tx) => this.#queueRetelling(tx, held));
+    await uploads.forget([...touched.map(sessionKey), ...target.what === "owner" ? [ownerKey(target.owner)] : []]);
     for (const { owner } of losses) await indexes.scrub(owner);
     return sumOf([buffered, ...losses.map(({ counts }) => counts)]);
   }
