@@ -84,9 +84,9 @@ Deno.test("an erasure is finished after a crash at any point", async () => {
     await server.remember(session_id, [said(user_id, "Zanzibar")]);
     await server.settled();
     const crashed = server.crashAt(point, skip);
-    const reply = server.post("delete", skip > 0 ? { user_id } : { session_id });
+    server.post("delete", skip > 0 ? { user_id } : { session_id });
     await crashed;
-    await server.restart(() => reply);
+    await server.restart();
     await eventually(() => assertGone(server, "Zanzibar", "wombat", session_id));
   }
   assert.equal((await server.episodes("ann")).length, 1);
