@@ -18,15 +18,16 @@ export async function finishRuns(client: Connected): Promise<void> {
 }
 
 export async function finishVectors(client: Connected): Promise<void> {
+  if (client.holdsRoot()) await awaitVectors(client);
+}
+
+/** Returns how many passages are left without a vector, which is none unless the embedder fails. */
+export async function awaitVectors(client: Connected): Promise<number> {
   using bar = new Progress("Embedding");
-  for (let most = 0; client.holdsRoot(); await sleep(POLL_MS * 2)) {
-    const { index } = await client.health();
-    if (!index?.healthy || index.pending_vectors === 0) return;
-    most = Math.max(most, index.pending_vectors);
-    bar.update(
-      most - index.pending_vectors,
-      most,
-      `${counted(index.pending_vectors, "passage")} to go (Ctrl-C leaves them for later)`,
-    );
+  for (let most = 0;; await sleep(POLL_MS * 2)) {
+    const { healthy, pending_vectors: left = 0 } = (await client.health()).index ?? {};
+    if (!healthy || left === 0) return left;
+    most = Math.max(most, left);
+    bar.update(most - left, most, `${counted(left, "passage")} to go (Ctrl-C leaves them for later)`);
   }
 }

@@ -1,18 +1,16 @@
 import { resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Command, Option } from "commander";
-import type { Client, Output } from "../client/mod.ts";
+import type { Output } from "../client/mod.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { statOrNull } from "../support/files.ts";
 import { endsWithin } from "../support/pacing.ts";
-import { clientCommand, connect, type ConnectOptions } from "./connect.ts";
+import { awaitVectors, finishRuns } from "./background.ts";
+import { clientCommand, connect, type Connected, type ConnectOptions } from "./connect.ts";
 import { counted, notice, plain, report, table } from "./output.ts";
 import { Progress } from "./progress.ts";
 import { commandOnRoot } from "./shared.ts";
 
 const POLL_MS = 250;
-/** An embedder may take this long to load, or to be downloaded, before it counts as unavailable. */
-const EMBEDDER_PATIENCE_MS = 60_000;
 
 type Status = Output<"cascadeStatus">;
 type Options = ConnectOptions & { forceAll?: boolean; apply?: boolean; yes?: boolean; phase?: Phase };
@@ -46,7 +44,7 @@ export function cascadeCommand(): Command {
 function subcommand(
   name: string,
   description: string,
-  action: (client: Client, options: Options, path?: string) => Promise<void>,
+  action: (client: Connected, options: Options, path?: string) => Promise<void>,
 ): Command {
   return clientCommand(name, description).action(async function (this: Command): Promise<void> {
     const options = this.optsWithGlobals<Options>();
@@ -55,7 +53,7 @@ function subcommand(
   });
 }
 
-async function status(client: Client, options: Options): Promise<void> {
+async function status(client: Connected, options: Options): Promise<void> {
   const found = await whileChecking(client, client.cascadeStatus({ wait: true }));
   report(options, found, () =>
     [
@@ -65,13 +63,13 @@ async function status(client: Client, options: Options): Promise<void> {
     ].join("\n\n"));
 }
 
-async function sync(client: Client, options: Options, path?: string): Promise<void> {
+async function sync(client: Connected, options: Options, path?: string): Promise<void> {
   const given = path && statOrNull(path) ? resolve(path) : path;
   const { files } = await whileChecking(client, client.cascadeSync({ path: given, force: options.forceAll }));
   await reportRead(client, options, files);
 }
 
-async function fix(client: Client, options: Options): Promise<void> {
+async function fix(client: Connected, options: Options): Promise<void> {
   let found = await whileChecking(client, client.cascadeStatus({ wait: true }));
   if (options.apply) {
     for (const path of new Set(found.problems.map(({ file }) => file))) await client.cascadeSync({ path, force: true });
@@ -82,29 +80,26 @@ async function fix(client: Client, options: Options): Promise<void> {
   report(options, found, damageOf);
 }
 
-async function rebuild(client: Client, options: Options): Promise<void> {
+async function rebuild(client: Connected, options: Options): Promise<void> {
   confirmed(
     options,
     "Every text will be embedded again, which a hosted embedder charges for. The files stay as they are.",
   );
   const { files } = await whileChecking(client, client.cascadeRebuild());
-  await awaitVectors(client);
+  await embedAll(client);
   await reportRead(client, options, files);
 }
 
-async function backfill(client: Client, options: Options): Promise<void> {
+async function backfill(client: Connected, options: Options): Promise<void> {
   const { phase = "all" } = options;
   const skills = (phase === "all" || phase === "skills") && (await client.health()).capabilities.llm;
   if (skills) confirmed(options, "Learning skills calls the chat model for each case that has none.");
   else if (phase === "skills") throw new EverkeepError("CAPABILITY_UNAVAILABLE", "Skills need a chat model; set [llm]");
   await whileChecking(client, client.cascadeSync());
-  const vectors = await awaitVectors(client);
+  await embedAll(client);
   const { runs } = await client.cascadeBackfill({ clusters: phase === "all" || phase === "clusters", skills });
-  report(
-    options,
-    { vectors, runs },
-    () => `Embedded about ${counted(vectors, "passage")} and queued ${counted(runs, "run")}`,
-  );
+  await finishRuns(client);
+  report(options, { runs }, () => `Queued ${counted(runs, "run")} for clusters and skills`);
 }
 
 function confirmed({ yes }: Options, warning: string): void {
@@ -113,7 +108,7 @@ function confirmed({ yes }: Options, warning: string): void {
   if (!confirm("Go on?")) throw new EverkeepError("BAD_REQUEST", "Nothing was done; --yes goes on without asking");
 }
 
-async function reportRead(client: Client, options: Options, files: number): Promise<void> {
+async function reportRead(client: Connected, options: Options, files: number): Promise<void> {
   const found = await client.cascadeStatus();
   if (found.failures.length > 0) Deno.exitCode = 1;
   report(options, { files, ...found }, () => `Read ${counted(files, "file")}\n${damageOf(found)}`);
@@ -125,7 +120,7 @@ function damageOf({ damaged_files, problems, failures }: Status): string {
   return plain([`${counted(damaged_files, "file")} to mend`, ...lines, ...failures].join("\n  "));
 }
 
-async function whileChecking<T>(client: Client, work: Promise<T>): Promise<T> {
+async function whileChecking<T>(client: Connected, work: Promise<T>): Promise<T> {
   using progress = new Progress("Checking owners");
   for (let most = 0; !await endsWithin(POLL_MS, work);) {
     const { pending } = (await client.health()).cascade;
@@ -135,17 +130,9 @@ async function whileChecking<T>(client: Client, work: Promise<T>): Promise<T> {
   return await work;
 }
 
-/** Returns the most passages that were waiting at once. */
-async function awaitVectors(client: Client): Promise<number> {
-  using progress = new Progress("Embedding");
-  for (let most = 0, lastHealthy = Date.now();; await sleep(POLL_MS)) {
-    const { pending_vectors, healthy, reasons } = (await client.health()).index;
-    if (pending_vectors === 0) return most;
-    if (healthy) lastHealthy = Date.now();
-    if (Date.now() - lastHealthy > EMBEDDER_PATIENCE_MS) {
-      throw new EverkeepError("CAPABILITY_UNAVAILABLE", reasons.join("; "));
-    }
-    most = Math.max(most, pending_vectors);
-    progress.update(most - pending_vectors, most);
-  }
+async function embedAll(client: Connected): Promise<void> {
+  const left = await awaitVectors(client);
+  if (left === 0) return;
+  notice(`${counted(left, "passage")} will be embedded later. ${(await client.health()).index.reasons.join("; ")}`);
+  Deno.exitCode = 1;
 }

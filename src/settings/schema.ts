@@ -176,7 +176,7 @@ export type Settings = z.output<typeof settingsSchema>;
 /** Keys of EverOS that mean nothing here. They are not typos, so they are passed over in silence. */
 export const IGNORED_SETTINGS: readonly RegExp[] = [
   /^(sqlite|lancedb)(\.|$)/,
-  /^observability\.capture_content$/,
+  /^observability\.(capture_content|exporter|emit_recall_scores|recall_hit_threshold)$/,
   /^(embedding|rerank)\.(max_retries|query_max_concurrent)$/,
   /^decider\.(rrf_k|no_new_core_patience|per_subquery_guarantee|retries|retry_backoff_seconds)$/,
   /^decider\.(core_overflow|full_text|fallback_core)$/,

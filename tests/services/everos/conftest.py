@@ -1,0 +1,85 @@
+"""Starts EverOS, Everkeep and a mock model as processes, each on a free loopback port."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+PEER = Path(os.environ["PEER"])
+EVERKEEP = ["deno", "run", "-A", str(Path(__file__).parents[3] / "main.ts")]
+OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def eventually(check, seconds=90):
+    """Retries `check` until it stops failing."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            return check()
+        except (AssertionError, OSError):
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
+
+
+class Server:
+    def __init__(self, port, process):
+        self.port, self.process = port, process
+
+    def request(self, path, body=None):
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(f"http://127.0.0.1:{self.port}{path}", data, {"content-type": "application/json"})
+        with OPENER.open(request, timeout=60) as response:
+            return json.load(response)
+
+    def call(self, verb, **body):
+        return self.request(f"/api/v2/memory/{verb}", body)["data"]
+
+    def remember(self, session_id, messages, **scope):
+        self.call("add", session_id=session_id, messages=messages, **scope)
+        return self.call("flush", session_id=session_id, **scope)["status"]
+
+    def listed(self, kind, **owner):
+        return self.call("get", memory_type=kind, page_size=100, **owner)[f"{kind}s"]
+
+
+@contextmanager
+def serving(command_for, probe, environment=None):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    process = subprocess.Popen([str(word) for word in command_for(port)], env={**os.environ, **(environment or {})})
+    try:
+        server = Server(port, process)
+        eventually(lambda: process.poll() is not None or server.request(probe), seconds=240)
+        assert process.poll() is None, "The server did not start"
+        yield server
+    finally:
+        process.kill()
+        process.wait()
+
+
+def everos_on(root, model):
+    return serving(lambda port: ["bash", PEER / "start_reference.sh", root, port, model.port], "/health")
+
+
+def everkeep_on(root, model):
+    llm = {"BASE_URL": f"http://127.0.0.1:{model.port}/v1", "API_KEY": "mock", "MODEL": "mock"}
+    return serving(
+        lambda port: [*EVERKEEP, "server", "start", "--root", root, "--port", port],
+        "/health",
+        {f"EVEROS_LLM__{key}": value for key, value in llm.items()},
+    )
+
+
+@pytest.fixture(scope="session")
+def model():
+    with serving(lambda port: [sys.executable, PEER / "mock_model.py", "--port", port], "/stats") as server:
+        yield server
