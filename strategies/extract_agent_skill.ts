@@ -7,28 +7,17 @@ import {
   clusterIdOf,
   clustersOf,
   defineStrategy,
-  type Draft,
   onEvent,
   opening,
-  receiptKind,
   type Skill,
   skillKind,
-  slug,
 } from "../src/strategy_api.ts";
-import { ask, hasModel, numbered, picked, share } from "./shared/asking.ts";
+import { ask, hasModel, numbered } from "./shared/asking.ts";
 import { changedMeanwhile, ownerLabels, perOwner } from "./shared/owner_runs.ts";
+import { lessonSchema, saveLessons } from "./shared/skill_changes.ts";
 
 const MAX_SKILLS = 10;
 const MAX_EARLIER_CASES = 9;
-const MIN_BODY = { lines: 5, length: 50 };
-
-const lessonSchema = z.object({
-  updates: z.int().nullable().default(null),
-  name: z.string(),
-  description: z.string(),
-  content: z.string(),
-  confidence: z.number().default(0.5),
-});
 
 export const extractAgentSkill = defineStrategy<CaseChanged>({
   name: "extract_agent_skill",
@@ -63,53 +52,10 @@ export const extractAgentSkill = defineStrategy<CaseChanged>({
       if (!await draft.unchanged(caseKind, agentCase, ...earlier) || !await draft.unchanged(skillKind, ...skills)) {
         throw changedMeanwhile();
       }
-      const folder = services.folders.find(owner)!;
-      const taken = new Set((await draft.memory()).all(skillKind).map(({ id }) => id.toLowerCase()));
-      const untouched = new Set(skills);
-      for (const lesson of answer.skills.filter(({ content }) => isSubstantial(content))) {
-        const name = slug(lesson.name.trim(), "unnamed");
-        const isNamed = ({ id }: Skill): boolean => id.toLowerCase() === name.toLowerCase();
-        const old = [...picked(skills, [lesson.updates]), ...skills.filter(isNamed)].find((skill) =>
-          untouched.delete(skill)
-        );
-        const id = old && (isNamed(old) || hasUsersFiles(folder, old)) ? old.id : takeName(taken, name);
-        if (old && old.id !== id) await draft.remove(skillKind, old.id);
-        const now = services.clock.now();
-        await draft.put(skillKind, {
-          id,
-          publicId: old?.publicId ?? await newSkillId(draft, agentCase),
-          description: opening(lesson.description, 1000),
-          body: lesson.content.trim(),
-          confidence: share(lesson.confidence),
-          maturityScore: 1,
-          sourceCaseIds: [...new Set([...old?.sourceCaseIds ?? [], caseId])],
-          clusterId: cluster.id,
-          createdAt: old?.createdAt ?? now,
-          updatedAt: now,
-        });
-      }
+      await saveLessons(draft, services, { agentCase, clusterId: cluster.id, skills, lessons: answer.skills });
     });
   },
 });
-
-/** A name that no other skill has, even on a disk that ignores case. */
-function takeName(taken: Set<string>, wanted: string): string {
-  let name = wanted;
-  for (let number = 2; taken.has(name.toLowerCase()); number++) name = `${[...wanted].slice(0, 45).join("")}_${number}`;
-  taken.add(name.toLowerCase());
-  return name;
-}
-
-/** A rename would part a skill from the references and scripts that were put beside it. */
-function hasUsersFiles(agentFolder: string, skill: Skill): boolean {
-  return [...Deno.readDirSync(`${agentFolder}/skills/skill_${skill.id}`)].length > 1;
-}
-
-/** It takes its receipt's date and number, which are never issued twice. */
-async function newSkillId(draft: Draft, { id: parentId, timestamp }: AgentCase): Promise<string> {
-  const { id } = await draft.add(receiptKind, { work: "skill", parentId, timestamp, basis: "", made: [], uses: [] });
-  return `${draft.owner.id}_${id.replace(receiptKind.idPrefix, "sk")}`;
-}
 
 function textOf({ taskIntent, qualityScore, approach, keyInsight }: AgentCase): string {
   return `${taskIntent}\n\nQuality: ${qualityScore}\nApproach:\n${approach}\nInsight: ${keyInsight ?? "none"}`;
@@ -123,8 +69,4 @@ function contextOf(skills: Skill[], earlier: AgentCase[]): string {
     `- ${opening(`${taskIntent} (quality ${qualityScore}) ${keyInsight ?? ""}`, 600)}`
   );
   return `Skills:\n${known || "None."}\n\nEarlier cases:\n${cases.join("\n") || "None."}`;
-}
-
-function isSubstantial(body: string): boolean {
-  return body.trim().length >= MIN_BODY.length && body.trim().split("\n").length >= MIN_BODY.lines;
 }

@@ -29,12 +29,14 @@ import {
   wordsOf,
 } from "../src/strategy_api.ts";
 import { withAbsoluteDate } from "./shared/absolute_dates.ts";
-import { askInParts, numbered, picked } from "./shared/asking.ts";
+import { askInParts, numbered, numbers, picked } from "./shared/asking.ts";
 import { byWording, closestFacts } from "./shared/known_facts.ts";
 import { type Material, materialOf } from "./shared/material.ts";
 import { ON_EPISODE_TOLD, perOwner, stillSay } from "./shared/owner_runs.ts";
 
-const numbers = z.array(z.int()).default([]);
+/** Enough of a known fact to know it by. */
+const SHOWN_LENGTH = 160;
+
 const claimSchema = z.object({ text: z.string(), messages: numbers, supersedes: numbers });
 const answerSchema = z.object({ facts: z.array(claimSchema), restated: numbers });
 
@@ -55,7 +57,7 @@ export const extractAtomicFacts = defineStrategy<EpisodeWritten>({
     const material = materialOf(memory, episode, zone);
     const known = await closestFacts(services, owner, standingFacts(memory, episode.timestamp), statementsIn(material));
     const listed = numbered(
-      known.map(({ timestamp, text }) => `(${formatDate(timestamp, zone)}) ${opening(text, 200)}`),
+      known.map(({ timestamp, text }) => `(${formatDate(timestamp, zone)}) ${opening(text, SHOWN_LENGTH)}`),
     );
     const answers = saysNothing(material) ? [] : await askInParts(run, services, {
       name: "facts",

@@ -26,15 +26,16 @@ import {
   type StrategyRun,
   withoutItems,
 } from "../src/strategy_api.ts";
-import { askInParts, isUnanswerable, numbered, picked } from "./shared/asking.ts";
+import { askInParts, isUnanswerable, numbered, numbers, picked } from "./shared/asking.ts";
 import { nameOfOwner } from "./shared/material.ts";
 import { changedMeanwhile, ON_EPISODE_TOLD, perOwner, stillSay } from "./shared/owner_runs.ts";
 import { mayOutdate, soundProfile, withinLimits, withProposal } from "./shared/profile_changes.ts";
 
 const EPISODES_PER_CALL = 8;
 const MAX_SHOWN_ITEMS = 60;
+/** Items are asked to be one short sentence. */
+const SHOWN_LENGTH = 120;
 
-const numbers = z.array(z.int()).default([]);
 const support = { evidence: z.string(), conversations: numbers, replaces: numbers };
 const answerSchema = z.object({
   explicit_info: z.array(z.object({ category: z.string(), description: z.string(), ...support })),
@@ -91,7 +92,7 @@ async function read(run: StrategyRun<Payload>, services: Services, batch: Episod
   const shown = itemsOf(before).slice(0, MAX_SHOWN_ITEMS);
   const episodes = batch.toReversed();
   const items = numbered(
-    shown.map((item) => `${isUsersOwn(before, item) ? "(fixed) " : ""}${opening(item.description, 160)}`),
+    shown.map((item) => `${isUsersOwn(before, item) ? "(fixed) " : ""}${opening(item.description, SHOWN_LENGTH)}`),
   );
   const answers = await askInParts(run, services, {
     name: "profile",

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import {
   ChatError,
   digest,
@@ -85,9 +85,12 @@ export function numbered(entries: readonly string[]): string {
   return entries.map((entry, index) => `${index + 1}. ${entry.replaceAll("\n", "\n  ")}`).join("\n");
 }
 
+/** How an answer names entries of a `numbered` list. */
+export const numbers = z.array(z.int()).default([]);
+
 /** The entries that a model named by number. Numbers that name none are passed over. */
-export function picked<T>(entries: readonly T[], numbers: readonly (number | null)[]): T[] {
-  return entries.filter((_, index) => numbers.includes(index + 1));
+export function picked<T>(entries: readonly T[], named: readonly (number | null)[]): T[] {
+  return entries.filter((_, index) => named.includes(index + 1));
 }
 
 /** A model's score, kept within 0 to 1. */

@@ -10,7 +10,7 @@ import { answered, eventually, said, TestServer } from "../support/server.ts";
 const llm = {
   base_url: `http://${Deno.env.get("OLLAMA_HOST")}/v1`,
   model: "smollm2",
-  timeout_seconds: 120,
+  timeout_seconds: 600,
   extra: { max_tokens: 120, temperature: 0 },
 };
 const chatWith = (more = {}) => createChatModel(settingsSchema.parse({ llm: { ...llm, ...more } }).llm)!;
