@@ -9,7 +9,9 @@ type Schema = z.core.JSONSchema._JSONSchema;
 export const API_FILE = new URL("../src/client/api.ts", import.meta.url);
 
 export function apiSource(): string {
-  const operations = Object.entries<AnyOperation>(OPERATIONS);
+  const operations = Object.entries<AnyOperation>(OPERATIONS)
+    // A streamed upload goes to the URL that `signObjects` gives.
+    .filter(([, { body }]) => body !== "stream");
   return [
     "// Generated from the server's schemas by `deno task client`. Do not edit.",
     "// deno-fmt-ignore-file",

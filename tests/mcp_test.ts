@@ -94,6 +94,10 @@ Deno.test("the tools reach profiles, an agent's experience and knowledge", async
   const data = { category: "diet", description: "Avoids sesame" };
   await client.edit({ user_id: "ines", operations: [{ action: "add", type: "explicit_info", data }] });
   assert.match(await mcp.call("get_profile"), /"description": "Avoids sesame"/);
+
+  const file = new File(["# Leave\n\nEveryone has 28 days of holiday."], "handbook.md");
+  await client.uploadDocument({ title: "Handbook", file });
+  assert.match(await mcp.call("search_knowledge", { query: "days of holiday" }), /28 days/);
 });
 
 Deno.test("/mcp is under the server's keys, and a connection keeps to its user", async () => {

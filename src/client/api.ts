@@ -37,7 +37,6 @@ export const ROUTES: Record<keyof Api, string> = {
   cancelRun: "POST /api/v2/ome/runs/{run_id}/cancel",
   traffic: "GET /api/v2/traffic",
   signObjects: "POST /api/v2/object/sign",
-  uploadObject: "POST /api/v2/object/upload",
   uploadDocument: "POST /api/v2/knowledge/documents",
   replaceDocument: "PUT /api/v2/knowledge/documents/{doc_id}",
   patchDocument: "PATCH /api/v2/knowledge/documents/{doc_id}",
@@ -1117,17 +1116,6 @@ export interface Api {
         } | null;
       };
     };
-  };
-  /** Send a file, as the form part `file`, to a URL from /object/sign */
-  uploadObject: {
-    input: {
-      key?: string;
-      max_size?: number;
-      expires?: number;
-      signature?: string;
-      file: Blob;
-    };
-    output: Record<string, never>;
   };
   /** Add a document to the scope's knowledge */
   uploadDocument: {

@@ -80,4 +80,19 @@ export const READING_TOOLS: Tool[] = [
       return listing([...skills, ...cases], "No earlier task is like this one.", found.notices);
     },
   }),
+
+  defineTool({
+    name: "search_knowledge",
+    description: "Search the documents that were uploaded as reference knowledge.",
+    effect: "reads",
+    input: { query, top_k: z.int().min(1).max(100).default(5) },
+    async run(input, { client, scope }) {
+      const { hits } = await client.searchKnowledge({ ...input, ...scope, include_content: true });
+      const entries = hits.map(({ document, topic_name, content, summary }) => ({
+        heading: `${document.title}: ${topic_name}`,
+        body: content ?? summary,
+      }));
+      return listing(entries, "No documents match.");
+    },
+  }),
 ];

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { parse } from "smol-toml";
 import { EverkeepError, messageOf } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
-import { IGNORED_SETTINGS, type Settings, settingsSchema } from "./schema.ts";
+import type { Settings } from "./schema.ts";
 
 type Table = Record<string, unknown>;
 export type Environment = Record<string, string | undefined>;
@@ -34,6 +34,8 @@ export async function loadSettings(
   environment: Environment,
   overrides: Table = {},
 ): Promise<LoadedSettings> {
+  // A command that only calls a server reads no settings, and starts sooner without their schema.
+  const { IGNORED_SETTINGS, settingsSchema } = await import("./schema.ts");
   const path = join(root, "everos.toml");
   const given = [await readToml(path), fromEnvironment(environment), overrides].reduce(merge);
   const { data, error } = settingsSchema.safeParse(given);

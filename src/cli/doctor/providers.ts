@@ -27,7 +27,7 @@ export async function examineProviders({ embedding, llm, multimodal, rerank }: S
 async function embedder(settings: Settings["embedding"]): Promise<Verdict[]> {
   const model = createEmbedder({ ...settings, timeout_seconds: PATIENCE_SECONDS });
   const isLocal = model.id.startsWith("local:");
-  const name = isLocal ? model.id.slice("local:".length) : settings.model;
+  const name = isLocal ? model.id.slice("local:".length).replace(/:(?:mean|cls):.*/s, "") : settings.model;
   try {
     if (isLocal && model.problem) {
       return [
