@@ -153,6 +153,9 @@ Deno.test("erasing a user reaches the cases made from their sessions, and erasin
   await server.settled();
   assert.equal((await erase(server, "delete", { user_id: "ann" })).counts.agent_cases, 1);
   assert.deepEqual((await cases()).map(({ session_id }: { session_id: string }) => session_id), ["b"]);
+  await server.settled();
+  const skills = await listed(server, "agent_skill", { agent_id: "bot" });
+  assert.deepEqual(skills.map(({ name }: { name: string }) => name), ["fix_Oslo"]);
   await assertGone(server, "Zanzibar");
 
   await server.add("c", task("bob", "Fix Rome"));

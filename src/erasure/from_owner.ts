@@ -6,7 +6,7 @@ import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { sourcesOf } from "../memory/visibility.ts";
 import type { Services } from "../services.ts";
 import { bury } from "../sessions/tombstones.ts";
-import { dropOwner } from "../store/catalogue.ts";
+import { dropDeletedFiles, dropOwner } from "../store/catalogue.ts";
 import type { Transaction } from "../store/database.ts";
 import type { Draft } from "../store/draft.ts";
 import { dropHolder } from "../store/holders.ts";
@@ -62,7 +62,10 @@ export class OwnerErasure {
   async eraseRecords(picks: Picks): Promise<Loss> {
     const { steps, services: { writer, scheduler } } = this;
     const loss = await writer.commit(this.owner, (draft) => this.#plan(draft, picks), steps.once("files"));
-    await steps.transaction("runs", (tx) => scheduler.rewind(tx, { owner: this.#key }));
+    await steps.transaction("catalogue", async (tx) => {
+      await scheduler.rewind(tx, { owner: this.#key });
+      await dropDeletedFiles(tx.sql, this.#key);
+    });
     return loss;
   }
 

@@ -62,7 +62,7 @@ export async function bumpVersion(sql: Sql, owner: string, passages: number): Pr
   return (await upsertOwner(sql, { key: owner, handle, version, unembedded: passages }))[0].version;
 }
 
-/** Whether the owner was not erased between two versions. */
+/** Whether the catalogue still lists every change between two versions. */
 export function inSameLife(one: number, other: number): boolean {
   return Math.floor(one / VERSIONS_PER_LIFE) === Math.floor(other / VERSIONS_PER_LIFE);
 }
@@ -87,9 +87,16 @@ export async function dropOwner(sql: Sql, owner: string): Promise<void> {
   await sql.deleteFrom("owners").where("key", "=", owner).execute();
 }
 
-/** Only for a library, which has no logs and so no marks to keep. */
+/**
+ * Forgets the paths of deleted files, which may hold a title or a skill's name. Logs keep theirs, for their marks.
+ * Readers learn of a deletion from such a row, so the owner starts a new life and they read the whole folder again.
+ */
 export async function dropDeletedFiles(sql: Sql, owner: string): Promise<void> {
-  await sql.deleteFrom("files").where("owner", "=", owner).where("stamp", "is", null).execute();
+  const dropped = await sql.deleteFrom("files").where("owner", "=", owner).where("stamp", "is", null)
+    .where("mark", "=", 0).returning("path").execute();
+  if (dropped.length === 0) return;
+  await sql.updateTable("owners").set({ version: raw`version + ${VERSIONS_PER_LIFE}` }).where("key", "=", owner)
+    .execute();
 }
 
 /** The highest entry number that a file held before its owner was erased. */

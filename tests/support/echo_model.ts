@@ -21,7 +21,7 @@ const ECHOES: Record<string, (data: string) => unknown> = {
   ),
   agent_skills: (data) => ({
     skills: [{
-      name: "fix_builds",
+      name: `fix_${/Fix ([A-Z]\w+)/.exec(data)?.[1] ?? "builds"}`,
       description: "Fixes a build",
       content: `1. Look\n2. Try\n3. Test\n4. Recall:\n${data}`,
     }],
