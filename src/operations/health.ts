@@ -57,7 +57,10 @@ export const health = defineOperation({
         multimodal_llm: parser.hasModel,
         parser: true,
       },
-      disabled_features: [...problem ? ["vector_search", "hybrid_search"] : [], ...chat ? [] : ["agentic_search"]],
+      disabled_features: [
+        ...problem ? ["vector_search", "hybrid_search"] : [],
+        ...chat ? [] : ["agentic_search", "reflection", "skill_extraction"],
+      ],
       index: {
         healthy: problem === null,
         reasons: problem ? [`Search uses keywords only: ${problem}`] : [],
