@@ -11,6 +11,7 @@ import { VERSION } from "../version.ts";
 
 const MAX_REDIRECTS = 5;
 const TIMEOUT_SECONDS = 30;
+const GLOBAL_IPV6 = ipaddr.parseCIDR("2000::/3");
 
 export interface Download {
   bytes: Uint8Array;
@@ -22,7 +23,8 @@ export interface Download {
 /** Whether a connection may be made: to a public address, or to a listed host name, address or range. */
 export function mayConnect(host: string, address: string, allowed: readonly string[]): boolean {
   const parsed = ipaddr.process(address);
-  return parsed.range() === "unicast" || allowed.some((entry) => {
+  const isPublic = parsed.range() === "unicast" && (parsed.kind() === "ipv4" || parsed.match(GLOBAL_IPV6));
+  return isPublic || allowed.some((entry) => {
     if (ipaddr.isValidCIDR(entry)) {
       const range = ipaddr.parseCIDR(entry);
       return range[0].kind() === parsed.kind() && parsed.match(range);

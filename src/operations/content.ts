@@ -2,7 +2,6 @@
 
 import { Buffer } from "node:buffer";
 import { z } from "zod";
-import { loadAttachment } from "../attachments/load.ts";
 import { MASK, maskerFor } from "../memory/secrets.ts";
 import { type Attachment, unreadable } from "../parsers/formats.ts";
 import type { Services } from "../services.ts";
@@ -73,7 +72,7 @@ export async function readContent(
 /** An item as a file. A text is a markdown file. */
 export async function fileOf(services: Services, item: ContentItem, users: readonly string[]): Promise<Attachment> {
   checkItem(item);
-  if (isFile(item)) return await loadAttachment(services, item, users);
+  if (isFile(item)) return await (await import("../attachments/load.ts")).loadAttachment(services, item, users);
   return { bytes: Buffer.from(item.text!), name: item.name ?? null, format: "md" };
 }
 

@@ -63,7 +63,11 @@ export const recall = defineOperation({
     as_of: z.union([z.number(), z.string()]).nullish().describe("Epoch milliseconds or ISO 8601: what held then"),
   }).refine(hasOneOwner, ONE_OWNER),
   output: z.object({ context: z.string(), tokens: z.int(), items: z.array(itemSchema), notices: z.array(z.string()) }),
-  reach: (input) => ({ scope: scopeOf(input), owners: [ownerOf(input)] }),
+  // Knowledge belongs to the whole scope.
+  reach: (input) => ({
+    scope: scopeOf(input),
+    owners: input.kinds?.includes("knowledge") ? undefined : [ownerOf(input)],
+  }),
 
   async run(input, call) {
     const { services } = call;

@@ -24,5 +24,5 @@ export interface Parsed {
 
 export type Outcome = { parsed: Parsed } | { refusal: string };
 
-/** The process's exit code when it outgrows its memory limit. */
-export const OUT_OF_MEMORY = 75;
+/** With the memory that the process holds after the job. */
+export type Reply = Outcome & { residentBytes: number };

@@ -1,7 +1,7 @@
 import { type ChildProcess, fork, type ForkOptions, spawn } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { unreadable } from "./formats.ts";
-import { type Job, OUT_OF_MEMORY, type Outcome, type Parsed } from "./job.ts";
+import type { Job, Parsed, Reply } from "./job.ts";
 
 const IDLE_MS = 30_000;
 
@@ -24,13 +24,13 @@ export class Sandbox {
     const { timeout_seconds, max_memory_mb } = this.limits;
     clearTimeout(this.#idleTimer);
     const child = this.#child?.connected ? this.#child : this.#child = startProcess(max_memory_mb);
-    const { promise, resolve, reject } = Promise.withResolvers<Outcome>();
-    const onExit = (code: number | null): void =>
-      reject(unreadable(
-        code === OUT_OF_MEMORY
-          ? `Reading the file takes over ${max_memory_mb} MB of memory; split it, or raise parsing.max_memory_mb`
-          : "The parser stopped on the file, which may be damaged; save it again",
-      ));
+    const { promise, resolve, reject } = Promise.withResolvers<Reply>();
+    const onExit = (): void =>
+      reject(
+        unreadable(
+          `The file is damaged or takes over ${max_memory_mb} MB to read; split it, or raise parsing.max_memory_mb`,
+        ),
+      );
     const timer = setTimeout(
       () =>
         reject(
@@ -46,7 +46,9 @@ export class Sandbox {
       clearTimeout(timer);
       child.off("exit", onExit);
     });
-    this.#idleTimer = setTimeout(() => this.close(), IDLE_MS);
+    // What one file leaves behind must not count against the next.
+    if (outcome.residentBytes > max_memory_mb * 2 ** 20 / 2) this.close();
+    else this.#idleTimer = setTimeout(() => this.close(), IDLE_MS);
     if ("refusal" in outcome) throw unreadable(outcome.refusal);
     return outcome.parsed;
   }
@@ -62,8 +64,10 @@ export class Sandbox {
 function startProcess(maxMemoryMb: number): ChildProcess {
   const entry = fileURLToPath(import.meta.resolve("./sandboxed/main.ts"));
   const limit = String(maxMemoryMb);
+  // Below the limit, so that garbage is collected before it counts against the file.
+  const heapMb = Math.ceil(maxMemoryMb * 0.75);
   const options: ForkOptions = { stdio: ["ignore", "ignore", "ignore", "ipc"], serialization: "advanced" };
-  const flags = ["--no-prompt", "--allow-read", "--allow-env", `--v8-flags=--max-old-space-size=${2 * maxMemoryMb}`];
+  const flags = ["--no-prompt", "--allow-read", "--allow-env", `--v8-flags=--max-old-space-size=${heapMb}`];
   // A compiled binary takes no flags: its children have the permissions that it was built with.
   const child = Deno.build.standalone
     ? fork(entry, [limit], options)

@@ -7,6 +7,9 @@ import type { Job } from "../job.ts";
 const INCOMPLETE = /LIMIT_EXCEEDED|PAGE_LOAD_FAILED/;
 
 export async function readOffice(job: Job): Promise<string> {
+  // Any bytes at all parse as RTF.
+  const start = new TextDecoder().decode(job.file.bytes.subarray(0, 64));
+  if (job.file.format === "rtf" && !start.includes("{\\rtf")) throw new Error("It has no RTF header");
   return await toMarkdown(await parseDocument(job));
 }
 

@@ -1,0 +1,33 @@
+// Usage: replay.ts PYTHON FOLDER, where FOLDER holds contract/ and peer/.
+
+import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { spawnServer, temporaryRoot } from "../support/process.ts";
+import { eventually } from "../support/server.ts";
+
+const [python, folder] = Deno.args;
+
+function freePort() {
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  return listener.addr.port;
+}
+
+async function replay() {
+  using root = temporaryRoot();
+  cpSync(join(folder, "contract", "sample-root"), root.path, { recursive: true });
+  const port = freePort();
+  const modelUrl = `http://127.0.0.1:${port}`;
+  await using _model = new Deno.Command(python, {
+    args: ["-B", join(folder, "peer", "mock_model.py"), "--port", `${port}`],
+  }).spawn();
+  await eventually(async () => assert.ok(await (await fetch(`${modelUrl}/stats`)).json()));
+  await using server = await spawnServer(root.path, {
+    EVEROS_LLM__BASE_URL: `${modelUrl}/v1`,
+    EVEROS_LLM__API_KEY: "mock",
+  });
+  const args = [join(folder, "contract", "replay.py"), server.url, join(folder, "contract", "exchanges.jsonl")];
+  return (await new Deno.Command(python, { args }).spawn().status).code;
+}
+
+Deno.exit(await replay());
