@@ -35,7 +35,8 @@ const milestone: AnyStrategy<null> = { name: "milestone", triggers: [] };
 class Schedule {
   readonly nodes: Node[] = [];
   readonly jobs: Job[] = [];
-  readonly cancelled = new Set<number>();
+  /** How many effects each had when it was cancelled. */
+  readonly cancelled = new Map<number, number>();
   readonly met = new Set<string>();
   #draws = 0;
   #outageUntil = 0;
@@ -141,10 +142,16 @@ class Schedule {
       this.startNode(at);
     },
     cancel: () =>
-      this.write((tx, scheduler) => {
-        const job = Math.floor(this.random() * this.jobs.length);
-        if (job < this.jobs.length) this.cancelled.add(job);
-        return scheduler.cancel(tx, { session: String(job) });
+      this.write(async (tx, scheduler) => {
+        const open = await tx.sql.selectFrom("runs").select("session").where("strategy", "=", "work")
+          .where("status", "not in", ["success", "cancelled"]).orderBy("seq").limit(4).execute();
+        const session = this.pick(open)?.session;
+        if (!session) return;
+        await scheduler.cancel(tx, { session });
+        const { rows } = await sql`select 1 from effects where job = ${Number(session)} and key != 'digest'`.execute(
+          tx.sql,
+        );
+        this.cancelled.set(Number(session), rows.length);
       }),
     rewind: () =>
       this.write((tx, scheduler) => {
@@ -218,8 +225,11 @@ async function simulate(seed: number) {
   assert.equal(new Set(effects.map(({ name, job }) => name + job)).size, effects.length, "no effect happens twice");
   for (const { job, key } of schedule.jobs) {
     const own = effects.filter((effect) => effect.job === job);
-    const expected = ["first", "second", "digest"].slice(0, schedule.cancelled.has(job) ? own.length : 3);
-    assert.deepEqual(own.map(({ name }) => name), expected, `job ${job} is not lost`);
+    const names = own.map(({ name }) => name);
+    const cutAt = schedule.cancelled.get(job);
+    // One that was cancelled after its last effect may or may not have emitted its event.
+    const expected = ["first", "second", "digest"].slice(0, cutAt === 2 ? Math.max(2, own.length) : cutAt);
+    assert.deepEqual(names, expected, `job ${job} loses nothing, and does nothing once cancelled`);
     if (own.length > 1 && key !== "cat") assert.equal(own[0].answer, own[1].answer, "a saved step is not done again");
   }
   for (const table of ["run_keys", "run_waits"] as const) {
