@@ -1,9 +1,14 @@
 import assert from "node:assert/strict";
 import { retrieve } from "../src/search/retrieve.ts";
 import { QUESTIONS, rememberInventedChat } from "./support/invented_chat.ts";
-import { answered, DAY, said, T0, TestServer } from "./support/server.ts";
+import { answered, DAY, eventually, said, T0, TestServer } from "./support/server.ts";
+
+/** A search waits only so long for vectors, which a busy machine may exceed. */
+const embedded = (server: TestServer) =>
+  eventually(async () => assert.equal(await server.services.backfill.pending(), 0));
 
 async function recalled(server: TestServer, user_id: string, query: string, more: object = {}): Promise<string[]> {
+  await embedded(server);
   const { items } = await server.call("recall", { user_id, query, top_k: 10, ...more });
   return items.map(({ text }: { text: string }) => text);
 }
@@ -25,6 +30,7 @@ async function rememberMonthly(server: TestServer, user: string, texts: string[]
 Deno.test("the ranker answers an invented chat's questions far better than words or vectors alone", async () => {
   await using server = await TestServer.start();
   await rememberInventedChat(server);
+  await embedded(server);
   const meanReciprocalRank = async (ranked: (query: string) => Promise<{ id: string }[]>) => {
     let sum = 0;
     for (const [query, ...labels] of QUESTIONS) {
@@ -147,6 +153,7 @@ Deno.test("with the English embedder, hybrid is no worse than keyword in other l
 Deno.test("explain gives shares that account for the order, on search and on recall", async () => {
   await using server = await TestServer.start();
   await rememberInventedChat(server);
+  await embedded(server);
   const request = { user_id: "noor", query: "When did Pavel sell a dining set?", top_k: 5 };
   const { items } = await server.call("recall", { ...request, explain: true });
   for (const { score, explain } of items) {
@@ -166,6 +173,7 @@ Deno.test("an episode that matches many times does not crowd the others out, nor
   await server.remember("once", [
     said("ines", "The studio down the road has a kiln, a wheel and several long benches."),
   ]);
+  await embedded(server);
   for (const method of ["keyword", "vector", "hybrid"]) {
     const sessions = async (more = {}) =>
       (await server.search("ines", "kiln", { method, top_k: 10, ...more })).map(({ session_id }) => session_id);

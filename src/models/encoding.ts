@@ -3,7 +3,7 @@
 import { addScaled, normalized, SIGN_WORDS, writeSigns } from "./vectors.ts";
 
 /** A longer passage is matched as a whole only: its words' signs would take several times the room of its text. */
-const MAX_SIGNED_WORDS = 48;
+export const MAX_SIGNED_WORDS = 48;
 /** The weight of the model's own pooling beside that of the words that carry content. */
 const WHOLE_TEXT_WEIGHT = 0.3;
 

@@ -1,12 +1,13 @@
 // How one query meets an owner's items. Words are matched against every row; the rest is worked out on first need.
 
+import { MAX_SIGNED_WORDS } from "../models/encoding.ts";
 import { addScaled, normalized, SIGN_WORDS } from "../models/vectors.ts";
 import { scratch } from "./arrays.ts";
 import type { QueryEncoding } from "./candidates.ts";
 import type { OwnerIndex } from "./owner_index.ts";
 import type { Question } from "./question.ts";
 import { SignProbe } from "./sign_probe.ts";
-import type { Item } from "./threads.ts";
+import { type Item, rowsOf, sumOver } from "./threads.ts";
 import { tokenize } from "./tokenizer.ts";
 import { type Traits, traitsOf } from "./traits.ts";
 
@@ -22,6 +23,8 @@ const UNKNOWN = -2;
 const lendScores = scratch(new Float32Array(0));
 const lendMasks = scratch(new Int32Array(0));
 const lendCosines = scratch(new Float32Array(0));
+const lendDifferences = scratch(new Int32Array(0));
+const wordDifferences = new Int32Array(MAX_SIGNED_WORDS);
 const lendAgreements = scratch(new Float32Array(0));
 
 /** It borrows shared memory, so it holds only until the next one is made. */
@@ -67,7 +70,7 @@ export class Evidence {
 
   /** A rough likeness of every row to the query, above zero where it has a vector. */
   scan(): Float32Array {
-    const { rows, slots, vectors: { signs, signStride } } = this.index;
+    const { rows, slots, vectors: { signs, signStride, size } } = this.index;
     const agreements = lendAgreements(rows.length, 0);
     if (!this.vector) return agreements;
     if (this.encoding?.candidates) {
@@ -76,8 +79,11 @@ export class Evidence {
       return agreements;
     }
     const probe = new SignProbe(this.vector, signStride);
+    const differences = lendDifferences(size, 0);
+    probe.compare(signs, 0, size, differences);
+    const most = probe.counted + 1;
     for (let row = 1; row < agreements.length; row++) {
-      if (slots[row] >= 0) agreements[row] = 1 + probe.agreement(signs, slots[row] * signStride);
+      if (slots[row] >= 0) agreements[row] = 2 - differences[slots[row]] / most;
     }
     return agreements;
   }
@@ -92,9 +98,9 @@ export class Evidence {
   }
 
   /** Of its best chunk, or -1 without a vector. */
-  cosine({ rows }: Item): number {
-    let best = -1;
-    for (const row of rows) if (this.cosineAt(row) > best) best = this.cosineAt(row);
+  cosine({ row, laterRows }: Item): number {
+    let best = this.cosineAt(row) > -1 ? this.cosineAt(row) : -1;
+    if (laterRows) { for (const later of laterRows) if (this.cosineAt(later) > best) best = this.cosineAt(later); }
     return best;
   }
 
@@ -110,23 +116,21 @@ export class Evidence {
   }
 
   /** The BM25 of its best chunk. */
-  words({ rows }: Item): number {
-    let best = 0;
-    for (const row of rows) best = Math.max(best, this.bm25[row]);
+  words({ row, laterRows }: Item): number {
+    let best = this.bm25[row];
+    if (laterRows) { for (const later of laterRows) best = Math.max(best, this.bm25[later]); }
     return best;
   }
 
-  /** Its number of terms. */
-  length({ rows }: Item): number {
-    let length = 0;
-    for (const row of rows) length += this.index.postings.lengths[row];
-    return length;
+  mask({ row, laterRows }: Item): number {
+    let mask = this.masks[row];
+    if (laterRows) { for (const later of laterRows) mask |= this.masks[later]; }
+    return mask;
   }
 
-  mask({ rows }: Item): number {
-    let mask = 0;
-    for (const row of rows) mask |= this.masks[row];
-    return mask;
+  /** Its number of terms. */
+  length(item: Item): number {
+    return sumOver(item, this.index.postings.lengths);
   }
 
   /** The query's terms that are in a question that the item asks. */
@@ -147,10 +151,11 @@ export class Evidence {
     const { thread, at } = item;
     let seen = this.mask(item);
     let coverage = this.share(seen);
-    for (let distance = 1, weight = fade; distance <= reach && item.passage.message; distance++, weight *= fade) {
+    if (!item.passage.message) return coverage;
+    for (let distance = 1, weight = fade; distance <= reach; distance++, weight *= fade) {
       const found = (at >= distance ? this.mask(thread[at - distance]) : 0) |
         (at + distance < thread.length ? this.mask(thread[at + distance]) : 0);
-      coverage += weight * this.share(found & ~seen);
+      if ((found & ~seen) !== 0) coverage += weight * this.share(found & ~seen);
       seen |= found;
     }
     return coverage;
@@ -161,13 +166,13 @@ export class Evidence {
     let matches = this.#wordMatches.get(item);
     if (matches !== undefined) return matches;
     const { wordSigns, wordStarts } = this.index.vectors;
-    const slot = item.rows.length === 1 ? this.index.slots[item.rows[0]] : -1;
-    matches = slot < 0 || wordStarts[slot] === wordStarts[slot + 1] ? null : this.probes.map(({ probe }) => {
-      let best = 0.5;
-      for (let at = wordStarts[slot]; at < wordStarts[slot + 1]; at += SIGN_WORDS) {
-        best = Math.max(best, probe.agreement(wordSigns, at));
-      }
-      return 2 * best - 1;
+    const slot = item.laterRows ? -1 : this.index.slots[item.row];
+    const count = slot < 0 ? 0 : (wordStarts[slot + 1] - wordStarts[slot]) / SIGN_WORDS;
+    matches = count === 0 ? null : this.probes.map(({ probe }) => {
+      probe.compare(wordSigns, wordStarts[slot], count, wordDifferences);
+      let fewest = wordDifferences[0];
+      for (let word = 1; word < count; word++) fewest = Math.min(fewest, wordDifferences[word]);
+      return Math.max(0, 1 - 2 * fewest / probe.counted);
     });
     this.#wordMatches.set(item, matches);
     return matches;
@@ -176,29 +181,30 @@ export class Evidence {
   /** The cosine between two items' first chunks, or 0 without vectors. */
   likeness(one: Item, other: Item): number {
     const { slots, vectors } = this.index;
-    const slot = slots[one.rows[0]];
-    const otherSlot = slots[other.rows[0]];
+    const slot = slots[one.row];
+    const otherSlot = slots[other.row];
     return slot < 0 || otherSlot < 0 ? 0 : vectors.cosineBetween(slot, otherSlot);
   }
 
   traits(item: Item): Traits {
-    const { rows, passage: { text } } = item;
-    return item.traits ??= traitsOf(rows.length === 1 ? text : `${text}\n${this.index.rows[rows.at(-1)!]!.text}`);
+    const { laterRows, passage: { text } } = item;
+    return item.traits ??= traitsOf(laterRows ? `${text}\n${this.index.rows[laterRows.at(-1)!]!.text}` : text);
   }
 
   /** The row of the chunk that answers best. */
   bestRow(item: Item): number {
-    if (item.rows.length === 1) return item.rows[0];
+    if (!item.laterRows) return item.row;
     const words = this.words(item) || 1;
     const worth = (row: number): number => this.bm25[row] / words + this.standing(this.cosineAt(row));
-    return item.rows.reduce((best, row) => worth(row) > worth(best) ? row : best);
+    return rowsOf(item).reduce((best, row) => worth(row) > worth(best) ? row : best);
   }
 
   /** The terms of the chunk with the best BM25, in order. */
   terms(item: Item): string[] {
     const words = this.words(item);
-    const chunk = item.rows.findIndex((row) => this.bm25[row] === words);
-    return this.traits(item).terms[chunk] ??= tokenize(this.index.rows[item.rows[chunk]]!.text);
+    const rows = rowsOf(item);
+    const chunk = rows.findIndex((row) => this.bm25[row] === words);
+    return this.traits(item).terms[chunk] ??= tokenize(this.index.rows[rows[chunk]]!.text);
   }
 
   #sampleBaseline(): { mean: number; spread: number } {

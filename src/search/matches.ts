@@ -13,6 +13,9 @@ export const SHELVES = {
   skills: ["agent_skill"],
 } satisfies Record<string, Group["kind"][]>;
 
+/** Only the best few passages of each group count, so fewer are ranked than for `recall`. */
+const DEPTH = 80;
+
 export type Shelf = keyof typeof SHELVES;
 
 export interface Match {
@@ -32,6 +35,7 @@ export function findMatches(query: PreparedQuery, shelf: Shelf, count: number, {
   const superseded = query.index.memory.derived(supersessions);
   const hits = query.rank({
     radius,
+    depth: DEPTH,
     groups: count,
     admits: ({ kind, id, group }) =>
       kinds.includes(group.kind) && !(kind === "fact" && superseded.has(id)) && (filter?.(group.facets) ?? true),

@@ -7,7 +7,7 @@ import { withRoom } from "./arrays.ts";
 import { allUnits, type Passage, passagesOf, type Unit, unitsTouchedBy } from "./passages.ts";
 import { Postings } from "./postings.ts";
 import { Speakers } from "./speakers.ts";
-import { type Item, itemsOf } from "./threads.ts";
+import { type Item, itemsOf, rowsOf } from "./threads.ts";
 import { tokenize } from "./tokenizer.ts";
 import { VectorRecord } from "./vector_record.ts";
 import type { VectorStore } from "./vector_store.ts";
@@ -55,14 +55,10 @@ export class OwnerIndex {
         index: {
           ...components.index.createIndex(),
           insert: (_self, _data, _property, _id, row, text) => this.postings.add(row, tokenize(text as string)),
-          remove: (
-            _self,
-            _data,
-            _property,
-            _id,
-            row,
-            text,
-          ) => (this.postings.remove(row, tokenize(text as string)), true),
+          remove: (_self, _data, _property, _id, row, text) => {
+            this.postings.remove(row, tokenize(text as string));
+            return true;
+          },
         },
       },
     });
@@ -163,7 +159,7 @@ export class OwnerIndex {
       this.#liveRows--;
       this.#link(row);
     }
-    for (const item of itemsOf(rows, this.rows)) for (const row of item.rows) this.items[row] = item;
+    for (const item of itemsOf(rows, this.rows)) for (const row of rowsOf(item)) this.items[row] = item;
     if (rows.length > 0) this.units.set(unit, rows);
     else this.units.delete(unit);
   }

@@ -114,7 +114,7 @@ export function rankForeign({ index, question, encoding }: Reading, selection: S
   const evidence = new Evidence(index, question, selection.radius > 0 ? null : encoding);
   const matched = bestItems(evidence, evidence.bm25, selection);
   const hits = matched.map((item) => {
-    const isDated = question.dating && isWithin(question.dating.periods, index.times[item.rows[0]]);
+    const isDated = question.dating && isWithin(question.dating.periods, index.times[item.row]);
     const words = evidence.words(item) * (isDated ? 2 : 1);
     return plainHit(evidence, item, "words", 0.1 + 0.9 * words / (words + 2));
   });

@@ -82,11 +82,11 @@ function roughJudge(evidence: Evidence, byWords: Item[], bestWords: number): (it
   return (item) => ({
     item,
     rough: Math.min(1.2, coverageOf(item) / bestCoverage) + ROUGH.words * evidence.words(item) / bestWords +
-      ROUGH.meaning * evidence.standing(evidence.cosineAt(item.rows[0])) +
+      ROUGH.meaning * evidence.standing(evidence.cosineAt(item.row)) +
       ROUGH.speaker * Number(nameRank(evidence, item) === 0) +
       ROUGH.assistant * Number(isAssistant(item) && !wants.assistant && !wants.summary) +
-      ROUGH.date * (dating ? sincePeriod(dating.periods, times[item.rows[0]]) : 0) +
-      ROUGH.substance * Math.min(2.5, Math.log1p(postings.lengths[item.rows[0]])),
+      ROUGH.date * (dating ? sincePeriod(dating.periods, times[item.row]) : 0) +
+      ROUGH.substance * Math.min(2.5, Math.log1p(postings.lengths[item.row])),
   });
 }
 
@@ -123,7 +123,7 @@ function datedItems(evidence: Evidence, scan: Float32Array, bestWords: number, s
   // "What happened yesterday?" has no subject that its answer could be related to.
   const isOpen = terms.filter(({ term }) => !dating.terms.includes(term)).length <= 1;
   return bestItems(evidence, scan, { ...selection, depth: selection.depth / 2, groups: 0 }).filter((item) =>
-    evidence.cosine(item) >= selection.radius || (isOpen && isWithin(periods, times[item.rows[0]]))
+    evidence.cosine(item) >= selection.radius || (isOpen && isWithin(periods, times[item.row]))
   );
 }
 

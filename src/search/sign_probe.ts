@@ -4,13 +4,14 @@ import { SIGN_WORDS, writeSigns } from "../models/vectors.ts";
 const FAINT = 0.6;
 
 /**
- * Compares a vector with others of which only the signs are at hand, at about a twentieth of a dot product's cost.
+ * Compares a vector with others of which only the signs are at hand, at a fraction of a dot product's cost.
  * It counts the dimensions that differ in sign, among those where its own value is large.
  */
 export class SignProbe {
+  /** How many dimensions it looks at. About half of them differ for an unrelated vector. */
+  readonly counted: number = 0;
   readonly #signs: Int32Array;
   readonly #large: Int32Array;
-  readonly #perDifference: number;
 
   /** `stride` is the integers of each other vector, a multiple of `SIGN_WORDS`. */
   constructor(vector: Float32Array, private readonly stride = SIGN_WORDS) {
@@ -20,33 +21,44 @@ export class SignProbe {
     const least = FAINT * Math.sqrt(squares / width);
     writeSigns(vector, this.#signs = new Int32Array(stride), 0, stride);
     this.#large = new Int32Array(stride);
-    let counted = 0;
     for (let at = 0; at < width; at++) {
       const isLarge = Number(Math.abs(vector[at]) >= least);
       this.#large[at >> 5] |= isLarge << at;
-      counted += isLarge;
+      this.counted += isLarge;
     }
-    this.#perDifference = 1 / counted;
   }
 
-  /** The share of dimensions that agree with the signs from `start` on: about a half for unrelated vectors. */
-  agreement(others: Int32Array, start: number): number {
-    const signs = this.#signs;
-    const large = this.#large;
-    let differences = 0;
-    for (let at = 0; at < this.stride; at += 3) {
-      // Counts the bits of three integers at once: adds them column by column, then counts sums and carries.
-      const a = (signs[at] ^ others[start + at]) & large[at];
-      const b = (signs[at + 1] ^ others[start + at + 1]) & large[at + 1];
-      const c = (signs[at + 2] ^ others[start + at + 2]) & large[at + 2];
-      const nibbles = (bitsByNibble(a ^ b ^ c) + (bitsByNibble((a & b) | (c & (a ^ b))) << 1)) | 0;
-      differences += Math.imul((nibbles & 0x0f0f0f0f) + ((nibbles >>> 4) & 0x0f0f0f0f), 0x01010101) >>> 24;
+  /** Writes the differences from each of `count` vectors, which lie in `others` from `start` on. */
+  compare(others: Int32Array, start: number, count: number, differences: Int32Array): void {
+    const { stride } = this;
+    for (let block = 0; block < stride; block += SIGN_WORDS) {
+      // This loop is most of a large search. With the probe in variables it runs about twice as fast.
+      const s = this.#signs, l = this.#large;
+      const s0 = s[block], s1 = s[block + 1], s2 = s[block + 2], s3 = s[block + 3], s4 = s[block + 4];
+      const s5 = s[block + 5], s6 = s[block + 6], s7 = s[block + 7], s8 = s[block + 8], s9 = s[block + 9];
+      const s10 = s[block + 10], s11 = s[block + 11];
+      const l0 = l[block], l1 = l[block + 1], l2 = l[block + 2], l3 = l[block + 3], l4 = l[block + 4];
+      const l5 = l[block + 5], l6 = l[block + 6], l7 = l[block + 7], l8 = l[block + 8], l9 = l[block + 9];
+      const l10 = l[block + 10], l11 = l[block + 11];
+      for (let other = 0, at = start + block; other < count; other++, at += stride) {
+        const bytes = bitsByByte((s0 ^ others[at]) & l0, (s1 ^ others[at + 1]) & l1, (s2 ^ others[at + 2]) & l2) +
+          bitsByByte((s3 ^ others[at + 3]) & l3, (s4 ^ others[at + 4]) & l4, (s5 ^ others[at + 5]) & l5) +
+          bitsByByte((s6 ^ others[at + 6]) & l6, (s7 ^ others[at + 7]) & l7, (s8 ^ others[at + 8]) & l8) +
+          bitsByByte((s9 ^ others[at + 9]) & l9, (s10 ^ others[at + 10]) & l10, (s11 ^ others[at + 11]) & l11);
+        const halves = (bytes & 0x00ff00ff) + ((bytes >>> 8) & 0x00ff00ff);
+        differences[other] = (block === 0 ? 0 : differences[other]) + (halves & 0xffff) + (halves >>> 16);
+      }
     }
-    return 1 - differences * this.#perDifference;
   }
 }
 
-function bitsByNibble(bits: number): number {
-  const pairs = (bits - ((bits >>> 1) & 0x55555555)) | 0;
-  return (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
+/** Counts the set bits of three integers, byte by byte: adds them column by column, then counts sums and carries. */
+function bitsByByte(a: number, b: number, c: number): number {
+  let sums = a ^ b ^ c;
+  let carries = (a & b) | (c & (a ^ b));
+  sums = (sums - ((sums >>> 1) & 0x55555555)) | 0;
+  carries = (carries - ((carries >>> 1) & 0x55555555)) | 0;
+  const nibbles = ((sums & 0x33333333) + ((sums >>> 2) & 0x33333333) +
+    (((carries & 0x33333333) + ((carries >>> 2) & 0x33333333)) << 1)) | 0;
+  return (nibbles & 0x0f0f0f0f) + ((nibbles >>> 4) & 0x0f0f0f0f);
 }

@@ -5,17 +5,18 @@ import type { Passage } from "./passages.ts";
 import type { Traits } from "./traits.ts";
 
 export interface Item {
-  /** Its chunks. */
-  rows: number[];
-  /** The first of them. */
+  /** Its first chunk, and any others. Few items have more, and a search is quicker for not looking into a list. */
+  row: number;
+  laterRows: number[] | null;
   passage: Passage;
   /** A cell's messages in the order said, or what else was indexed together: an episode and its facts. */
   thread: Item[];
   at: number;
   /** Messages in a row from one speaker are one turn. */
   turn: number;
-  /** Read on first need. */
+  /** Both are worked out on first need. The second is its cosine to the item before. */
   traits: Traits | undefined;
+  continuity: number;
 }
 
 export function itemsOf(rows: readonly number[], passages: readonly (Passage | undefined)[]): Item[] {
@@ -24,13 +25,22 @@ export function itemsOf(rows: readonly number[], passages: readonly (Passage | u
     const passage = passages[row]!;
     const last = thread.at(-1);
     if (last?.passage.id === passage.id && last.passage.kind === passage.kind) {
-      last.rows.push(row);
+      (last.laterRows ??= []).push(row);
       continue;
     }
     const turn = last ? last.turn + Number(voiceOf(last.passage) !== voiceOf(passage)) : 0;
-    thread.push({ rows: [row], passage, thread, at: thread.length, turn, traits: undefined });
+    thread.push({ row, laterRows: null, passage, thread, at: thread.length, turn, traits: undefined, continuity: 0 });
   }
   return thread;
+}
+
+export function rowsOf({ row, laterRows }: Item): number[] {
+  return laterRows ? [row, ...laterRows] : [row];
+}
+
+/** Adds up a value of each of its rows. */
+export function sumOver({ row, laterRows }: Item, values: readonly number[]): number {
+  return laterRows ? laterRows.reduce((sum, later) => sum + values[later], values[row]) : values[row];
 }
 
 function voiceOf({ message }: Passage): string | undefined {

@@ -29,8 +29,9 @@ export class VectorTable {
   }
 
   vectorAt(slot: number): Float32Array {
-    const values = this.#values.subarray(slot * this.width, (slot + 1) * this.width);
-    return Float32Array.from(values, (value) => value * this.#scales[slot]);
+    const vector = new Float32Array(this.#values.subarray(slot * this.width, (slot + 1) * this.width));
+    for (let at = 0; at < vector.length; at++) vector[at] *= this.#scales[slot];
+    return vector;
   }
 
   /** NaN for a text that the provider refused. */

@@ -49,6 +49,6 @@ export const INTENT_SIGNALS: Signals = {
 function dated(read: (periods: Period[], time: number) => number | boolean): Signal {
   return {
     measure: ({ question: { dating }, index }) =>
-      dating !== null && ((item) => read(dating.periods, index.times[item.rows[0]])),
+      dating !== null && ((item) => read(dating.periods, index.times[item.row])),
   };
 }

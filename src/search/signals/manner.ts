@@ -1,7 +1,7 @@
 // How likely a message is to be worth remembering, whatever the query.
 
 import type { Evidence } from "../evidence.ts";
-import type { Item } from "../threads.ts";
+import { type Item, sumOver } from "../threads.ts";
 import type { Traits } from "../traits.ts";
 import { byThread, type Signal, type Signals } from "./signal.ts";
 
@@ -37,6 +37,6 @@ function trait(read: (traits: Traits) => number | boolean): Signal {
   return ofMessage((item, evidence) => read(evidence.traits(item)));
 }
 
-function noveltyOf({ rows }: Item, { index }: Evidence): number {
-  return rows.reduce((sum, row) => sum + index.postings.novelties[row], 0);
+function noveltyOf(item: Item, { index }: Evidence): number {
+  return sumOver(item, index.postings.novelties);
 }

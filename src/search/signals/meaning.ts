@@ -14,7 +14,7 @@ export const MEANING_SIGNALS: Signals = {
   meaning_place: { needs: "vectors", against: "place", measure: (evidence) => (item) => evidence.cosine(item) },
   meaning_of_start: {
     needs: "vectors",
-    measure: (evidence) => (item) => evidence.standing(evidence.cosineAt(item.rows[0])),
+    measure: (evidence) => (item) => evidence.standing(evidence.cosineAt(item.row)),
   },
   meaning_before: around((item, meaning) => beside(item, -1, meaning)),
   meaning_after: around((item, meaning) => beside(item, 1, meaning)),
@@ -23,7 +23,9 @@ export const MEANING_SIGNALS: Signals = {
     inTurn(item, -1, (other) => evidence.traits(other).asks ? meaning(other) : 0)
   ),
   /** It goes on with what the message before it was about. */
-  continues: around((item, _, evidence) => beside(item, -1, (other) => evidence.likeness(item, other))),
+  continues: around((item, _, evidence) =>
+    beside(item, -1, (other) => item.continuity ||= evidence.likeness(item, other))
+  ),
   /** It is like the other best candidates, which finds the rest of a list. */
   like_the_best: {
     needs: "vectors",
@@ -33,14 +35,14 @@ export const MEANING_SIGNALS: Signals = {
       const ownParts = new Map<Item, number>();
       let total = 0;
       for (const { item, rough } of candidates.slice(0, FEEDBACK_ITEMS)) {
-        const vector = index.vectorOf(item.rows[0]);
+        const vector = index.vectorOf(item.row);
         const weight = Math.exp(2 * (rough - candidates[0].rough));
         if (vector) addScaled(centre, vector, weight);
         ownParts.set(item, weight);
         total += weight;
       }
       return (item) => {
-        const slot = index.slots[item.rows[0]];
+        const slot = index.slots[item.row];
         return slot < 0 ? NaN : (index.vectors.cosine(slot, centre) - (ownParts.get(item) ?? 0)) / total;
       };
     },

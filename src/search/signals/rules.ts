@@ -15,7 +15,7 @@ export const RULE_SIGNALS: Signals = {
   /** "Last week" leaves less doubt about when something was said than a date does, which may be what it was about. */
   in_relative_period: {
     measure: ({ question: { dating }, index }) =>
-      dating?.relative === true && ((item) => isWithin(dating.periods, index.times[item.rows[0]])),
+      dating?.relative === true && ((item) => isWithin(dating.periods, index.times[item.row])),
   },
   /** A fact, an episode, a case or a skill has already been judged worth keeping. */
   distilled: { measure: () => (item) => item.passage.message === undefined },
