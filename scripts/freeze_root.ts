@@ -11,7 +11,8 @@ import { formWith } from "../tests/support/files.ts";
 import { answered, DAY, said, T0, TestServer } from "../tests/support/server.ts";
 
 const target = join(import.meta.dirname!, "..", "tests", "fixtures", `format-${MARKDOWN_FORMAT}`);
-const skill = { name: "fix_build", description: "Fixes a broken build", content: "Run each step in turn." };
+const content = ["Read the log", "Find the first error", "Mend it", "Build again", "Run the tests"].join("\n");
+const skill = { name: "fix_build", description: "Fixes a broken build", content };
 
 await using model = echoModel(({ name }) => name === "agent_skills" ? { skills: [skill] } : undefined);
 await using server = await TestServer.start({ llm: model.settings });

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { cpSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { episodeKind } from "../src/memory/kinds/mod.ts";
 import { DEFAULT_SCOPE, ownerIn } from "../src/memory/owner.ts";
 import { deleteIndex, editFile, EPISODES, episodeTexts, eventuallyEpisodes, SOURCES } from "./support/edits.ts";
+import { formWith } from "./support/files.ts";
 import { answered, DAY, eventually, said, T0, TestServer } from "./support/server.ts";
 
 const ANN = ownerIn(DEFAULT_SCOPE, "user", "ann");
@@ -28,6 +29,7 @@ Deno.test("the watcher finds an edit however it is saved", async () => {
   const saves: ((text: string) => void)[] = [
     (text) => Deno.writeTextFileSync(path, text),
     (text) => Deno.writeTextFileSync(path, `\ufeff${text.replaceAll("\n", "\r\n")}`),
+    (text) => Deno.writeTextFileSync(path, text.replaceAll("\n", "\r")),
     (text) => Deno.writeTextFileSync(path, text.replaceAll("\n", "  \n")),
     (text) => Deno.writeTextFileSync(path, text.replaceAll('"', "").replace("---\n", "---\ntags:\n  - mine\n")),
     (text) => (Deno.writeTextFileSync(`${path}~`, text), Deno.renameSync(`${path}~`, path)),
@@ -174,6 +176,43 @@ Deno.test("an edit to a source message is what recall gives", async () => {
     const { items } = await server.call("recall", { user_id: "ann", query: "walrus", kinds: ["message"] });
     assert.equal(items[0]?.text, "I keep a walrus");
   });
+});
+
+Deno.test("profiles, skills and knowledge follow their files, and keep the last sound version", async () => {
+  await using server = await serverWith(["tea"]);
+  const profile = async () =>
+    (await server.call("get", { user_id: "ann", memory_type: "profile" })).profiles[0]?.profile_data.summary;
+  Deno.writeTextFileSync(server.pathOf("ann", "user.md"), "---\nuser_id: ann\nsummary: 007\n---\n");
+  await eventually(async () => assert.equal(await profile(), "007"));
+  Deno.writeTextFileSync(server.pathOf("ann", "user.md"), "Notes of my own\n");
+  await eventuallyReasons(server, /user.md: line 1: it does not begin with front matter/);
+  assert.equal(await profile(), "007");
+
+  const skills = async () => (await server.call("get", { agent_id: "bot", memory_type: "agent_skill" })).agent_skills;
+  assert.deepEqual(await skills(), []);
+  const folder = join(server.root, "default_app/default_project/agents/bot/skills/skill_brew");
+  Deno.mkdirSync(join(folder, "references"), { recursive: true });
+  Deno.writeTextFileSync(join(folder, "SKILL.md"), "--- \ndescription: Tea \n--- \nBoil. \nPour. \n");
+  Deno.writeTextFileSync(join(folder, "references/cups.md"), "Warm them.\n");
+  await eventually(async () => assert.equal((await skills())[0]?.content, "Boil.\nPour.\n\nWarm them."));
+
+  const { data } = await server.request(
+    "POST",
+    "/api/v2/knowledge/documents",
+    formWith("a.md", "# Tea\n\nUse a kettle.\n", { title: "Tea" }),
+  );
+  const found = async (query: string) =>
+    (await server.request("POST", "/api/v2/knowledge/search", { query, method: "keyword" })).data.hits.length;
+  assert.deepEqual([await found("kettle"), await found("samovar")], [1, 0]);
+  editFile(join(resolve(server.root, data.md_path), "1_Tea.md"), (text) => text.replaceAll("kettle", "samovar"));
+  await eventually(async () => assert.equal(await found("samovar"), 1));
+});
+
+Deno.test("a scope cannot take the name of the root's own files", async () => {
+  await using server = await TestServer.start();
+  for (const app_id of [".index", ".GIT", "everos.toml"]) {
+    assert.equal((await server.post("add", { app_id, session_id: "s", messages: [said("ann", "tea")] })).status, 422);
+  }
 });
 
 Deno.test("without .index everything returns, and a resend is a resend from the first request", async () => {

@@ -8,6 +8,7 @@ import { statOrNull } from "../support/files.ts";
 import { log } from "../support/log.ts";
 import { endsWithin, forEachConcurrently, forEachPaced } from "../support/pacing.ts";
 import { Routine } from "../support/routine.ts";
+import { explainStorage } from "../support/storage_failure.ts";
 import { ownersUnder } from "./owner_folders.ts";
 import { type Check, Reconciler, type ReconcilerParts } from "./reconciler.ts";
 import { recordCounts } from "./report.ts";
@@ -208,7 +209,7 @@ export class Cascade {
       this.failures.delete(key);
       return changed;
     } catch (error) {
-      this.failures.set(key, messageOf(error));
+      this.failures.set(key, `Cannot check the files of ${key}: ${messageOf(explainStorage(error))}`);
       return 0;
     }
   }

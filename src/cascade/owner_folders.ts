@@ -1,20 +1,18 @@
 import { join, relative, sep } from "node:path";
 import type { Owner } from "../memory/owner.ts";
-import type { Folders } from "../store/folders.ts";
+import { type Folders, RESERVED_NAME } from "../store/folders.ts";
 import { absent } from "../support/files.ts";
 
 /** App, project, track, id. */
 const OWNER_DEPTH = 4;
-/** Ours, EverOS's, and those of tools that people run on a root. Any other name can be an app's. */
-const NOT_APPS = new Set([".index", ".tmp", ".git", ".obsidian", ".trash", "prompt_slots"]);
 
 export function appFoldersIn(root: string): string[] {
-  return foldersIn(root).filter((name) => !NOT_APPS.has(name)).map((name) => join(root, name));
+  return foldersIn(root).filter((name) => !RESERVED_NAME.test(name)).map((name) => join(root, name));
 }
 
 export function isAppFolder(root: string, path: string): boolean {
   const name = relative(root, path);
-  return name !== "" && !name.includes(sep) && !NOT_APPS.has(name);
+  return name !== "" && !name.includes(sep) && !RESERVED_NAME.test(name);
 }
 
 /** The owners who have a folder at or under `path`. */

@@ -4,6 +4,7 @@ import type { Services } from "../services.ts";
 import { bury } from "../sessions/tombstones.ts";
 import type { Transaction } from "../store/database.ts";
 import { holdersOfSession, sessionsHeldBy } from "../store/holders.ts";
+import { absent } from "../support/files.ts";
 import { type Counts, sumOf } from "./counts.ts";
 import { BufferErasure } from "./from_buffers.ts";
 import { type Loss, OwnerErasure } from "./from_owner.ts";
@@ -21,7 +22,7 @@ export class Erasure {
   constructor(private readonly services: Services, private readonly steps: Steps, private readonly target: Target) {}
 
   async carryOut(): Promise<Counts> {
-    const { steps, target, services: { database, indexes, uploads } } = this;
+    const { steps, target, services: { database, folders, indexes, uploads } } = this;
     const { sessions, holders } = await steps.step("survey", () => this.#survey());
     const buffered = await steps.step("buffers", () => this.#eraseBuffers(sessions));
     const held: Loss[] = [];
@@ -33,6 +34,8 @@ export class Erasure {
     await steps.step("sessions", () => writeEach(database, touched, (tx, session) => this.#tidy(tx, session)));
     await steps.transaction("retelling", (tx) => this.#queueRetelling(tx, held));
     await uploads.forget([...touched.map(sessionKey), ...target.what === "owner" ? [ownerKey(target.owner)] : []]);
+    // An export that was interrupted may have left a copy.
+    await Deno.remove(folders.transfer(), { recursive: true }).catch(absent);
     for (const { owner } of losses) await indexes.scrub(owner);
     return sumOf([buffered, ...losses.map(({ counts }) => counts)]);
   }

@@ -4,6 +4,7 @@ import { damageIn, recordCounts } from "../cascade/report.ts";
 import type { Services } from "../services.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { absent } from "../support/files.ts";
+import { randomHex } from "../support/hash.ts";
 import { truth } from "../support/lenient.ts";
 import { defineOperation } from "./operation.ts";
 
@@ -113,8 +114,11 @@ export const cascadeRebuild = defineOperation({
   reach: () => ({}),
 
   async run(_input, { services: { cascade, folders, reader } }) {
-    await Deno.remove(join(folders.state, "owners"), { recursive: true }).catch(absent);
+    // Moved aside first, since the embedder may be writing in it.
+    const outdated = join(folders.state, `owners.tmp.${randomHex(8)}`);
+    await Deno.rename(join(folders.state, "owners"), outdated).catch(absent);
     reader.evictAll();
+    await Deno.remove(outdated, { recursive: true }).catch(absent);
     return { files: await cascade.sync(folders.root, true) };
   },
 });

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { type Owner, ownerIn, type Scope, type Session, type Track } from "../memory/owner.ts";
 import { maskSecrets } from "../memory/secrets.ts";
 import type { Settings } from "../settings/schema.ts";
+import { RESERVED_NAME } from "../store/folders.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { numeric } from "../support/lenient.ts";
 
@@ -13,6 +14,7 @@ function scopeId(folderOfDefault: string): z.ZodDefault<z.ZodString> {
   return z.string().min(1).max(128).regex(/^[a-zA-Z0-9_.@+-]+$/)
     .refine((id) => id !== "." && id !== "..", "Value error, '.' and '..' cannot name a scope")
     .refine((id) => id !== folderOfDefault, `Value error, '${folderOfDefault}' is the folder of the scope 'default'`)
+    .refine((id) => !RESERVED_NAME.test(id), "Value error, the root keeps files of its own under that name")
     .default("default");
 }
 

@@ -105,10 +105,9 @@ async function copyWithJournal(from: Folders, to: Folders, mirror: Mirror, copyA
   let versions = ownerVersions(writer);
   const catchUp = (): void => {
     const now = ownerVersions(writer);
-    const changed = [...new Set([...versions.keys(), ...now.keys()])].filter((key) =>
-      versions.get(key) !== now.get(key)
-    );
-    for (const owner of changed.map(ownerOfKey)) {
+    const changed = [...versions.keys(), ...now.keys()].filter((key) => versions.get(key) !== now.get(key));
+    const midCommit = writer.prepare("select owner from intents").all().map((row) => String(row.owner));
+    for (const owner of [...new Set([...changed, ...midCommit])].map(ownerOfKey)) {
       const [live, copy] = [from.find(owner), to.find(owner)];
       if (live) mirror.update(relative(from.root, live).replaceAll(sep, "/"), () => false);
       else if (copy) Deno.removeSync(copy, { recursive: true });

@@ -10,6 +10,9 @@ const TRACK_FOLDERS: Record<Track, string> = {
   knowledge: "knowledge",
   knowledge_base: "knowledge_bases",
 };
+/** What we, EverOS and people's tools keep at the top of a root, beside the apps' folders. */
+export const RESERVED_NAME =
+  /^(\.(index|tmp|lock|git|gitignore|obsidian|trash)|\.(everkeep|keys)\..*|(everos|ome)\.toml)$/i;
 const MAX_NAME_BYTES = 240;
 /** Holds the true id in a folder whose name is too short for it. */
 const ID_FILE = ".id.md";
@@ -36,8 +39,8 @@ export class Folders {
     return join(this.state, "owners", hash.slice(0, 2), hash.slice(2));
   }
 
-  /** A file that a command and the server hand each other. */
-  transfer(name: string): string {
+  /** A file that a command and the server hand each other, or without a name the folder of those. */
+  transfer(name = ""): string {
     return join(this.state, "transfers", name);
   }
 

@@ -17,7 +17,7 @@ export function statOrNull(path: string): Deno.FileInfo | null {
 
 /** Decodes UTF-8 without its byte order mark, with every line ending as LF. */
 export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
 }
 
 export async function readText(path: string): Promise<string | null> {

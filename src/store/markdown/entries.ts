@@ -28,6 +28,10 @@ export function* piecesOf(log: Buffer): Generator<Buffer> {
   yield log.subarray(start);
 }
 
+export function unpadded(text: string): string {
+  return text.split("\n").map((line) => line.trimEnd()).join("\n");
+}
+
 export function* spansIn(body: string): Generator<Span> {
   let open: RegExpExecArray | null = null;
   const unclosed = (opening: RegExpExecArray, end: number): Span => ({
@@ -43,8 +47,12 @@ export function* spansIn(body: string): Generator<Span> {
     } else if (open && open[2] === marker[2]) {
       const inner = body.slice(open.index + open[0].length, marker.index);
       // Space after the marker means that an editor padded every line.
-      const unpadded = open[3] ? inner.split("\n").map((line) => line.trimEnd()).join("\n") : inner;
-      yield { id: open[2], start: open.index, end: marker.index + marker[0].length, inner: unpadded };
+      yield {
+        id: open[2],
+        start: open.index,
+        end: marker.index + marker[0].length,
+        inner: open[3] ? unpadded(inner) : inner,
+      };
       open = null;
     }
   }

@@ -6,7 +6,7 @@ import { messageOf } from "../../support/errors.ts";
 import { absent, decodeText } from "../../support/files.ts";
 import { forEachPaced } from "../../support/pacing.ts";
 import { checksumOf } from "./checksum.ts";
-import { piecesOf, readEntry, spansIn } from "./entries.ts";
+import { piecesOf, readEntry, spansIn, unpadded } from "./entries.ts";
 import { flatValues, type SplitFile, splitFrontMatter } from "./front_matter.ts";
 import { identityOfLog, mismatchIn } from "./identity.ts";
 import { lineAt, type Problem } from "./problem.ts";
@@ -64,7 +64,7 @@ async function parseBytes(file: MemoryFile, bytes: Uint8Array): Promise<ParsedFi
 
 /** Writing such a file back would destroy what could not be decoded. A crash may cut the last line anywhere. */
 export function encodingProblem(bytes: Uint8Array): Problem | null {
-  if (isUtf8(bytes.subarray(0, bytes.lastIndexOf(0x0a) + 1))) return null;
+  if (isUtf8(bytes.subarray(0, bytes.findLastIndex((byte) => byte === 0x0a || byte === 0x0d) + 1))) return null;
   const text = decodeText(bytes);
   return { line: lineAt(text, text.indexOf("\ufffd")), message: "it is not saved as UTF-8", unreadable: true };
 }
@@ -87,11 +87,14 @@ export function markIn({ values, body }: SplitFile): number {
 }
 
 export function parseWhole({ kind, owner, path }: FilePlace<FileKind>, text: string): ParsedFile {
-  const { values, body, problem } = splitFor(kind, text);
+  // Space after the first fence means that an editor padded every line.
+  const { yaml, values, body, problem } = splitFor(kind, /^---[ \t]+\n/.test(text) ? unpadded(text) : text);
   if (problem) return parsedAs([], [problem]);
   try {
     const record = kind.read({ frontMatter: values, body }, path, owner);
-    return record ? parsedAs([record], mismatchIn(text, values, kind.write(record, owner).frontMatter)) : parsedAs([]);
+    if (!record) return parsedAs([]);
+    if (!kind.plain && yaml === "" && body.trim() !== "") throw new Error("it does not begin with front matter");
+    return parsedAs([record], mismatchIn(text, values, kind.write(record, owner).frontMatter));
   } catch (error) {
     return parsedAs([], [{ line: 1, message: messageOf(error), unreadable: true }]);
   }

@@ -33,9 +33,9 @@ class Server:
     def __init__(self, port, process):
         self.port, self.process = port, process
 
-    def request(self, path, body=None):
-        data = None if body is None else json.dumps(body).encode()
-        request = urllib.request.Request(f"http://127.0.0.1:{self.port}{path}", data, {"content-type": "application/json"})
+    def request(self, path, body=None, content_type="application/json"):
+        data = json.dumps(body).encode() if isinstance(body, dict) else body
+        request = urllib.request.Request(f"http://127.0.0.1:{self.port}{path}", data, {"content-type": content_type})
         with OPENER.open(request, timeout=60) as response:
             return json.load(response)
 
@@ -45,6 +45,15 @@ class Server:
     def remember(self, session_id, messages, **scope):
         self.call("add", session_id=session_id, messages=messages, **scope)
         return self.call("flush", session_id=session_id, **scope)["status"]
+
+    def upload(self, title, text):
+        parts = {'name="title"': title, 'name="file"; filename="notes.md"\r\nContent-Type: text/markdown': text}
+        form = "".join(f"--cut\r\nContent-Disposition: form-data; {head}\r\n\r\n{value}\r\n" for head, value in parts.items())
+        self.request("/api/v2/knowledge/documents", f"{form}--cut--\r\n".encode(), "multipart/form-data; boundary=cut")
+
+    def documents(self):
+        listed = self.request("/api/v2/knowledge/documents")["data"]["documents"]
+        return [self.request(f"/api/v2/knowledge/documents/{item['doc_id']}")["data"] for item in listed]
 
     def listed(self, kind, **owner):
         return self.call("get", memory_type=kind, page_size=100, **owner)[f"{kind}s"]

@@ -30,6 +30,7 @@ def converse(server):
     server.remember("pets", CHAT)
     server.remember("work", task())
     server.remember("drinks", [said("007", "I take my tea with no sugar.")], app_id="acme")
+    server.upload("Bread", "## Mixing\n\nUse warm water.\n\n## Proving\n\nLeave the dough overnight.\n")
 
 
 def memory_in(server):
@@ -42,6 +43,10 @@ def memory_in(server):
     return {
         "episodes": [picked("episode", EPISODE_FIELDS, **owner) for owner in OWNERS],
         "profiles": profiles,
+        "documents": [
+            [document["doc_id"], document["title"], [topic["topic_path"] for topic in document["topics"]]]
+            for document in server.documents()
+        ],
         "cases": picked("agent_case", ["id", "task_intent", "approach", "quality_score"], agent_id="opsbot"),
         "skills": picked("agent_skill", ["name", "description", "content"], agent_id="opsbot"),
     }
@@ -54,7 +59,7 @@ def settled_memory(server, model):
 
     eventually(once_quiet)
     memory = memory_in(server)
-    assert all(memory["episodes"]) and any(memory["profiles"]) and memory["cases"]
+    assert all(memory["episodes"]) and any(memory["profiles"]) and memory["cases"] and memory["documents"]
     return memory
 
 
