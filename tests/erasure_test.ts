@@ -4,8 +4,9 @@ import { DEFAULT_SCOPE, ownerIn } from "../src/memory/owner.ts";
 import { liveEpisodes } from "../src/memory/visibility.ts";
 import { CRASH_POINTS } from "../src/support/probe.ts";
 import { echoModel, task } from "./support/echo_model.ts";
+import { spawnServer, temporaryRoot } from "./support/process.ts";
 import { SDK } from "./support/sdk.ts";
-import { answered, DAY, eventually, said, T0, TestServer } from "./support/server.ts";
+import { answered, DAY, eventually, filesHolding, said, T0, TestServer } from "./support/server.ts";
 
 async function purged(server: TestServer, { task_id }: { task_id: string }) {
   await eventually(async () => {
@@ -90,6 +91,34 @@ Deno.test("an erasure is finished after a crash at any point", async () => {
     await eventually(() => assertGone(server, "Zanzibar", "wombat", session_id));
   }
   assert.equal((await server.episodes("ann")).length, 1);
+});
+
+Deno.test("a word erased during extraction is in no file and no log, though the server is killed at the reply", async () => {
+  const [asked, answer] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  await using model = echoModel(({ name }) => name === "facts" ? (asked.resolve(), answer.promise) : undefined);
+  using root = temporaryRoot();
+  await using first = await spawnServer(root.path, { EVEROS_LLM__BASE_URL: model.settings.base_url });
+  const post = (verb: string, body: object) =>
+    fetch(`${first.url}/api/v2/memory/${verb}`, { method: "POST", body: JSON.stringify(body) }).then((reply) =>
+      reply.json()
+    );
+  await post("add", {
+    session_id: "s",
+    messages: [said("wombat", "I live in Zanzibar"), said("wombat", "Zanzibar!", T0 + DAY)],
+  });
+  await asked.promise;
+  assert.notDeepEqual(filesHolding(root.path, "Zanzibar"), []);
+
+  const { data } = await post("delete", { user_id: "wombat" });
+  await first.stop("SIGKILL");
+  answer.resolve();
+  await using second = await spawnServer(root.path, { EVEROS_LLM__BASE_URL: model.settings.base_url });
+  await eventually(async () => {
+    assert.equal((await (await fetch(`${second.url}/api/v2/tasks/${data.task_id}`)).json()).data.status, "success");
+  });
+  await second.stop();
+  assert.deepEqual([...filesHolding(root.path, "Zanzibar"), ...filesHolding(root.path, "wombat")], []);
+  assert.doesNotMatch(first.log() + second.log(), /Zanzibar|wombat/);
 });
 
 Deno.test("a late retry stays erased, an import does not, and no id is issued twice", async () => {

@@ -45,6 +45,14 @@ export async function eventually<T>(check: () => T | Promise<T>, timeoutMs = 30_
   }
 }
 
+export function filesHolding(folder: string, text: string): string[] {
+  return [...Deno.readDirSync(folder)].flatMap(({ name, isDirectory }) => {
+    const path = join(folder, name);
+    if (isDirectory) return filesHolding(path, text);
+    return Deno.readTextFileSync(path).includes(text) ? [path] : [];
+  });
+}
+
 let realEmbedder: Promise<Embedder> | undefined;
 
 /** The real default embedder, loaded once for all the tests of a file. */
@@ -184,12 +192,8 @@ export class TestServer {
   }
 
   /** Every file under the root, of any kind, that holds `text`. */
-  filesHolding(text: string, folder = this.root): string[] {
-    return [...Deno.readDirSync(folder)].flatMap(({ name, isDirectory }) => {
-      const path = join(folder, name);
-      if (isDirectory) return this.filesHolding(text, path);
-      return Deno.readTextFileSync(path).includes(text) ? [path] : [];
-    });
+  filesHolding(text: string, folder = this.root) {
+    return filesHolding(folder, text);
   }
 
   async [Symbol.asyncDispose]() {
