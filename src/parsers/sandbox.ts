@@ -68,6 +68,8 @@ function startProcess(maxMemoryMb: number): ChildProcess {
   const heapMb = Math.ceil(maxMemoryMb * 0.75);
   const options: ForkOptions = { stdio: ["ignore", "ignore", "ignore", "ipc"], serialization: "advanced" };
   const flags = ["--no-prompt", "--allow-read", "--allow-env", `--v8-flags=--max-old-space-size=${heapMb}`];
+  // Deno would not find it by itself in an installed package, which is under node_modules.
+  flags.push("--config", fileURLToPath(import.meta.resolve("../../deno.json")));
   // A compiled binary takes no flags: its children have the permissions that it was built with.
   const child = Deno.build.standalone
     ? fork(entry, [limit], options)
