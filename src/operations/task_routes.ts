@@ -1,6 +1,5 @@
 import type { SelectQueryBuilder } from "kysely";
 import { z } from "zod";
-import { isUnconfined } from "../access/grant.ts";
 import { runsWithin } from "../access/visible_runs.ts";
 import { readInstant } from "../memory/filter.ts";
 import { sessionKey } from "../memory/owner.ts";
@@ -12,7 +11,6 @@ import { numeric } from "../support/lenient.ts";
 import { isSdkRequest } from "./dialect.ts";
 import { page, scopeFields, sessionId, sessionOf } from "./fields.ts";
 import { type Call, defineOperation } from "./operation.ts";
-import { countEveryTask } from "./tasks.ts";
 
 type Tasks = SelectQueryBuilder<Tables, "runs", object>;
 
@@ -90,10 +88,7 @@ export const listTasks = defineOperation({
       tasks = tasks.where((task) => task("session", "=", task("scope", "||", ending)));
     } else if (session_id) tasks = tasks.where("session", "=", sessionKey(sessionOf({ ...input, session_id })));
     if (status) tasks = tasks.where("status", "in", runStatusesOf(status));
-    const isNarrowed = session_id || input.start || input.end || !isUnconfined(call.grant);
-    const { total } = isNarrowed || (status && status !== "success")
-      ? await tasks.select(({ fn }) => fn.countAll<number>().as("total")).executeTakeFirstOrThrow()
-      : { total: await countEveryTask(call.services.database.sql, status) };
+    const { total } = await tasks.select(({ fn }) => fn.countAll<number>().as("total")).executeTakeFirstOrThrow();
     const offset = (input.page - 1) * page_size;
     const runs = offset < total
       ? await tasks.selectAll().orderBy("seq", "desc").limit(page_size).offset(offset).execute()

@@ -3,7 +3,6 @@
 import type { SelectQueryBuilder } from "kysely";
 import { soleOwner } from "../access/grant.ts";
 import { ownerKey, scopeKey, type Session, sessionKey } from "../memory/owner.ts";
-import { OPEN_STATUSES } from "../ome/census.ts";
 import { unfinishedWithKey } from "../ome/run_keys.ts";
 import type { Strategy } from "../ome/strategy.ts";
 import type { Services } from "../services.ts";
@@ -92,17 +91,6 @@ async function hasRoom(sql: Sql, settings: Settings): Promise<boolean> {
   }
   allowances.set(settings, allowance - 1);
   return allowance > 0;
-}
-
-/** Counts all runs and takes the few others away: SQLite counts a whole table without reading its rows. */
-export async function countEveryTask(sql: Sql, status?: "success"): Promise<number> {
-  const runs = sql.selectFrom("runs").select(({ fn }) => fn.countAll<number>().as("count"));
-  const { all, others, unsuccessful } = await sql.selectNoFrom([
-    runs.as("all"),
-    runs.where("task_type", "is", null).as("others"),
-    runs.where("task_type", "is not", null).where("status", "in", [...OPEN_STATUSES, "cancelled"]).as("unsuccessful"),
-  ]).executeTakeFirstOrThrow();
-  return all! - others! - (status ? unsuccessful! : 0);
 }
 
 export function queueState(sql: Sql): Promise<{ pending: number; oldest: number | null }> {
