@@ -208,6 +208,17 @@ Deno.test("profiles, skills and knowledge follow their files, and keep the last 
   await eventually(async () => assert.equal(await found("samovar"), 1));
 });
 
+Deno.test("once an owner's folder is deleted, their messages can be sent again, but not those that a group still has", async () => {
+  await using server = await serverWith(["tea"], NO_WATCHER);
+  const group = [said("ann", "ale", T0 + 1), said("bob", "gin", T0 + 2)];
+  await server.remember("group", group);
+  Deno.removeSync(server.pathOf("ann"), { recursive: true });
+  await server.services.cascade.sync();
+  assert.equal((await server.remember("s0", [said("ann", "tea")])).status, "extracted");
+  assert.equal((await server.remember("group", group)).status, "no_extraction");
+  assert.deepEqual(await episodeTexts(server, "ann"), ["tea"]);
+});
+
 Deno.test("a scope cannot take the name of the root's own files", async () => {
   await using server = await TestServer.start();
   for (const app_id of [".index", ".GIT", "everos.toml"]) {

@@ -15,6 +15,7 @@ import type { MemoryWriter, WriterParts } from "../store/writer.ts";
 import { statOrNull } from "../support/files.ts";
 import { forEachPaced, inBatches } from "../support/pacing.ts";
 import { EntryDiff } from "./entry_diff.ts";
+import { forgetVanishedSessions } from "./vanished_sessions.ts";
 
 // Both keep transactions short, since every add waits behind them.
 const FILES_PER_BATCH = 100;
@@ -48,26 +49,48 @@ interface Difference {
 type Reading = Omit<FileRow, "version" | "rewritten">;
 type Query = (sql: Sql) => Promise<unknown>;
 
+interface Findings {
+  readings: Reading[];
+  /** These note the files' sessions and messages, and are safe to repeat. */
+  queries: Query[];
+  diff: EntryDiff;
+  passages: number;
+}
+
 /** Brings the catalogue in line with an owner's folder, which tells every reader and the embedder what changed. */
 export class Reconciler {
   constructor(private readonly parts: ReconcilerParts) {}
 
   /** Returns how many files had changed. */
   async reconcile(owner: Owner, check: Check = {}): Promise<number> {
-    const { folders, writer } = this.parts;
     // Nearly every look finds nothing, or only our own write, and that needs no lock.
-    if (!check.force && (await this.#differences(owner, folders.find(owner), check)).length === 0) return 0;
+    if (!check.force && (await this.#differences(owner, this.parts.folders.find(owner), check)).length === 0) return 0;
     const unmarked = new Map<string, string>();
-    const changed = await writer.locked(owner, async () => {
+    const changed = await this.#pass(owner, check, unmarked);
+    if (unmarked.size > 0) {
+      await this.#markCorrected(owner, unmarked);
+      await this.#pass(owner, check, null);
+    }
+    return changed;
+  }
+
+  /** Given `unmarked`, it puts off the files with corrections that have to be marked first, and lists those there. */
+  #pass(owner: Owner, check: Check, unmarked: Map<string, string> | null): Promise<number> {
+    const { database, folders, reader, writer } = this.parts;
+    return writer.locked(owner, async () => {
       const folder = folders.find(owner);
       const differences = await this.#differences(owner, folder, check);
+      let hasLosses = false;
       for (const batch of inBatches(differences, FILES_PER_BATCH)) {
-        for (const [id, hash] of await this.#absorb(owner, folder, batch)) unmarked.set(id, hash);
+        const findings = await this.#read(owner, folder, batch);
+        hasLosses ||= findings.readings.some(({ records }, at) => records < (batch[at].row?.records ?? 0));
+        if (unmarked && findings.diff.unmarked.size > 0) {
+          findings.diff.unmarked.forEach((hash, id) => unmarked.set(id, hash));
+        } else await this.#save(owner, folder, findings);
       }
+      if (hasLosses) await forgetVanishedSessions(database, folders, await reader.openChecked(owner));
       return differences.length;
     });
-    if (unmarked.size > 0 && await this.#markCorrected(owner, unmarked)) await this.reconcile(owner, check);
-    return changed;
   }
 
   async #differences(owner: Owner, folder: string | null, { paths, force, since }: Check): Promise<Difference[]> {
@@ -99,14 +122,8 @@ export class Reconciler {
     return differences;
   }
 
-  /** Saves nothing while there are corrections to be marked first, and returns those. */
-  async #absorb(owner: Owner, folder: string | null, batch: Difference[]): Promise<ReadonlyMap<string, string>> {
+  async #save(owner: Owner, folder: string | null, { readings, queries, diff, passages }: Findings): Promise<void> {
     const { database, reader, settle } = this.parts;
-    const key = ownerKey(owner);
-    const diff = new EntryDiff(owner);
-    const { readings, queries } = await this.#read(owner, folder, batch, diff);
-    if (diff.unmarked.size > 0) return diff.unmarked;
-
     const events = folder === null ? [] : await diff.events(() => reader.openChecked(owner));
     const tracking = [
       ...diff.changed.map((entry): Query => (sql) => track(sql, entry)),
@@ -116,21 +133,15 @@ export class Reconciler {
     const [early, late] = events.length > 0 ? [queries, tracking] : [[...queries, ...tracking], []];
     for (const some of inBatches(early, ROWS_PER_TRANSACTION)) await database.write((tx) => runAll(tx.sql, some));
     await database.write(async (tx) => {
-      const version = await bumpVersion(tx.sql, key, passagesIn(readings, batch));
+      const version = await bumpVersion(tx.sql, ownerKey(owner), passages);
       for (const reading of readings) await saveFile(tx.sql, { ...reading, version, rewritten: version });
       await runAll(tx.sql, late);
       await settle(tx, { events });
     });
-    return diff.unmarked;
   }
 
-  /** Gives the files' new rows, and the queries that note their sessions and messages. Those can be repeated. */
-  async #read(
-    owner: Owner,
-    folder: string | null,
-    batch: Difference[],
-    diff: EntryDiff,
-  ): Promise<{ readings: Reading[]; queries: Query[] }> {
+  async #read(owner: Owner, folder: string | null, batch: Difference[]): Promise<Findings> {
+    const diff = new EntryDiff(owner);
     const { database, reader: { zone } } = this.parts;
     const key = ownerKey(owner);
     const readings: Reading[] = [];
@@ -156,18 +167,17 @@ export class Reconciler {
         unchecked: 0,
       });
     }
-    return { readings, queries };
+    return { readings, queries, diff, passages: passagesIn(readings, batch) };
   }
 
   /** Writes into the file what only the catalogue knew, so that a rebuild also hides what was made from the old text. */
-  #markCorrected(owner: Owner, formerHashes: ReadonlyMap<string, string>): Promise<boolean> {
+  #markCorrected(owner: Owner, formerHashes: ReadonlyMap<string, string>): Promise<void> {
     return this.parts.writer.commit(owner, async (draft) => {
       const memory = await draft.memory();
       for (const [id, writtenHash] of formerHashes) {
         const episode = memory.get(episodeKind, id);
         if (episode?.writtenHash === null) await draft.put<Episode>(episodeKind, { ...episode, writtenHash });
       }
-      return draft.edits.size > 0;
     });
   }
 }
