@@ -115,6 +115,7 @@ Deno.test("relative dates are read against as_of, or else now", async () => {
   assert.equal(await best("What did I cook last week?"), meals.get(7));
   assert.equal(await best("What did I cook last week?", { as_of: now - 28 * DAY }), meals.get(35));
   assert.equal(await best("What happened yesterday?", { as_of: now - 34 * DAY, top_k: null }), meals.get(35));
+  assert.equal(await best("Should I cook a curry today?"), meals.get(35));
   assert.equal(await best("What did I cook five weeks ago?"), meals.get(35));
 });
 

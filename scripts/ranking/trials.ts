@@ -33,6 +33,7 @@ export async function prepareTrials(store: Store, conversations: Conversation[])
         text: question.text,
         method: "hybrid",
       });
+      if (reading.notices.length > 0) throw new Error(reading.notices[0]);
       trials.push({ ...question, conversation, reading });
     }
   }

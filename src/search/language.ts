@@ -9,6 +9,7 @@ const ENGLISH = new Set(
 const OTHER = new Set(
   `der das dem ein eine einen einem und ist sind ich wir sie mein meine meinen meiner nicht mit von für auf wie wo wann
   wer welche welcher welches welchen warum habe haben ihr zu zum im nach bei gibt
+  die den bin bist auch aus sehr gern gerne wird kann seit dass sich er noch nur uns unser unsere sein seine jeden heute
   le les une est je nous vous mon mes avec dans pour que qui quel quelle pas du des et
   el los las una es yo mi para por donde cual como del de en y
   il che sono della di dove um uma eu meu minha onde com

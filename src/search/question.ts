@@ -28,6 +28,9 @@ const FIRST_PERSON: Record<string, string> = {
 };
 const THIRD_PERSON = new RegExp(String.raw`\b(?:${Object.keys(FIRST_PERSON).join("|")})\b`, "g");
 
+const LOOKS_BACK =
+  /\b(?:did|was|were|have|has|had|said|told|happened|discussed|mentioned|last|past|summar\w+|recap)\b/i;
+
 const INTENTS = {
   answer: /\?|^\W*(?:wh(?:at|en|ere|ich|o|y)|how|did|do|does|is|are|was|were|has|have|can|could|would)\b/i,
   time:
@@ -89,9 +92,8 @@ export function readQuestion(index: OwnerIndex, text: string, { now, zone }: Mom
   const head = clip(text, READ_LENGTH);
   const newest = (): number => index.times.reduce((latest, time) => time > latest ? time : latest, 0);
   const found = datingOf(head, Math.max(0, Math.min(now, LATEST_TIMESTAMP)), zone, newest);
-  // If nothing was said last week, "last week" may be a quotation of what was said before.
-  const dating = found?.relative && !index.times.some((time) => time >= found.periods[0].start) ? null : found;
-  // Otherwise it is no word to look for: an older message means another week by it.
+  const dating = found && narrowsDown(found, head, now, index) ? found : null;
+  // "Last week" is no word to look for: an older message means another week by it.
   const undated = (words: string): string => dating?.relative ? words.replace(dating.phrase, "") : words;
 
   const { named, nameTerms, wording } = readNames(index.speakers, undated(head), dating);
@@ -111,6 +113,19 @@ export function readQuestion(index: OwnerIndex, text: string, { now, zone }: Mom
     dating,
     wants: wants as Question["wants"],
   };
+}
+
+function narrowsDown(
+  { relative, periods: [{ start, end }] }: Dating,
+  query: string,
+  now: number,
+  { times }: OwnerIndex,
+): boolean {
+  if (!relative) return true;
+  // "What should I cook today?" is not about what was said today.
+  if (end > now && !LOOKS_BACK.test(query)) return false;
+  // If nothing has been said since, the query may be quoting an older message.
+  return times.some((time) => time >= start);
 }
 
 function readNames(

@@ -14,6 +14,11 @@ import { liftsForUpdates } from "./updates.ts";
 /** A logit of `MIDPOINT` scores a half, if the query is well matched at all. */
 const MIDPOINT = 3;
 const SOFTNESS = 3;
+/** In another language, every keyword match scores above this and every other passage below. */
+const FILLER_CEILING = 0.1;
+const HALF_SCORE_BM25 = 2;
+
+type Share = [signal: string, share: number];
 
 export interface Hit {
   /** An item appears once, as its best chunk. */
@@ -62,32 +67,26 @@ export class Ranker {
     const blend = this.#blends.get(levelOf(evidence))!;
     const values = measure(blend.names, evidence, candidates);
     const logits = blend.score(values);
-    const rules = Object.entries(this.#rules);
-    const ruleValues = measure(Object.keys(this.#rules), evidence, candidates);
-    const ruleShare = (rule: number, at: number): number => rules[rule][1] * ruleValues[rule * candidates.length + at];
-    const ranked = candidates.map(({ item }, at) => {
-      let logit = logits[at];
-      for (let rule = 0; rule < rules.length; rule++) logit += ruleShare(rule, at);
-      return { item, at, logit };
-    }).sort((a, b) => b.logit - a.logit);
-
-    const lifts = (question.wants.present || question.wants.latest) && !question.dating
-      ? liftsForUpdates(evidence, ranked, relatedCosine)
-      : new Map<Item, number>();
+    const ruled = this.#ruleShares(evidence, candidates);
+    const ranked = candidates
+      .map(({ item }, at) => ({ item, at, logit: ruled.reduce((sum, [, shares]) => sum + shares[at], logits[at]) }))
+      .sort((a, b) => b.logit - a.logit);
+    const lifts = liftsForUpdates(evidence, ranked, relatedCosine);
     const ceiling = confidence(evidence, candidates);
-    return ranked.map(({ item, at, logit }) => ({
-      passage: index.rows[evidence.bestRow(item)]!,
-      score: ceiling / (1 + Math.exp((MIDPOINT - logit - (lifts.get(item) ?? 0)) / SOFTNESS)),
-      matchedWords: evidence.mask(item) !== 0,
-      explain: () =>
-        Object.fromEntries(
-          [
-            ...blend.shares(values, at),
-            ...rules.map(([name], rule) => [name, ruleShare(rule, at)] as const),
-            ["newer_statement", lifts.get(item) ?? 0] as const,
-          ].filter(([, share]) => share !== 0).sort((a, b) => b[1] - a[1]),
-        ),
-    })).sort(byScore);
+    return ranked.map(({ item, at, logit }) => {
+      const lift = lifts.get(item) ?? 0;
+      return hitOf(evidence, item, ceiling / (1 + Math.exp((MIDPOINT - logit - lift) / SOFTNESS)), () => [
+        ...blend.shares(values, at),
+        ...ruled.map(([name, shares]): Share => [name, shares[at]]),
+        ["newer_statement", lift],
+      ]);
+    }).sort(byScore);
+  }
+
+  /** What each rule adds to each candidate. */
+  #ruleShares(evidence: Evidence, candidates: readonly Candidate[]): [string, Float32Array][] {
+    return Object.entries(this.#rules)
+      .map(([name, weight]) => [name, measure([name], evidence, candidates).map((value) => weight * value)]);
   }
 }
 
@@ -116,14 +115,11 @@ export function rankForeign({ index, question, encoding }: Reading, selection: S
   const hits = matched.map((item) => {
     const isDated = question.dating && isWithin(question.dating.periods, index.times[item.row]);
     const words = evidence.words(item) * (isDated ? 2 : 1);
-    return plainHit(evidence, item, "words", 0.1 + 0.9 * words / (words + 2));
+    return plainHit(evidence, item, "words", FILLER_CEILING + (1 - FILLER_CEILING) * words / (words + HALF_SCORE_BM25));
   });
-  const rest = new Set(closestItems(evidence, evidence.scan(), selection)).difference(new Set(matched));
-  return [
-    ...hits,
-    ...[...rest].map((item) => plainHit(evidence, item, "meaning", 0.09 * Math.max(0, evidence.cosine(item)))),
-  ]
-    .sort(byScore);
+  const fillers = closestItems(evidence, evidence.scan(), selection).filter((item) => evidence.mask(item) === 0)
+    .map((item) => plainHit(evidence, item, "meaning", FILLER_CEILING * Math.max(0, evidence.cosine(item))));
+  return [...hits, ...fillers].sort(byScore);
 }
 
 /** Signals compare candidates with each other. This says whether even the best is a match, so that `min_score` can. */
@@ -135,13 +131,17 @@ function confidence(evidence: Evidence, candidates: readonly Candidate[]): numbe
   return Math.max(0.1, Math.min(1, best));
 }
 
-function plainHit(evidence: Evidence, item: Item, signal: string, score: number): Hit {
+function hitOf(evidence: Evidence, item: Item, score: number, shares: () => Share[]): Hit {
   return {
     passage: evidence.index.rows[evidence.bestRow(item)]!,
     score,
     matchedWords: evidence.mask(item) !== 0,
-    explain: () => ({ [signal]: score }),
+    explain: () => Object.fromEntries(shares().filter(([, share]) => share !== 0).sort((a, b) => b[1] - a[1])),
   };
+}
+
+function plainHit(evidence: Evidence, item: Item, signal: string, score: number): Hit {
+  return hitOf(evidence, item, score, () => [[signal, score]]);
 }
 
 function byScore(one: Hit, other: Hit): number {

@@ -109,6 +109,6 @@ async function encodeInTime(embedder: Embedder, index: OwnerIndex, text: string)
 function isForeign(reading: Reading, text: string): boolean {
   const own = englishness(text.slice(0, LANGUAGE_SAMPLE));
   if (Math.abs(own) >= 1) return own < 0;
-  const matches = rankByWords(reading, { radius: 0, admits: () => true, depth: 3, groups: 0 });
+  const matches = rankByWords(reading, { radius: 0, admits: () => true, depth: 8, groups: 0 });
   return matches.reduce((sum, { passage }) => sum + englishness(passage.text), own) < 0;
 }

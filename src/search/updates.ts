@@ -38,7 +38,9 @@ export function liftsForUpdates(
   ranked: readonly Ranked[],
   relatedCosine: number,
 ): Map<Item, number> {
-  const { checked, searched } = evidence.question.wants.latest ? REACH.latest : REACH.present;
+  const { wants, dating } = evidence.question;
+  if (dating || !(wants.latest || wants.present)) return new Map();
+  const { checked, searched } = wants.latest ? REACH.latest : REACH.present;
   const statements = ranked.slice(0, searched).filter(({ item }) =>
     (item.passage.kind === "fact" || item.passage.message?.role === "user") && !evidence.traits(item).endsAsking
   );
