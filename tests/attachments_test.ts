@@ -81,6 +81,10 @@ Deno.test("files made by other programs are read with no model", async (test) =>
     );
   });
 
+  await test.step("a mail is read whatever ends its lines", async () => {
+    assert.equal(await read(server, attached("email", "a.eml", "Subject: Hi\r\rAhoy\r")), "Subject: Hi\n\nAhoy");
+  });
+
   await test.step("pictures and scanned pages go through OCR", async () => {
     for (const name of ["notice.png", "notice.jpg", "notice.webp", "notice.tiff", "notice.bmp", "scan.pdf"]) {
       assert.equal((await read(server, attached("image", name))).replace("\n\n", "\n"), NOTICE, name);

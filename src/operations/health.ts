@@ -60,6 +60,7 @@ export const health = defineOperation({
       disabled_features: [
         ...problem ? ["vector_search", "hybrid_search"] : [],
         ...chat ? [] : ["agentic_search", "reflection", "skill_extraction"],
+        ...parser.hasModel ? [] : ["picture_description", "audio_transcription"],
       ],
       index: {
         healthy: problem === null,

@@ -3,8 +3,12 @@ import { formatOfMediaType, formatOfName } from "../formats.ts";
 import type { Job, Parsed } from "../job.ts";
 import { readFragment } from "./html.ts";
 
+const [LF, CR] = [0x0a, 0x0d];
+
 export async function readEmail(job: Job): Promise<Parsed> {
-  const mail = await PostalMime.parse(job.file.bytes);
+  const { bytes } = job.file;
+  // With CR alone between its lines, the whole mail would be taken for one header.
+  const mail = await PostalMime.parse(bytes.includes(LF) ? bytes : bytes.map((byte) => byte === CR ? LF : byte));
   if (!mail.from && !mail.to && !mail.subject) throw new Error("It has no mail headers");
   const headers = Object.entries({
     From: named(mail.from && [mail.from]),
