@@ -71,7 +71,7 @@ Deno.test("headings become topics that hold all the text, and are found by searc
 
 Deno.test("a failed replace leaves the old version, and one cut short by a crash is finished", async () => {
   await using server = await TestServer.start({ knowledge: { max_upload_bytes: 1000 } });
-  const { doc_id, md_path } = await upload(server);
+  const { doc_id, md_path } = await upload(server, HANDBOOK, { category_id: "Legal" });
   const before = await topicsOf(server, doc_id);
   const replace = (name: string, content: any) =>
     space(server, "PUT", `/documents/${doc_id}`, formWith(name, content, { title: "Rules" }));
@@ -96,7 +96,7 @@ Deno.test("a failed replace leaves the old version, and one cut short by a crash
   ]);
   assert.match(
     (await space(server, "GET", `/documents/${doc_id}`)).data.original_file_path,
-    /Rules_d_\w+\/_original\/rules.txt$/,
+    /Legal\/Rules_d_\w+\/_original\/rules.txt$/,
   );
   assert.deepEqual([existsSync(md_path), await found(server, "receipts")], [false, []]);
 });

@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { baseKind, TAXONOMY_ID, taxonomyKind } from "../memory/kinds/mod.ts";
+import { baseKind, documentKind, TAXONOMY_ID, taxonomyKind } from "../memory/kinds/mod.ts";
 import type { Owner } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { maskerFor } from "../memory/secrets.ts";
@@ -68,7 +68,7 @@ export async function ingest(
   await parts.writer.commit(owner, async (draft) => {
     const library = await draft.memory();
     checkTarget(library, submission);
-    const chosen = submission.categoryId ?? analysis.categoryId;
+    const chosen = submission.categoryId ?? analysis.categoryId ?? library.get(documentKind, id)?.categoryId;
     // A base's category may have been deleted meanwhile.
     const categoryId = isSpace
       ? chosen ?? FALLBACK_CATEGORY

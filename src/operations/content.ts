@@ -93,7 +93,9 @@ function checkItem(item: ContentItem): void {
     throw new EverkeepError("INVALID_INPUT", "Value error, exactly one of text / uri / base64 must be set");
   }
   if (!isFile(item) && (type !== "text" || typeof text !== "string")) {
-    throw unreadable(`An item of type ${type} needs ${type === "text" ? "a text, " : ""}a uri, or base64 that is not empty`);
+    throw unreadable(
+      `An item of type ${type} needs ${type === "text" ? "a text, " : ""}a uri, or base64 that is not empty`,
+    );
   }
 }
 
