@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# The tests that run on SQLite, again on PostgreSQL. Arguments choose other files.
+# The tests of the store, which run on SQLite, again on PostgreSQL. Arguments choose other files: any test runs on both.
 cd "$(dirname "$0")/../.."
 source .ci/postgres.sh
-(($#)) || set -- --ignore=tests/services tests
+(($#)) || set -- \
+  tests/{memorize,crash,markdown,storage,cascade,rebuild,ome,erasure,corrections,search,keys,tenants,knowledge}_test.ts
 deno run -A tests/services/run_on.ts postgres "$@"

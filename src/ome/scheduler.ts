@@ -16,8 +16,6 @@ import { Timetable } from "./timetable.ts";
 import { type Outcome, Watchers } from "./watchers.ts";
 import { Workers } from "./workers.ts";
 
-const RUNS_READY = "runs";
-
 export interface SchedulerParts<Services> extends Pick<AttemptParts<Services>, "timeoutMs" | "observe" | "random"> {
   database: Database;
   clock: Clock;
@@ -45,11 +43,10 @@ export class Scheduler<Services> {
     const { clock, database } = parts;
     const announce = (runId: string): void => this.#watchers.announce(runId);
     const registry = this.registry = new Registry(parts.strategies);
-    const queue = this.#queue = new RunQueue({ clock, onReady: () => this.#wake(), onEnded: announce });
+    const queue = this.#queue = new RunQueue({ clock, onReady: () => this.#workers.wake(), onEnded: announce });
     const dispatcher = this.#dispatcher = new Dispatcher({ ...parts, registry, queue });
     const timetable = new Timetable({ ...parts, registry, dispatcher });
     this.#workers = new Workers({ ...parts, registry, queue, emit: this.emit.bind(this), onAttemptEnded: announce });
-    database.listen(RUNS_READY, () => this.#workers.wake());
     this.#watchers = new Watchers(database, () => this.#workers.stopped);
     this.#timetable = new Routine("Firing cron and idle triggers", clock, 1000, () => timetable.fireDue());
     this.#routines = [
@@ -138,7 +135,7 @@ export class Scheduler<Services> {
     }
     await tx.sql.updateTable("runs").set({ error: null, setbacks: null }).where(matching(filter))
       .where((run) => run.or([run("error", "is not", null), run("setbacks", "is not", null)])).execute();
-    tx.afterCommit(() => this.#wake());
+    tx.afterCommit(() => this.#workers.wake());
   }
 
   /** Waits until all of these runs have ended, one has met a setback, or `timeoutMs` has passed. */
@@ -167,11 +164,6 @@ export class Scheduler<Services> {
   /** Strategies whose background runs wait for a provider. */
   pausedStrategies(): string[] {
     return this.#workers.pausedStrategies();
-  }
-
-  #wake(): void {
-    this.#workers.wake();
-    this.parts.database.notify(RUNS_READY);
   }
 
   /** Locks the matching runs that could still go on, and aborts their attempts after the commit. Newest first. */

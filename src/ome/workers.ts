@@ -10,6 +10,8 @@ import { POOLS } from "./run_queue.ts";
 
 const LEASE_MS = 10_000;
 const POLL_MS = 250;
+/** Tells the other nodes of runs that this one has no place for. */
+const RUNS_WAITING = "runs";
 
 export interface WorkersParts<Services> extends AttemptParts<Services> {
   registry: Registry<Services>;
@@ -29,6 +31,7 @@ export class Workers<Services> {
   constructor(private readonly parts: WorkersParts<Services>) {
     this.#claiming = new Routine("Claiming runs", parts.clock, POLL_MS, () => this.#claim());
     this.#renewing = new Routine("Renewing leases", parts.clock, LEASE_MS / 4, () => this.#renewLeases());
+    parts.database.listen(RUNS_WAITING, () => this.wake());
   }
 
   get stopped(): boolean {
@@ -67,6 +70,7 @@ export class Workers<Services> {
   async #claim(): Promise<void> {
     await this.#wakeDue();
     const pools = await Array.fromAsync(poolsWithReadyRuns(this.parts.database.sql));
+    if (pools.some((pool) => this.#placesIn(pool) <= 0)) this.parts.database.notify(RUNS_WAITING);
     const claims = pools.filter((pool) => this.#placesIn(pool) > 0).map((pool) => this.#claimFrom(pool));
     // No claim may outlive its turn, or the next turn would count its places as free.
     await Promise.allSettled(claims);

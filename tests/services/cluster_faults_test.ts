@@ -19,6 +19,7 @@ const ENV = { EVEROS_BOUNDARY_DETECTION__HARD_MSG_LIMIT: "3", EVEROS_BOUNDARY_DE
 class Client {
   readonly acknowledged: string[] = [];
   readonly statuses = new Set<number>();
+  givesUp = false;
   readonly user: string;
   readonly session_id: string;
 
@@ -29,7 +30,7 @@ class Client {
 
   async talk(until: AbortSignal) {
     const { user, session_id } = this;
-    for (let turn = 0; !until.aborted; turn++) {
+    for (let turn = 0; !until.aborted && !this.givesUp; turn++) {
       const text = `note_${this.number}_${turn}_end`;
       await this.#send("add", { session_id, messages: [said(user, text, T0 + turn)], async_mode: turn % 2 === 0 });
       this.acknowledged.push(text);
@@ -39,7 +40,7 @@ class Client {
   }
 
   async #send(verb: string, body: object) {
-    for (let turn = this.number + this.acknowledged.length;; turn++) {
+    for (let turn = this.number + this.acknowledged.length; !this.givesUp; turn++) {
       const reply = await this.nodes[turn % this.nodes.length].post(verb, body, { signal: AbortSignal.timeout(2000) })
         .catch(() => null);
       if (reply) this.statuses.add(reply.status);
@@ -65,6 +66,7 @@ Deno.test("three nodes lose, double and reorder nothing through a kill, a pause 
   const total = () => clients.reduce((sum, { acknowledged }) => sum + acknowledged.length, 0);
   const progress = (adds: number, goal = total() + adds) => eventually(() => assert.ok(total() >= goal), PATIENCE_MS);
   const enough = new AbortController();
+  using _onFailure = { [Symbol.dispose]: () => clients.forEach((client) => client.givesUp = true) };
   const talking = Promise.all(clients.map((client) => client.talk(enough.signal)));
 
   await progress(150);

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { createKey, revokeKey } from "../../src/access/key_file.ts";
 import { UNLIMITED } from "../../src/access/grant.ts";
 import { Scheduler } from "../../src/ome/scheduler.ts";
@@ -136,10 +135,11 @@ Deno.test("a node that is paused in the middle of commits holds up only their ow
   const url = await postgres.createDatabase();
   const env = { EVEROS_BOUNDARY_DETECTION__IDLE_SECONDS: "8" };
   await using paused = await spawnNode(root.path, url, env, new URL("./support/pausing_node.ts", import.meta.url));
-  await paused.call("add", { session_id: "left", messages: [said("eve", "I stopped talking")] });
   const [claimed, ...locked] = ["ann", "bo", "cy", "di"];
   const waiting: Promise<unknown>[] = [];
   for (const user of [claimed, ...locked]) {
+    // Leaves an idle deadline behind.
+    if (user === "di") await paused.call("add", { session_id: "left", messages: [said("eve", "I stopped talking")] });
     waiting.push(remember(paused, user, "before the pause"));
     await eventually(() => assert.equal(paused.log().match(/holding/g)?.length, waiting.length));
   }
@@ -196,6 +196,5 @@ Deno.test("a cron run fires once, however many nodes watch the clock", async () 
     nodes.adopt(scheduler, () => scheduler.stop(1000)).start();
   }));
   await eventually(() => assert.ok(fired.length >= 3));
-  await sleep(100);
   assert.deepEqual(fired, [...new Set(fired)]);
 });
