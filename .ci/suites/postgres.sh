@@ -4,4 +4,4 @@ cd "$(dirname "$0")/../.."
 source .ci/postgres.sh
 (($#)) || set -- \
   tests/{memorize,crash,markdown,storage,cascade,rebuild,ome,erasure,corrections,search,keys,tenants,knowledge}_test.ts
-deno run -A tests/services/run_on.ts postgres "$@"
+exec deno run -A tests/services/run_on.ts postgres "$@"
