@@ -3,13 +3,13 @@
 import pLimit from "p-limit";
 import { z } from "zod";
 import type { Category } from "../memory/kinds/knowledge.ts";
-import { clip, opening } from "../memory/text.ts";
+import { clip, cutsIn, opening } from "../memory/text.ts";
 import type { ChatModel } from "../models/chat.ts";
 import { ChatError } from "../models/chat_failure.ts";
 import type { PromptSlots } from "../models/prompts.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { log } from "../support/log.ts";
-import { cutsIn, gistOf, type Heading, headingsIn, partsOf, type Section, sectionsAt } from "./sections.ts";
+import { gistOf, type Heading, headingsIn, partsOf, type Section, sectionsAt } from "./sections.ts";
 
 export const MAX_TOPICS = 10_000;
 const CALLS_AT_ONCE = 4;

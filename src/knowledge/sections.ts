@@ -1,6 +1,6 @@
 // Cuts a text into topics. However it is cut, the sections' contents add up to the whole text.
 
-import { clip, opening } from "../memory/text.ts";
+import { clip, cutsIn, opening } from "../memory/text.ts";
 
 const MAX_NAME_LENGTH = 200;
 const SUMMARY_LENGTH = 200;
@@ -48,17 +48,6 @@ export function headingsIn(text: string): Heading[] {
     }
   }
   return headings;
-}
-
-/** Offsets that cut a text into pieces of at most `length`, at the largest break that comes late enough. */
-export function cutsIn(text: string, length: number): number[] {
-  const cuts = [0];
-  for (let start = 0; text.length - start > length; cuts.push(start)) {
-    const piece = clip(text.slice(start, start + length + 1), length);
-    const mark = ["\n\n", "\n", ". ", "。", " "].find((mark) => piece.lastIndexOf(mark) > length / 2);
-    start += mark ? piece.lastIndexOf(mark) + mark.length : piece.length;
-  }
-  return cuts;
 }
 
 /** Stands in for headings where there are none. */

@@ -19,6 +19,17 @@ export function clip(text: string, length: number): string {
   return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
 }
 
+/** Offsets that cut a text into pieces of at most `length`, at the largest break that comes late enough. */
+export function cutsIn(text: string, length: number): number[] {
+  const cuts = [0];
+  for (let start = 0; text.length - start > length; cuts.push(start)) {
+    const piece = clip(text.slice(start, start + length + 1), length);
+    const mark = ["\n\n", "\n", ". ", "。", " "].find((mark) => piece.lastIndexOf(mark) > length / 2);
+    start += mark ? piece.lastIndexOf(mark) + 1 : piece.length;
+  }
+  return cuts;
+}
+
 /** The start of a text on one line, ending at a word where the script has spaces. */
 export function opening(text: string, length: number): string {
   const line = clip(text, length * 4).replace(/\s+/g, " ").trim();

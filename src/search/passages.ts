@@ -18,7 +18,7 @@ import {
 } from "../memory/kinds/mod.ts";
 import { fullTextOf, type Message, sendersOf, timeOf } from "../memory/message.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
-import { clip, withoutRecalledContext } from "../memory/text.ts";
+import { clip, cutsIn, withoutRecalledContext } from "../memory/text.ts";
 import {
   episodeOfFact,
   episodeOverSources,
@@ -189,19 +189,6 @@ function chunked(
   return chunksOf(whole).map((text) => ({ text, textHash: digest(text), ...shared }));
 }
 
-/** Cuts at a paragraph, line, sentence or word, whichever comes late enough. */
-export function chunksOf(whole: string): string[] {
-  const chunks: string[] = [];
-  for (let start = 0; start < whole.length;) {
-    let chunk = clip(whole.slice(start, start + CHUNK_LENGTH + 1), CHUNK_LENGTH);
-    if (start + chunk.length < whole.length) {
-      const end = ["\n\n", "\n", ". ", "。", " "].map((mark) => chunk.lastIndexOf(mark)).find((at) =>
-        at > CHUNK_LENGTH / 2
-      );
-      if (end !== undefined) chunk = chunk.slice(0, end + 1);
-    }
-    start += chunk.length;
-    if (chunk.trim() !== "") chunks.push(chunk.trim());
-  }
-  return chunks;
+function chunksOf(whole: string): string[] {
+  return cutsIn(whole, CHUNK_LENGTH).map((start, at, cuts) => whole.slice(start, cuts[at + 1]).trim()).filter(Boolean);
 }
