@@ -8,6 +8,7 @@ export const ROUTES: Record<keyof Api, string> = {
   search: "POST /api/v2/memory/search",
   recall: "POST /api/v2/memory/recall",
   reextract: "POST /api/v2/memory/reextract",
+  listOwners: "GET /api/v2/owners",
   listFacts: "POST /api/v2/memory/facts",
   provenance: "POST /api/v2/memory/provenance",
   edit: "POST /api/v2/memory/edit",
@@ -418,6 +419,31 @@ export interface Api {
       output_tokens: number;
     };
   };
+  /** List the users and agents who have memory, by scope and id */
+  listOwners: {
+    input: {
+      /** Part of an id or a scope */
+      search?: string;
+      page?: number;
+      page_size?: number;
+    };
+    output: {
+      total: number;
+      page: number;
+      page_size: number;
+      items: Array<{
+        app_id: string;
+        project_id: string;
+        /** user or agent */
+        track: string;
+        id: string;
+        /** A user's episodes, or an agent's cases */
+        memories: number;
+        open_cells: number;
+        markdown_bytes: number;
+      }>;
+    };
+  };
   /** List a user's facts, newest first */
   listFacts: {
     input: {
@@ -456,6 +482,35 @@ export interface Api {
       project_id?: string | null;
     };
     output: {
+      /** The memory as it reads now */
+      text: string;
+      /** All of it, if it is an episode */
+      episode: {
+        id: string;
+        app_id: string;
+        project_id: string;
+        user_id: string;
+        session_id: string | null;
+        timestamp: string;
+        sender_ids: Array<string>;
+        summary: string;
+        subject: string;
+        episode: string;
+        type: "Conversation";
+        parent_id: string | null;
+        parent_type: string;
+        /** The text is the dated transcript: no chat model has told it */
+        verbatim: boolean;
+        tags: Array<string>;
+        edited_at: string | null;
+        /** After an edit: whether its facts have followed */
+        reflect_state: "pending" | "done" | null;
+        atomic_facts: Array<{
+          id: string;
+          content: string;
+          superseded_by: string | null;
+        }>;
+      } | null;
       messages: Array<{
         id: string;
         app_id: string;

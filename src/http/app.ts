@@ -8,6 +8,7 @@ import type { Services } from "../services.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { randomHex } from "../support/hash.ts";
 import { parseJson, readBody } from "./body.ts";
+import { addConsoleRoutes } from "./console_routes.ts";
 import { inputOf } from "./input.ts";
 import { openApiDocument } from "./openapi.ts";
 import { checkHost, checkOrigin } from "./origin_guard.ts";
@@ -90,6 +91,7 @@ function routesForStrangers(): Hono<Routing> {
   const app = routerOf(
     Object.values<AnyOperation>(OPERATIONS).filter(({ access, withoutAccess }) => access === "public" || withoutAccess),
   );
+  addConsoleRoutes(app, 401);
   app.notFound(({ env, req }) => {
     const response = errorResponse(
       env,
@@ -115,6 +117,8 @@ function routes(handler: Handler): Hono<Routing> {
     const headers = { "content-type": METRICS_CONTENT_TYPE, "x-request-id": env.requestId };
     return new Response(await metrics(env.services), { headers });
   });
+
+  addConsoleRoutes(app, 200);
 
   const templateOf = templateFinder(app.routes);
   app.notFound(({ env, req }) =>

@@ -10,6 +10,7 @@ import { KNOWLEDGE_OPERATIONS } from "./knowledge/mod.ts";
 import { add, flush } from "./memorize.ts";
 import { signObjects, uploadObject } from "./objects.ts";
 import type { AnyOperation } from "./operation.ts";
+import { listOwners } from "./owners.ts";
 import { provenance } from "./provenance.ts";
 import { ready } from "./ready.ts";
 import { recall } from "./recall.ts";
@@ -32,6 +33,7 @@ export const OPERATIONS = {
   search,
   recall,
   reextract,
+  listOwners,
   listFacts,
   provenance,
   edit,

@@ -6,12 +6,13 @@ import type { Message } from "../memory/message.ts";
 import { ownerIn } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { itemsOf } from "../memory/profile_items.ts";
-import { episodeOfFact, sourcesOf } from "../memory/visibility.ts";
+import { transcriptOf } from "../memory/transcript.ts";
+import { episodeOfFact, skillContent, sourcesOf } from "../memory/visibility.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { History, historySchema } from "./history.ts";
 import { findOne, memoryId, notFound, optionalScopeFields } from "./lookup.ts";
 import { type Call, defineOperation } from "./operation.ts";
-import { bufferedMessageSchema, Views } from "./views.ts";
+import { bufferedMessageSchema, listedEpisodeSchema, Views } from "./views.ts";
 
 const TRACED = {
   episode: episodeKind,
@@ -22,6 +23,7 @@ const TRACED = {
 };
 
 interface Trail {
+  text: string;
   messages: Message[];
   derivedFrom: string[];
   history: z.output<typeof historySchema>;
@@ -39,6 +41,8 @@ export const provenance = defineOperation({
     ...optionalScopeFields,
   }),
   output: z.object({
+    text: z.string().describe("The memory as it reads now"),
+    episode: listedEpisodeSchema.nullable().describe("All of it, if it is an episode"),
     messages: z.array(bufferedMessageSchema),
     derived_from: z.array(z.string()).describe("The ids of the episodes or cases that it was made from"),
     history: historySchema,
@@ -52,7 +56,14 @@ export const provenance = defineOperation({
     const views = new Views(memory, call);
     const trail = await new Tracer(call, memory, views)[input.memory_type](id, input.item_id);
     const messages = trail.messages.map((message) => views.bufferedMessage(message));
-    return { messages, derived_from: trail.derivedFrom, history: trail.history };
+    const episode = kind === episodeKind ? memory.get(episodeKind, id) : undefined;
+    return {
+      text: trail.text,
+      episode: episode ? views.listedEpisode(episode) : null,
+      messages,
+      derived_from: trail.derivedFrom,
+      history: trail.history,
+    };
   },
 });
 
@@ -67,8 +78,17 @@ class Tracer {
   episode(id: string): Trail {
     const { memory, views } = this;
     const episode = memory.get(episodeKind, id);
-    if (!episode) return { messages: memory.bufferedCells.get(id)!.messages, derivedFrom: [], history: [] };
+    if (!episode) {
+      const { messages } = memory.bufferedCells.get(id)!;
+      return {
+        text: transcriptOf(messages, this.call.services.settings.memory.timezone),
+        messages,
+        derivedFrom: [],
+        history: [],
+      };
+    }
     return {
+      text: episode.content,
       messages: sourcesOfEpisodes(memory, [episode]),
       derivedFrom: memory.derived(mergers).get(id)?.map((member) => views.idOf(episodeKind, member)) ?? [],
       history: this.#history.ofEpisode(episode),
@@ -79,6 +99,7 @@ class Tracer {
     const fact = this.memory.get(factKind, id)!;
     const episode = episodeOfFact(this.memory, fact);
     return {
+      text: fact.text,
       messages: sourcesOfFact(this.memory, fact),
       derivedFrom: episode ? [this.views.idOf(episodeKind, episode)] : [],
       history: this.#history.ofFact(fact),
@@ -91,6 +112,7 @@ class Tracer {
     if (itemId && items.length === 0) throw new EverkeepError("NOT_FOUND", `The profile has no item ${itemId}`);
     const episodes = episodesBehind(this.memory, profile, items.map(({ item_id }) => item_id));
     return {
+      text: items.map(({ description }) => description).join("\n"),
       messages: sourcesOfEpisodes(this.memory, episodes),
       derivedFrom: episodes.map((episode) => this.views.idOf(episodeKind, episode)),
       history: this.#history.ofItems(profile, items),
@@ -98,13 +120,21 @@ class Tracer {
   }
 
   async agent_case(id: string): Promise<Trail> {
-    const messages = await this.#sourcesOfCase(this.memory.get(caseKind, id)!);
-    return { messages, derivedFrom: [], history: this.#history.ratingsOf(id) };
+    const agentCase = this.memory.get(caseKind, id)!;
+    const text = `${agentCase.taskIntent}\n\n${agentCase.approach}`;
+    return {
+      text,
+      messages: await this.#sourcesOfCase(agentCase),
+      derivedFrom: [],
+      history: this.#history.ratingsOf(id),
+    };
   }
 
   async agent_skill(id: string): Promise<Trail> {
-    const cases = casesBehind(this.memory, this.memory.get(skillKind, id)!);
+    const skill = this.memory.get(skillKind, id)!;
+    const cases = casesBehind(this.memory, skill);
     return {
+      text: skillContent(this.memory, skill),
       messages: (await Promise.all(cases.map((agentCase) => this.#sourcesOfCase(agentCase)))).flat(),
       derivedFrom: cases.map((agentCase) => this.views.idOf(caseKind, agentCase)),
       history: this.#history.ratingsOf(id),
