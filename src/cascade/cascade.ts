@@ -17,7 +17,7 @@ import { Watcher } from "./watcher.ts";
 /** Linux needs a watch for each folder, from an allowance that the user's other programs share. */
 const MAX_WATCHED_OWNERS = 2000;
 /** Owners that are checked together share their commits. */
-const OWNERS_AT_ONCE = 8;
+const OWNERS_AT_ONCE = 16;
 const STOP_MS = 200;
 const SCANNED_AT = "scanned_at";
 
@@ -167,7 +167,7 @@ export class Cascade {
     // Only the catalogue can say who was in a folder that is gone.
     if (above.some((path) => path === folders.root || !statOrNull(path))) {
       for (const { key } of await database.sql.selectFrom("owners").select("key").execute()) {
-        checks.set(key, this.#wholeOwner());
+        if (!checks.get(key)?.folder) checks.set(key, this.#wholeOwner());
       }
     }
     return checks;
@@ -180,7 +180,7 @@ export class Cascade {
   #addOwnersUnder(path: string, checks: Checks): Promise<void> {
     return forEachPaced(
       ownersUnder(this.parts.folders, path),
-      (owner) => checks.set(ownerKey(owner), this.#wholeOwner()),
+      ({ owner, folder }) => checks.set(ownerKey(owner), { ...this.#wholeOwner(), folder }),
     );
   }
 

@@ -15,11 +15,11 @@ export function isAppFolder(root: string, path: string): boolean {
   return name !== "" && !name.includes(sep) && !RESERVED_NAME.test(name);
 }
 
-/** The owners who have a folder at or under `path`. */
-export function* ownersUnder(folders: Folders, path: string): Generator<Owner> {
+/** The owners' folders at or under `path`, which is above them or is one. */
+export function* ownersUnder(folders: Folders, path: string): Generator<{ owner: Owner; folder: string }> {
   const { root } = folders;
   const located = folders.locate(path);
-  if (located) return yield located.owner;
+  if (located) return yield { owner: located.owner, folder: path };
   if (relative(root, path).split(sep).length >= OWNER_DEPTH) return;
   const children = path === root ? appFoldersIn(root) : foldersIn(path).map((name) => join(path, name));
   for (const child of children) yield* ownersUnder(folders, child);

@@ -38,6 +38,8 @@ export interface Check {
   force?: boolean;
   /** Compares checksums too, of files changed at this time or later. Without it, of those that are small. */
   since?: number;
+  /** The owner's folder, if it has just been seen. That saves a scan from looking for it. */
+  folder?: string;
 }
 
 interface Difference {
@@ -64,7 +66,8 @@ export class Reconciler {
   /** Returns how many files had changed. */
   async reconcile(owner: Owner, check: Check = {}): Promise<number> {
     // Nearly every look finds nothing, or only our own write, and that needs no lock.
-    if (!check.force && (await this.#differences(owner, this.parts.folders.find(owner), check)).length === 0) return 0;
+    const folder = check.folder ?? this.parts.folders.find(owner);
+    if (!check.force && (await this.#differences(owner, folder, check)).length === 0) return 0;
     const unmarked = new Map<string, string>();
     const changed = await this.#pass(owner, check, unmarked);
     if (unmarked.size > 0) {
@@ -131,11 +134,12 @@ export class Reconciler {
     ];
     // Until its events are committed, an entry has to look changed.
     const [early, late] = events.length > 0 ? [queries, tracking] : [[...queries, ...tracking], []];
+    const last = early.splice(-ROWS_PER_TRANSACTION);
     for (const some of inBatches(early, ROWS_PER_TRANSACTION)) await database.write((tx) => runAll(tx.sql, some));
     await database.write(async (tx) => {
       const version = await bumpVersion(tx.sql, ownerKey(owner), passages);
       for (const reading of readings) await saveFile(tx.sql, { ...reading, version, rewritten: version });
-      await runAll(tx.sql, late);
+      await runAll(tx.sql, [...last, ...late]);
       await settle(tx, { events });
     });
   }
