@@ -5,6 +5,7 @@ export const detectTopicDrift = defineStrategy({
   name: "detect_topic_drift",
   triggers: [onEvent(cellGrew)],
   when: (_, { chat, settings }) => chat === null || settings.boundary_detection.detector === "local",
+  pool: "upkeep",
   key: () => "topic drift",
   labels: ({ session }) => ({ scope: scopeKey(session), session: sessionKey(session) }),
 

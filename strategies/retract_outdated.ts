@@ -34,6 +34,7 @@ export const retractOutdated = defineStrategy<{ owner: Owner; ids?: string[] }>(
   description: "Removes what was derived from corrected or removed memories, and has it derived again",
   triggers: [onEvent(episodeCorrected), onEvent(memoryRemoved), onEvent(factsSuperseded)],
   when: ({ owner }) => owner.track === "user" || owner.track === "agent",
+  pool: "upkeep",
   maxRetries: 10,
   key: ({ owner }) => `retract:${ownerKey(owner)}`,
   coalesce: (waiting, next) => ({ owner: next.owner, ids: [...waiting.ids ?? [], ...next.ids ?? []] }),

@@ -14,3 +14,21 @@ export async function openRuns(sql: Sql, strategies: readonly string[]): Promise
   for (const { strategy, status, count } of rows) counts.get(strategy)![status as keyof OpenRuns] = count;
   return counts;
 }
+
+/** A run that is only letting a burst pass belongs to the work at hand. */
+const BRIEF_DELAY_MS = 1000;
+
+/** Whether any run is due or under way, or one of these is unfinished. One statement, so that none slips between. */
+export async function isBusy(sql: Sql, runIds: readonly string[], now: number): Promise<boolean> {
+  const runs = sql.selectFrom("runs").select("seq");
+  const signs = [
+    runs.where("turn", "is not", null),
+    runs.where("run_at", "<=", now),
+    runs.where("run_at", "<=", now + BRIEF_DELAY_MS).where("attempt", "=", 0),
+    runs.where("run_at", "is not", null).where("status", "=", "running"),
+    ...runIds.map((id) => runs.where("id", "=", id).where("finished_at", "is", null)),
+  ];
+  const { found } = await sql.selectNoFrom(({ or, exists }) => or(signs.map((sign) => exists(sign))).as("found"))
+    .executeTakeFirstOrThrow();
+  return Boolean(found);
+}

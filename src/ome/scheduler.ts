@@ -5,6 +5,7 @@ import type { EventType } from "../support/events.ts";
 import type { Probe } from "../support/probe.ts";
 import { Routine } from "../support/routine.ts";
 import type { AttemptParts } from "./attempt.ts";
+import { isBusy } from "./census.ts";
 import { makeReady } from "./claims.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { deleteRuns, matching, type RunFilter, trimHistory } from "./history.ts";
@@ -145,19 +146,9 @@ export class Scheduler<Services> {
 
   /** Waits until these runs have ended, retries included, and no other is due or under way. Says whether that came. */
   async idleAfter(runIds: readonly string[], timeoutMs: number): Promise<boolean> {
-    const isIdle = async (): Promise<true | undefined> => {
-      const runs = this.parts.database.sql.selectFrom("runs").select("seq").limit(1);
-      const busy = [
-        runs.where("turn", "is not", null),
-        runs.where("run_at", "is not", null)
-          .where((run) => run.or([run("status", "=", "running"), run("run_at", "<=", this.parts.clock.now())])),
-        ...runIds.map((id) => runs.where("id", "=", id).where("finished_at", "is", null)),
-      ];
-      // One statement, so that a run that changes state meanwhile is not missed.
-      const { found } = await this.parts.database.sql
-        .selectNoFrom(({ or, exists }) => or(busy.map((query) => exists(query))).as("found")).executeTakeFirstOrThrow();
-      return found ? undefined : true;
-    };
+    const { database, clock } = this.parts;
+    const isIdle = async (): Promise<true | undefined> =>
+      await isBusy(database.sql, runIds, clock.now()) ? undefined : true;
     return await this.#watchers.until(timeoutMs, isIdle, runIds) ?? false;
   }
 
