@@ -16,6 +16,8 @@ const skill = { name: "fix_build", description: "Fixes a broken build", content 
 
 await using model = echoModel(({ name }) => name === "agent_skills" ? { skills: [skill] } : undefined);
 await using server = await TestServer.start({ llm: model.settings });
+// In the past, so that whatever is queued is due whenever the sample is opened.
+await server.restart(() => server.clock.jump(T0 + 2 * DAY - server.clock.now()));
 
 await server.remember("home", [said("ann", "I live in Berlin", T0, { message_id: "m1" }), answered("A fine city")]);
 await server.remember("pets", [said("ann", "I keep a tortoise\n### called Pebble", T0 + DAY)]);
