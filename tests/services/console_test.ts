@@ -84,7 +84,7 @@ Deno.test("the console", async (t) => {
     await shoot(page, "correcting");
     await press("Save", "dialog");
     await see("A new home in Lisbon");
-    await see("corrected");
+    await see("edited");
     assert.equal((await server.episodes("ines")).at(-1).subject, "A new home in Lisbon");
   });
 
