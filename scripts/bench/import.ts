@@ -27,6 +27,11 @@ function peakMegabytes(pid: number): number {
   return Math.round(Number(/VmHWM:\s+(\d+)/.exec(Deno.readTextFileSync(`/proc/${pid}/status`))?.[1]) / 1024);
 }
 
+function usageOf(pid: number): string {
+  const [user, system] = Deno.readTextFileSync(`/proc/${pid}/stat`).split(") ")[1].split(" ").slice(11, 13);
+  return `${peakMegabytes(pid)} MB at most, ${(Number(user) + Number(system)) / 100} s of CPU`;
+}
+
 using folder = temporaryRoot();
 const [root, file] = ["root", "conversations.json"].map((name) => join(folder.path, name));
 for (let number = 0; number < MESSAGES / PER_CONVERSATION; number++) {
@@ -39,12 +44,12 @@ for (const pass of ["first import", "again"]) {
   const start = performance.now();
   const args = ["run", "-A", join(import.meta.dirname!, "../../main.ts"), "import", file, "--root", root];
   const child = new Deno.Command(Deno.execPath(), { args }).spawn();
-  let importerPeak = 0;
+  let importer = "";
   while (!await Promise.race([child.status, sleep(50)])) {
     try {
-      importerPeak = peakMegabytes(child.pid) || importerPeak;
+      if (peakMegabytes(child.pid)) importer = usageOf(child.pid);
     } catch { /* It has just ended. */ }
   }
   const rate = Math.round(MESSAGES / ((performance.now() - start) / 1000));
-  console.log(`${pass}: ${rate} messages/s; peak MB: importer ${importerPeak}, server ${peakMegabytes(server.pid)}`);
+  console.log(`${pass}: ${rate} messages/s; importer ${importer}; server so far ${usageOf(server.pid)}`);
 }
