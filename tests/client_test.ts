@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import manifest from "../package.json" with { type: "json" };
 import { API_FILE, apiSource } from "../scripts/generate_client.ts";
 import { createClient, EverkeepError } from "../src/client/mod.ts";
+import { VERSION } from "../src/version.ts";
 import { freePort } from "./support/loopback.ts";
 import { said, TestServer } from "./support/server.ts";
 
@@ -34,3 +36,5 @@ Deno.test("the client sends again after a 429, and names a server that is not th
   const baseUrl = `http://127.0.0.1:${freePort()}`;
   await assert.rejects(createClient({ baseUrl }).health(), { message: new RegExp(`No server answers at ${baseUrl}`) });
 });
+
+Deno.test("the npm package has the server's version", () => assert.equal(manifest.version, VERSION));

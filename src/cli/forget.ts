@@ -32,7 +32,9 @@ export function forgetCommand(): Command {
       const erasures = ids.length > 0 ? await forgetIds(client, ids, options) : [await client.deleteMemory(target)];
       await awaitErasures(client, erasures);
       const count = erasures.reduce((sum, erasure) => sum + erasure.count, 0);
-      report(options, { count }, () => count > 0 ? `Erased ${counted(count, "record")}.` : "Nothing matched.");
+      const messages = erasures.reduce((sum, erasure) => sum + (erasure.counts.messages ?? 0), 0);
+      const erased = `Erased ${counted(count, "memory", "memories")} and ${counted(messages, "message")}.`;
+      report(options, { count, messages }, () => count + messages > 0 ? erased : "Nothing matched.");
       if (count === 0 && ids.length > 0) Deno.exitCode = 1;
     });
 }
@@ -60,8 +62,8 @@ async function awaitErasures(client: Client, erasures: Erasure[]): Promise<void>
   using bar = new Progress("Erasing");
   for (const [done, { task_id }] of erasures.entries()) {
     bar.update(done, erasures.length);
-    const task = task_id ? await client.waitForTask(task_id) : null;
-    if (task?.status === "failed") {
+    const task = await client.waitForTask(task_id);
+    if (task.status === "failed") {
       throw new EverkeepError("STORAGE_UNAVAILABLE", `It is hidden, but not yet off the disk: ${task.error}`);
     }
   }

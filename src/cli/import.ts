@@ -34,7 +34,7 @@ export function importCommand(): Command {
         });
       }
       report(options, imported, () => summary(imported, userOf(options)));
-      if (imported.messages === 0) notice("everkeep: found no messages to import; see the formats in docs/cli.md");
+      if (imported.messages === 0) notice("everkeep: found no messages to import");
       if (imported.messages === 0 || imported.incomplete) Deno.exitCode = 1;
       if (!options.wait) return;
       await finishRuns(client);

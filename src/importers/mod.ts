@@ -42,6 +42,8 @@ export async function importConversations(
   using cleanUp = new DisposableStack();
   const sources: Source[] = [];
   for (const path of paths) sources.push(...await sourcesIn(path, cleanUp));
+  // A wrong scope, user or key then fails once, rather than for every message.
+  await client.get({ ...scope, user_id: userId, memory_type: "profile" });
   const totalBytes = sources.reduce((sum, { size }) => sum + size, 0);
   const tally = new Tally();
   const uploader = new Uploader(client, tally);

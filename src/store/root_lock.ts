@@ -3,6 +3,13 @@ import { EverkeepError } from "../support/errors.ts";
 import { statOrNull } from "../support/files.ts";
 import type { Folders } from "./folders.ts";
 
+/** Worth waiting out, since the holder may be a command that is about to end. */
+export class RootTakenError extends EverkeepError {
+  constructor(root: string) {
+    super("CONFLICT", `Another Everkeep server is running on ${root}; stop it, or give another --root`);
+  }
+}
+
 /** Takes the root until disposed, for this process or `shared` with other nodes. It is released if the process dies. */
 export function lockRoot({ root, state }: Folders, shared = false): Disposable {
   const everosLock = join(root, ".index", "sqlite", "ome.db.lock");
@@ -16,5 +23,5 @@ export function lockRoot({ root, state }: Folders, shared = false): Disposable {
   const file = Deno.openSync(join(root, ".everkeep.lock"), { read: true, write: true, create: true });
   if (file.tryLockSync(!shared)) return file;
   file.close();
-  throw new EverkeepError("CONFLICT", `Another Everkeep server is running on ${root}; stop it, or give another --root`);
+  throw new RootTakenError(root);
 }

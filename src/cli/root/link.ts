@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { EverkeepError } from "../../support/errors.ts";
+import { RootTakenError } from "../../store/root_lock.ts";
 import type { BorrowedRoot } from "./borrow.ts";
 import { findHolder, HAND_OVER_PATH, type Holder, lineTo } from "./holder.ts";
 
 const RETRY_MS = 50;
 /** How long a root may be locked by a process that does not serve it: one that is starting or stopping. */
 const CHANGEOVER_MS = 20_000;
+/** How long a holder takes to announce that it has come or gone. */
 const UNANNOUNCED_MS = 2000;
 
 interface Line {
@@ -65,7 +66,7 @@ export class RootLink {
       try {
         this.#borrowed = await (await import("./borrow.ts")).borrowRoot(this.root);
       } catch (error) {
-        if (!isConflict(error) || Date.now() > deadline) throw error;
+        if (!(error instanceof RootTakenError) || Date.now() > deadline) throw error;
         await sleep(RETRY_MS);
       }
     }
@@ -88,11 +89,7 @@ export async function takeRoot<T>(root: string, open: () => Promise<T>): Promise
     try {
       return await open();
     } catch (error) {
-      if (!isConflict(error) || holder?.borrowed === false || Date.now() > deadline) throw error;
+      if (!(error instanceof RootTakenError) || holder?.borrowed === false || Date.now() > deadline) throw error;
     }
   }
-}
-
-function isConflict(error: unknown): boolean {
-  return error instanceof EverkeepError && error.code === "CONFLICT" && error.cause === undefined;
 }
