@@ -56,8 +56,12 @@ export class Connection {
       logLevel: "silent",
       // Left on, the client would report its calls to the server, and take commands from it.
       telemetry: { enabled: false },
-      // Shared channels would keep the backoff of the client before this one.
-      channelOptions: { "grpc.use_local_subchannel_pool": 1 },
+      channelOptions: {
+        // Shared channels would keep the backoff of the client before this one.
+        "grpc.use_local_subchannel_pool": 1,
+        // A server answers idle pings with GOAWAY, on which Deno's HTTP/2 can abort the process. Calls have deadlines.
+        "grpc.keepalive_time_ms": -1,
+      },
     });
   }
 
