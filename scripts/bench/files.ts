@@ -117,6 +117,8 @@ const PARTS: Record<string, (root: string) => Promise<void>> = {
     const original = Deno.readTextFileSync(path);
     const lags: number[] = [];
     for (let take = 0; take < 21; take++) {
+      // Work that the last edit caused would read the file again, and find this one early.
+      await sleep(300);
       const saved = performance.now();
       Deno.writeTextFileSync(path, original.replace("### Content\n", `### Content\nwalrus${take}x `));
       await until(() => finds(opened.client, `walrus${take}x`), 2);
