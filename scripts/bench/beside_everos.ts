@@ -3,13 +3,18 @@
 //   EVEROS_VENV=<venv> deno run -A scripts/bench/beside_everos.ts <harness folder> <locomo.json> [part...]
 //
 // The harness folder holds load.py, mock_model.py, start_everkeep.sh and start_reference.sh.
+// EverOS takes minutes to seed and rest. With PEER_ROOTS set to a folder, that is done once and kept there.
 
 import { join } from "node:path";
+import { readText } from "../../src/support/files.ts";
 
 // deno-lint-ignore no-explicit-any
 type Result = Record<string, any>;
 /** Runs one scenario against one server. Scenarios of a part share a root. */
 type Load = (scenario: string, ...options: string[]) => Promise<Result[]>;
+/** Fills the root and lets it rest. Gives the results of both. */
+type Seed = (...seeding: Parameters<Load>) => Promise<Result[]>;
+type Part = (load: Load, seed: Seed) => Promise<Figure[]>;
 
 interface Figure {
   name: string;
@@ -33,10 +38,9 @@ function lower(name: string, value: number): Figure {
   return { name, value, lowerIsBetter: true };
 }
 
-function searchPart(seeding: [string, ...string[]]): (load: Load, isPeer: boolean) => Promise<Figure[]> {
-  return async (load, isPeer) => {
-    const [seeded] = await load(...seeding);
-    const [rested] = await load("rest", "--seconds", String(isPeer ? REST_SECONDS : 2));
+function searchPart(seeding: Parameters<Load>): Part {
+  return async (load, seed) => {
+    const [seeded, rested] = await seed(...seeding);
     const suffix = `, ${seeded.turns} turns`;
     return [
       ...rates(await load("search", ...ALL_CONVERSATIONS, "--seconds", "3"), suffix),
@@ -46,7 +50,14 @@ function searchPart(seeding: [string, ...string[]]): (load: Load, isPeer: boolea
   };
 }
 
-const PARTS: Record<string, (load: Load, isPeer: boolean) => Promise<Figure[]>> = {
+const SEARCH_PARTS = {
+  small: searchPart(["seed", "--conversations", "3"]),
+  all: searchPart(["seed", ...ALL_CONVERSATIONS]),
+  medium: searchPart(["seed-files", ...ALL_CONVERSATIONS, "--copies", "2"]),
+  large: searchPart(["seed-files", ...ALL_CONVERSATIONS, "--copies", "11"]),
+};
+
+const PARTS: Record<string, Part> = {
   async startup(load) {
     const [{ restart_s, idle_rss_mb }] = await load("startup");
     return [lower("seconds to healthy", restart_s.toSorted()[1]), lower("MB resident when idle", idle_rss_mb)];
@@ -59,14 +70,15 @@ const PARTS: Record<string, (load: Load, isPeer: boolean) => Promise<Figure[]>> 
       lower("prompt characters a message", prompt_chars_per_message),
     ];
   },
-  small: searchPart(["seed", "--conversations", "3"]),
-  all: searchPart(["seed", ...ALL_CONVERSATIONS]),
-  medium: searchPart(["seed-files", ...ALL_CONVERSATIONS, "--copies", "2"]),
-  large: searchPart(["seed-files", ...ALL_CONVERSATIONS, "--copies", "11"]),
+  ...SEARCH_PARTS,
 };
 
 async function measure(part: string, script: string, isPeer: boolean): Promise<Figure[]> {
-  const root = await Deno.makeTempDir({ prefix: "everkeep-bench-" });
+  const keptIn = isPeer && Deno.env.get("PEER_ROOTS");
+  const seededPath = keptIn && join(keptIn, `${part}.json`);
+  const root = keptIn && part in SEARCH_PARTS
+    ? join(keptIn, part)
+    : await Deno.makeTempDir({ prefix: "everkeep-bench-" });
   const load: Load = async (scenario, ...options) => {
     const server = `${join(harness, script)} {root} {port} {mock_port}`;
     const { success, stdout } = await new Deno.Command("python3", {
@@ -89,10 +101,17 @@ async function measure(part: string, script: string, isPeer: boolean): Promise<F
     if (!success) throw new Error(`${scenario} failed against ${script}`);
     return new TextDecoder().decode(stdout).trim().split("\n").map((line) => JSON.parse(line));
   };
+  const seed: Seed = async (...seeding) => {
+    const kept = seededPath && await readText(seededPath);
+    if (kept) return JSON.parse(kept);
+    const results = [...await load(...seeding), ...await load("rest", "--seconds", String(isPeer ? REST_SECONDS : 10))];
+    if (seededPath) await Deno.writeTextFile(seededPath, JSON.stringify(results));
+    return results;
+  };
   try {
-    return await PARTS[part](load, isPeer);
+    return await PARTS[part](load, seed);
   } finally {
-    await Deno.remove(root, { recursive: true });
+    if (!keptIn || !root.startsWith(keptIn)) await Deno.remove(root, { recursive: true });
   }
 }
 
