@@ -11,7 +11,7 @@ const cwd = Deno.makeTempDirSync({ prefix: "everkeep-smoke-" });
 const [program, ...firstArgs] = Deno.args;
 
 function command(...args: string[]): Deno.Command {
-  const env = { EVEROS_ROOT: join(cwd, "root") };
+  const env = { EVEROS_ROOT: join(cwd, "root"), EVEROS_LOG_LEVEL: "warning" };
   return new Deno.Command(program, { args: [...firstArgs, ...args], cwd, env, stdout: "piped", stderr: "inherit" });
 }
 
@@ -46,6 +46,9 @@ assert.match(await run("search", "dog", "--method", "vector", "--top-k", "1"), /
 
 await withServer(async (baseUrl) => {
   const client = createClient({ baseUrl });
+
+  console.log("The console");
+  assert.match(await (await client.request("/console")).text(), /<!doctype html>/i);
 
   console.log("MCP");
   const tools = await client.request("/mcp", {
