@@ -56,9 +56,9 @@ TS
 # All that a bundle has is its JavaScript: no native addon and no worker.
 bundle() {
   deno bundle --quiet --config "$checkout/deno.json" --external onnxruntime-node -o everkeep.js "$checkout/main.ts"
-  deno run -A everkeep.js --help | grep -q search
+  deno run -A everkeep.js --help | grep search
   deno run -A everkeep.js add "I am allergic to sesame." --root root
-  deno run -A everkeep.js search sesame --method keyword --root root | grep -q allergic
+  deno run -A everkeep.js search sesame --method keyword --root root | grep allergic
 }
 
 for name in fresh_clone from_tarball from_git client_in_node bundle; do check $name; done

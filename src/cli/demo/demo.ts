@@ -6,6 +6,7 @@ import { openEverkeep } from "../../everkeep.ts";
 import { createHandler } from "../../http/app.ts";
 import type { Embedder } from "../../models/embedder.ts";
 import { settingsSchema } from "../../settings/schema.ts";
+import { readText } from "../../support/files.ts";
 import { counted, report, styled } from "../output.ts";
 import { rootOf, settingsOf } from "../shared.ts";
 import type { DemoOptions } from "./command.ts";
@@ -99,12 +100,14 @@ function showFiles(root: string): Step {
 }
 
 async function forget(client: Client, root: string): Promise<Step> {
-  const holders = (): string =>
-    counted(filesIn(root).filter((path) => Deno.readTextFileSync(path).includes(FORGOTTEN.word)).length, "file");
-  const before = holders();
+  const holders = async (): Promise<string> => {
+    const texts = await Promise.all(filesIn(root).map(readText));
+    return counted(texts.filter((text) => text?.includes(FORGOTTEN.word)).length, "file");
+  };
+  const before = await holders();
   const { task_id } = await client.deleteMemory({ user_id: USER, session_id: FORGOTTEN.id });
-  if (task_id) await client.waitForTask(task_id);
-  const line = `"${FORGOTTEN.word}" was in ${before}, databases and indexes included. Now it is in ${holders()}.`;
+  await client.waitForTask(task_id);
+  const line = `"${FORGOTTEN.word}" was in ${before}, databases and indexes included. Now it is in ${await holders()}.`;
   return { title: "She asks it to forget the trip", lines: [line] };
 }
 
