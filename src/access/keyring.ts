@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { stampOf } from "../store/catalogue.ts";
 import type { Clock } from "../support/clock.ts";
 import { EverkeepError } from "../support/errors.ts";
@@ -25,7 +26,8 @@ export class Keyring {
 
   /** Whether callers need a key. Once true it stays so while the process runs, even if the file goes. */
   get required(): boolean {
-    const stamp = stampOf(statOrNull(this.#path));
+    // Most servers have no key file, and a failed stat costs an exception on every request.
+    const stamp = existsSync(this.#path) ? stampOf(statOrNull(this.#path)) : null;
     if (stamp !== this.#stamp) {
       this.#byHash = new Map(readKeys(this.root).map((key) => [key.hash, key]));
       this.#stamp = stamp;

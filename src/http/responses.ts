@@ -1,11 +1,12 @@
 import { formatTime } from "../memory/time.ts";
 import type { Call } from "../operations/operation.ts";
 import { ERROR_STATUS, EverkeepError } from "../support/errors.ts";
+import { encodeJson } from "../support/json.ts";
 import { log } from "../support/log.ts";
 import { explainStorage } from "../support/storage_failure.ts";
 
 export function jsonResponse({ requestId }: Call, body: unknown, status = 200): Response {
-  return new Response(status === 204 ? null : JSON.stringify(body), {
+  return new Response(status === 204 ? null : encodeJson(body), {
     status,
     headers: { "content-type": "application/json", "x-request-id": requestId },
   });

@@ -1,26 +1,33 @@
 import { messageOf } from "../support/errors.ts";
-import { type PassageEncoding, passageEncoding } from "./encoding.ts";
+import { type Encoding, type PassageEncoding, passageEncoding } from "./encoding.ts";
 import type { ModelFiles } from "./model_files.ts";
 import { type Encoder, loadEncoder, type Pooling } from "./onnx_encoder.ts";
 
 export interface EmbeddingJob {
+  id: number;
   files: ModelFiles;
   pooling: Pooling;
   texts: readonly string[];
+  /** A query keeps its words' vectors, and a passage only their signs. */
+  isQuery: boolean;
 }
 
-export type EmbeddingReply = { encodings: PassageEncoding[] } | { error: string };
+export type EmbeddingReply = { id: number } & ({ encodings: (Encoding | PassageEncoding)[] } | { error: string });
 
 const worker = self as unknown as Worker;
-let encoder: Encoder | undefined;
+let loading: Promise<Encoder> | undefined;
 
-worker.onmessage = async ({ data: { files, pooling, texts } }: MessageEvent<EmbeddingJob>) => {
+worker.onmessage = async ({ data: { id, files, pooling, texts, isQuery } }: MessageEvent<EmbeddingJob>) => {
   try {
-    encoder ??= await loadEncoder(files, pooling);
-    const encodings: PassageEncoding[] = [];
-    for (const text of texts) encodings.push(passageEncoding(await encoder.encode(text)));
-    worker.postMessage({ encodings } satisfies EmbeddingReply);
+    const encoder = await (loading ??= loadEncoder(files, pooling));
+    const encodings: (Encoding | PassageEncoding)[] = [];
+    for (const text of texts) {
+      const encoding = await encoder.encode(text);
+      encodings.push(isQuery ? encoding : passageEncoding(encoding));
+    }
+    worker.postMessage({ id, encodings } satisfies EmbeddingReply);
   } catch (error) {
-    worker.postMessage({ error: messageOf(error) } satisfies EmbeddingReply);
+    loading = undefined;
+    worker.postMessage({ id, error: messageOf(error) } satisfies EmbeddingReply);
   }
 };

@@ -1,19 +1,20 @@
 import type { Settings } from "../settings/schema.ts";
 import { messageOf } from "../support/errors.ts";
-import { KeyedQueue } from "../support/keyed_queue.ts";
 import { log } from "../support/log.ts";
 import type { Embedder } from "./embedder.ts";
-import type { EmbeddingJob, EmbeddingReply } from "./embedding_worker.ts";
+import { EmbeddingThread } from "./embedding_thread.ts";
 import { type Encoding, type PassageEncoding, passageEncoding } from "./encoding.ts";
 import { downloadModel, filesIn, type ModelFiles, modelFolder } from "./model_files.ts";
 import { type Encoder, loadEncoder } from "./onnx_encoder.ts";
 
 /** Less text than this takes a few milliseconds, and is not worth a worker's memory. */
 const INLINE_CHARACTERS = 1200;
+/** With this many queries under way, the main thread is better spent on ranking them. */
+const OVERLAP = 2;
 const WARM_UP_DELAY_MS = 250;
 const MAX_RETRY_MS = 60_000;
 
-/** Embeds in this process: queries on the main thread, bulk work in a worker. */
+/** Embeds in this process: a lone query on the main thread; bulk work, and queries that overlap, in a worker. */
 export class LocalEmbedder implements Embedder {
   readonly id: string;
   readonly relatedCosine = 0.3;
@@ -21,10 +22,10 @@ export class LocalEmbedder implements Embedder {
   englishOnly = false;
   readonly #folder: string;
   readonly #closing = new AbortController();
-  readonly #workerJobs = new KeyedQueue();
+  readonly #thread = new EmbeddingThread();
   #files: ModelFiles | null;
   #encoder: Promise<Encoder> | undefined;
-  #worker: Worker | undefined;
+  #queriesUnderWay = 0;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly model: string, private readonly settings: Settings["embedding"]) {
@@ -48,8 +49,17 @@ export class LocalEmbedder implements Embedder {
     return (await this.encodePassages(texts)).map(({ vector }) => vector);
   }
 
-  encodeQuery(text: string): Promise<Encoding> {
-    return this.#encode(this.settings.query_prefix + text);
+  async encodeQuery(query: string): Promise<Encoding> {
+    const text = this.settings.query_prefix + query;
+    const model = { files: this.#readyFiles(), pooling: this.settings.pooling };
+    const overlaps = this.#queriesUnderWay++ >= OVERLAP;
+    try {
+      return await (overlaps && this.#thread.offersQuery(model)
+        ? this.#thread.encodeQuery(model, text)
+        : this.#encode(text));
+    } finally {
+      this.#queriesUnderWay--;
+    }
   }
 
   async encodePassages(passages: readonly string[]): Promise<PassageEncoding[]> {
@@ -57,30 +67,13 @@ export class LocalEmbedder implements Embedder {
     if (texts.reduce((sum, text) => sum + text.length + 50, 0) <= INLINE_CHARACTERS) {
       return await Promise.all(texts.map(async (text) => passageEncoding(await this.#encode(text))));
     }
-    const job: EmbeddingJob = { files: this.#readyFiles(), pooling: this.settings.pooling, texts };
-    const reply = await this.#workerJobs.run("", () =>
-      new Promise<EmbeddingReply>((resolve) => {
-        if (this.#closing.signal.aborted) return resolve({ error: "the embedder is closed" });
-        this.#worker ??= new Worker(new URL("./embedding_worker.ts", import.meta.url), { type: "module" });
-        this.#worker.onmessage = ({ data }) => resolve(data);
-        this.#worker.onerror = (event) => {
-          event.preventDefault();
-          this.#worker = undefined;
-          resolve({ error: event.message });
-        };
-        this.#worker.postMessage(job);
-      }));
-    if ("error" in reply) throw new Error(`Cannot embed: ${reply.error}`);
-    return reply.encodings;
+    return await this.#thread.encodePassages({ files: this.#readyFiles(), pooling: this.settings.pooling }, texts);
   }
 
   async close(): Promise<void> {
     this.#closing.abort();
     clearTimeout(this.#timer);
-    // Ending a thread in the middle of a native call can crash the process.
-    await this.#workerJobs.drained();
-    await this.#encoder?.catch(() => {});
-    this.#worker?.terminate();
+    await Promise.allSettled([this.#thread.close(), this.#encoder]);
   }
 
   async #encode(text: string): Promise<Encoding> {

@@ -23,6 +23,7 @@ import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { awaitsFacts } from "../memory/receipts.ts";
 import { formatTime } from "../memory/time.ts";
 import { factsOf, skillContent, supersessions } from "../memory/visibility.ts";
+import { reusable } from "../support/json.ts";
 import { isSdkRequest } from "./dialect.ts";
 import type { Call } from "./operation.ts";
 
@@ -99,6 +100,14 @@ export const bufferedMessageSchema = z.object({
   tool_call_id: z.string().nullable(),
 });
 
+type ListedEpisode = z.output<typeof listedEpisodeSchema>;
+
+const MAX_KEPT_EPISODES = 2000;
+
+function listedEpisodes(): Map<string, { episode: Episode; view: ListedEpisode }> {
+  return new Map();
+}
+
 /** Shows one owner's memories to one caller: in the display zone, with the ids of their dialect. */
 export class Views {
   readonly #owner: Owner;
@@ -142,8 +151,16 @@ export class Views {
     };
   }
 
-  listedEpisode(episode: Episode): z.output<typeof listedEpisodeSchema> {
-    return { ...this.episode(episode), atomic_facts: factsOf(this.memory, episode).map((fact) => this.fact(fact)) };
+  /** With all its facts, which makes it large, so it is kept until the owner's memory next changes. */
+  listedEpisode(episode: Episode): ListedEpisode {
+    const kept = this.memory.derived(listedEpisodes);
+    const key = this.idOf(episodeKind, episode);
+    if (kept.get(key)?.episode !== episode) {
+      if (kept.size >= MAX_KEPT_EPISODES) kept.delete(kept.keys().next().value!);
+      const atomic_facts = factsOf(this.memory, episode).map((fact) => this.fact(fact));
+      kept.set(key, { episode, view: reusable({ ...this.episode(episode), atomic_facts }) });
+    }
+    return kept.get(key)!.view;
   }
 
   fact(fact: Fact): z.output<typeof factSchema> {
