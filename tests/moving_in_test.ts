@@ -46,12 +46,38 @@ Deno.test("EverOS's sources, buffers and queue are carried over once, and its da
   assert.deepEqual(await bufferedTexts(server, "open"), ["Still typing"]);
   await eventuallyEpisodes(server, "ann", ["Ann has a pet.", "In the queue"]);
   assert.deepEqual(await server.remember("ann-chat", [said("ann", "I keep a tortoise")]), { status: "no_extraction" });
+  assert.deepEqual(Deno.readFileSync(join(server.root, ".index/sqlite/system.db")), original);
 
   await server.call("delete", { user_id: "ann" });
   await server.settled();
   await server.restart(() => Deno.utimeSync(join(server.root, ".index/sqlite/system.db"), 1, 1));
   assert.deepEqual([await episodeTexts(server, "ann"), await bufferedTexts(server, "open")], [[], []]);
-  assert.deepEqual(Deno.readFileSync(join(server.root, ".index/sqlite/system.db")), original);
+});
+
+Deno.test("an erasure reaches EverOS's databases, and leaves the messages of others there", async () => {
+  await using server = await TestServer.start({}, (root) => {
+    writeEverosMemory(root, "ann", "Ann has a tortoise.");
+    writeSystemDb(root, {
+      memcell: [memcell("mc_ann", "ann-chat", "ann", "I keep a tortoise")],
+      memorize_inbox: [
+        task(1, "lost", "failed", [said("ann", "My tortoise is ill")]),
+        task(2, "other", "failed", [said("bob", "Does ann like my heron?")]),
+        { ...task(3, "ann-chat", "success", []), payload_json: "" },
+      ],
+      cluster: [{ preview_json: ["Ann has a tortoise."] }],
+    });
+    Deno.mkdirSync(join(root, ".index/lancedb"));
+    for (const path of ["lancedb/episodes", "sqlite/ome.db"]) {
+      Deno.writeTextFileSync(join(root, ".index", path), "tortoise");
+    }
+  });
+  await server.call("delete", { user_id: "nobody" });
+  assert.equal(server.filesHolding("tortoise", join(server.root, ".index/lancedb")).length, 1);
+
+  await server.call("delete", { user_id: "ann" });
+  await server.settled();
+  assert.deepEqual(server.filesHolding("tortoise"), []);
+  assert.deepEqual(server.filesHolding("heron"), [join(server.root, ".index/sqlite/system.db")]);
 });
 
 Deno.test("a conversation that EverOS failed to write gets its episode, and one that a person removed does not", async () => {

@@ -7,6 +7,7 @@ import { holdersOfSession, sessionsHeldBy } from "../store/holders.ts";
 import { absent } from "../support/files.ts";
 import { type Counts, sumOf } from "./counts.ts";
 import { BufferErasure } from "./from_buffers.ts";
+import { eraseFromEveros } from "./from_everos.ts";
 import { type Loss, OwnerErasure } from "./from_owner.ts";
 import { dropFinishedRuns, purgeRuns } from "./from_runs.ts";
 import { barPendingCases } from "./pending_cases.ts";
@@ -37,7 +38,10 @@ export class Erasure {
     // An export that was interrupted may have left a copy.
     await Deno.remove(folders.transfer(), { recursive: true }).catch(absent);
     for (const { owner } of losses) await indexes.scrub(owner);
-    return sumOf([buffered, ...losses.map(({ counts }) => counts)]);
+    const counts = sumOf([buffered, ...losses.map((loss) => loss.counts)]);
+    const user = target.what === "owner" && target.owner.track === "user" ? target.owner : null;
+    await eraseFromEveros(folders.root, { sessions: touched, user, hasLosses: Object.values(counts).some(Boolean) });
+    return counts;
   }
 
   async #survey(): Promise<{ sessions: Session[]; holders: Owner[] }> {

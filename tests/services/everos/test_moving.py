@@ -130,6 +130,16 @@ def test_we_leave_its_databases_as_they_were(moved_in, left_by_everos):
     assert databases_in(left_by_everos.root) == left_by_everos.databases
 
 
+def test_an_erasure_reaches_its_databases(moved_in, left_by_everos):
+    def holding():
+        files = (path for path in left_by_everos.root.rglob("*") if path.is_file())
+        return [path for path in files if b"no sugar" in path.read_bytes()]
+
+    assert any(".index/sqlite" in str(path) for path in holding())
+    moved_in.call("delete", user_id="007", app_id="acme")
+    eventually_equal(holding, [])
+
+
 @pytest.fixture(scope="module")
 def moved_out(tmp_path_factory, model):
     root = tmp_path_factory.mktemp("everkeep")
