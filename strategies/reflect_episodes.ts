@@ -76,11 +76,12 @@ async function merge(draft: Draft, { id, members }: Cluster<Episode>, narrative:
   const replaced = members.map((member) => memory.get(episodeKind, member.id)!);
   const merged = await draft.add(episodeKind, {
     ...narrative,
+    summary: "",
     sessionId: null,
     timestamp: members.at(-1)!.timestamp,
     parentType: "cluster",
     parentId: id,
-    senderIds: [...new Set(replaced.flatMap(({ senderIds }) => senderIds))],
+    senderIds: [],
     tags: [...new Set(replaced.flatMap(({ tags }) => tags))],
     editedAt: null,
   });

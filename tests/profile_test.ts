@@ -93,6 +93,7 @@ Deno.test("reflection merges a cluster, which outlives the index, and deprecates
   assert.deepEqual(episodes.map(({ session_id }) => session_id), [null, "c", "d"]);
   assert.deepEqual([episodes[0].episode, episodes[0].timestamp], [merged.content, "2026-05-05T10:00:00Z"]);
   assert.match(episodes[0].parent_id, /^cl_/);
+  assert.deepEqual([episodes[0].sender_ids, episodes[0].summary], [[], ""]);
   assert.deepEqual((await ann.factTexts()).filter((text) => /Sundays|week|again/.test(text)), [merged.content]);
   assert.equal(ann.server.filesHolding("deprecated_entries", ann.server.pathOf("ann")).length, 4);
   assert.equal(ann.model.named("reflection").length, 1);
