@@ -4,6 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { createKey } from "../src/access/key_file.ts";
 import { formWith } from "./support/files.ts";
+import { keyFor } from "./support/keys.ts";
 import { scriptedModel } from "./support/scripted_model.ts";
 import { eventually, TestServer } from "./support/server.ts";
 
@@ -250,4 +251,20 @@ Deno.test("a key has only the bases of its scope, or of its owner", async () => 
   }
   const recall = { app_id: "acme", user_id: "ann", query: "x", kinds: ["knowledge"] };
   assert.equal((await server.post("recall", recall, { authorization: `Bearer ${keys[1]}` })).status, 403);
+});
+
+Deno.test("a key for all scopes reaches the bases of each", async () => {
+  await using server = await TestServer.start();
+  const tenant = await keyFor(server, { scope: { appId: "acme", projectId: "default" } });
+  const operator = await keyFor(server, { scope: null });
+  const as = async ({ headers }: typeof tenant, method: string, path = "", body?: unknown) =>
+    (await server.request(method, `/api/v2/knowledge_bases${path}`, body, headers)).data;
+  const { id } = await as(tenant, "POST", "", { name: "Theirs" });
+  await as(operator, "POST", "", { name: "Ours" });
+  assert.deepEqual([(await as(operator, "GET")).total, (await as(tenant, "GET")).total], [2, 1]);
+
+  await as(operator, "PATCH", `/${id}`, { name: "Renamed" });
+  assert.equal((await as(tenant, "GET", `/${id}`)).name, "Renamed");
+  assert.equal((await as(operator, "DELETE", `/${id}`)).deleted, true);
+  assert.equal((await as(tenant, "GET")).total, 0);
 });

@@ -1,14 +1,15 @@
-// Requests for knowledge bases name no scope. A base is in the scope of the key that made it, or the default one,
-// and a key that is limited to one owner has only the bases whose `owner_id` is that owner's.
+// Requests for knowledge bases name no scope. A base is in the scope of the key that made it, or the default one.
+// A key that is limited to one owner has only the bases whose `owner_id` is that owner's.
 
 import { z } from "zod";
 import type { Reach } from "../../access/gate.ts";
-import type { Grant } from "../../access/grant.ts";
+import { type Grant, reachesScope } from "../../access/grant.ts";
 import { notFound } from "../../knowledge/library.ts";
 import { baseKind, type KnowledgeBase } from "../../memory/kinds/mod.ts";
-import { DEFAULT_SCOPE, type Owner, ownerIn } from "../../memory/owner.ts";
+import { DEFAULT_SCOPE, type Owner, ownerIn, ownerOfKey } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import type { Draft } from "../../store/draft.ts";
+import { EverkeepError } from "../../support/errors.ts";
 import type { Call } from "../operation.ts";
 
 /** Ids in paths. An id that we would never issue is simply not found. */
@@ -23,6 +24,26 @@ export function baseOwner({ scope }: Grant, id: string): Owner {
   return ownerIn(scope ?? DEFAULT_SCOPE, "knowledge_base", id);
 }
 
+/** The bases in every scope that the key reaches. Some may since have been removed by hand. */
+export async function basesInReach({ services: { cascade, database }, grant }: Call): Promise<Owner[]> {
+  await cascade.ready;
+  const rows = await database.sql.selectFrom("owners").select("key").where("key", "like", "%/%/knowledge_base/%")
+    .execute();
+  return rows.map(({ key }) => ownerOfKey(key)).filter((base) =>
+    base.track === "knowledge_base" && reachesScope(grant, base)
+  );
+}
+
+/** An import can leave one id in several scopes. It then means the one in the key's own scope, or the default. */
+export async function findBase(call: Call, id: string): Promise<Owner> {
+  const { services: { folders }, grant } = call;
+  const own = baseOwner(grant, id);
+  if (grant.scope || folders.find(own)) return own;
+  const found = (await basesInReach(call)).filter((base) => base.id === id && folders.find(base));
+  if (found.length > 1) throw new EverkeepError("CONFLICT", `Several scopes have a base '${id}'; use a key for one`);
+  return found[0] ?? own;
+}
+
 export function mayUse({ owner }: Grant, base: KnowledgeBase | undefined): base is KnowledgeBase {
   return base !== undefined && (owner === null || owner.id === base.ownerId);
 }
@@ -33,21 +54,21 @@ export function baseIn(library: OwnerMemory, grant: Grant): KnowledgeBase {
   return base;
 }
 
-export async function openBase({ services, grant }: Call, id: string): Promise<OwnerMemory> {
-  const library = await services.reader.open(baseOwner(grant, id));
-  baseIn(library, grant);
+export async function openBase(call: Call, id: string): Promise<OwnerMemory> {
+  const library = await call.services.reader.open(await findBase(call, id));
+  baseIn(library, call.grant);
   return library;
 }
 
 /** Commits a plan to a base, if that is still there once its lock is held. */
-export function changeBase<T>(
-  { services, grant }: Call,
+export async function changeBase<T>(
+  call: Call,
   id: string,
   plan: (draft: Draft, library: OwnerMemory) => Promise<T>,
 ): Promise<T> {
-  return services.writer.commit(baseOwner(grant, id), async (draft) => {
+  return await call.services.writer.commit(await findBase(call, id), async (draft) => {
     const library = await draft.memory();
-    baseIn(library, grant);
+    baseIn(library, call.grant);
     return await plan(draft, library);
   });
 }

@@ -1,18 +1,29 @@
 // `/knowledge_bases`: the bases themselves.
 
-import { basename } from "node:path";
 import { z } from "zod";
 import { soleOwner } from "../../access/grant.ts";
 import { erase } from "../../erasure/strategies.ts";
 import { BASE_FILE, baseKind, documentKind, type KnowledgeBase } from "../../memory/kinds/mod.ts";
 import type { Owner } from "../../memory/owner.ts";
+import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { maskerFor } from "../../memory/secrets.ts";
 import { readRecords } from "../../store/markdown/read_file.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { randomHex } from "../../support/hash.ts";
 import { ownerId } from "../fields.ts";
 import { type Call, defineOperation } from "../operation.ts";
-import { baseIn, baseOwner, changeBase, deletionSchema, inOwnBases, mayUse, openBase, pathId } from "./base_access.ts";
+import {
+  baseIn,
+  baseOwner,
+  basesInReach,
+  changeBase,
+  deletionSchema,
+  findBase,
+  inOwnBases,
+  mayUse,
+  openBase,
+  pathId,
+} from "./base_access.ts";
 import { pageOf, paging, times, timesOf } from "./shared.ts";
 
 const name = z.string().min(1).max(100);
@@ -27,10 +38,9 @@ const baseSchema = z.object({
   ...times,
 });
 
-async function baseView(call: Call, id: string): Promise<z.output<typeof baseSchema>> {
-  const library = await openBase(call, id);
+function baseView(call: Call, library: OwnerMemory): z.output<typeof baseSchema> {
   const base = baseIn(library, call.grant);
-  const { name, description, ownerId: owner_id } = base;
+  const { id, name, description, ownerId: owner_id } = base;
   const document_count = library.count(documentKind);
   return { id, name, description, owner_id, document_count, ...timesOf(call.services, library, baseKind, base) };
 }
@@ -59,7 +69,7 @@ export const createBase = defineOperation({
     const { id } = base;
     if (!mayUse(grant, base)) throw new EverkeepError("FORBIDDEN", "This key is limited to one owner: owner_id");
     await writer.commit(baseOwner(grant, id), (draft) => draft.put(baseKind, base));
-    return await baseView(call, id);
+    return baseView(call, await openBase(call, id));
   },
 });
 
@@ -73,15 +83,17 @@ export const listBases = defineOperation({
   reach: inOwnBases,
 
   async run(input, call) {
-    const { services: { folders }, grant } = call;
-    const bases: KnowledgeBase[] = [];
-    for (const folder of folders.ofTrack(baseOwner(grant, ""))) {
-      const base = await readBase(baseOwner(grant, basename(folder)), folder);
-      if (mayUse(grant, base) && (input.owner_id ?? base.ownerId) === base.ownerId) bases.push(base);
+    const { services: { folders, reader }, grant } = call;
+    const bases: (KnowledgeBase & { owner: Owner })[] = [];
+    for (const owner of await basesInReach(call)) {
+      const folder = folders.find(owner);
+      const base = folder ? await readBase(owner, folder) : undefined;
+      if (mayUse(grant, base) && (input.owner_id ?? base.ownerId) === base.ownerId) bases.push({ ...base, owner });
     }
     bases.sort((a, b) => (b.createdAt ?? 0) - (a.createdAt ?? 0) || (a.id < b.id ? -1 : 1));
+    const libraries = await Promise.all(pageOf(bases, input).map(({ owner }) => reader.open(owner)));
     return {
-      knowledge_bases: await Promise.all(pageOf(bases, input).map(({ id }) => baseView(call, id))),
+      knowledge_bases: libraries.map((library) => baseView(call, library)),
       total: bases.length,
     };
   },
@@ -101,7 +113,7 @@ export const getBase = defineOperation({
   input: z.object({ kb_id: pathId }),
   output: baseSchema,
   reach: inOwnBases,
-  run: ({ kb_id }, call) => baseView(call, kb_id),
+  run: async ({ kb_id }, call) => baseView(call, await openBase(call, kb_id)),
 });
 
 export const patchBase = defineOperation({
@@ -121,7 +133,7 @@ export const patchBase = defineOperation({
       const wording = { name: mask(input.name ?? old.name), description: mask(input.description ?? old.description) };
       return draft.put(baseKind, { ...old, ...wording, updatedAt: clock.now() });
     });
-    return await baseView(call, input.kb_id);
+    return baseView(call, await openBase(call, input.kb_id));
   },
 });
 
@@ -136,7 +148,7 @@ export const deleteBase = defineOperation({
 
   async run({ kb_id: id }, call) {
     const { services, grant, requestId: taskId } = call;
-    const owner = baseOwner(grant, id);
+    const owner = await findBase(call, id);
     if (!mayUse(grant, (await services.reader.open(owner)).get(baseKind, id))) return { id, deleted: false };
     await erase(services, { targets: [{ what: "owner", owner }], taskId, scope: owner, caller: soleOwner(grant) });
     return { id, deleted: true };
