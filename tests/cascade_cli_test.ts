@@ -17,6 +17,10 @@ Deno.test("the commands name a damaged file by its line, and export what is mend
   const rebuilt = await runCli(["cascade", "rebuild", "--root", root.path, "--yes", "--json"]);
   assert.partialDeepStrictEqual(JSON.parse(rebuilt.stdout), { files: 2, problems: [], records: { episode: 1 } });
 
-  const exported = await runCli(["export", "--root", root.path, "--user", "ann", join(root.path, "ann.jsonl")]);
+  using elsewhere = temporaryRoot();
+  const exportTo = (folder: string) =>
+    runCli(["export", "--root", root.path, "--user", "ann", join(folder, "ann.jsonl")]);
+  assert.match((await exportTo(root.path)).stderr, /inside the root/);
+  const exported = await exportTo(elsewhere.path);
   assert.equal(exported.stdout, "Exported 1 owner: 2 files and 0 buffered messages\n");
 });

@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { dirname, relative, sep } from "node:path";
 import type { Command } from "commander";
 import type { Client } from "../client/mod.ts";
 import type { Tally } from "../portability/export_file.ts";
@@ -23,6 +23,12 @@ export function exportCommand(): Command {
       if (user_id && agent_id) throw new EverkeepError("INVALID_INPUT", "Give --user or --agent, not both");
       if (statOrNull(file)) throw new EverkeepError("CONFLICT", `${file} exists; choose a new name`);
       if (!statOrNull(dirname(file))) throw new EverkeepError("NOT_FOUND", `There is no folder ${dirname(file)}`);
+      if (relative(rootOf(options), file).split(sep)[0] !== "..") {
+        throw new EverkeepError(
+          "INVALID_INPUT",
+          `${file} is inside the root, where it would outlast an erasure; choose another folder`,
+        );
+      }
       await throughRoot(options, "Exported", async (client, transfer, path) => {
         const tally = await client.exportMemory({ transfer, user_id, agent_id, ...scopeOf(options) });
         await Deno.copyFile(path, file);
