@@ -37,8 +37,8 @@ const awkwardText = fc.array(fc.oneof(fc.constantFrom(...pieces), fc.string({ un
   maxLength: 12,
 }).map((parts) => parts.join(""));
 
-Deno.test("any text survives an entry, in a field or a section", () => {
-  fc.assert(
+Deno.test("any text survives an entry, in a field or a section", async () => {
+  await fc.assert(
     fc.property(awkwardText, awkwardText, (text, name) => {
       const source: Source = {
         ...{
@@ -60,8 +60,8 @@ Deno.test("any text survives an entry, in a field or a section", () => {
   );
 });
 
-Deno.test("any text survives front matter", () => {
-  fc.assert(
+Deno.test("any text survives front matter", async () => {
+  await fc.assert(
     fc.property(awkwardText, (text) => {
       const keys = { summary: text, items: [{ description: text }] };
       const { values, body } = splitFrontMatter(joinFrontMatter(withKeys("summary: old\n", keys), "body"));

@@ -17,9 +17,9 @@ Deno.test("code, front matter, tags and rules hold no headings", () => {
   assert.deepEqual(outline(text), ["1 Title", "1 A", "1 B", "1 C"]);
 });
 
-Deno.test("no text is dropped", () => {
+Deno.test("no text is dropped", async () => {
   const line = fc.constantFrom("# A", "### B", "```", "---", "===", "", " ", "word ".repeat(700), "😀".repeat(4000));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(line), (lines) => {
       const text = `${lines.join("\n")}x`;
       for (const headings of [headingsIn(text), partsOf(text, "T")]) {

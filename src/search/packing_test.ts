@@ -9,8 +9,8 @@ const text = fc.oneof(
 );
 const line = fc.record({ label: text, text, time: fc.option(fc.nat(), { nil: undefined }) });
 
-Deno.test("a context never passes its budget, and no text can forge a line or its end", () => {
-  fc.assert(
+Deno.test("a context never passes its budget, and no text can forge a line or its end", async () => {
+  await fc.assert(
     fc.property(fc.array(line), fc.integer({ min: 1, max: 600 }), (lines, budget) => {
       const packing = new Context(budget, "UTC");
       const added = lines.filter((each) => {

@@ -3,11 +3,11 @@ import * as fc from "fast-check";
 import { writeSigns } from "../models/vectors.ts";
 import { SignProbe } from "./sign_probe.ts";
 
-Deno.test("a probe counts differing signs as a plain loop does, at any width", () => {
+Deno.test("a probe counts differing signs as a plain loop does, at any width", async () => {
   const vectors = fc.constantFrom(3, 384, 1024).chain((width) =>
     fc.array(fc.constantFrom(-1, 1), { minLength: width, maxLength: width }).map((values) => Float32Array.from(values))
   );
-  fc.assert(
+  await fc.assert(
     fc.property(vectors, (vector) => {
       const stride = Math.ceil(vector.length / 384) * 12;
       const others = [vector, vector.map((value) => -value), vector.toReversed()];
