@@ -28,7 +28,12 @@ export function openApiDocument(operations: Record<string, AnyOperation>): objec
     openapi: "3.1.0",
     info: { title: "Everkeep", version: VERSION },
     paths,
-    components: { schemas: { Error: jsonSchema(errorSchema) } },
+    // The empty alternative is a server that has no keys.
+    security: [{ key: [] }, {}],
+    components: {
+      schemas: { Error: jsonSchema(errorSchema) },
+      securitySchemes: { key: { type: "http", scheme: "bearer", description: "From `everkeep keys create`" } },
+    },
   };
 }
 
@@ -52,13 +57,15 @@ function describe(operation: AnyOperation): object {
   const output = operation.bare ? operation.output : z.object({ request_id: z.string(), data: operation.output });
   const mediaType = operation.body ? "multipart/form-data" : "application/json";
   const success = { description: "Success", ...asJson(jsonSchema(output)) };
+  const statuses = [operation.status ?? 200, ...Object.keys(operation.statuses ?? {}).map(Number)];
   return {
     summary: operation.summary,
+    security: operation.access === "public" ? [] : undefined,
     parameters,
     requestBody: takesBody(operation) ? { required: true, content: { [mediaType]: { schema: body } } } : undefined,
     responses: {
       ...Object.fromEntries(
-        [operation.status ?? 200, ...Object.keys(operation.statuses ?? {})].map((status) => [status, success]),
+        statuses.map((status) => [status, status === 204 ? { description: "Success" } : success]),
       ),
       default: { description: "Failure", ...asJson({ $ref: "#/components/schemas/Error" }) },
     },
