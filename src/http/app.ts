@@ -152,8 +152,8 @@ function pathOf({ url }: Request): string {
 
 /** A proxy that ends TLS says so in a header. */
 function originOf({ url, headers }: Request): string {
-  const { protocol, host } = new URL(url);
-  return `${headers.get("x-forwarded-proto") === "https" ? "https:" : protocol}//${headers.get("host") ?? host}`;
+  const isSecure = headers.get("x-forwarded-proto") === "https" || url.startsWith("https:");
+  return `${isSecure ? "https" : "http"}://${headers.get("host") ?? new URL(url).host}`;
 }
 
 function preflight({ headers }: Request): Response {

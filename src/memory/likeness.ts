@@ -1,6 +1,7 @@
 // How alike two texts are, by their words, in any script.
 
 import { digest } from "../support/hash.ts";
+import { foldedText } from "./text.ts";
 
 /** A character of a script that has no spaces, or a run of any other letters and digits. */
 const WORD =
@@ -9,7 +10,7 @@ const SKETCH_DIGITS = 3;
 const MIN_SHARED = 0.75;
 
 export function wordsOf(text: string): string[] {
-  return text.normalize("NFKC").toLowerCase().match(WORD) ?? [];
+  return foldedText(text).match(WORD) ?? [];
 }
 
 /** Equal for texts that differ only in case, spacing and punctuation. */

@@ -19,6 +19,11 @@ export function clip(text: string, length: number): string {
   return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
 }
 
+/** In lower case and one form of each character. No script piles up 32 marks, and ordering them is quadratic. */
+export function foldedText(text: string): string {
+  return text.replace(/[\p{M}\uff9e\uff9f]{32,}/gu, "").normalize("NFKC").toLowerCase();
+}
+
 /** Offsets that cut a text into pieces of at most `length`, at the largest break that comes late enough. */
 export function cutsIn(text: string, length: number): number[] {
   const cuts = [0];

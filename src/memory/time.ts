@@ -14,7 +14,7 @@ export function parseTime(text: string, zone: string): number | null {
     return Number.isNaN(ms) ? null : ms;
   }
   try {
-    return /\d[T ]\d.*(?:Z|[+-]\d\d(?::?\d\d)?)$/i.test(text)
+    return /\d[T ]\d[\d:.,]*(?:Z|[+-]\d\d(?::?\d\d)?)$/i.test(text)
       ? Temporal.Instant.from(text).epochMilliseconds
       : Temporal.PlainDateTime.from(text).toZonedDateTime(zone).epochMilliseconds;
   } catch {

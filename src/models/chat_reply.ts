@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { wellFormed } from "../support/lenient.ts";
 import { ChatError, failureOf } from "./chat_failure.ts";
 
 interface BodyError {
@@ -63,7 +64,7 @@ function* objectsIn(whole: string): Generator<unknown> {
 
 function parsed(json: string): unknown {
   try {
-    return JSON.parse(json, (_key, value) => typeof value === "string" ? value.toWellFormed() : value);
+    return JSON.parse(json, wellFormed);
   } catch {
     return undefined;
   }

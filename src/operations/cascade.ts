@@ -3,6 +3,7 @@ import { z } from "zod";
 import { damageIn, recordCounts } from "../cascade/report.ts";
 import type { Services } from "../services.ts";
 import { EverkeepError } from "../support/errors.ts";
+import { isPossiblePath } from "../support/paths.ts";
 import { absent } from "../support/files.ts";
 import { randomHex } from "../support/hash.ts";
 import { truth } from "../support/lenient.ts";
@@ -89,7 +90,9 @@ export const cascadeSync = defineOperation({
   summary: "Take in edits by hand now",
   access: "admin",
   input: z.object({
-    path: z.string().max(4096).default("").describe("A file or folder in the root. By default, all of it"),
+    path: z.string().refine(isPossiblePath, "Value error, no file can have this path").default("").describe(
+      "A file or folder in the root. By default, all of it",
+    ),
     force: truth.default(false).describe("Read files that look unchanged too"),
   }),
   output: z.object({ files: z.int().describe("How many were read") }),

@@ -13,7 +13,10 @@ import { filesIn } from "./mirror.ts";
 export async function exportTo(services: Services, path: string, scope: Scope, only: Owner | null): Promise<Tally> {
   const tally: Tally = { owners: 0, files: 0, buffered_messages: 0 };
   const cellsSeen = new Set<string>();
-  using file = await Deno.open(path, { write: true, createNew: true, mode: 0o600 });
+  using file = await Deno.open(path, { write: true, createNew: true, mode: 0o600 }).catch((cause) => {
+    if (!(cause instanceof Deno.errors.AlreadyExists)) throw cause;
+    throw new EverkeepError("CONFLICT", "An export of that name is there already; choose another", { cause });
+  });
   const write = (line: Header | Line): void => writeAll(file, Buffer.from(`${JSON.stringify(line)}\n`));
 
   write({ everkeep_export: MARKDOWN_FORMAT, app_id: scope.appId, project_id: scope.projectId });

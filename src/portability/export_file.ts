@@ -7,6 +7,8 @@ import { LATEST_TIMESTAMP } from "../memory/time.ts";
 import { scopeFields, sessionId } from "../operations/fields.ts";
 import { MARKDOWN_FORMAT, refuseNewer } from "../store/format.ts";
 import { EverkeepError } from "../support/errors.ts";
+import { isPossiblePath } from "../support/paths.ts";
+import { wellFormed } from "../support/lenient.ts";
 
 const folderName = z.string().regex(/^(?!\.{1,2}$)[^/\\]*$/, "it cannot name a folder");
 
@@ -37,8 +39,11 @@ const lineSchema = z.discriminatedUnion("type", [
     .refine(({ track, id }) => (id === "") === (track === "knowledge"), "the id does not suit the track"),
   z.object({
     type: z.literal("file"),
-    path: z.string().refine(isWithinFolder, "it leaves the owner's folder"),
-    modified: z.number(),
+    path: z.string().refine(isWithinFolder, "it leaves the owner's folder").refine(
+      isPossiblePath,
+      "no file can have it",
+    ),
+    modified: z.number().min(0).max(LATEST_TIMESTAMP),
     encoding: z.enum(["utf8", "base64"]),
     content: z.string(),
   }),
@@ -87,7 +92,7 @@ export async function* readExport(path: string): AsyncGenerator<[Line, Header]> 
 
 function parseLine<T>(schema: z.ZodType<T>, text: string, number: number): T {
   try {
-    return schema.parse(JSON.parse(text.trim()));
+    return schema.parse(JSON.parse(text.trim(), wellFormed));
   } catch (cause) {
     const [issue] = cause instanceof z.ZodError ? cause.issues : [];
     const reason = issue ? `${issue.path.join(".")}: ${issue.message}` : "it is not JSON";
@@ -96,5 +101,5 @@ function parseLine<T>(schema: z.ZodType<T>, text: string, number: number): T {
 }
 
 function isWithinFolder(path: string): boolean {
-  return path.split("/").every((name) => !/^\.{0,2}$|[\\\0]/.test(name));
+  return path.split("/").every((name) => !/^\.{0,2}$|\\/.test(name));
 }

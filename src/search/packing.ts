@@ -84,7 +84,7 @@ function stampOf(time: number, zone: string): string {
 
 /** Further lines are indented and our own tags defused, so that no text can pass for another line or end the block. */
 function bodyOf({ label, text }: Line): string {
-  return `${label}: ${text}`.replace(/<(?=\s*\/?\s*recalled_memory)/gi, "&lt;").replace(
+  return `${label}: ${text}`.replace(/<(?=[\s/]*recalled_memory)/gi, "&lt;").replace(
     /\r\n|[\n\r\u2028\u2029]/g,
     "\n  ",
   ) + "\n";

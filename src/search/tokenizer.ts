@@ -1,6 +1,7 @@
 import { stemmer as englishStem } from "@orama/stemmers/english";
 import { stemmer as russianStem } from "@orama/stemmers/russian";
 import { STOP_WORDS } from "../memory/stop_words.ts";
+import { foldedText } from "../memory/text.ts";
 
 /** A question has the plain form ("did she buy") and its answer the past one, which no suffix rule connects. */
 const PLAIN_FORMS = new Map(
@@ -25,7 +26,7 @@ const stems = new Map<string, string>();
 /** Search terms in any script: folded, stemmed words, or characters and their pairs where words are not marked. */
 export function tokenize(text: string): string[] {
   const terms: string[] = [];
-  for (const [run, unspaced] of text.normalize("NFKC").toLowerCase().matchAll(RUN)) {
+  for (const [run, unspaced] of foldedText(text).matchAll(RUN)) {
     if (unspaced) {
       let previous = "";
       for (const character of run) {

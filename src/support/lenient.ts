@@ -20,3 +20,8 @@ export const truth = z.preprocess(
       : value,
   z.boolean(),
 ) as z.ZodType<boolean, boolean>;
+
+/** A reviver for `JSON.parse` that turns half a surrogate pair into U+FFFD. */
+export function wellFormed(_key: string, value: unknown): unknown {
+  return typeof value === "string" ? value.toWellFormed() : value;
+}
