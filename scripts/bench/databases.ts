@@ -5,7 +5,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { forEachConcurrently } from "../../src/support/pacing.ts";
+import { forEachConcurrently } from "../../src/support/batches.ts";
 import { type Node, spawnNodes } from "../../tests/services/support/nodes.ts";
 import { PostgresServer } from "../../tests/services/support/postgres_server.ts";
 import { queryPostgres } from "../../tests/support/postgres.ts";

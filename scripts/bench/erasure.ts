@@ -3,7 +3,7 @@
 //   deno run -A scripts/bench/erasure.ts [owners = 10000] [erasures = 5]
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { forEachConcurrently } from "../../src/support/pacing.ts";
+import { forEachConcurrently } from "../../src/support/batches.ts";
 import { spawnServer, temporaryRoot } from "../../tests/support/process.ts";
 
 const [owners = 10_000, erasures = 5] = Deno.args.map(Number);

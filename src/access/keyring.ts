@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
-import { stampOf } from "../store/catalogue.ts";
 import type { Clock } from "../support/clock.ts";
 import { EverkeepError } from "../support/errors.ts";
-import { statOrNull } from "../support/files.ts";
+import { stampAt } from "../support/files.ts";
 import { type Grant, STRANGER, UNLIMITED } from "./grant.ts";
 import { hashOfSecret, type Key, keyFilePath, newSecret, readKeys } from "./key_file.ts";
 
@@ -27,7 +26,7 @@ export class Keyring {
   /** Whether callers need a key. Once true it stays so while the process runs, even if the file goes. */
   get required(): boolean {
     // Most servers have no key file, and a failed stat costs an exception on every request.
-    const stamp = existsSync(this.#path) ? stampOf(statOrNull(this.#path)) : null;
+    const stamp = existsSync(this.#path) ? stampAt(this.#path) : null;
     if (stamp !== this.#stamp) {
       this.#byHash = new Map(readKeys(this.root).map((key) => [key.hash, key]));
       this.#stamp = stamp;

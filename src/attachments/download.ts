@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import { lookup } from "node:dns";
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
@@ -7,6 +6,7 @@ import { isIP, type LookupFunction } from "node:net";
 import ipaddr from "ipaddr.js";
 import { unreadable } from "../parsers/formats.ts";
 import { EverkeepError } from "../support/errors.ts";
+import { readAtMost } from "../support/streams.ts";
 import { VERSION } from "../version.ts";
 
 const MAX_REDIRECTS = 5;
@@ -42,7 +42,8 @@ export async function download(start: URL, allowed: readonly string[], maxBytes:
       const response = await get(url, allowed, stop.signal);
       const { statusCode = 0, headers } = response;
       if (statusCode === 200) {
-        return { url, contentType: headers["content-type"] ?? "", bytes: await bodyOf(response, maxBytes) };
+        const bytes = await readAtMost(maxBytes, response, () => tooLarge(maxBytes));
+        return { url, contentType: headers["content-type"] ?? "", bytes };
       }
       response.destroy();
       if (statusCode >= 400 || !headers.location) throw unreadable(`${url.host} answered ${statusCode}; check the uri`);
@@ -84,17 +85,6 @@ async function get(url: URL, allowed: readonly string[], signal: AbortSignal): P
   // Later errors reach whoever reads the body.
   const [response] = await once(request.on("error", () => {}), "response");
   return response;
-}
-
-async function bodyOf(response: IncomingMessage, maxBytes: number): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response) {
-    size += chunk.length;
-    if (size > maxBytes) throw tooLarge(maxBytes);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 export function tooLarge(maxBytes: number): EverkeepError {

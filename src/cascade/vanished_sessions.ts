@@ -4,8 +4,8 @@ import type { OwnerMemory } from "../memory/owner_memory.ts";
 import type { Database, Sql } from "../store/database.ts";
 import type { Folders } from "../store/folders.ts";
 import { holdersOfSession, sessionsHeldBy } from "../store/holders.ts";
+import { inBatches } from "../support/batches.ts";
 import { digest } from "../support/hash.ts";
-import { inBatches } from "../support/pacing.ts";
 
 const SESSIONS_PER_TRANSACTION = 50;
 

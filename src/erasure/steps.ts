@@ -1,6 +1,6 @@
 import type { Run } from "../ome/run.ts";
 import type { Database, Transaction } from "../store/database.ts";
-import { inBatches } from "../support/pacing.ts";
+import { inBatches } from "../support/batches.ts";
 
 /** So that an owner with thousands of sessions holds up nobody else's requests. */
 const ITEMS_PER_COMMIT = 8;

@@ -1,23 +1,19 @@
-import { Buffer } from "node:buffer";
 import { on } from "node:events";
 import { Readable } from "node:stream";
 import type { ReadableStream } from "node:stream/web";
 import { EverkeepError } from "../support/errors.ts";
+import { readAtMost } from "../support/streams.ts";
 
 const LIMITS = { fieldSize: 65_536, parts: 50, files: 1 };
+const MAX_DISCARDED_BYTES = 256 * 2 ** 20;
 
 /** A form's fields, with its file as a `File` of at most `limit` bytes. */
 export async function readForm(request: Request, limit: number): Promise<Record<string, string | File>> {
   const fields: Record<string, string | File> = {};
   for await (const { name, content, fileName, type } of filesIn(request, fields)) {
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of content) {
-      size += chunk.length;
-      if (size > limit) throw new EverkeepError("INVALID_INPUT", `An upload may have at most ${limit} bytes: ${name}`);
-      chunks.push(chunk);
-    }
-    fields[name] = new File([Buffer.concat(chunks)], fileName, { type });
+    const excess = (): Error =>
+      new EverkeepError("INVALID_INPUT", `An upload may have at most ${limit} bytes: ${name}`);
+    fields[name] = new File([await readAtMost(limit, content, excess)], fileName, { type });
   }
   return fields;
 }
@@ -70,8 +66,6 @@ function malformed(cause: unknown): EverkeepError {
     cause,
   });
 }
-
-const MAX_DISCARDED_BYTES = 256 * 2 ** 20;
 
 /** A client that is still sending would see a reset in place of our answer, so a modest excess is let through. */
 async function discardRest(body: Readable): Promise<void> {

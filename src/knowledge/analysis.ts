@@ -7,6 +7,7 @@ import { clip, cutsIn, opening } from "../memory/text.ts";
 import type { ChatModel } from "../models/chat.ts";
 import { ChatError } from "../models/chat_failure.ts";
 import type { PromptSlots } from "../models/prompts.ts";
+import { inBatches } from "../support/batches.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import { gistOf, type Heading, headingsIn, partsOf, type Section, sectionsAt } from "./sections.ts";
@@ -117,7 +118,7 @@ function blocksIn(text: string): number[] {
 }
 
 async function summarised(ask: Ask, sections: Section[]): Promise<Section[]> {
-  const batches = Map.groupBy(sections, (_, at) => Math.floor(at / TOPICS_PER_CALL)).values();
+  const batches = inBatches(sections, TOPICS_PER_CALL);
   const done = await Promise.all(batches.map(async (batch) => {
     const topics = batch.map(({ name, content }, number) => ({
       number,

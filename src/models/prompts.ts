@@ -3,8 +3,7 @@ import { parse } from "yaml";
 import { z } from "zod";
 import type { PromptOverrides } from "../memory/events.ts";
 import { readPackaged } from "../settings/packaged.ts";
-import { stampOf } from "../store/catalogue.ts";
-import { decodeText, statOrNull } from "../support/files.ts";
+import { decodeText, stampAt } from "../support/files.ts";
 import { log } from "../support/log.ts";
 
 const slotSchema = z.object({ enabled: z.stringbool().or(z.boolean()).default(true), template: z.string().nullish() });
@@ -34,7 +33,7 @@ export class PromptSlots {
 
   #fromRoot(slot: string): string | null {
     const path = join(this.root, "prompt_slots", `${slot}.yaml`);
-    const stamp = stampOf(statOrNull(path));
+    const stamp = stampAt(path);
     if (stamp === null) this.#underRoot.delete(slot);
     else if (stamp !== this.#underRoot.get(slot)?.stamp) this.#underRoot.set(slot, { stamp, ...readSlot(path) });
     return this.#underRoot.get(slot)?.template ?? null;

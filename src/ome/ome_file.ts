@@ -1,9 +1,8 @@
 import { dirname, resolve } from "node:path";
 import { readToml } from "../settings/load.ts";
-import { stampOf } from "../store/catalogue.ts";
 import type { Clock } from "../support/clock.ts";
 import { messageOf } from "../support/errors.ts";
-import { statOrNull } from "../support/files.ts";
+import { stampAt } from "../support/files.ts";
 import { log } from "../support/log.ts";
 import { Routine } from "../support/routine.ts";
 import { omeFileSchema, overridden, type Override } from "./overrides.ts";
@@ -60,7 +59,7 @@ export class OmeFile<Services> {
 
   /** Stamps see every way of saving. A change has to stand for two looks, so a half-written file is not applied. */
   async #reloadIfChanged(): Promise<void> {
-    const seen = [...this.#loaded.keys()].map((path) => stampOf(statOrNull(path))).join();
+    const seen = [...this.#loaded.keys()].map((path) => stampAt(path)).join();
     const isSettled = seen === this.#lastSeen;
     this.#lastSeen = seen;
     if (!isSettled || seen === [...this.#loaded.values()].join()) return;
@@ -105,7 +104,7 @@ export class OmeFile<Services> {
   }
 
   #watch(path: string): string | null {
-    const stamp = stampOf(statOrNull(path));
+    const stamp = stampAt(path);
     this.#loaded.set(path, stamp);
     return stamp;
   }

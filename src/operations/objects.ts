@@ -6,6 +6,7 @@ import { newObjectKey } from "../attachments/uploads.ts";
 import { formatOfName } from "../parsers/formats.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { numeric } from "../support/lenient.ts";
+import { atMost } from "../support/streams.ts";
 import { defineOperation } from "./operation.ts";
 
 const UPLOAD_PATH = "/object/upload";
@@ -65,11 +66,12 @@ export const signObjects = defineOperation({
     const objectList = input.objectList.map((object) => {
       const key = newObjectKey(formatOfName(object.fileName));
       const permit = { key, max_size: MAX_SIZES[object.fileType], expires: clock.now() + VALID_MS };
-      const query = new URLSearchParams(
-        Object.entries({ ...permit, signature: signatureOf(secret, permit) }).map((
-          [name, value],
-        ) => [name, String(value)]),
-      );
+      const query = new URLSearchParams({
+        key,
+        max_size: String(permit.max_size),
+        expires: String(permit.expires),
+        signature: signatureOf(secret, permit),
+      });
       const url = `${origin?.() ?? ""}/api/v2${UPLOAD_PATH}?${query}`;
       return { ...object, objectKey: key, objectSignedInfo: { url, fields: {}, maxSize: permit.max_size } };
     });
@@ -98,16 +100,10 @@ export const uploadObject = defineOperation({
     if (!isSigned(await uploadSecret(database), permit, signature) || permit.expires < clock.now()) {
       throw new EverkeepError("FORBIDDEN", "The upload's signature is wrong or has expired; sign the file again");
     }
-    await uploads.save(permit.key, atMost(permit.max_size, file));
+    const { key, max_size } = permit;
+    const excess = (): Error =>
+      new EverkeepError("PAYLOAD_TOO_LARGE", `This upload may have at most ${max_size} bytes`);
+    await uploads.save(key, atMost(max_size, file, excess));
     return {};
   },
 });
-
-async function* atMost(limit: number, chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-  let size = 0;
-  for await (const chunk of chunks) {
-    size += chunk.length;
-    if (size > limit) throw new EverkeepError("PAYLOAD_TOO_LARGE", `This upload may have at most ${limit} bytes`);
-    yield chunk;
-  }
-}

@@ -10,9 +10,9 @@ import { refuseNewer } from "../store/format.ts";
 import { sqlitePath } from "../store/journal.ts";
 import { pairingPath } from "../store/pairing.ts";
 import { lockRoot } from "../store/root_lock.ts";
+import { forEachConcurrently } from "../support/batches.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { readText, replaceFile, statOrNull, syncFolder } from "../support/files.ts";
-import { forEachConcurrently } from "../support/pacing.ts";
 import { copyFile, filesIn, Mirror } from "./mirror.ts";
 
 const FORMAT = 1;

@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import { stampOf } from "../store/catalogue.ts";
-import { absent, statOrNull } from "../support/files.ts";
+import { absent, stampAt, statOrNull } from "../support/files.ts";
 
 /** Every file under a folder, by its relative path with forward slashes. `skips` can leave out whole folders. */
 export function* filesIn(folder: string, skips: (path: string) => boolean, within = ""): Generator<string> {
@@ -40,7 +39,7 @@ export class Mirror {
   update(within: string, skips: (path: string) => boolean, onCopy?: () => void): void {
     const stale = new Set(filesIn(this.to, skips, within));
     for (const path of filesIn(this.from, skips, within)) {
-      const stamp = stampOf(statOrNull(join(this.from, path)));
+      const stamp = stampAt(join(this.from, path));
       const isCurrent = stale.has(path) && this.#stamps.get(path) === stamp;
       if (!isCurrent && !copyFile(join(this.from, path), join(this.to, path))) continue;
       this.#stamps.set(path, stamp);

@@ -6,9 +6,9 @@ import type { Message } from "../memory/message.ts";
 import { type Owner, ownerKey } from "../memory/owner.ts";
 import type { Database, Sql } from "../store/database.ts";
 import { prepared } from "../store/prepared.ts";
+import { inBatches } from "../support/batches.ts";
 import type { Clock } from "../support/clock.ts";
 import { digest, randomHex } from "../support/hash.ts";
-import { inBatches } from "../support/pacing.ts";
 import { Routine } from "../support/routine.ts";
 import { identityOf, type IncomingMessage } from "./identities.ts";
 

@@ -111,8 +111,3 @@ export async function fileRow(sql: Sql, owner: string, path: string): Promise<Fi
 export function problemsOf(row: FileRow | undefined): Problem[] {
   return row?.problems ? JSON.parse(row.problems) : [];
 }
-
-/** Includes the change time and inode, which catch a save by rename and a file restored with its old mtime. */
-export function stampOf(info: Deno.FileInfo | null): string | null {
-  return info && `${info.size}:${info.mtime?.getTime()}:${info.ctime?.getTime()}:${info.ino}`;
-}

@@ -1,13 +1,13 @@
-import { dirname, join } from "node:path";
-import { digest, randomHex } from "../support/hash.ts";
+import { dirname } from "node:path";
+import { hashedPath } from "../support/files.ts";
+import { randomHex } from "../support/hash.ts";
 
 /**
  * Settles a question among nodes, for good: the first answer that is proposed is the one that all get. A hard
  * link appears together with its content, so this needs no lock that a paused node could be holding.
  */
 export function firstAnswer(folder: string, question: string, proposal: string): string {
-  const hash = digest(question, 24);
-  const path = join(folder, hash.slice(0, 2), hash.slice(2));
+  const path = hashedPath(folder, question);
   Deno.mkdirSync(dirname(path), { recursive: true });
   const draft = `${path}.${randomHex(8)}`;
   Deno.writeTextFileSync(draft, proposal);

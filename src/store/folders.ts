@@ -1,6 +1,6 @@
 import { basename, dirname, join, relative, sep } from "node:path";
 import type { Owner, Track } from "../memory/owner.ts";
-import { absent, statOrNull, syncFolder } from "../support/files.ts";
+import { absent, hashedPath, statOrNull, syncFolder } from "../support/files.ts";
 import { digest } from "../support/hash.ts";
 import { firstAnswer } from "./first_answer.ts";
 
@@ -35,8 +35,7 @@ export class Folders {
 
   /** Where an owner's vectors and snapshot are. */
   cacheOf(ownerKey: string): string {
-    const hash = digest(ownerKey, 24);
-    return join(this.state, "owners", hash.slice(0, 2), hash.slice(2));
+    return hashedPath(join(this.state, "owners"), ownerKey);
   }
 
   /** A file that a command and the server hand each other, or without a name the folder of those. */

@@ -1,9 +1,8 @@
 import { join } from "node:path";
 import { kindAt } from "../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
-import { absent, statOrNull } from "../support/files.ts";
+import { absent, stampOf, statOrNull } from "../support/files.ts";
 import { forEachPaced } from "../support/pacing.ts";
-import { stampOf } from "./catalogue.ts";
 import { markdownFilesIn } from "./folders.ts";
 import { isUnreadable } from "./markdown/problem.ts";
 import { type MemoryFile, parsedAs, type ParsedFile, parseLog, readRecords } from "./markdown/read_file.ts";

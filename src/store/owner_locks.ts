@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EverkeepError } from "../support/errors.ts";
-import { digest } from "../support/hash.ts";
+import { hashedPath } from "../support/files.ts";
 import { KeyedQueue } from "../support/keyed_queue.ts";
 import type { Database } from "./database.ts";
 import type { Folders } from "./folders.ts";
@@ -48,8 +48,7 @@ export class OwnerLocks extends KeyedQueue {
 
   /** The file is empty and stays: deleting it would let two nodes lock different files of one name. */
   #open(key: string): Deno.FsFile {
-    const hash = digest(key, 24);
-    const path = join(this.folders.state, "locks", this.purpose, hash.slice(0, 2), hash.slice(2));
+    const path = hashedPath(join(this.folders.state, "locks", this.purpose), key);
     Deno.mkdirSync(dirname(path), { recursive: true });
     return Deno.openSync(path, { write: true, create: true });
   }

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { randomHex } from "./hash.ts";
+import { digest, randomHex } from "./hash.ts";
 
 /** Turns "no such file" into null: `await Deno.readFile(path).catch(absent)`. */
 export function absent(error: unknown): null {
@@ -13,6 +13,21 @@ export function statOrNull(path: string): Deno.FileInfo | null {
   } catch (error) {
     return absent(error);
   }
+}
+
+/** Includes the change time and inode, which catch a save by rename and a file restored with its old mtime. */
+export function stampOf(info: Deno.FileInfo | null): string | null {
+  return info && `${info.size}:${info.mtime?.getTime()}:${info.ctime?.getTime()}:${info.ino}`;
+}
+
+export function stampAt(path: string): string | null {
+  return stampOf(statOrNull(path));
+}
+
+/** A place for a key under `folder`, by its hash, in one of 256 subfolders so that none grows large. */
+export function hashedPath(folder: string, key: string): string {
+  const hash = digest(key, 24);
+  return join(folder, hash.slice(0, 2), hash.slice(2));
 }
 
 /** Decodes UTF-8 without its byte order mark, with every line ending as LF. */

@@ -13,22 +13,6 @@ export async function forEachPaced<T>(items: Iterable<T>, visit: (item: T) => vo
   }
 }
 
-/** Visits every item, `limit` at a time. */
-export async function forEachConcurrently<T>(
-  items: Iterable<T>,
-  limit: number,
-  visit: (item: T) => Promise<void>,
-): Promise<void> {
-  const shared = Iterator.from(items);
-  await Promise.all(Array.from({ length: limit }, async () => {
-    for (const item of shared) await visit(item);
-  }));
-}
-
-export function* inBatches<T>(items: readonly T[], size: number): Generator<T[]> {
-  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
-}
-
 /** Waits for `work` for at most `ms` of real time, and says whether it ended. The work goes on either way. */
 export async function endsWithin(ms: number, work: Promise<unknown>): Promise<boolean> {
   const late = Promise.withResolvers<boolean>();

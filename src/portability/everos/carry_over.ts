@@ -6,9 +6,9 @@ import { type MessageInput, prepareMessages } from "../../operations/incoming_me
 import type { Services } from "../../services.ts";
 import { type IncomingMessage, noteIdentity } from "../../sessions/identities.ts";
 import { filesChangedSince } from "../../store/catalogue.ts";
+import { forEachConcurrently } from "../../support/batches.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { log } from "../../support/log.ts";
-import { forEachConcurrently } from "../../support/pacing.ts";
 import { replay } from "../replay.ts";
 import type { Memcell, QueuedBatch, Stored, SystemDb } from "./system_db.ts";
 

@@ -1,8 +1,17 @@
 import { Buffer } from "node:buffer";
 import { dirname, join } from "node:path";
 import type { LogKind, LogRecord } from "../../memory/kinds/mod.ts";
-import { absent, decodeText, replaceFile, statOrNull, syncFolder, writeAll } from "../../support/files.ts";
-import { problemsOf, stampOf } from "../catalogue.ts";
+import {
+  absent,
+  decodeText,
+  replaceFile,
+  stampAt,
+  stampOf,
+  statOrNull,
+  syncFolder,
+  writeAll,
+} from "../../support/files.ts";
+import { problemsOf } from "../catalogue.ts";
 import type { FileRow } from "../tables.ts";
 import { checksumAfterAppend, checksumOf, HEAD_BYTES, headOf } from "./checksum.ts";
 import { appendedAt, editedLog, editedWhole, type FileEdit } from "./edit_file.ts";
@@ -65,7 +74,7 @@ async function rewrite(
   const { kind, folder } = file;
   const path = join(folder, file.path);
   const isNewFolder = !statOrNull(dirname(path));
-  const before = stampOf(statOrNull(path));
+  const before = stampAt(path);
   const present = await readForWriting(file);
   const split = splitFor(kind, present.text);
   const mark = kind.layout === "log" ? Math.max(edit.mark, markIn(split)) : 0;
@@ -73,7 +82,7 @@ async function rewrite(
     ? editedLog({ ...file, kind }, split, { ...edit, mark }, now)
     : { text: editedWhole({ ...file, kind }, present.text, edit), records: 1 };
   const bytes = Buffer.from(text);
-  const info = await replaceFile(path, bytes, () => stampOf(statOrNull(path)) === before);
+  const info = await replaceFile(path, bytes, () => stampAt(path) === before);
   if (!info) return null;
   for (let above = dirname(path); isNewFolder && above !== folder;) await syncFolder(above = dirname(above));
   const wasEdited = before !== (row?.stamp ?? null) || present.checksum !== (row?.checksum ?? 0);
