@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import type { Database } from "../store/database.ts";
+import { readProperty, settleProperty } from "../store/properties.ts";
 
 const SECRET = "upload_secret";
 
@@ -13,14 +14,8 @@ export interface Permit {
 
 /** Made on first use, and kept in the database so that it holds across restarts and nodes. */
 export async function uploadSecret(database: Database): Promise<string> {
-  const stored = await database.sql.selectFrom("properties").select("value").where("name", "=", SECRET)
-    .executeTakeFirst();
-  if (stored) return stored.value;
-  await database.write(({ sql }) =>
-    sql.insertInto("properties").values({ name: SECRET, value: randomBytes(32).toString("hex") })
-      .onConflict((conflict) => conflict.doNothing()).execute()
-  );
-  return await uploadSecret(database);
+  return await readProperty(database.sql, SECRET) ??
+    await database.write(({ sql }) => settleProperty(sql, SECRET, randomBytes(32).toString("hex")));
 }
 
 export function signatureOf(secret: string, { key, max_size, expires }: Permit): string {

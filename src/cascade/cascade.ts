@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { kindAt } from "../memory/kinds/mod.ts";
 import { type Owner, ownerKey, ownerOfKey } from "../memory/owner.ts";
 import type { Settings } from "../settings/schema.ts";
+import { readProperty, writeProperty } from "../store/properties.ts";
 import { forEachConcurrently } from "../support/batches.ts";
 import type { Clock } from "../support/clock.ts";
 import { messageOf } from "../support/errors.ts";
@@ -68,9 +69,8 @@ export class Cascade {
   }
 
   async start(): Promise<void> {
-    const scanned = await this.parts.database.sql.selectFrom("properties").select("value")
-      .where("name", "=", SCANNED_AT).executeTakeFirst();
-    this.#scannedAt = scanned ? Number(scanned.value) : null;
+    const scanned = await readProperty(this.parts.database.sql, SCANNED_AT);
+    this.#scannedAt = scanned === undefined ? null : Number(scanned);
     this.#scans.start();
   }
 
@@ -144,11 +144,8 @@ export class Cascade {
   }
 
   async #noteScan(second: number): Promise<void> {
-    const value = String(this.#scannedAt = second);
-    await this.parts.database.write(({ sql }) =>
-      sql.insertInto("properties").values({ name: SCANNED_AT, value })
-        .onConflict((conflict) => conflict.column("name").doUpdateSet({ value })).execute()
-    );
+    this.#scannedAt = second;
+    await this.parts.database.write(({ sql }) => writeProperty(sql, SCANNED_AT, String(second)));
   }
 
   async #checksFor(paths: readonly string[]): Promise<Checks> {

@@ -6,6 +6,7 @@ import { versionOf } from "../store/catalogue.ts";
 import type { Database } from "../store/database.ts";
 import type { Folders } from "../store/folders.ts";
 import { OwnerLocks } from "../store/owner_locks.ts";
+import { writeProperty } from "../store/properties.ts";
 import type { Clock } from "../support/clock.ts";
 import { Routine } from "../support/routine.ts";
 import type { Indexes } from "./indexes.ts";
@@ -43,11 +44,9 @@ export class VectorBackfill {
 
   /** Marks every owner as lacking vectors if the embedder, or the place where they are kept, has changed. */
   async adoptEmbedder(): Promise<void> {
-    const { database, indexes: { backend: { id: value } } } = this.parts;
+    const { database, indexes } = this.parts;
     await database.write(async ({ sql }) => {
-      const changed = await sql.insertInto("properties").values({ name: "embedder", value })
-        .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }).where("properties.value", "!=", value))
-        .returning("name").executeTakeFirst();
+      const changed = await writeProperty(sql, "embedder", indexes.backend.id);
       if (changed) await sql.updateTable("owners").set({ unembedded: raw`unembedded + 1` }).execute();
     });
   }

@@ -6,6 +6,7 @@ import type { Message } from "../memory/message.ts";
 import { type Owner, ownerKey } from "../memory/owner.ts";
 import type { Database, Sql } from "../store/database.ts";
 import { prepared } from "../store/prepared.ts";
+import { readProperty, settleProperty } from "../store/properties.ts";
 import { inBatches } from "../support/batches.ts";
 import type { Clock } from "../support/clock.ts";
 import { digest, randomHex } from "../support/hash.ts";
@@ -102,9 +103,7 @@ async function hasAny(sql: Sql, session: string): Promise<boolean> {
 
 async function mark(sql: Sql, session: string, names: string[], now: number): Promise<void> {
   if (names.length === 0) return;
-  await sql.insertInto("properties").values({ name: KEY_PROPERTY, value: randomHex() })
-    .onConflict((conflict) => conflict.doNothing()).execute();
-  const seal = await sealIn(sql);
+  const seal = sealWith(await settleProperty(sql, KEY_PROPERTY, randomHex()));
   for (const batch of inBatches([...new Set(names)], BATCH)) {
     await sql.insertInto("tombstones").values(batch.map((name) => ({ session, message: seal(name), erased_at: now })))
       .onConflict((conflict) => conflict.columns(["session", "message"]).doUpdateSet({ erased_at: now })).execute();
@@ -113,15 +112,13 @@ async function mark(sql: Sql, session: string, names: string[], now: number): Pr
 
 async function marked(sql: Sql, session: string, names: string[]): Promise<Set<string>> {
   if (names.length === 0) return new Set();
-  const seal = await sealIn(sql);
+  const seal = sealWith((await readProperty(sql, KEY_PROPERTY))!);
   const bySeal = new Map(names.map((name) => [seal(name), name]));
   const rows = await sql.selectFrom("tombstones").select("message").where("session", "=", session)
     .where("message", "in", [...bySeal.keys()]).execute();
   return new Set(rows.map(({ message }) => bySeal.get(message)!));
 }
 
-async function sealIn(sql: Sql): Promise<(name: string) => string> {
-  const { value: key } = await sql.selectFrom("properties").select("value").where("name", "=", KEY_PROPERTY)
-    .executeTakeFirstOrThrow();
+function sealWith(key: string): (name: string) => string {
   return (name) => createHmac("sha256", key).update(name).digest("hex").slice(0, 20);
 }

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import type { Database, Dialect } from "./database.ts";
 import { refuseNewer } from "./format.ts";
+import { readProperty, writeProperty } from "./properties.ts";
 
 /** The journal's format version is the number of these that were applied. Never edit one that was released. */
 const MIGRATIONS: ((dialect: Dialect) => string)[] = [
@@ -77,9 +78,7 @@ export function migrate(database: Database): Promise<void> {
   return database.write(async (tx) => {
     await database.serialise(tx.sql, "migration");
     await sql`create table if not exists properties (name text primary key, value text not null)`.execute(tx.sql);
-    const stored = await tx.sql.selectFrom("properties").select("value").where("name", "=", "format")
-      .executeTakeFirst();
-    const applied = Number(stored?.value ?? 0);
+    const applied = Number(await readProperty(tx.sql, "format") ?? 0);
     refuseNewer("The journal", applied, MIGRATIONS.length);
     if (applied === MIGRATIONS.length) return;
     for (const migration of MIGRATIONS.slice(applied)) {
@@ -87,8 +86,6 @@ export function migrate(database: Database): Promise<void> {
       for (const statement of script.split(";")) await sql.raw(statement).execute(tx.sql);
     }
     for (const statement of dialect.afterMigration) await sql.raw(statement).execute(tx.sql);
-    const value = String(MIGRATIONS.length);
-    await tx.sql.insertInto("properties").values({ name: "format", value })
-      .onConflict((conflict) => conflict.column("name").doUpdateSet({ value })).execute();
+    await writeProperty(tx.sql, "format", String(MIGRATIONS.length));
   });
 }

@@ -7,6 +7,7 @@ import { syncFolder, writeAll } from "../support/files.ts";
 import { randomHex } from "../support/hash.ts";
 import type { Database, Sql } from "./database.ts";
 import type { Folders } from "./folders.ts";
+import { readProperty, writeProperty } from "./properties.ts";
 
 const ID_LENGTH = 32;
 
@@ -14,8 +15,8 @@ export function pairingPath({ root }: Folders): string {
   return join(root, ".everkeep.postgres");
 }
 
-export async function pairedId(sql: Sql): Promise<string | undefined> {
-  return (await sql.selectFrom("properties").select("value").where("name", "=", "root").executeTakeFirst())?.value;
+export function pairedId(sql: Sql): Promise<string | undefined> {
+  return readProperty(sql, "root");
 }
 
 /** Checks that root and database belong together, until disposed. An unused database takes any root that is idle. */
@@ -43,7 +44,7 @@ export async function pairAfresh(folders: Folders, sql: Sql): Promise<void> {
   writeAll(file, new TextEncoder().encode(value));
   await file.sync();
   await syncFolder(folders.root);
-  await sql.insertInto("properties").values({ name: "root", value }).execute();
+  await writeProperty(sql, "root", value);
 }
 
 function refuseRoot({ root }: Folders): never {
