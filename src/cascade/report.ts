@@ -4,6 +4,7 @@ import { join, relative } from "node:path";
 import { KINDS } from "../memory/kinds/mod.ts";
 import { ownerOfKey } from "../memory/owner.ts";
 import { problemsOf } from "../store/catalogue.ts";
+import { countOf } from "../store/count.ts";
 import type { Sql } from "../store/database.ts";
 import type { Folders } from "../store/folders.ts";
 import type { Problem } from "../store/markdown/problem.ts";
@@ -29,7 +30,7 @@ export async function damageIn(
   limit: number,
 ): Promise<{ files: number; problems: FileProblem[] }> {
   const damaged = sql.selectFrom("files").where("problems", "is not", null);
-  const { files } = await damaged.select(({ fn }) => fn.countAll<number>().as("files")).executeTakeFirstOrThrow();
+  const files = await countOf(damaged);
   const rows = files > 0 ? await damaged.selectAll().orderBy("owner").orderBy("path").limit(limit).execute() : [];
   const problems = rows.flatMap((row) => {
     const folder = folders.find(ownerOfKey(row.owner));

@@ -8,7 +8,16 @@ import { episodeKind, factKind } from "../memory/kinds/mod.ts";
 import { type Owner, ownerKey, type Scope, type Session, sessionKey } from "../memory/owner.ts";
 import { cellsInSession, messagesIn } from "../store/cells.ts";
 import { EverkeepError } from "../support/errors.ts";
-import { ownerFields, type OwnerInput, ownerOf, scopeFields, scopeOf, sessionId, sessionOf } from "./fields.ts";
+import {
+  ownerFields,
+  ownerIfNamed,
+  type OwnerInput,
+  ownerOf,
+  scopeFields,
+  scopeOf,
+  sessionId,
+  sessionOf,
+} from "./fields.ts";
 import { byOwner, findAll, type Found, memoryId, optionalScopeFields } from "./lookup.ts";
 import { type Call, defineOperation } from "./operation.ts";
 import { reasonSchema } from "./reasons.ts";
@@ -94,10 +103,6 @@ export const deleteMessage = defineOperation({
 
 function hasAtMostOneOwner({ user_id, agent_id }: OwnerInput): boolean {
   return !(user_id && agent_id);
-}
-
-function ownerIfNamed(input: OwnerInput): Owner | null {
-  return input.user_id || input.agent_id ? ownerOf(input) : null;
 }
 
 function reachOf(input: OwnerInput): { scope: Scope; owners?: Owner[] } {

@@ -3,8 +3,9 @@ import { compileFilter } from "../memory/filter.ts";
 import { episodeKind } from "../memory/kinds/mod.ts";
 import { factsOf, liveEpisodes, supersessions } from "../memory/visibility.ts";
 import { truth } from "../support/lenient.ts";
-import { filters, ownerId, ownerOf, page, pageSize, scopeFields, scopeOf } from "./fields.ts";
+import { filters, ownerId, ownerOf, scopeFields, scopeOf } from "./fields.ts";
 import { defineOperation } from "./operation.ts";
+import { pageOf, paging } from "./paging.ts";
 import { factSchema, Views } from "./views.ts";
 
 export const listFacts = defineOperation({
@@ -16,8 +17,7 @@ export const listFacts = defineOperation({
     user_id: ownerId,
     ...scopeFields,
     include_superseded: truth.default(false),
-    page,
-    page_size: pageSize,
+    ...paging,
     filters,
   }),
   output: z.object({
@@ -42,7 +42,7 @@ export const listFacts = defineOperation({
       .filter(({ fact }) => input.include_superseded || !superseded.has(fact.id))
       .filter(({ fact, episode }) => filter?.({ ...fact, senderIds: episode.senderIds }) ?? true)
       .sort((a, b) => b.fact.timestamp - a.fact.timestamp || (a.fact.id < b.fact.id ? 1 : -1));
-    const facts = listed.slice((input.page - 1) * input.page_size, input.page * input.page_size)
+    const facts = pageOf(listed, input)
       .map(({ fact, episode }) => ({
         ...views.fact(fact),
         timestamp: views.time(fact.timestamp),

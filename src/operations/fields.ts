@@ -6,7 +6,6 @@ import { maskSecrets } from "../memory/secrets.ts";
 import type { Settings } from "../settings/schema.ts";
 import { RESERVED_NAME } from "../store/folders.ts";
 import { EverkeepError } from "../support/errors.ts";
-import { numeric } from "../support/lenient.ts";
 
 export const MAX_OWNER_ID_LENGTH = 256;
 
@@ -22,8 +21,7 @@ export const scopeFields = { app_id: scopeId("default_app"), project_id: scopeId
 export const sessionId = z.string().min(1).max(128);
 export const ownerId = z.string().min(1).max(MAX_OWNER_ID_LENGTH);
 export const ownerFields = { user_id: ownerId.nullish(), agent_id: ownerId.nullish() };
-export const page = numeric(z.int().min(1)).default(1);
-export const pageSize = numeric(z.int().min(1).max(100)).default(20);
+
 export const filters = z.record(z.string(), z.unknown()).nullish()
   .describe("A tree of AND, OR and the fields session_id, parent_type, parent_id, timestamp and sender_id");
 
@@ -55,6 +53,10 @@ export function ownerOf(input: OwnerInput): Owner {
   return input.user_id
     ? checkedOwner(scopeOf(input), "user", input.user_id, "user_id")
     : checkedOwner(scopeOf(input), "agent", input.agent_id!, "agent_id");
+}
+
+export function ownerIfNamed(input: OwnerInput): Owner | null {
+  return input.user_id || input.agent_id ? ownerOf(input) : null;
 }
 
 /** A copy of part of a request, with the credentials in its strings masked. */

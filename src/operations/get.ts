@@ -3,18 +3,9 @@ import { compileFilter, type Facets, LISTING_FIELDS } from "../memory/filter.ts"
 import { caseKind, episodeKind, type Kind, profileKind, skillKind } from "../memory/kinds/mod.ts";
 import { liveEpisodes } from "../memory/visibility.ts";
 import { truth } from "../support/lenient.ts";
-import {
-  filters,
-  hasOneOwner,
-  ONE_OWNER,
-  ownerFields,
-  ownerOf,
-  page,
-  pageSize,
-  scopeFields,
-  scopeOf,
-} from "./fields.ts";
+import { filters, hasOneOwner, ONE_OWNER, ownerFields, ownerOf, scopeFields, scopeOf } from "./fields.ts";
 import { defineOperation } from "./operation.ts";
+import { pageOf, paging } from "./paging.ts";
 import { caseSchema, listedEpisodeSchema, profileSchema, skillSchema, Views } from "./views.ts";
 
 export const get = defineOperation({
@@ -26,8 +17,7 @@ export const get = defineOperation({
     ...ownerFields,
     ...scopeFields,
     memory_type: z.enum(["episode", "profile", "agent_case", "agent_skill"]),
-    page,
-    page_size: pageSize,
+    ...paging,
     sort_by: z.enum(["timestamp", "updated_at"]).default("timestamp"),
     sort_order: z.enum(["desc", "asc"]).default("desc"),
     filters: filters.describe(`${filters.description}; for episodes, also tag`),
@@ -55,7 +45,7 @@ export const get = defineOperation({
     const views = new Views(memory, call);
     const none = { episodes: [], profiles: [], agent_cases: [], agent_skills: [] };
 
-    function pageOf<T extends Facets & { id: string }>(
+    function select<T extends Facets & { id: string }>(
       kind: Kind,
       records: T[],
     ): [T[], { total_count: number; count: number }] {
@@ -65,24 +55,24 @@ export const get = defineOperation({
         timeOf(a) - timeOf(b) || (a.id < b.id ? -1 : 1)
       );
       if (input.sort_order === "desc") sorted.reverse();
-      const shown = sorted.slice((input.page - 1) * input.page_size, input.page * input.page_size);
+      const shown = pageOf(sorted, input);
       return [shown, { total_count: sorted.length, count: shown.length }];
     }
 
     switch (input.memory_type) {
       case "episode": {
-        const [shown, counts] = pageOf(episodeKind, liveEpisodes(memory));
+        const [shown, counts] = select(episodeKind, liveEpisodes(memory));
         return { ...none, episodes: shown.map((episode) => views.listedEpisode(episode)), ...counts };
       }
       case "agent_case": {
-        const [shown, counts] = pageOf(
+        const [shown, counts] = select(
           caseKind,
           memory.all(caseKind).filter(({ deprecatedBy }) => deprecatedBy === null),
         );
         return { ...none, agent_cases: shown.map((agentCase) => views.agentCase(agentCase)), ...counts };
       }
       case "agent_skill": {
-        const [shown, counts] = pageOf(skillKind, memory.all(skillKind));
+        const [shown, counts] = select(skillKind, memory.all(skillKind));
         return { ...none, agent_skills: shown.map((skill) => views.skill(skill)), ...counts };
       }
       case "profile": {

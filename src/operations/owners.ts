@@ -2,8 +2,9 @@ import { sql as raw } from "kysely";
 import { z } from "zod";
 import { soleOwner } from "../access/grant.ts";
 import { ownerKey, ownerOfKey, scopeKey } from "../memory/owner.ts";
-import { page, pageSize } from "./fields.ts";
+import { countOf } from "../store/count.ts";
 import { defineOperation } from "./operation.ts";
+import { offsetOf, pageFigures, paging } from "./paging.ts";
 
 const ownerSchema = z.object({
   app_id: z.string(),
@@ -22,10 +23,9 @@ export const listOwners = defineOperation({
   access: "read",
   input: z.object({
     search: z.string().max(256).default("").describe("Part of an id or a scope"),
-    page,
-    page_size: pageSize,
+    ...paging,
   }),
-  output: z.object({ total: z.int(), page: z.int(), page_size: z.int(), items: z.array(ownerSchema) }),
+  output: z.object({ ...pageFigures, items: z.array(ownerSchema) }),
   reach: () => ({ filtered: true }),
 
   async run({ search, page, page_size }, { grant, services: { database } }) {
@@ -48,8 +48,8 @@ export const listOwners = defineOperation({
           exists(selectFrom("cell_owners").select("cell").whereRef("owner", "=", "owners.key")),
         ])
       );
-    const { total } = await owners.select(({ fn }) => fn.countAll<number>().as("total")).executeTakeFirstOrThrow();
-    const offset = Math.min((page - 1) * page_size, total);
+    const total = await countOf(owners);
+    const offset = Math.min(offsetOf({ page, page_size }), total);
     const rows = await owners.select([
       "key",
       raw<number>`(select count(*) from tracked_entries where owner = owners.key)`.as("memories"),

@@ -6,9 +6,11 @@ import { formatTime } from "../memory/time.ts";
 import type { RunRecord } from "../ome/claims.ts";
 import { matching } from "../ome/history.ts";
 import { isEssential } from "../ome/strategy.ts";
+import { countOf } from "../store/count.ts";
 import { EverkeepError } from "../support/errors.ts";
-import { ownerFields, ownerOf, page, pageSize, scopeFields, sessionId, sessionOf } from "./fields.ts";
+import { ownerFields, ownerIfNamed, scopeFields, sessionId, sessionOf } from "./fields.ts";
 import { type Call, defineOperation } from "./operation.ts";
+import { offsetOf, pageFigures, paging } from "./paging.ts";
 
 const statusSchema = z.enum(["queued", "running", "success", "dead_letter", "cancelled"]);
 const costs = { duration_ms: z.int().nullable(), input_tokens: z.int(), output_tokens: z.int() };
@@ -47,23 +49,23 @@ export const listRuns = defineOperation({
     ...ownerFields,
     session_id: sessionId.optional(),
     ...scopeFields,
-    page,
-    page_size: pageSize,
+    ...paging,
   }),
-  output: z.object({ total: z.int(), page: z.int(), page_size: z.int(), items: z.array(runSchema) }),
+  output: z.object({ ...pageFigures, items: z.array(runSchema) }),
   reach: () => ({ filtered: true }),
 
   async run(input, { grant, services: { database, settings } }) {
     const { strategy, status, session_id, page, page_size } = input;
+    const owner = ownerIfNamed(input);
     const runs = database.sql.selectFrom("runs").where("task_type", "is", null).where(runsWithin(grant))
       .where(matching({
         only: strategy ? [strategy] : undefined,
-        owner: input.user_id || input.agent_id ? ownerKey(ownerOf(input)) : undefined,
+        owner: owner ? ownerKey(owner) : undefined,
         session: session_id && sessionKey(sessionOf({ ...input, session_id })),
       }))
       .$if(status !== undefined, (all) => all.where("status", "=", status!));
-    const { total } = await runs.select(({ fn }) => fn.countAll<number>().as("total")).executeTakeFirstOrThrow();
-    const offset = (page - 1) * page_size;
+    const total = await countOf(runs);
+    const offset = offsetOf(input);
     // The page is chosen from an index, so that it is never sought among the tasks, which can be millions.
     const shown = runs.select("seq").orderBy(({ eb }) => eb("seq", "+", 0), "desc").limit(page_size).offset(offset);
     const items = offset < total

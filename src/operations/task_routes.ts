@@ -5,12 +5,14 @@ import { readInstant } from "../memory/filter.ts";
 import { sessionKey } from "../memory/owner.ts";
 import { formatTime, LATEST_TIMESTAMP } from "../memory/time.ts";
 import type { RunRecord } from "../ome/claims.ts";
+import { countOf } from "../store/count.ts";
 import type { Tables } from "../store/tables.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { numeric } from "../support/lenient.ts";
 import { isSdkRequest } from "./dialect.ts";
-import { page, scopeFields, sessionId, sessionOf } from "./fields.ts";
+import { scopeFields, sessionId, sessionOf } from "./fields.ts";
 import { type Call, defineOperation } from "./operation.ts";
+import { offsetOf, pageFigures, paging } from "./paging.ts";
 
 type Tasks = SelectQueryBuilder<Tables, "runs", object>;
 
@@ -71,10 +73,10 @@ export const listTasks = defineOperation({
     ...scopeFields,
     status: statusSchema.optional(),
     ...windowFields,
-    page,
+    page: paging.page,
     page_size: numeric(z.int().min(1)).default(20).describe("Lowered to 100"),
   }),
-  output: z.object({ total: z.int(), page: z.int(), page_size: z.int(), items: z.array(taskSchema) }),
+  output: z.object({ ...pageFigures, items: z.array(taskSchema) }),
   reach: () => ({ filtered: true }),
 
   async run(input, call) {
@@ -88,8 +90,8 @@ export const listTasks = defineOperation({
       tasks = tasks.where((task) => task("session", "=", task("scope", "||", ending)));
     } else if (session_id) tasks = tasks.where("session", "=", sessionKey(sessionOf({ ...input, session_id })));
     if (status) tasks = tasks.where("status", "in", runStatusesOf(status));
-    const { total } = await tasks.select(({ fn }) => fn.countAll<number>().as("total")).executeTakeFirstOrThrow();
-    const offset = (input.page - 1) * page_size;
+    const total = await countOf(tasks);
+    const offset = offsetOf({ page: input.page, page_size });
     const runs = offset < total
       ? await tasks.selectAll().orderBy("seq", "desc").limit(page_size).offset(offset).execute()
       : [];

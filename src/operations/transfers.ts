@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { EverkeepError } from "../support/errors.ts";
 import { statOrNull } from "../support/files.ts";
-import { ownerFields, ownerOf, scopeFields, scopeOf } from "./fields.ts";
+import { ownerFields, ownerIfNamed, scopeFields, scopeOf } from "./fields.ts";
 import { defineOperation } from "./operation.ts";
 
 const transfer = z.string().regex(/^[0-9a-f]{32}$/).describe("The name of a file in .index/everkeep/transfers");
@@ -20,8 +20,8 @@ export const exportMemory = defineOperation({
 
   async run(input, { services }) {
     const { exportTo } = await import("../portability/export.ts");
-    const owner = input.user_id || input.agent_id ? ownerOf(input) : null;
-    return await exportTo(services, services.folders.transfer(input.transfer), scopeOf(input), owner);
+
+    return await exportTo(services, services.folders.transfer(input.transfer), scopeOf(input), ownerIfNamed(input));
   },
 });
 

@@ -6,9 +6,10 @@ import { documentKind, type KnowledgeDocument } from "../../memory/kinds/mod.ts"
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import type { Services } from "../../services.ts";
 import { defineOperation } from "../operation.ts";
+import { pageOf, paging } from "../paging.ts";
 import { deletionSchema, inOwnBases, openBase, pathId } from "./base_access.ts";
 import { categoryIn, placementFields, placementOf } from "./base_categories.ts";
-import { categoryId, discard, pageOf, paging, revise, times, timesOf, title } from "./shared.ts";
+import { categoryId, discard, revise, times, timesOf, title } from "./shared.ts";
 
 export const documentPath = z.object({ kb_id: pathId, doc_id: pathId });
 

@@ -4,12 +4,12 @@ import { searchTopics, type TopicHit } from "../../knowledge/search.ts";
 import { type Topic, topicKind } from "../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import type { Services } from "../../services.ts";
-import { page } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
+import { pageOf, paging } from "../paging.ts";
 import { inOwnBases, openBase, pathId } from "./base_access.ts";
 import { placementFields, placementOf } from "./base_categories.ts";
 import { tagIds } from "./base_topics.ts";
-import { categoryId, hitDocument, pageOf, searchFields, searchFigures, timesOf } from "./shared.ts";
+import { categoryId, hitDocument, searchFields, searchFigures, timesOf } from "./shared.ts";
 
 const CATEGORY_BONUS = 0.1;
 const TAG_BONUS = 0.3;
@@ -18,7 +18,7 @@ const requestSchema = z.object({
   kb_id: pathId,
   query: z.string().trim().max(2000).nullish(),
   ...searchFields,
-  page,
+  page: paging.page,
   include: z.array(z.string()).nullish().describe("`content` adds the bodies"),
   boost_tag_ids: tagIds.max(100).nullish(),
   filters: z.object({

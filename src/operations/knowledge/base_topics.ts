@@ -16,10 +16,11 @@ import type { Services } from "../../services.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { numeric } from "../../support/lenient.ts";
 import { defineOperation } from "../operation.ts";
+import { pageOf, paging } from "../paging.ts";
 import { changeBase, inOwnBases, openBase, pathId } from "./base_access.ts";
 import { placementFields, placementOf } from "./base_categories.ts";
 import { documentPath } from "./base_documents.ts";
-import { pageOf, paging, times, timesOf } from "./shared.ts";
+import { times, timesOf } from "./shared.ts";
 
 const MAX_TAGS = 50;
 

@@ -12,11 +12,9 @@ import { formatTime } from "../../memory/time.ts";
 import type { Services } from "../../services.ts";
 import { dropDeletedFiles } from "../../store/catalogue.ts";
 import { numeric } from "../../support/lenient.ts";
-import { page, pageSize } from "../fields.ts";
 
 export const title = z.string().trim().max(1000).regex(/[\p{L}\p{N}]/u, "Value error, a letter or digit is needed");
 export const categoryId = z.string().max(256);
-export const paging = { page, page_size: pageSize };
 export const times = { created_at: z.string(), updated_at: z.string() };
 export const searchFields = {
   method: z.enum(["hybrid", "keyword", "vector"]).default("hybrid"),
@@ -25,10 +23,6 @@ export const searchFields = {
 };
 export const searchFigures = { total: z.int(), took_ms: z.number(), notices: z.array(z.string()) };
 export const hitDocument = z.object({ doc_id: z.string(), title: z.string(), summary: z.string() });
-
-export function pageOf<T>(items: T[], { page, page_size }: { page: number; page_size: number }): T[] {
-  return items.slice((page - 1) * page_size, page * page_size);
-}
 
 export function timesOf<T extends MemoryRecord & Dated>(
   { settings }: Services,

@@ -9,7 +9,8 @@ import { formatOfMediaType, formatOfName, knownFormat } from "../../parsers/form
 import type { Services } from "../../services.ts";
 import { scopeFields } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
-import { categoryId, discard, pageOf, paging, revise, times, timesOf, title } from "./shared.ts";
+import { pageFigures, pageOf, paging } from "../paging.ts";
+import { categoryId, discard, revise, times, timesOf, title } from "./shared.ts";
 import { inSpace, outlineSchema, outlineView, spaceOf } from "./space.ts";
 
 const doc_id = z.string().regex(/^d_[0-9a-f]{12,32}$/, "Value error, expected d_ and 12 to 32 hex digits");
@@ -131,9 +132,7 @@ export const listDocuments = defineOperation({
   }),
   output: z.object({
     documents: z.array(z.object({ ...heading, topic_count: z.int() })),
-    total: z.int(),
-    page: z.int(),
-    page_size: z.int(),
+    ...pageFigures,
   }),
   reach: inSpace,
 
