@@ -5,6 +5,7 @@ import { type Clock, systemClock } from "../support/clock.ts";
 import { log } from "../support/log.ts";
 import { ChatEndpoint, type Format, FORMATS } from "./chat_endpoint.ts";
 import { ChatError } from "./chat_failure.ts";
+import { isConfigured } from "./provider.ts";
 
 export interface ChatSettings {
   model: string;
@@ -39,7 +40,7 @@ export interface ChatModel {
 
 /** Null until a key or another URL is set. */
 export function createChatModel(settings: ChatSettings, clock: Clock = systemClock): ChatModel | null {
-  if (settings.api_key === "" && [HOSTED_CHAT_URL, ""].includes(settings.base_url)) return null;
+  if (!isConfigured(settings, HOSTED_CHAT_URL)) return null;
   return new GuardedChatModel(new ChatEndpoint({ ...settings, base_url: settings.base_url || HOSTED_CHAT_URL }), clock);
 }
 

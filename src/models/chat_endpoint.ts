@@ -1,7 +1,7 @@
 import type OpenAI from "openai";
 import { z } from "zod";
 import { messageOf } from "../support/errors.ts";
-import { reportModelCall } from "../support/model_calls.ts";
+import { asModelCall } from "../support/model_calls.ts";
 import type { ChatSettings, Question } from "./chat.ts";
 import { failureOfThrown } from "./chat_failure.ts";
 import { answerIn, type Reply } from "./chat_reply.ts";
@@ -19,7 +19,7 @@ export class ChatEndpoint {
     this.#extra = settings.extra;
   }
 
-  async request<Answer>(question: Question<Answer>, format: Format): Promise<Answer> {
+  request<Answer>(question: Question<Answer>, format: Format): Promise<Answer> {
     const { model } = this.settings;
     const schema = strictSchemaOf(question.schema);
     const messages = messagesOf(question, format === "json_schema" ? null : schema);
@@ -28,20 +28,13 @@ export class ChatEndpoint {
       json_object: { type: "json_object" as const },
       prompt: undefined,
     }[format];
-    const started = performance.now();
-    let reply: Reply = {};
-    let ok = false;
-    try {
-      reply = await this.#post({ model, messages, response_format }, question.signal) ?? {};
+    return asModelCall({ kind: "chat", name: question.name, model }, async (tokens) => {
+      const reply: Reply = await this.#post({ model, messages, response_format }, question.signal) ?? {};
+      tokens.inputTokens = reply.usage?.prompt_tokens ?? 0;
+      tokens.outputTokens = reply.usage?.completion_tokens ?? 0;
       const length = messages.reduce((sum, { content }) => sum + (typeof content === "string" ? content.length : 0), 0);
-      const answer = answerIn(reply, question.schema, length);
-      ok = true;
-      return answer;
-    } finally {
-      const [inputTokens, outputTokens] = [reply.usage?.prompt_tokens ?? 0, reply.usage?.completion_tokens ?? 0];
-      const ms = performance.now() - started;
-      reportModelCall({ kind: "chat", name: question.name, model, inputTokens, outputTokens, ms, ok });
-    }
+      return answerIn(reply, question.schema, length);
+    });
   }
 
   async #post(body: OpenAI.ChatCompletionCreateParamsNonStreaming, signal?: AbortSignal): Promise<Reply | null> {

@@ -1,6 +1,7 @@
 import { HOSTED_EMBEDDING, type Settings } from "../settings/schema.ts";
 import type { Encoding, PassageEncoding } from "./encoding.ts";
 import { LocalEmbedder } from "./local_embedder.ts";
+import { isConfigured } from "./provider.ts";
 import { RemoteEmbedder } from "./remote_embedder.ts";
 
 const DEFAULT_LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2";
@@ -27,9 +28,7 @@ export interface Embedder {
 }
 
 export function createEmbedder(settings: Settings["embedding"]): Embedder {
-  if (settings.api_key !== "" || ![HOSTED_EMBEDDING.base_url, ""].includes(settings.base_url)) {
-    return new RemoteEmbedder(settings);
-  }
+  if (isConfigured(settings, HOSTED_EMBEDDING.base_url)) return new RemoteEmbedder(settings);
   return new LocalEmbedder(
     [HOSTED_EMBEDDING.model, ""].includes(settings.model) ? DEFAULT_LOCAL_MODEL : settings.model,
     settings,

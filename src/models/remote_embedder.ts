@@ -3,9 +3,10 @@ import { clip } from "../memory/text.ts";
 import { HOSTED_EMBEDDING, type Settings } from "../settings/schema.ts";
 import { mapInBatches } from "../support/batches.ts";
 import { messageOf } from "../support/errors.ts";
-import { reportModelCall } from "../support/model_calls.ts";
+import { asModelCall } from "../support/model_calls.ts";
 import type { Embedder } from "./embedder.ts";
 import type { Encoding, PassageEncoding } from "./encoding.ts";
+import { postJson } from "./provider.ts";
 import { normalized } from "./vectors.ts";
 
 const DEFAULT_WIDTH = 1024;
@@ -84,42 +85,28 @@ export class RemoteEmbedder implements Embedder {
   }
 
   async #request(texts: readonly string[]): Promise<Float32Array[]> {
-    const started = performance.now();
-    let reply: unknown;
+    const { model } = this.settings;
     try {
-      const vectors = this.#vectorsIn(reply = await this.#post(texts), texts.length);
+      const vectors = await asModelCall({ kind: "embedding", name: "embedding", model }, async (tokens) => {
+        const reply = await this.#post(texts);
+        tokens.inputTokens = usageSchema.safeParse(reply).data?.usage.prompt_tokens ?? 0;
+        return this.#vectorsIn(reply, texts.length);
+      });
       this.problem = null;
       return vectors;
     } catch (error) {
       this.problem = `the embedding provider failed: ${messageOf(error)}`;
       throw error;
-    } finally {
-      reportModelCall({
-        kind: "embedding",
-        name: "embedding",
-        model: this.settings.model,
-        inputTokens: usageSchema.safeParse(reply).data?.usage.prompt_tokens ?? 0,
-        outputTokens: 0,
-        ms: performance.now() - started,
-        ok: this.problem === null,
-      });
     }
   }
 
   async #post(texts: readonly string[]): Promise<unknown> {
     const { api_key, model, dimensions, timeout_seconds } = this.settings;
     const statedFormat = this.#statesFormat;
-    const response = await fetch(this.#url, {
-      method: "POST",
-      headers: { "content-type": "application/json", ...api_key && { authorization: `Bearer ${api_key}` } },
-      body: JSON.stringify({
-        model,
-        dimensions,
-        input: texts.map((text) => clip(text, MAX_CHARACTERS).trim() || "-"),
-        encoding_format: statedFormat ? "float" : undefined,
-      }),
-      signal: AbortSignal.any([this.#closing.signal, AbortSignal.timeout(timeout_seconds * 1000)]),
-    });
+    const input = texts.map((text) => clip(text, MAX_CHARACTERS).trim() || "-");
+    const body = { model, dimensions, input, encoding_format: statedFormat ? "float" : undefined };
+    const signal = AbortSignal.any([this.#closing.signal, AbortSignal.timeout(timeout_seconds * 1000)]);
+    const response = await postJson(this.#url, api_key, body, signal);
     if (response.ok) return await response.json().catch(() => null);
     // The body may repeat users' text, so it goes into no message.
     if ((await response.text()).includes("encoding_format") && statedFormat) {

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { clip } from "../memory/text.ts";
 import { HOSTED_RERANK_URL, type Settings } from "../settings/schema.ts";
 import { mapInBatches } from "../support/batches.ts";
-import { reportModelCall } from "../support/model_calls.ts";
+import { asModelCall } from "../support/model_calls.ts";
+import { isConfigured, postJson } from "./provider.ts";
 
 /** A query and a text of these lengths together fit the smallest rerankers' window in most scripts. */
 const MAX_QUERY_CHARACTERS = 500;
@@ -47,7 +48,7 @@ const PROTOCOLS: Record<Settings["rerank"]["provider"], Protocol> = {
 
 /** Null until a key or another URL is set. */
 export function createReranker(settings: Settings["rerank"]): Reranker | null {
-  if (settings.api_key === "" && [HOSTED_RERANK_URL, ""].includes(settings.base_url)) return null;
+  if (!isConfigured(settings, HOSTED_RERANK_URL)) return null;
   return async (query, texts, signal) => {
     const deadline = AbortSignal.any([AbortSignal.timeout(settings.timeout_seconds * 1000), ...signal ? [signal] : []]);
     const scores = await mapInBatches(
@@ -62,29 +63,19 @@ export function createReranker(settings: Settings["rerank"]): Reranker | null {
   };
 }
 
-async function request(
+function request(
   { provider, model, api_key, base_url }: Settings["rerank"],
   query: string,
   documents: readonly string[],
   signal: AbortSignal,
 ): Promise<number[]> {
   const { path, body, reply } = PROTOCOLS[provider];
-  const started = performance.now();
-  let ok = false;
-  try {
-    const response = await fetch((base_url || HOSTED_RERANK_URL).replace(/\/+$/, "") + path(model), {
-      method: "POST",
-      headers: { "content-type": "application/json", ...api_key && { authorization: `Bearer ${api_key}` } },
-      body: JSON.stringify(body(model, query, documents)),
-      signal,
-    });
+  const url = (base_url || HOSTED_RERANK_URL).replace(/\/+$/, "") + path(model);
+  return asModelCall({ kind: "rerank", name: "rerank", model }, async () => {
+    const response = await postJson(url, api_key, body(model, query, documents), signal);
     const scores = reply.safeParse(await response.json().catch(() => null)).data;
     if (!response.ok) throw new Error(`it answered ${response.status}`);
     if (scores?.length !== documents.length) throw new Error(`its reply does not hold ${documents.length} scores`);
-    ok = true;
     return scores;
-  } finally {
-    const ms = performance.now() - started;
-    reportModelCall({ kind: "rerank", name: "rerank", model, inputTokens: 0, outputTokens: 0, ms, ok });
-  }
+  });
 }

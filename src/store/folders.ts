@@ -47,12 +47,6 @@ export class Folders {
     return this.#follow(segmentsOf(owner));
   }
 
-  /** The folders of everyone with this owner's scope and track. */
-  ofTrack(owner: Owner): string[] {
-    const parent = this.#follow(segmentsOf(owner).slice(0, 3));
-    return parent ? [...Deno.readDirSync(parent)].map(({ name }) => join(parent, name)) : [];
-  }
-
   async ensure(owner: Owner): Promise<string> {
     const changed: string[] = [];
     const folder = segmentsOf(owner).reduce((parent, id) => {

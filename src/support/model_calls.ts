@@ -12,9 +12,25 @@ export interface ModelCall {
 
 const listeners = new Set<(call: ModelCall) => void>();
 
-/** Listeners run in the caller's async context, which is how a call is charged to its run, step and trace. */
-export function reportModelCall(call: ModelCall): void {
-  for (const listener of listeners) listener(call);
+/**
+ * Times a request and reports it, answered or not. `request` notes the tokens as soon as it knows them.
+ * Listeners run in the caller's async context, which is how a call is charged to its run, step and trace.
+ */
+export async function asModelCall<T>(
+  about: Pick<ModelCall, "kind" | "name" | "model">,
+  request: (tokens: Pick<ModelCall, "inputTokens" | "outputTokens">) => Promise<T>,
+): Promise<T> {
+  const started = performance.now();
+  const tokens = { inputTokens: 0, outputTokens: 0 };
+  let ok = false;
+  try {
+    const result = await request(tokens);
+    ok = true;
+    return result;
+  } finally {
+    const call = { ...about, ...tokens, ms: performance.now() - started, ok };
+    for (const listener of listeners) listener(call);
+  }
 }
 
 export function onModelCall(listener: (call: ModelCall) => void): Disposable {

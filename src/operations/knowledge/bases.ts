@@ -12,6 +12,7 @@ import { EverkeepError } from "../../support/errors.ts";
 import { randomHex } from "../../support/hash.ts";
 import { ownerId } from "../fields.ts";
 import { type Call, defineOperation } from "../operation.ts";
+import { pageOf, paging } from "../paging.ts";
 import {
   baseIn,
   baseOwner,
@@ -24,7 +25,7 @@ import {
   openBase,
   pathId,
 } from "./base_access.ts";
-import { pageOf, paging, times, timesOf } from "./shared.ts";
+import { times, timesOf } from "./shared.ts";
 
 const name = z.string().min(1).max(100);
 const description = z.string().max(10_000).nullish();
