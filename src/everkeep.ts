@@ -52,29 +52,34 @@ export interface Everkeep extends Services, AsyncDisposable {
 
 /** Opens a root and starts its background work. */
 export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> {
-  const { root, settings, clock = systemClock, probe } = options;
   // Closes in reverse order, also when opening fails half way.
   await using parts = new AsyncDisposableStack();
   let graceMs = 0;
 
-  const isShared = settings.database.url !== "";
-  const folders = new Folders(root, isShared);
-  parts.use(lockRoot(folders, isShared));
-  await migrateMarkdown(root);
-  const database = await openJournal(folders, settings.database, parts);
+  const services = await wire(options, parts);
+  await resume(services);
+  if (!options.embedder) services.embedder.start();
+  await startWork(services, parts, () => graceMs);
 
+  const running = parts.move();
+  const close = (grace = SHUTDOWN_GRACE_MS): Promise<void> => {
+    graceMs = grace;
+    return running.disposeAsync();
+  };
+  return { ...services, close, [Symbol.asyncDispose]: () => close() };
+}
+
+/** Makes every part, from the store outwards. None of them does anything yet. */
+async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Promise<Services> {
+  const { root, settings, clock = systemClock, probe } = options;
+  const store = await openStore(options, parts);
+  const { database, folders } = store;
   const telemetry = parts.use(await startTelemetry(settings.observability, clock));
+
   const embedder = options.embedder ?? parts.adopt(createEmbedder(settings.embedding), (made) => made.close());
-  const reader = new MemoryReader(
-    database,
-    folders,
-    settings.memory.timezone,
-    settings.index.memory_budget_mb * 2 ** 20,
-  );
   const backend = parts.use(await openVectorBackend(settings, folders, embedder.id));
-  const indexes = new Indexes({ database, folders, reader, embedder, backend });
-  const backfill = new VectorBackfill({ database, folders, indexes, embedder, clock });
-  const retentionMs = settings.memorize.async_queue.row_retention_hours * 3_600_000;
+  const indexes = new Indexes({ ...store, embedder, backend });
+
   const scheduler: Scheduler<Services> = new Scheduler({
     database,
     clock,
@@ -85,82 +90,68 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
     maxConcurrent: settings.ome.max_concurrent_runs,
     timeoutMs: settings.ome.run_timeout_seconds * 1000,
     timezone: settings.memory.timezone,
-    retentionMs,
+    retentionMs: retentionOf(settings),
   });
-  const omeFile = new OmeFile({ path: join(root, "ome.toml"), clock, registry: scheduler.registry, api: strategyApi });
-  const writer = new MemoryWriter({
-    database,
-    folders,
-    reader,
-    clock,
-    probe,
-    settle: scheduler.settle.bind(scheduler),
-  });
-  const cascade = new Cascade({
-    database,
-    folders,
-    reader,
-    writer,
-    clock,
-    settings: settings.cascade,
-    settle: scheduler.settle.bind(scheduler),
-  });
-  const sessions = new Sessions({
-    database,
-    clock,
-    limits: settings.boundary_detection,
-    emit: scheduler.emit.bind(scheduler),
-  });
+  const [emit, settle] = [scheduler.emit.bind(scheduler), scheduler.settle.bind(scheduler)];
+  const writer = new MemoryWriter({ ...store, clock, probe, settle });
   const prompts = new PromptSlots(root);
-  const parser = parts.use(new Parser({ settings, prompts, multimodal: createChatModel(settings.multimodal, clock) }));
-  const uploads = new Uploads(join(folders.state, "uploads"), clock);
+
   const services: Services = {
+    ...store,
     settings,
     clock,
-    folders,
-    keyring: new Keyring(root, clock),
-    database,
-    reader,
-    writer,
-    cascade,
-    sessions,
-    scheduler,
-    omeFile,
     telemetry,
-    chat: createChatModel(settings.llm, clock),
-    prompts,
-    parser,
-    uploads,
     embedder,
     indexes,
-    backfill,
+    scheduler,
+    writer,
+    prompts,
+    keyring: new Keyring(root, clock),
+    cascade: new Cascade({ ...store, writer, clock, settings: settings.cascade, settle }),
+    sessions: new Sessions({ database, clock, limits: settings.boundary_detection, emit }),
+    omeFile: new OmeFile({ path: join(root, "ome.toml"), clock, registry: scheduler.registry, api: strategyApi }),
+    backfill: new VectorBackfill({ database, folders, indexes, embedder, clock }),
+    chat: createChatModel(settings.llm, clock),
+    parser: parts.use(new Parser({ settings, prompts, multimodal: createChatModel(settings.multimodal, clock) })),
+    uploads: new Uploads(join(folders.state, "uploads"), clock),
   };
+  return services;
+}
 
+async function openStore(
+  { root, settings }: EverkeepOptions,
+  parts: AsyncDisposableStack,
+): Promise<Pick<Services, "folders" | "database" | "reader">> {
+  const isShared = settings.database.url !== "";
+  const folders = new Folders(root, isShared);
+  parts.use(lockRoot(folders, isShared));
+  await migrateMarkdown(root);
+  const database = await openJournal(folders, settings.database, parts);
+  const budgetBytes = settings.index.memory_budget_mb * 2 ** 20;
+  return { folders, database, reader: new MemoryReader(database, folders, settings.memory.timezone, budgetBytes) };
+}
+
+/** Picks up what the last process left: its runs, its vectors and its unfinished commits. */
+async function resume({ omeFile, database, scheduler, backfill, writer }: Services): Promise<void> {
   await omeFile.load();
-  await Promise.all([isShared || scheduler.reclaimAll(), backfill.adoptEmbedder(), writer.recover()]);
-  if (!options.embedder) embedder.start();
+  await Promise.all([database.shared || scheduler.reclaimAll(), backfill.adoptEmbedder(), writer.recover()]);
+}
+
+async function startWork(services: Services, parts: AsyncDisposableStack, graceMs: () => number): Promise<void> {
+  const { scheduler, cascade, backfill, sessions, uploads, omeFile, database, clock, settings } = services;
   scheduler.start();
-  parts.defer(() => scheduler.stop(graceMs));
+  parts.defer(() => scheduler.stop(graceMs()));
   await cascade.start();
   parts.defer(() => cascade.stop());
   await moveIn(services);
-  for (
-    const routine of [
-      backfill.routine,
-      sessions.idleSweep,
-      uploads.expiry,
-      omeFile.routine,
-      tombstoneExpiry(database, clock, retentionMs),
-    ]
-  ) {
+  const tombstones = tombstoneExpiry(database, clock, retentionOf(settings));
+  for (const routine of [backfill.routine, sessions.idleSweep, uploads.expiry, omeFile.routine, tombstones]) {
     routine.start();
     parts.defer(() => routine.stop());
   }
+}
 
-  const running = parts.move();
-  const close = (grace = SHUTDOWN_GRACE_MS): Promise<void> => {
-    graceMs = grace;
-    return running.disposeAsync();
-  };
-  return { ...services, close, [Symbol.asyncDispose]: () => close() };
+/** How long finished runs and tombstones are kept. */
+function retentionOf({ memorize }: Settings): number {
+  return memorize.async_queue.row_retention_hours * 3_600_000;
 }
