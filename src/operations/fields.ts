@@ -6,6 +6,7 @@ import { maskSecrets } from "../memory/secrets.ts";
 import type { Settings } from "../settings/schema.ts";
 import { RESERVED_NAME } from "../store/folders.ts";
 import { EverkeepError } from "../support/errors.ts";
+import { truth } from "../support/lenient.ts";
 
 export const MAX_OWNER_ID_LENGTH = 256;
 
@@ -24,6 +25,9 @@ export const ownerFields = { user_id: ownerId.nullish(), agent_id: ownerId.nulli
 
 export const filters = z.record(z.string(), z.unknown()).nullish()
   .describe("A tree of AND, OR and the fields session_id, parent_type, parent_id, timestamp and sender_id");
+
+export const queryText = z.string().min(1).max(65_536);
+export const explainField = truth.default(false).describe("Show each signal's share in each score");
 
 export interface ScopeInput {
   app_id: string;

@@ -1,25 +1,58 @@
 import { z } from "zod";
-import { compileFilter, readInstant } from "../memory/filter.ts";
-import { caseKind, episodeKind, factKind, foresightKind, profileKind, skillKind } from "../memory/kinds/mod.ts";
+import { compileFilter, type Filter, readInstant } from "../memory/filter.ts";
+import {
+  caseKind,
+  episodeKind,
+  factKind,
+  type Foresight,
+  foresightKind,
+  profileKind,
+  skillKind,
+} from "../memory/kinds/mod.ts";
 import { knowledgeSpaceOf } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { formatDate } from "../memory/time.ts";
 import { foresightsInForce, supersessions } from "../memory/visibility.ts";
 import { Context } from "../search/packing.ts";
 import type { Passage } from "../search/passages.ts";
-import { recollect } from "../search/recollection.ts";
+import type { Hit } from "../search/ranker.ts";
+import { recollect, type Recollection } from "../search/recollection.ts";
 import { prepareQuery } from "../search/retrieve.ts";
 import type { Services } from "../services.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { numeric } from "../support/lenient.ts";
-import { filters, hasOneOwner, ONE_OWNER, ownerFields, ownerOf, scopeFields, scopeOf } from "./fields.ts";
+import {
+  explainField,
+  filters,
+  hasOneOwner,
+  ONE_OWNER,
+  ownerFields,
+  ownerOf,
+  queryText,
+  scopeFields,
+  scopeOf,
+} from "./fields.ts";
 import { defineOperation } from "./operation.ts";
-import { explainField, explanation, queryText } from "./search.ts";
+import { explanation } from "./search_results.ts";
 import { Views } from "./views.ts";
 
 const MAX_ITEMS = 100;
 const OWN_KINDS = ["message", "fact", "episode", "profile", "foresight", "agent_case", "agent_skill"] as const;
 const kindSchema = z.enum([...OWN_KINDS, "knowledge"]);
+
+const requestSchema = z.strictObject({
+  ...ownerFields,
+  ...scopeFields,
+  query: queryText,
+  filters,
+  max_tokens: numeric(z.int().min(1)).default(2000),
+  top_k: numeric(z.int().min(1).max(MAX_ITEMS)).nullish(),
+  kinds: z.array(kindSchema).min(1).nullish().describe("All but knowledge by default"),
+  explain: explainField,
+  as_of: z.union([z.number(), z.string()]).nullish().describe("Epoch milliseconds or ISO 8601: what held then"),
+}).refine(hasOneOwner, ONE_OWNER);
+
+type RecallRequest = z.output<typeof requestSchema>;
 
 const itemSchema = z.object({
   kind: kindSchema,
@@ -46,22 +79,20 @@ const NO_ORIGIN = {
   superseded_by: null,
 };
 
+/** What a request lets through. */
+interface Wanted {
+  kinds: readonly string[];
+  filter: Filter | null;
+  /** Infinity for the present. */
+  asOf: number;
+}
+
 export const recall = defineOperation({
   method: "POST",
   path: "/memory/recall",
   summary: "Get context that is ready for a prompt",
   access: "read",
-  input: z.strictObject({
-    ...ownerFields,
-    ...scopeFields,
-    query: queryText,
-    filters,
-    max_tokens: numeric(z.int().min(1)).default(2000),
-    top_k: numeric(z.int().min(1).max(MAX_ITEMS)).nullish(),
-    kinds: z.array(kindSchema).min(1).nullish().describe("All but knowledge by default"),
-    explain: explainField,
-    as_of: z.union([z.number(), z.string()]).nullish().describe("Epoch milliseconds or ISO 8601: what held then"),
-  }).refine(hasOneOwner, ONE_OWNER),
+  input: requestSchema,
   output: z.object({ context: z.string(), tokens: z.int(), items: z.array(itemSchema), notices: z.array(z.string()) }),
   // Knowledge belongs to the whole scope.
   reach: (input) => ({
@@ -72,61 +103,81 @@ export const recall = defineOperation({
   async run(input, call) {
     const { services } = call;
     const zone = services.settings.memory.timezone;
-    const owner = ownerOf(input);
-    const filter = compileFilter(input.filters, zone);
-    const asOf = readInstant(input.as_of ?? Infinity, zone);
-    if (asOf === null) {
-      throw new EverkeepError("INVALID_INPUT", "Input should be epoch milliseconds or ISO 8601: as_of");
-    }
-    const kinds: readonly string[] = input.kinds ?? OWN_KINDS;
-    const asked = { text: input.query, method: "hybrid", now: asOf === Infinity ? undefined : asOf } as const;
-    const radius = input.top_k ? -1 : services.embedder.relatedCosine;
-    const library = kinds.includes("knowledge")
-      ? await prepareQuery(services, knowledgeSpaceOf(scopeOf(input)), asked)
-      : null;
-    const { index: { memory }, rank, notices } = await prepareQuery(services, owner, asked);
-
-    const successors = memory.derived(supersessions);
-    const heldThen = ({ kind, id, facets }: Passage): boolean =>
-      (facets.timestamp ?? 0) <= asOf && !(kind === "fact" && (successors.get(id)?.timestamp ?? NaN) <= asOf);
-    const hits = [
-      ...rank({
-        radius,
-        admits: (passage) => kinds.includes(passage.kind) && heldThen(passage) && (filter?.(passage.facets) ?? true),
-      }),
-      ...library?.rank({ radius, admits: () => true }) ?? [],
-    ].sort((a, b) => b.score - a.score);
-    const profile = memory.all(profileKind).find(({ timestamp }) => kinds.includes("profile") && timestamp <= asOf);
-    const now = asked.now ?? services.clock.now();
-    const inForce =
-      kinds.includes("foresight") && memory.count(foresightKind) > 0 && (input.kinds || foresees(services))
-        ? foresightsInForce(memory, asOf, formatDate(now, zone)).filter((foresight) => filter?.(foresight) ?? true)
-        : [];
-
+    const wanted = wantedBy(input, zone);
+    const { memory, hits, notices } = await rankedFor(services, input, wanted);
+    const profile = memory.all(profileKind).find(({ timestamp }) =>
+      wanted.kinds.includes("profile") && timestamp <= wanted.asOf
+    );
+    const inForce = input.kinds || foresees(services) ? foresightsFor(services, memory, wanted) : [];
     const context = new Context(input.max_tokens, zone);
     const packed = recollect(context, input.query, hits, { profile, inForce }, input.top_k ?? MAX_ITEMS);
-    const views = new Views(memory, call);
-    const items = packed.hits.map(({ hit, text }): RecalledItem => ({
-      ...originOf(memory, views, hit.passage),
-      text,
-      score: hit.score,
-      ...input.explain && { explain: hit.explain() },
-    }));
-    for (const foresight of packed.foresights) {
-      const { text, timestamp, sessionId } = foresight;
-      const origin = { ...NO_ORIGIN, timestamp: views.time(timestamp), session_id: sessionId };
-      items.push({ kind: "foresight", id: views.idOf(foresightKind, foresight), ...origin, text, score: null });
-    }
-    if (packed.profileText) {
-      items.push({ kind: "profile", id: owner.id, ...NO_ORIGIN, text: packed.profileText, score: null });
-    }
-    return { ...context.render(), items, notices: [...new Set([...notices, ...library?.notices ?? []])] };
+    return { ...context.render(), items: itemsIn(packed, memory, new Views(memory, call), input.explain), notices };
   },
 });
+
+function wantedBy({ kinds, filters, as_of }: RecallRequest, zone: string): Wanted {
+  const filter = compileFilter(filters, zone);
+  const asOf = readInstant(as_of ?? Infinity, zone);
+  if (asOf === null) throw new EverkeepError("INVALID_INPUT", "Input should be epoch milliseconds or ISO 8601: as_of");
+  return { kinds: kinds ?? OWN_KINDS, filter, asOf };
+}
+
+/** The owner's passages that held at the time and, if it is wanted, the scope's knowledge. Best first. */
+async function rankedFor(
+  services: Services,
+  request: RecallRequest,
+  { kinds, filter, asOf }: Wanted,
+): Promise<{ memory: OwnerMemory; hits: Hit[]; notices: string[] }> {
+  const asked = { text: request.query, method: "hybrid", now: asOf === Infinity ? undefined : asOf } as const;
+  const radius = request.top_k ? -1 : services.embedder.relatedCosine;
+  const library = kinds.includes("knowledge")
+    ? await prepareQuery(services, knowledgeSpaceOf(scopeOf(request)), asked)
+    : null;
+  const { index: { memory }, rank, notices } = await prepareQuery(services, ownerOf(request), asked);
+  const successors = memory.derived(supersessions);
+  const heldThen = ({ kind, id, facets }: Passage): boolean =>
+    (facets.timestamp ?? 0) <= asOf && !(kind === "fact" && (successors.get(id)?.timestamp ?? NaN) <= asOf);
+  const admits = (passage: Passage): boolean =>
+    kinds.includes(passage.kind) && heldThen(passage) && (filter?.(passage.facets) ?? true);
+  const hits = [...rank({ radius, admits }), ...library?.rank({ radius, admits: () => true }) ?? []];
+  return {
+    memory,
+    hits: hits.sort((a, b) => b.score - a.score),
+    notices: [...new Set([...notices, ...library?.notices ?? []])],
+  };
+}
+
+function foresightsFor(
+  { clock, settings }: Services,
+  memory: OwnerMemory,
+  { kinds, filter, asOf }: Wanted,
+): Foresight[] {
+  if (!kinds.includes("foresight") || memory.count(foresightKind) === 0) return [];
+  const today = formatDate(asOf === Infinity ? clock.now() : asOf, settings.memory.timezone);
+  return foresightsInForce(memory, asOf, today).filter((foresight) => filter?.(foresight) ?? true);
+}
 
 /** While the strategy is off, foresights from earlier times come only when they are asked for by kind. */
 function foresees({ scheduler }: Services): boolean {
   return scheduler.registry.enabled().some(({ name }) => name === "extract_foresight");
+}
+
+function itemsIn(packed: Recollection, memory: OwnerMemory, views: Views, explains: boolean): RecalledItem[] {
+  const items = packed.hits.map(({ hit, text }): RecalledItem => ({
+    ...originOf(memory, views, hit.passage),
+    text,
+    score: hit.score,
+    ...explains && { explain: hit.explain() },
+  }));
+  for (const foresight of packed.foresights) {
+    const { text, timestamp, sessionId } = foresight;
+    const origin = { ...NO_ORIGIN, timestamp: views.time(timestamp), session_id: sessionId };
+    items.push({ kind: "foresight", id: views.idOf(foresightKind, foresight), ...origin, text, score: null });
+  }
+  if (packed.profileText) {
+    items.push({ kind: "profile", id: memory.owner.id, ...NO_ORIGIN, text: packed.profileText, score: null });
+  }
+  return items;
 }
 
 function originOf(memory: OwnerMemory, views: Views, passage: Passage): Omit<RecalledItem, "text" | "score"> {
