@@ -2,7 +2,7 @@
 //
 //   deno run -A scripts/bench/files.ts [day] [edit] [checkout] [owners]
 //
-// It runs in process with a trivial embedder on loopback, so that the cost of embedding hides nothing.
+// It runs in process with made-up vectors, so that the cost of embedding hides nothing.
 
 import { cpSync } from "node:fs";
 import { join } from "node:path";
@@ -14,6 +14,9 @@ import { type Client, createClient } from "../../src/client/mod.ts";
 import { DEFAULT_SCOPE, ownerIn } from "../../src/memory/owner.ts";
 import { loadSettings } from "../../src/settings/load.ts";
 import { markdownFilesIn } from "../../src/store/folders.ts";
+import { folderOf } from "./support/invented.ts";
+import { percentile, until } from "./support/measures.ts";
+import { madeUpEmbedder, quiet } from "./support/servers.ts";
 
 const NOON = Date.UTC(2026, 4, 4, 12);
 const DAY = 86_400_000;
@@ -21,19 +24,10 @@ const PER_FLUSH = 50;
 
 type Opened = AsyncDisposable & { services: Everkeep; client: Client };
 
-const embedder = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
-  const texts: string[] = [(await request.json()).input].flat();
-  return Response.json({ data: texts.map((text, index) => ({ index, embedding: [1, text.length % 7, 2, 3] })) });
-});
+await using embedder = madeUpEmbedder();
 
 async function open(root: string): Promise<Opened> {
-  const embedding = {
-    base_url: `http://127.0.0.1:${embedder.addr.port}`,
-    api_key: "none",
-    model: "none",
-    batch_size: 256,
-  };
-  const services = await openEverkeep({ root, settings: (await loadSettings(root, {}, { embedding })).settings });
+  const services = await openEverkeep({ root, settings: (await loadSettings(root, embedder.env)).settings });
   const client = createClient({ baseUrl: "http://127.0.0.1", fetch: createHandler(services) });
   return { services, client, [Symbol.asyncDispose]: () => services.close() };
 }
@@ -51,17 +45,6 @@ async function remember(client: Client, user: string, first: number, count: numb
   await client.flush({ session_id: `s${first}` });
 }
 
-async function until(check: () => Promise<boolean>, everyMs: number): Promise<void> {
-  while (!await check()) await sleep(everyMs);
-}
-
-function quiet(client: Client): Promise<void> {
-  return until(async () => {
-    const { cascade, index } = await client.health();
-    return cascade.pending + index.pending_vectors === 0;
-  }, 100);
-}
-
 async function finds(client: Client, query: string): Promise<boolean> {
   return (await client.search({ user_id: "ann", query, method: "keyword" })).episodes.length > 0;
 }
@@ -77,10 +60,6 @@ async function measure(name: string, work: () => Promise<unknown>, items = 0): P
   const each = items ? `, ${((user + system) / items).toFixed(0)} µs of CPU each` : "";
   const [wall, cpu] = [performance.now() - started, (user + system) / 1000].map(Math.round);
   console.log(`${name}: ${wall} ms, CPU ${cpu} ms${each}, longest stall ${Math.round(tick())} ms`);
-}
-
-function usersFolder(root: string): string {
-  return join(root, "default_app", "default_project", "users");
 }
 
 const PARTS: Record<string, (root: string) => Promise<void>> = {
@@ -113,7 +92,7 @@ const PARTS: Record<string, (root: string) => Promise<void>> = {
     await using opened = await open(root);
     for (let at = 0; at < 600; at += 20) await remember(opened.client, "ann", at, 20);
     await quiet(opened.client);
-    const path = join(usersFolder(root), "ann", "episodes", "episode-2026-05-04.md");
+    const path = join(folderOf(root, "ann"), "episodes", "episode-2026-05-04.md");
     const original = Deno.readTextFileSync(path);
     const lags: number[] = [];
     for (let take = 0; take < 21; take++) {
@@ -124,15 +103,16 @@ const PARTS: Record<string, (root: string) => Promise<void>> = {
       await until(() => finds(opened.client, `walrus${take}x`), 2);
       lags.push(Math.round(performance.now() - saved));
     }
-    lags.sort((a, b) => a - b);
-    console.log(`From a save until search finds it: median ${lags[10]} ms, most ${lags[20]} ms`);
+    console.log(
+      `From a save until search finds it: median ${percentile(lags, 0.5)} ms, most ${percentile(lags, 1)} ms`,
+    );
   },
 
   async checkout(root) {
     await using opened = await open(root);
     for (let day = 0; day < 1500; day++) await remember(opened.client, "ann", day, 1, NOON - day * DAY);
     await quiet(opened.client);
-    const folder = join(usersFolder(root), "ann");
+    const folder = folderOf(root, "ann");
     const paths = [...markdownFilesIn(folder)].map((path) => join(folder, path));
     for (const path of paths) {
       const text = Deno.readTextFileSync(path);
@@ -152,7 +132,7 @@ const PARTS: Record<string, (root: string) => Promise<void>> = {
       await remember(first.client, "ann", 0, 2);
     }
     for (let at = 1; at < count; at++) {
-      cpSync(join(usersFolder(root), "ann"), join(usersFolder(root), `u${at}`), { recursive: true });
+      cpSync(folderOf(root, "ann"), folderOf(root, `u${at}`), { recursive: true });
     }
     let opened!: Opened;
     await measure(`Open a root with ${count} new owners`, async () => opened = await open(root));
@@ -168,4 +148,3 @@ for (const name of Deno.args.length > 0 ? Deno.args : Object.keys(PARTS)) {
   const root = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "everkeep-" }));
   await PARTS[name](root).finally(() => Deno.remove(root, { recursive: true }));
 }
-await embedder.shutdown();

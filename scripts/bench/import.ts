@@ -4,32 +4,30 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { spawnServer, temporaryRoot } from "../../tests/support/process.ts";
+import { sentence } from "./support/invented.ts";
+import { type Usage, usageOf } from "./support/measures.ts";
 
 const MESSAGES = Number(Deno.args[0] ?? 50_000);
 const PER_CONVERSATION = 20;
-const WORDS = "garden recipe travel budget violin python marathon sister invoice kernel holiday lease the a of my"
-  .split(" ");
 
 function conversation(number: number): object {
   const nodes = Array.from({ length: PER_CONVERSATION }, (_, at) => {
-    const words = Array.from({ length: at % 2 ? 90 : 25 }, () => WORDS[Math.floor(Math.random() * WORDS.length)]);
+    const text = Array.from(
+      { length: at % 2 ? 4 : 1 },
+      (_, part) => sentence((number * PER_CONVERSATION + at) * 4 + part),
+    );
     const message = {
       author: { role: at % 2 ? "assistant" : "user" },
       create_time: 1.6e9 + number * 20_000 + at * 30,
-      content: { content_type: "text", parts: [words.join(" ")] },
+      content: { content_type: "text", parts: [text.join(" ")] },
     };
     return [`n${at}`, { parent: `n${at - 1}`, message }];
   });
   return { id: `c${number}`, current_node: `n${PER_CONVERSATION - 1}`, mapping: Object.fromEntries(nodes) };
 }
 
-function peakMegabytes(pid: number): number {
-  return Math.round(Number(/VmHWM:\s+(\d+)/.exec(Deno.readTextFileSync(`/proc/${pid}/status`))?.[1]) / 1024);
-}
-
-function usageOf(pid: number): string {
-  const [user, system] = Deno.readTextFileSync(`/proc/${pid}/stat`).split(") ")[1].split(" ").slice(11, 13);
-  return `${peakMegabytes(pid)} MB at most, ${(Number(user) + Number(system)) / 100} s of CPU`;
+function described({ peakMb, cpuMs }: Usage): string {
+  return `${peakMb} MB at most, ${cpuMs / 1000} s of CPU`;
 }
 
 using folder = temporaryRoot();
@@ -47,9 +45,10 @@ for (const pass of ["first import", "again"]) {
   let importer = "";
   while (!await Promise.race([child.status, sleep(50)])) {
     try {
-      if (peakMegabytes(child.pid)) importer = usageOf(child.pid);
+      const usage = usageOf(child.pid);
+      if (usage.peakMb) importer = described(usage);
     } catch { /* It has just ended. */ }
   }
   const rate = Math.round(MESSAGES / ((performance.now() - start) / 1000));
-  console.log(`${pass}: ${rate} messages/s; importer ${importer}; server so far ${usageOf(server.pid)}`);
+  console.log(`${pass}: ${rate} messages/s; importer ${importer}; server so far ${described(usageOf(server.pid))}`);
 }

@@ -10,6 +10,7 @@ import { normalized } from "../../src/models/vectors.ts";
 import { settingsSchema } from "../../src/settings/schema.ts";
 import { type Conversation, readConversations } from "../ranking/conversations.ts";
 import { openStore, ownerOf } from "../ranking/store.ts";
+import { msOf, percentile } from "./support/measures.ts";
 
 const COPY_MARK = / \(\d+\)$/;
 const DAY_MS = 86_400_000;
@@ -77,10 +78,6 @@ function grownTo(size: number): Conversation {
 /** The first pass warms up, and the second counts. */
 async function medianMs(ask: (query: string) => Promise<unknown>): Promise<number> {
   const times: number[] = [];
-  for (const query of [...queries, ...queries]) {
-    const started = performance.now();
-    await ask(query);
-    times.push(performance.now() - started);
-  }
-  return Number(times.slice(queries.length).sort((a, b) => a - b)[queries.length >> 1].toFixed(2));
+  for (const query of [...queries, ...queries]) times.push(await msOf(() => ask(query)));
+  return percentile(times.slice(queries.length), 0.5);
 }
