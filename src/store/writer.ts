@@ -48,6 +48,8 @@ export interface WriterParts {
   probe?: Probe;
 }
 
+const FILES_AT_ONCE = 8;
+
 const selectIntent = prepared((sql, { owner }: { owner: string }) =>
   sql.selectFrom("intents").select("body").where("owner", "=", owner)
 );
@@ -132,11 +134,16 @@ export class MemoryWriter {
     const folder = await folders.ensure(owner);
     for (const change of intent.folderChanges ?? []) await changeFolder(folder, change);
     const outcomes: { edit: FileEdit; kind: Kind; written: Written; rewritten: number | undefined }[] = [];
-    for (const edit of intent.edits) {
-      const kind = kindAt(owner.track, edit.path)!;
-      const row = await fileRow(database.sql, key, edit.path);
-      const written = await writeEdit({ kind, owner, folder, path: edit.path, zone }, edit, row, clock.now());
-      outcomes.push({ edit, kind, written, rewritten: written.appended ? row?.rewritten : undefined });
+    for (const edits of sideBySide(owner, intent.edits)) {
+      const writing = edits.map(async (edit) => {
+        const kind = kindAt(owner.track, edit.path)!;
+        const row = await fileRow(database.sql, key, edit.path);
+        const written = await writeEdit({ kind, owner, folder, path: edit.path, zone }, edit, row, clock.now());
+        return { edit, kind, written, rewritten: written.appended ? row?.rewritten : undefined };
+      });
+      // The lock is kept until every write has ended, even if one fails.
+      await Promise.allSettled(writing);
+      outcomes.push(...await Promise.all(writing));
       await probe?.("commit.after_file");
     }
     await database.write(async (tx) => {
@@ -151,5 +158,18 @@ export class MemoryWriter {
       await settle(tx, intent);
     });
     await probe?.("commit.after_catalogue");
+  }
+}
+
+/** Groups edits in order. Whole files of one kind, such as a document's topics, go together and so share their syncs. */
+function* sideBySide({ track }: Owner, edits: FileEdit[]): Generator<FileEdit[]> {
+  const wholeKindOf = ({ path, changes }: FileEdit): Kind | null => {
+    const kind = kindAt(track, path)!;
+    return kind.layout === "file" && changes.at(-1)!.record ? kind : null;
+  };
+  for (let start = 0, end = 1; start < edits.length; start = end++) {
+    const kind = wholeKindOf(edits[start]);
+    while (kind && end < edits.length && end - start < FILES_AT_ONCE && wholeKindOf(edits[end]) === kind) end++;
+    yield edits.slice(start, end);
   }
 }
