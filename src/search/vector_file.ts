@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import { dirname, join } from "node:path";
 import { absent, replaceFile, writeAll } from "../support/files.ts";
 import { digest, randomHex } from "../support/hash.ts";
+import { openOrNull, readRest } from "../support/small_reads.ts";
 import { VectorRecord } from "./vector_record.ts";
 import type { VectorStore } from "./vector_store.ts";
 
@@ -66,16 +67,12 @@ export class VectorFile implements VectorStore {
 
   /** What has not been fetched yet. Null when there is no file of this embedder's. */
   async #tail(): Promise<Tail | null> {
-    using file = await Deno.open(this.#path).catch(absent);
+    using file = openOrNull(this.#path);
     const header = Buffer.alloc(HEADER_BYTES);
     if (file?.readSync(header) !== HEADER_BYTES) return null;
     if (header.toString("hex", 0, WIDTH_AT) !== this.#embedderHash) return null;
     const start = this.#read?.header.equals(header) ? this.#read.end : HEADER_BYTES;
-    const bytes = Buffer.alloc(Math.max(0, file.statSync().size - start));
-    file.seekSync(start, Deno.SeekMode.Start);
-    let filled = 0;
-    for (let count; filled < bytes.length && (count = await file.read(bytes.subarray(filled)));) filled += count;
-    const records = [...VectorRecord.allIn(bytes.subarray(0, filled), header.readUInt32LE(WIDTH_AT))];
+    const records = [...VectorRecord.allIn(await readRest(file, start), header.readUInt32LE(WIDTH_AT))];
     return { header, records, end: records.reduce((end, record) => end + record.bytes.length, start) };
   }
 

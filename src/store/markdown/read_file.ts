@@ -3,8 +3,9 @@ import { join } from "node:path";
 import type { FileKind, Kind, LogKind, LogRecord, MemoryRecord } from "../../memory/kinds/kind.ts";
 import type { Owner } from "../../memory/owner.ts";
 import { messageOf } from "../../support/errors.ts";
-import { absent, decodeText } from "../../support/files.ts";
+import { decodeText } from "../../support/files.ts";
 import { forEachPaced } from "../../support/pacing.ts";
+import { openOrNull, readRest } from "../../support/small_reads.ts";
 import { checksumOf } from "./checksum.ts";
 import { piecesOf, readEntry, spansIn, unpadded } from "./entries.ts";
 import { flatValues, type SplitFile, splitFrontMatter } from "./front_matter.ts";
@@ -44,7 +45,8 @@ export function parsedAs(records: MemoryRecord[], problems: Problem[] = []): Par
 export async function readRecords(file: MemoryFile): Promise<ParsedFile> {
   let bytes: Uint8Array | null;
   try {
-    bytes = await Deno.readFile(join(file.folder, file.path)).catch(absent);
+    using opened = openOrNull(join(file.folder, file.path));
+    bytes = opened && await readRest(opened);
   } catch (error) {
     if (!(error instanceof Deno.errors.PermissionDenied || error instanceof Deno.errors.IsADirectory)) throw error;
     return parsedAs([], [{ line: 1, message: `it cannot be opened: ${error.name}`, unreadable: true }]);
