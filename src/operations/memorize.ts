@@ -10,6 +10,7 @@ import type { Owner, Session } from "../memory/owner.ts";
 import type { Transaction } from "../store/database.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { truth } from "../support/lenient.ts";
+import { CLOSED_CELLS, RUNS } from "./backlog.ts";
 import { isSdkRequest } from "./dialect.ts";
 import { cellsToTell, leftVerbatim, promptsField, verbatimField } from "./chat_state.ts";
 import { checkedOwner, scopeFields, scopeOf, sessionId, sessionOf } from "./fields.ts";
@@ -70,7 +71,16 @@ export const add = defineOperation({
         session,
         "memory_add",
         queued ? "always" : "behind others",
-        (tx) => sessions.add(tx, session, incoming, { deferred, urgent: !queued, restore: input.restore }),
+        async (tx) => {
+          const runIds = await sessions.add(tx, session, incoming, {
+            deferred,
+            urgent: !queued,
+            restore: input.restore,
+          });
+          // Any other add is held back by waiting for its episodes, or by its task.
+          if (deferred && runIds.length > 0) await CLOSED_CELLS.admit(tx.sql, settings);
+          return runIds;
+        },
       );
     });
     const message_count = input.messages.length;
@@ -139,6 +149,7 @@ function apply(
       );
     }
     const runIds = await change(tx);
+    if (runIds.length > 0) await RUNS.admit(tx.sql, call.services.settings);
     const cells = await cellsToTell(call.services, tx, runIds);
     const ahead = await unfinishedTasks(tx.sql, session);
     if (tasking === "never" || (tasking === "behind others" && ahead === 0)) return { runIds, cells, pending: null };

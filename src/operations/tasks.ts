@@ -1,16 +1,13 @@
 // A task is a run that a caller can follow by the request id of its 202.
 
-import type { SelectQueryBuilder } from "kysely";
 import { soleOwner } from "../access/grant.ts";
 import { ownerKey, scopeKey, type Session, sessionKey } from "../memory/owner.ts";
 import { unfinishedWithKey } from "../ome/run_keys.ts";
 import type { Strategy } from "../ome/strategy.ts";
 import type { Services } from "../services.ts";
-import type { Settings } from "../settings/schema.ts";
 import type { Sql, Transaction } from "../store/database.ts";
-import { prepared } from "../store/prepared.ts";
-import type { Tables } from "../store/tables.ts";
-import { EverkeepError } from "../support/errors.ts";
+import { saturated } from "../support/errors.ts";
+import { pendingTasks, TASKS } from "./backlog.ts";
 import type { Call } from "./operation.ts";
 
 export type TaskType = "memory_add" | "memory_flush";
@@ -53,16 +50,11 @@ export async function queueTask(
   payload: AwaitedEpisodes,
   { ahead, mayRefuse }: { ahead: number; mayRefuse: boolean },
 ): Promise<void> {
-  const { max_pending_per_session, max_pending_total } = settings.memorize.async_queue;
   const finished = ahead === 0 && payload.runIds.length === 0;
   if (!finished && mayRefuse) {
-    const refuse = (message: string): never => {
-      throw new EverkeepError("QUEUE_SATURATED", `${message}; nothing was stored, so send it again shortly`, {
-        retryAfterMs: 1000,
-      });
-    };
-    if (ahead >= max_pending_per_session) refuse(`The session has ${ahead} unfinished tasks`);
-    if (!await hasRoom(tx.sql, settings)) refuse(`The queue has ${max_pending_total} unfinished tasks`);
+    const { max_pending_per_session } = settings.memorize.async_queue;
+    if (ahead >= max_pending_per_session) throw saturated(`The session has ${ahead} unfinished tasks`);
+    await TASKS.admit(tx.sql, settings);
   }
   const caller = soleOwner(grant);
   await scheduler.enqueue(tx, awaitEpisodes, { ...payload, owner: caller ? ownerKey(caller) : undefined }, {
@@ -71,26 +63,6 @@ export async function queueTask(
     after: payload.runIds,
     finished,
   });
-}
-
-function pendingTasks(sql: Sql): SelectQueryBuilder<Tables, "runs", object> {
-  return sql.selectFrom("runs").where("task_type", "is not", null).where("status", "in", ["queued", "running"]);
-}
-
-const countPending = prepared((sql) => pendingTasks(sql).select(({ fn }) => fn.countAll<number>().as("pending")));
-
-/** For each server, how many more tasks it may queue before it counts them again. */
-const allowances = new WeakMap<Settings, number>();
-
-/** Counting takes time in proportion to the queue, so one count serves many tasks while the limit is far off. */
-async function hasRoom(sql: Sql, settings: Settings): Promise<boolean> {
-  let allowance = allowances.get(settings) ?? 0;
-  if (allowance <= 0) {
-    const [{ pending }] = await countPending(sql, {});
-    allowance = Math.ceil((settings.memorize.async_queue.max_pending_total - pending) / 100);
-  }
-  allowances.set(settings, allowance - 1);
-  return allowance > 0;
 }
 
 export function queueState(sql: Sql): Promise<{ pending: number; oldest: number | null }> {

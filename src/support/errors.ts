@@ -36,6 +36,12 @@ export class EverkeepError extends Error {
   }
 }
 
+export function saturated(cause: string): EverkeepError {
+  return new EverkeepError("QUEUE_SATURATED", `${cause}; nothing was stored, so send it again shortly`, {
+    retryAfterMs: 1000,
+  });
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
