@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { MAX_REQUESTS } from "../src/http/in_flight.ts";
 import { eventually, said, T0, TestServer } from "./support/server.ts";
 import { scriptedModel } from "./support/scripted_model.ts";
 
@@ -26,3 +27,28 @@ Deno.test("deferred adds are refused once too many cells wait for episodes, and 
   await eventually(async () => assert.equal((await server.episodes("ann")).length, accepted));
   assert.equal((await add(accepted)).status, 200);
 });
+
+for (const [what, count, bytes] of [["requests", MAX_REQUESTS, 2], ["large bodies", 16, 2 ** 24]] as const) {
+  Deno.test(`too many ${what} at once are refused, until some end`, async () => {
+    await using server = await TestServer.start();
+    const mayEnd = Promise.withResolvers<void>();
+    const send = (sent: Promise<void>) =>
+      server.handler(
+        new Request("http://127.0.0.1/api/v2/memory/flush", {
+          method: "POST",
+          headers: { "content-length": String(bytes) },
+          body: new ReadableStream({ start: (stream) => sent.then(() => stream.close()) }),
+        }),
+      );
+    const held = Array.from({ length: count }, () => send(mayEnd.promise));
+
+    const refused = await send(Promise.resolve());
+    assert.deepEqual([refused.status, refused.headers.get("retry-after")], [429, "1"]);
+    assert.equal((await server.health()).status, "ok");
+    assert.equal((await server.post("flush", { session_id: "s" })).status, what === "requests" ? 429 : 200);
+
+    mayEnd.resolve();
+    assert.deepEqual(new Set((await Promise.all(held)).map(({ status }) => status)), new Set([422]));
+    assert.equal((await send(Promise.resolve())).status, 422);
+  });
+}

@@ -9,6 +9,7 @@ import { EverkeepError } from "../support/errors.ts";
 import { randomHex } from "../support/hash.ts";
 import { parseJson, readBody } from "./body.ts";
 import { addConsoleRoutes } from "./console_routes.ts";
+import { InFlight } from "./in_flight.ts";
 import { inputOf } from "./input.ts";
 import { openApiDocument } from "./openapi.ts";
 import { checkHost, checkOrigin } from "./origin_guard.ts";
@@ -28,6 +29,7 @@ export function createHandler(services: Services): Handler {
   const app = routes((request) => handler(request));
   const lobby = routesForStrangers();
   const templateOf = templateFinder(app.routes);
+  const inFlight = new InFlight();
 
   function dispatch(request: Request, call: Call, needsKey: boolean): Response | Promise<Response> {
     if (!needsKey) return app.fetch(request, { ...call, grant: UNLIMITED });
@@ -53,6 +55,17 @@ export function createHandler(services: Services): Handler {
     }
   }
 
+  async function respondIfRoom(request: Request, call: Call): Promise<Response> {
+    try {
+      using _place = inFlight.enter(request);
+      return await respond(request, call);
+    } catch (refusal) {
+      // A client that is still sending would see a reset in place of the answer.
+      await request.body?.pipeTo(new WritableStream()).catch(() => {});
+      return errorResponse(call, pathOf(request), refusal);
+    }
+  }
+
   const handler: Handler = (request) => {
     const { headers } = request;
     const requestId = randomHex();
@@ -66,7 +79,7 @@ export function createHandler(services: Services): Handler {
     const path = templateOf(pathOf(request)) ?? "{unmatched}";
     if (UNOBSERVED.has(path)) return respond(request, call);
     const method = METHODS.has(request.method) ? request.method : "OTHER";
-    return telemetry.request({ requestId, method, path, headers }, () => respond(request, call));
+    return telemetry.request({ requestId, method, path, headers }, () => respondIfRoom(request, call));
   };
   return handler;
 }
