@@ -13,6 +13,15 @@ export async function forEachPaced<T>(items: Iterable<T>, visit: (item: T) => vo
   }
 }
 
+let sharedSliceEnd = 0;
+
+/** For the steps of a loop that awaits only what answers at once: pauses if no such step has for a slice. */
+export async function giveWay(): Promise<void> {
+  if (performance.now() < sharedSliceEnd) return;
+  await setImmediate();
+  sharedSliceEnd = performance.now() + SLICE_MS;
+}
+
 /** Waits for `work` for at most `ms` of real time, and says whether it ended. The work goes on either way. */
 export async function endsWithin(ms: number, work: Promise<unknown>): Promise<boolean> {
   const late = Promise.withResolvers<boolean>();

@@ -1,13 +1,10 @@
 // Handing a read to another thread costs many times what reading a small file does, and an owner has many small files.
 
 import { Buffer } from "node:buffer";
-import { setImmediate } from "node:timers/promises";
 import { absent } from "./files.ts";
+import { giveWay } from "./pacing.ts";
 
 const SMALL_BYTES = 2 ** 18;
-const SLICE_MS = 2;
-
-let sliceEnd = 0;
 
 /** Null if there is no such file. */
 export function openOrNull(path: string): Deno.FsFile | null {
@@ -20,10 +17,7 @@ export function openOrNull(path: string): Deno.FsFile | null {
 
 /** Reads from `start` to the end. It pauses now and then, so that a loop over many files lets other requests in. */
 export async function readRest(file: Deno.FsFile, start = 0): Promise<Buffer> {
-  if (performance.now() > sliceEnd) {
-    await setImmediate();
-    sliceEnd = performance.now() + SLICE_MS;
-  }
+  await giveWay();
   const bytes = Buffer.alloc(Math.max(0, file.statSync().size - start));
   file.seekSync(start, Deno.SeekMode.Start);
   let filled = 0;

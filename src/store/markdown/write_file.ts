@@ -141,9 +141,11 @@ function withCounters(yaml: string, mark: number, now: number): string | null {
 async function removeFile(folder: string, path: string): Promise<void> {
   await Deno.remove(path).catch(absent);
   let parent = dirname(path);
-  while (parent !== folder && (!statOrNull(parent) || [...Deno.readDirSync(parent)].length === 0)) {
-    await Deno.remove(parent).catch(absent);
-    parent = dirname(parent);
-  }
+  while (parent !== folder && await removeIfEmpty(parent)) parent = dirname(parent);
   await syncFolder(parent);
+}
+
+/** Listing the folder to see would make the removal of all its files quadratic. */
+function removeIfEmpty(folder: string): Promise<boolean> {
+  return Deno.remove(folder).then(() => true, () => !statOrNull(folder));
 }
