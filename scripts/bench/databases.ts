@@ -3,7 +3,6 @@
 //   source .ci/postgres.sh && deno run -A scripts/bench/databases.ts [owners = 200] [messages each = 60] [seconds = 5]
 
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { forEachConcurrently } from "../../src/support/batches.ts";
 import { type Node, spawnNodes } from "../../tests/services/support/nodes.ts";
@@ -11,35 +10,21 @@ import { PostgresServer } from "../../tests/services/support/postgres_server.ts"
 import { queryPostgres } from "../../tests/support/postgres.ts";
 import { temporaryRoot } from "../../tests/support/process.ts";
 import { said, T0 } from "../../tests/support/server.ts";
+import { question, sentence } from "./support/invented.ts";
+import { bytesUnder, childrenOf, rounded, usageOf } from "./support/measures.ts";
 
 const [owners = 200, messagesEach = 60, seconds = 5] = Deno.args.map(Number);
 const CLIENTS = 16;
 /** A session, which makes one episode and one day's files. */
 const MESSAGES_A_DAY = 20;
-const SUBJECTS = "garden bicycle sister piano lisbon recipe invoice puppy marathon landlord dentist novel".split(" ");
-const TICK_MS = 10;
 
 type Figures = Record<string, number>;
 
 let serial = 0;
 
-function sentence(): string {
-  const [one, other] = [serial++, serial >> 4].map((at) => SUBJECTS[at % SUBJECTS.length]);
-  return `I spent most of week ${serial} thinking about the ${one}, although I had promised to deal with the ${other} ` +
-    "before my friends came to stay for the holidays.";
-}
-
-/** The processor time that a process and its children have used, in ms. Linux only. */
+/** The processor time that a process and its children have used, in ms. */
 function cpuOf(pid: number): number {
-  const processes = [...Deno.readDirSync("/proc")].filter(({ name }) => Number(name)).flatMap(({ name }) => {
-    try {
-      return [{ id: Number(name), stat: Deno.readTextFileSync(`/proc/${name}/stat`).split(") ")[1].split(" ") }];
-    } catch {
-      return [];
-    }
-  });
-  return processes.filter(({ id, stat }) => id === pid || Number(stat[1]) === pid)
-    .flatMap(({ stat }) => stat.slice(11, 15)).reduce((sum, ticks) => sum + Number(ticks) * TICK_MS, 0);
+  return [pid, ...childrenOf(pid)].reduce((sum, each) => sum + usageOf(each).cpuMs, 0);
 }
 
 class Deployment {
@@ -74,8 +59,8 @@ class Deployment {
         for (let turn = 0; turn < MESSAGES_A_DAY; turn += 2) {
           const at = T0 + day * 86_400_000 + turn * 1000;
           const messages = [
-            said(`user${owner}`, sentence(), at),
-            said("bot", sentence(), at + 1, { role: "assistant" }),
+            said(`user${owner}`, sentence(serial++), at),
+            said("bot", sentence(serial++), at + 1, { role: "assistant" }),
           ];
           await this.call(owner, "add", { session_id, messages });
         }
@@ -97,12 +82,7 @@ class Deployment {
 }
 
 async function storage(root: string, url: string): Promise<Figures> {
-  const files = readdirSync(root, { recursive: true }).map((path) => ({
-    path: String(path),
-    size: Deno.statSync(join(root, String(path))).size,
-  }));
-  const bytesOf = (pattern: RegExp): number =>
-    files.reduce((sum, { path, size }) => sum + (pattern.test(path) ? size : 0), 0);
+  const bytesOf = (pattern: RegExp): number => bytesUnder(root, pattern);
   const tables = "select sum(pg_total_relation_size(relid)) as bytes from pg_stat_user_tables";
   if (url) await queryPostgres(url, "vacuum full");
   const messages = owners * messagesEach;
@@ -111,7 +91,7 @@ async function storage(root: string, url: string): Promise<Figures> {
     "bytes a message: vectors": bytesOf(/vectors\.bin$/) / messages,
     "bytes a message: database": (url ? (await queryPostgres(url, tables))[0].bytes : bytesOf(/journal\.db$/)) /
       messages,
-    "files and folders an owner": files.length / owners,
+    "files and folders an owner": readdirSync(root, { recursive: true }).length / owners,
   };
 }
 
@@ -122,9 +102,12 @@ async function measure(nodeCount: number, onPostgres: boolean): Promise<Figures>
   const deployment = new Deployment(nodes, postgres);
   const search = (owner: number): object => ({
     user_id: `user${owner}`,
-    query: `When was the ${SUBJECTS[serial++ % 12]} due?`,
+    query: question(serial++),
   });
-  const add = (owner: number): object => ({ session_id: `open${owner}`, messages: [said(`user${owner}`, sentence())] });
+  const add = (owner: number): object => ({
+    session_id: `open${owner}`,
+    messages: [said(`user${owner}`, sentence(serial++))],
+  });
   const figures = {
     ...await deployment.cost("message, to episode and vector", () => deployment.seed()),
     ...await storage(root.path, postgres?.url ?? ""),
@@ -140,5 +123,5 @@ async function measure(nodeCount: number, onPostgres: boolean): Promise<Figures>
 const columns = [await measure(1, false), await measure(1, true), await measure(3, true)];
 console.log("| Measure | SQLite | PostgreSQL, 1 node | PostgreSQL, 3 nodes |\n|---|---|---|---|");
 for (const name of Object.keys(columns[0])) {
-  console.log(`| ${name} | ${columns.map((figures) => Number(figures[name].toPrecision(3))).join(" | ")} |`);
+  console.log(`| ${name} | ${columns.map((figures) => rounded(figures[name])).join(" | ")} |`);
 }

@@ -4,7 +4,7 @@
 //
 // The root is written as markdown, and the vectors are made up.
 
-import { forEachConcurrently } from "../../src/support/pacing.ts";
+import { forEachConcurrently } from "../../src/support/batches.ts";
 import { temporaryRoot } from "../../tests/support/process.ts";
 import { question, writeHistory } from "./support/invented.ts";
 import { bytesUnder, msOf, percentile, rounded, usageOf } from "./support/measures.ts";
