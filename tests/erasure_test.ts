@@ -4,6 +4,7 @@ import { DEFAULT_SCOPE, ownerIn } from "../src/memory/owner.ts";
 import { liveEpisodes } from "../src/memory/visibility.ts";
 import { CRASH_POINTS } from "../src/support/probe.ts";
 import { echoModel, task } from "./support/echo_model.ts";
+import { editFile, EPISODES, episodeTexts } from "./support/edits.ts";
 import { spawnServer, temporaryRoot } from "./support/process.ts";
 import { SDK } from "./support/sdk.ts";
 import { answered, DAY, eventually, filesHolding, said, T0, TestServer } from "./support/server.ts";
@@ -306,6 +307,36 @@ Deno.test("a damaged file is named and holds an erasure up until it is mended, a
   assert.deepEqual([status, /episode-2026-05-04\.md/.test(error.message)], [503, true]);
   Deno.writeTextFileSync(path, sound);
   await eventually(() => assertGone(server, "Zanzibar"));
+});
+
+Deno.test("an erasure takes the entries that are damaged or copied too, and only its own", async () => {
+  await using server = await TestServer.start();
+  for (const word of ["Zanzibar", "Oslo", "Lima"]) await server.remember(word.toUpperCase(), [said("ann", word)]);
+  const path = server.pathOf("ann", EPISODES);
+  editFile(path, (text) => text.replaceAll(/<!-- \/entry:ep_20260504_0000000[12] -->\n/g, ""));
+  await server.services.cascade.sync();
+  await erase(server, "delete", { session_id: "ZANZIBAR" });
+  await assertGone(server, "Zanzibar");
+  assert.ok(server.filesHolding("Oslo").includes(path));
+
+  Deno.copyFileSync(path, path.replace("05-04.md", "05-05.md"));
+  await server.services.cascade.sync();
+  await erase(server, "delete", { session_id: "LIMA" });
+  await assertGone(server, "Lima");
+  assert.deepEqual(await episodeTexts(server, "ann"), []);
+});
+
+Deno.test("erasing one's copy of someone else's session changes nothing", async () => {
+  await using model = echoModel();
+  await using server = await TestServer.start({ llm: model.settings });
+  await server.remember("anns", task("ann", "Zanzibar"));
+  await server.settled();
+  // As in a case from EverOS, which does not say whose it is.
+  const [cases] = server.filesHolding("**user_ids**");
+  editFile(cases, (text) => text.replace(/\*\*user_ids.*\n/, ""));
+  await server.services.cascade.sync();
+  assert.equal((await erase(server, "delete", { user_id: "bob", session_id: "anns" })).count, 0);
+  assert.ok(server.filesHolding("Zanzibar").includes(cases));
 });
 
 Deno.test("delete refuses to guess what is meant", async () => {

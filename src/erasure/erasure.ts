@@ -47,8 +47,10 @@ export class Erasure {
   async #survey(): Promise<{ sessions: Session[]; holders: Owner[] }> {
     const { target, services: { database: { sql } } } = this;
     if ("session" in target) {
-      const holders = target.owner ? [target.owner] : (await holdersOfSession(sql, target.session)).map(ownerOfKey);
-      return { sessions: [target.session], holders };
+      const keys = await holdersOfSession(sql, target.session);
+      if (!target.owner) return { sessions: [target.session], holders: keys.map(ownerOfKey) };
+      // Naming someone else's session must not reach its cases, uploads or runs.
+      return { sessions: keys.includes(ownerKey(target.owner)) ? [target.session] : [], holders: [target.owner] };
     }
     const cells = target.what === "records" ? target.ids : undefined;
     return { sessions: await sessionsHeldBy(sql, ownerKey(target.owner), cells), holders: [target.owner] };

@@ -6,7 +6,7 @@ import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { sourcesOf } from "../memory/visibility.ts";
 import type { Services } from "../services.ts";
 import { bury } from "../sessions/tombstones.ts";
-import { dropDeletedFiles, dropOwner } from "../store/catalogue.ts";
+import { dropDeletedFiles, dropOwner, filesChangedSince } from "../store/catalogue.ts";
 import type { Transaction } from "../store/database.ts";
 import type { Draft } from "../store/draft.ts";
 import { dropHolder } from "../store/holders.ts";
@@ -19,6 +19,7 @@ import { purgeRuns } from "./from_runs.ts";
 import type { Picks } from "./picks.ts";
 import { type Steps, writeEach } from "./steps.ts";
 import { sessionNamed, type Target } from "./target.ts";
+import { eraseUnserved } from "./unserved_entries.ts";
 
 const MESSAGES_PER_BURIAL = 100;
 
@@ -79,13 +80,16 @@ export class OwnerErasure {
   }
 
   async #plan(draft: Draft, picks: Picks): Promise<Loss> {
-    const { owner, target, services: { clock, settings, folders } } = this;
+    const { owner, target, services: { clock, settings, folders, database } } = this;
+    const folder = folders.find(owner);
     // A crash in the middle of a rewrite leaves a copy of the file.
-    await removeTemporaryFiles(folders.find(owner));
+    await removeTemporaryFiles(folder);
     const memory = await draft.memory();
     const fallout = new Fallout(memory, picks);
     const circumstances = { now: clock.now(), zone: settings.memory.timezone, sparesSkills: target.what === "session" };
     const { counts, retold } = await new FileErasure(draft, memory, fallout, circumstances).fillDraft();
+    const files = await filesChangedSince(database.sql, { owner: this.#key, version: -1 });
+    if (folder) await eraseUnserved(draft, { folder, files, fallout, picks });
 
     const sources = fallout.of(sourceKind);
     for (const burial of this.#burials(memory, sources)) draft.transact(burial);

@@ -72,6 +72,11 @@ export class Draft {
     return path !== undefined;
   }
 
+  /** For an entry that is not served: a damaged one, or a second copy. */
+  removeFrom(kind: LogKind, path: string, id: string): Promise<void> {
+    return this.#change(kind, path, { id, record: null });
+  }
+
   hasFile(path: string): boolean {
     return this.folder !== null && statOrNull(join(this.folder, path)) !== null;
   }
