@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { spawnServer, temporaryRoot } from "./support/process.ts";
 import { said, T0, TestServer } from "./support/server.ts";
 
 const FORGED =
@@ -36,6 +38,7 @@ Deno.test("half an emoji becomes U+FFFD", async () => {
 Deno.test("odd ids are read back exactly and never mixed, even on a case-insensitive disk", async () => {
   await using server = await TestServer.start();
   const ids = ["team-7", "user:42", "user%3A42", "007", "Ann", "ann", "a, b", " x ", "李".repeat(200), "no"];
+  ids.push("__proto__", "a\0b", "\n", ".id.md");
   for (const id of ids) await server.remember(" s1 ", [said(id, `I am ${id}.`)]);
   await server.restart();
   for (const id of ids) {
@@ -152,4 +155,40 @@ Deno.test("a foreign Host or Origin is 403 unless listed, and a stranger sees no
   for (const host of ["memory.example:80", "localhost:8000", "[::1]:8000"]) assert.equal(await status({ host }), 200);
   await server.add("s", [said("ann", "private")]);
   assert.deepEqual(await server.buffered("bob", "s"), []);
+});
+
+Deno.test("over a real connection, a body may be chunked, and one that is cut or not UTF-8 stores nothing", async () => {
+  using root = temporaryRoot();
+  await using server = await spawnServer(root.path, { EVEROS_API__MAX_BODY_BYTES: "1000" });
+  const post = async (verb: string, body: BodyInit) => {
+    const response = await fetch(`${server.url}/api/v2/memory/${verb}`, { method: "POST", body });
+    return { status: response.status, ...await response.json() };
+  };
+  const adding = (text: string) => JSON.stringify({ session_id: "s", messages: [said("ann", text)] });
+  const chunked = (text: string) => new Blob([text]).stream();
+
+  for (const framing of ["content-length: 900\r\n\r\n", "transfer-encoding: chunked\r\n\r\nff\r\n"]) {
+    using connection = await Deno.connect({ hostname: "127.0.0.1", port: Number(new URL(server.url).port) });
+    await connection.write(
+      Buffer.from(`POST /api/v2/memory/add HTTP/1.1\r\nhost: localhost\r\n${framing}${adding("cut")}`),
+    );
+  }
+  assert.match((await post("add", Buffer.from(adding("café"), "latin1"))).error.message, /not UTF-8/);
+  assert.equal((await post("add", chunked(adding("long").padEnd(1001)))).status, 413);
+  assert.equal((await post("add", chunked(`\ufeff${adding("café")}`))).status, 200);
+
+  const query = { user_id: "ann", query: "x", method: "keyword", filters: { session_id: "s" } };
+  const { data } = await post("search", JSON.stringify(query));
+  assert.deepEqual(data.unprocessed_messages.map(({ content }: { content: string }) => content), ["café"]);
+  await server.stop();
+  assert.doesNotMatch(server.log(), /A request failed/);
+});
+
+Deno.test("a path that no disk could hold is 422, and a long key is not echoed whole", async () => {
+  await using server = await TestServer.start();
+  for (const path of ["a\0b", "x".repeat(256), "x/".repeat(2000)]) {
+    assert.equal((await server.request("POST", "/api/v2/cascade/sync", { path })).status, 422);
+  }
+  const { error } = await server.post("get", { user_id: "a", memory_type: "episode", ["x".repeat(1e6)]: 1 });
+  assert.equal(error.message.length, 4000);
 });
