@@ -1,7 +1,6 @@
 import { join, relative, resolve, sep } from "node:path";
 import { z } from "zod";
 import { damageIn, recordCounts } from "../cascade/report.ts";
-import type { Services } from "../services.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { isPossiblePath } from "../support/paths.ts";
 import { absent } from "../support/files.ts";
@@ -9,48 +8,7 @@ import { randomHex } from "../support/hash.ts";
 import { truth } from "../support/lenient.ts";
 import { defineOperation } from "./operation.ts";
 
-const FILES_IN_HEALTH = 20;
 const FILES_IN_STATUS = 1000;
-
-const counts = z.record(z.string(), z.int());
-
-export const cascadeHealthSchema = z.object({
-  healthy: z.boolean(),
-  reasons: z.array(z.string()),
-  pending: z.int(),
-  failed_permanent: z.int().describe("Files that a person has to mend"),
-  failed_retryable: z.int().describe("Owners whose files could not be checked this time"),
-  drain_consecutive_failures: z.int(),
-  unrecoverable_total: z.int(),
-  optimize_failure_streak: z.int(),
-  prune_stale_seconds: z.number(),
-  index_rows: counts.describe("Records of each kind, as of the last scan"),
-  index_emptied: z.boolean(),
-});
-
-export async function cascadeHealth(
-  { cascade, database, folders }: Services,
-): Promise<z.output<typeof cascadeHealthSchema>> {
-  const { files, problems } = await damageIn(database.sql, folders, FILES_IN_HEALTH);
-  const reasons = [
-    ...problems.map(({ file, line, message }) => `${file}: line ${line}: ${message}`),
-    ...[...cascade.failures.values()].slice(0, FILES_IN_HEALTH),
-  ];
-  return {
-    healthy: reasons.length === 0,
-    reasons,
-    pending: cascade.pending,
-    failed_permanent: files,
-    failed_retryable: cascade.failures.size,
-    index_rows: cascade.counts,
-    // These describe EverOS's indexer and its tables, which have no counterpart here. Its clients expect them.
-    drain_consecutive_failures: 0,
-    unrecoverable_total: 0,
-    optimize_failure_streak: 0,
-    prune_stale_seconds: 0,
-    index_emptied: false,
-  };
-}
 
 export const cascadeStatus = defineOperation({
   method: "GET",
@@ -62,7 +20,7 @@ export const cascadeStatus = defineOperation({
     watching: z.boolean().describe("If not, edits by hand wait for the next scan"),
     pending: z.int(),
     pending_vectors: z.int(),
-    records: counts,
+    records: z.record(z.string(), z.int()),
     damaged_files: z.int(),
     problems: z.array(z.object({ file: z.string(), line: z.int(), message: z.string(), unreadable: z.boolean() })),
     failures: z.array(z.string()),

@@ -29,6 +29,9 @@ export const filters = z.record(z.string(), z.unknown()).nullish()
 export const queryText = z.string().min(1).max(65_536);
 export const explainField = truth.default(false).describe("Show each signal's share in each score");
 
+export const promptsField = z.record(z.string().max(64), z.string().max(20_000)).optional()
+  .describe("Prompt templates for this call, by slot");
+
 export interface ScopeInput {
   app_id: string;
   project_id: string;

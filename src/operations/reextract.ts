@@ -9,8 +9,7 @@ import { factsOf, liveEpisodes } from "../memory/visibility.ts";
 import { allUsers } from "../store/users.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { truth } from "../support/lenient.ts";
-import { promptsField } from "./chat_state.ts";
-import { checkedOwner, ownerId, scopeFields, scopeOf, sessionId } from "./fields.ts";
+import { checkedOwner, ownerId, promptsField, scopeFields, scopeOf, sessionId } from "./fields.ts";
 import { defineOperation } from "./operation.ts";
 
 /** Instructions, with the known facts or the profile. */
