@@ -21,3 +21,20 @@ export function checkOrigin(origin: string, host: string, { allowed_origins }: S
   if (isListed || origin === `http://${host}` || origin === `https://${host}`) return;
   throw new EverkeepError("FORBIDDEN", "This Origin is not served; list it in [api] allowed_origins");
 }
+
+export function preflight({ headers }: Request): Response {
+  return new Response(null, {
+    status: 204,
+    headers: {
+      "access-control-allow-methods": "GET, POST, PUT, PATCH, DELETE",
+      "access-control-allow-headers": headers.get("access-control-request-headers") ?? "",
+    },
+  });
+}
+
+export function sharedWith(origin: string, response: Response): Response {
+  response.headers.set("access-control-allow-origin", origin);
+  response.headers.set("access-control-expose-headers", "x-request-id, retry-after");
+  response.headers.append("vary", "origin");
+  return response;
+}
