@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { counted } from "./output.ts";
-import { Progress } from "./progress.ts";
-import { commandOnRoot, rootOf, type RootOptions } from "./shared.ts";
+import { counted } from "../output.ts";
+import { Progress } from "../progress.ts";
+import { commandOnRoot, rootOf, type RootOptions } from "../shared.ts";
 
 export function backupCommand(): Command {
   return commandOnRoot("backup", "copy a root as it is at one moment, also while its server runs")
     .argument("<folder>", "a new folder outside the root")
     .action(async (folder: string, options: RootOptions) => {
-      const { backUp } = await import("../portability/backup.ts");
+      const { backUp } = await import("../../portability/backup.ts");
       const files = await showing("Backing up", (onFile) => backUp(rootOf(options), resolve(folder), onFile));
       console.log("Backed up %s to %s", counted(files, "file"), resolve(folder));
     });
@@ -18,7 +18,7 @@ export function restoreCommand(): Command {
   return commandOnRoot("restore", "check a backup and make a new root from it")
     .argument("<folder>", "what `everkeep backup` wrote")
     .action(async (folder: string, options: RootOptions) => {
-      const { restore } = await import("../portability/backup.ts");
+      const { restore } = await import("../../portability/backup.ts");
       const files = await showing("Restoring", (onFile) => restore(resolve(folder), rootOf(options), onFile));
       console.log("Restored %s to %s", counted(files, "file"), rootOf(options));
     });

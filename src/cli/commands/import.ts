@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import type { ImportReport } from "../importers/mod.ts";
-import { finishRuns, finishVectors } from "./background.ts";
-import { assistantIdOf, connect, ownerCommand, type OwnerOptions, scopeOf, userOf } from "./connect.ts";
+import type { ImportReport } from "../../importers/mod.ts";
+import { finishRuns, finishVectors } from "../background.ts";
+import { assistantIdOf, connect, ownerCommand, type OwnerOptions, scopeOf, userOf } from "../connect.ts";
+import { counted, notice, report, table } from "../output.ts";
+import { Progress } from "../progress.ts";
 import { importExport, isExport } from "./export.ts";
-import { counted, notice, report, table } from "./output.ts";
-import { Progress } from "./progress.ts";
 
 interface ImportCommandOptions extends OwnerOptions {
   byFolder?: boolean;
@@ -20,7 +20,7 @@ export function importCommand(): Command {
       const conversations = paths.filter((path) => !isExport(path));
       for (const path of paths.filter(isExport)) await importExport(path, options);
       if (conversations.length === 0) return;
-      const { importConversations } = await import("../importers/mod.ts");
+      const { importConversations } = await import("../../importers/mod.ts");
       await using client = await connect(options);
       let imported: ImportReport;
       {

@@ -1,7 +1,7 @@
 // What the running parts say of themselves.
 
-import type { Client } from "../../client/mod.ts";
-import { counted } from "../output.ts";
+import type { Client } from "../../../client/mod.ts";
+import { counted } from "../../output.ts";
 import { examine, type Finding, note, ok, problem, type Verdict } from "./finding.ts";
 
 const FILES_SHOWN = 10;

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { clientCommand, connect, type OwnerOptions, scopeOf } from "./connect.ts";
-import { counted, report } from "./output.ts";
+import { clientCommand, connect, type OwnerOptions, scopeOf } from "../connect.ts";
+import { counted, report } from "../output.ts";
 
 export function reextractCommand(): Command {
   return clientCommand(

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import { readPackaged } from "../settings/packaged.ts";
-import { EverkeepError } from "../support/errors.ts";
-import { statOrNull } from "../support/files.ts";
-import { commandOnRoot, rootOf, type RootOptions } from "./shared.ts";
+import { readPackaged } from "../../settings/packaged.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { statOrNull } from "../../support/files.ts";
+import { commandOnRoot, rootOf, type RootOptions } from "../shared.ts";
 
 export function initCommand(): Command {
   return commandOnRoot("init", "write everos.toml and ome.toml, with every setting explained")

@@ -1,10 +1,10 @@
 import { Command, Option } from "commander";
-import { createKey, type Key, readKeys, revokeKey } from "../access/key_file.ts";
-import { DEFAULT_SCOPE } from "../memory/owner.ts";
-import { EverkeepError } from "../support/errors.ts";
-import { positiveInteger } from "./connect.ts";
-import { notice, report, table } from "./output.ts";
-import { commandOnRoot, rootOf, type RootOptions } from "./shared.ts";
+import { createKey, type Key, readKeys, revokeKey } from "../../access/key_file.ts";
+import { DEFAULT_SCOPE } from "../../memory/owner.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { positiveInteger } from "../connect.ts";
+import { notice, report, table } from "../output.ts";
+import { commandOnRoot, rootOf, type RootOptions } from "../shared.ts";
 
 interface CreateOptions extends RootOptions {
   name: string;
@@ -88,7 +88,7 @@ async function limitsOf(
 ): Promise<Omit<Key["grant"], "access">> {
   const id = user ?? agent;
   if (allScopes || (access === "admin" && (app ?? project ?? id) === undefined)) return { scope: null, owner: null };
-  const { ownerId, scopeFields } = await import("../operations/fields.ts");
+  const { ownerId, scopeFields } = await import("../../operations/fields.ts");
   const checks = {
     app: scopeFields.app_id.safeParse(app),
     project: scopeFields.project_id.safeParse(project),

@@ -1,11 +1,11 @@
 import { stdin } from "node:process";
 import { text as readAll } from "node:stream/consumers";
 import { type Command, Option } from "commander";
-import { EverkeepError } from "../support/errors.ts";
-import { randomHex } from "../support/hash.ts";
-import { finishRuns } from "./background.ts";
-import { assistantIdOf, connect, instantOption, ownerCommand, type OwnerOptions, scopeOf, userOf } from "./connect.ts";
-import { report } from "./output.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { randomHex } from "../../support/hash.ts";
+import { finishRuns } from "../background.ts";
+import { assistantIdOf, connect, instantOption, ownerCommand, type OwnerOptions, scopeOf, userOf } from "../connect.ts";
+import { report } from "../output.ts";
 
 interface AddOptions extends OwnerOptions {
   session?: string;

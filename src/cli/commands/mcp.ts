@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { randomHex } from "../support/hash.ts";
-import { assistantIdOf, connect, ownerCommand, type OwnerOptions, scopeOf, userOf, variable } from "./connect.ts";
-import { stopSignal } from "./shared.ts";
+import { randomHex } from "../../support/hash.ts";
+import { assistantIdOf, connect, ownerCommand, type OwnerOptions, scopeOf, userOf, variable } from "../connect.ts";
+import { stopSignal } from "../shared.ts";
 
 export function mcpCommand(): Command {
   return ownerCommand("mcp", "serve MCP tools over stdio; no server needs to be running")
     .action(async (options: OwnerOptions) => {
       const stopped = stopSignal();
-      const { serveStdio } = await import("../mcp/stdio.ts");
+      const { serveStdio } = await import("../../mcp/stdio.ts");
       await using client = await connect(options);
       // Opening the root now gets the model downloaded, and work that is waiting done, before the first call.
       client.health().catch(() => {});

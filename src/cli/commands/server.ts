@@ -1,9 +1,9 @@
 import { Command } from "commander";
-import { log } from "../support/log.ts";
-import { VERSION } from "../version.ts";
-import { announce } from "./root/holder.ts";
-import { takeRoot } from "./root/link.ts";
-import { commandOnRoot, rootOf, type RootOptions, settingsOf, stopSignal } from "./shared.ts";
+import { log } from "../../support/log.ts";
+import { VERSION } from "../../version.ts";
+import { announce } from "../root/holder.ts";
+import { takeRoot } from "../root/link.ts";
+import { commandOnRoot, rootOf, type RootOptions, settingsOf, stopSignal } from "../shared.ts";
 
 export function serverCommand(): Command {
   const start = commandOnRoot("start", "serve a memory folder over HTTP")
@@ -14,7 +14,7 @@ export function serverCommand(): Command {
       const root = rootOf(options);
       const stopped = stopSignal();
       surviveStrayRejections();
-      const { startServer } = await import("../http/server.ts");
+      const { startServer } = await import("../../http/server.ts");
       const settings = await settingsOf(root, { api: { host, port } });
       await using server = await takeRoot(root, () => startServer({ root, settings }));
       using _announced = announce(root, { url: server.url, key: server.localSecret, borrowed: false });

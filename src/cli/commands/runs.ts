@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { Input, Output } from "../client/mod.ts";
-import { clientCommand, connect, type ConnectOptions, positiveInteger } from "./connect.ts";
-import { counted, report, table } from "./output.ts";
+import type { Input, Output } from "../../client/mod.ts";
+import { clientCommand, connect, type ConnectOptions, positiveInteger } from "../connect.ts";
+import { counted, report, table } from "../output.ts";
 
 type Run = Output<"listRuns">["items"][number];
 

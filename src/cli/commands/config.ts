@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { stringify } from "smol-toml";
-import { maskSecrets } from "../memory/secrets.ts";
-import { commandOnRoot, rootOf, type RootOptions, settingsOf } from "./shared.ts";
+import { maskSecrets } from "../../memory/secrets.ts";
+import { commandOnRoot, rootOf, type RootOptions, settingsOf } from "../shared.ts";
 
 export function configCommand(): Command {
   const show = commandOnRoot("show", "print the settings in effect, with keys masked")

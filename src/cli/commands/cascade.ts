@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import { Command, Option } from "commander";
-import type { Output } from "../client/mod.ts";
-import { EverkeepError } from "../support/errors.ts";
-import { statOrNull } from "../support/files.ts";
-import { endsWithin } from "../support/pacing.ts";
-import { awaitVectors, finishRuns } from "./background.ts";
-import { clientCommand, connect, type Connected, type ConnectOptions } from "./connect.ts";
-import { counted, notice, plain, report, table } from "./output.ts";
-import { Progress } from "./progress.ts";
-import { commandOnRoot } from "./shared.ts";
+import type { Output } from "../../client/mod.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { statOrNull } from "../../support/files.ts";
+import { endsWithin } from "../../support/pacing.ts";
+import { awaitVectors, finishRuns } from "../background.ts";
+import { clientCommand, connect, type Connected, type ConnectOptions } from "../connect.ts";
+import { counted, notice, plain, report, table } from "../output.ts";
+import { Progress } from "../progress.ts";
+import { commandOnRoot } from "../shared.ts";
 
 const POLL_MS = 250;
 

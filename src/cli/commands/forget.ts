@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
-import type { Client, Output } from "../client/mod.ts";
-import { EverkeepError } from "../support/errors.ts";
-import { connect, ownerCommand, type OwnerOptions, scopeOf } from "./connect.ts";
-import { counted, plain, report } from "./output.ts";
-import { Progress } from "./progress.ts";
+import type { Client, Output } from "../../client/mod.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { connect, ownerCommand, type OwnerOptions, scopeOf } from "../connect.ts";
+import { counted, plain, report } from "../output.ts";
+import { Progress } from "../progress.ts";
 
 interface ForgetOptions extends OwnerOptions {
   session?: string;

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { clientCommand, type ConnectOptions } from "../connect.ts";
-import { counted, plain, report, styled } from "../output.ts";
+import { clientCommand, type ConnectOptions } from "../../connect.ts";
+import { counted, plain, report, styled } from "../../output.ts";
 import type { Finding } from "./finding.ts";
 
 const MARKS = { ok: ["green", "✓"], note: ["yellow", "!"], problem: ["red", "✗"] } as const;

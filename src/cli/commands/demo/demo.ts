@@ -1,14 +1,14 @@
 import { readdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Client, createClient } from "../../client/mod.ts";
-import { openEverkeep } from "../../everkeep.ts";
-import { createHandler } from "../../http/app.ts";
-import type { Embedder } from "../../models/embedder.ts";
-import { settingsSchema } from "../../settings/schema.ts";
-import { readText } from "../../support/files.ts";
-import { counted, report, styled } from "../output.ts";
-import { rootOf, settingsOf } from "../shared.ts";
+import { type Client, createClient } from "../../../client/mod.ts";
+import { openEverkeep } from "../../../everkeep.ts";
+import { createHandler } from "../../../http/app.ts";
+import type { Embedder } from "../../../models/embedder.ts";
+import { settingsSchema } from "../../../settings/schema.ts";
+import { readText } from "../../../support/files.ts";
+import { counted, report, styled } from "../../output.ts";
+import { rootOf, settingsOf } from "../../shared.ts";
 import type { DemoOptions } from "./command.ts";
 import { CONVERSATIONS, FORGOTTEN, QUESTIONS, USER } from "./story.ts";
 

@@ -1,4 +1,4 @@
-import { messageOf } from "../../support/errors.ts";
+import { messageOf } from "../../../support/errors.ts";
 
 export interface Finding {
   check: string;

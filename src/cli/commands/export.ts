@@ -1,14 +1,14 @@
 import { dirname, relative, sep } from "node:path";
 import type { Command } from "commander";
-import type { Client } from "../client/mod.ts";
-import type { Tally } from "../portability/export_file.ts";
-import { Folders } from "../store/folders.ts";
-import { EverkeepError } from "../support/errors.ts";
-import { absent, statOrNull } from "../support/files.ts";
-import { randomHex } from "../support/hash.ts";
-import { connect, type OwnerOptions, scopeOf } from "./connect.ts";
-import { counted, report } from "./output.ts";
-import { commandOnRoot, rootOf } from "./shared.ts";
+import type { Client } from "../../client/mod.ts";
+import type { Tally } from "../../portability/export_file.ts";
+import { Folders } from "../../store/folders.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { absent, statOrNull } from "../../support/files.ts";
+import { randomHex } from "../../support/hash.ts";
+import { connect, type OwnerOptions, scopeOf } from "../connect.ts";
+import { counted, report } from "../output.ts";
+import { commandOnRoot, rootOf } from "../shared.ts";
 
 export function exportCommand(): Command {
   return commandOnRoot("export", "write a scope's memory, or one owner's, to a file that `import` reads")

@@ -1,10 +1,10 @@
 // Asks each configured provider one small question, with no stored text in it.
 
 import { z } from "zod";
-import { type ChatSettings, createChatModel } from "../../models/chat.ts";
-import { createEmbedder } from "../../models/embedder.ts";
-import { createReranker } from "../../models/reranker.ts";
-import type { Settings } from "../../settings/schema.ts";
+import { type ChatSettings, createChatModel } from "../../../models/chat.ts";
+import { createEmbedder } from "../../../models/embedder.ts";
+import { createReranker } from "../../../models/reranker.ts";
+import type { Settings } from "../../../settings/schema.ts";
 import { examine, type Finding, note, ok, type Verdict } from "./finding.ts";
 
 const PATIENCE_SECONDS = 20;
