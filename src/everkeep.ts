@@ -12,7 +12,7 @@ import { OmeFile } from "./ome/ome_file.ts";
 import { Scheduler } from "./ome/scheduler.ts";
 import type { AnyStrategy } from "./ome/strategy.ts";
 import { ingestDocument } from "./operations/knowledge/base_ingestion.ts";
-import { awaitEpisodes } from "./operations/tasks.ts";
+import { awaitEpisodes } from "./operations/work/tasks.ts";
 import { Parser } from "./parsers/parser.ts";
 import { moveIn } from "./portability/everos/move_in.ts";
 import { Indexes } from "./search/indexes.ts";

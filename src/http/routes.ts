@@ -1,8 +1,8 @@
 import { type Context, Hono } from "hono";
 import { authorize } from "../access/gate.ts";
 import { isUnconfined } from "../access/grant.ts";
-import { metrics, METRICS_CONTENT_TYPE } from "../operations/metrics.ts";
 import { OPERATIONS } from "../operations/mod.ts";
+import { metrics, METRICS_CONTENT_TYPE } from "../operations/monitoring/metrics.ts";
 import type { AnyOperation, Call } from "../operations/operation.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { parseJson, readBody } from "./body.ts";

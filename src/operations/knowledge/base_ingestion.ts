@@ -11,7 +11,7 @@ import { unfinishedWithKey } from "../../ome/run_keys.ts";
 import type { Strategy } from "../../ome/strategy.ts";
 import type { Services } from "../../services.ts";
 import { EverkeepError } from "../../support/errors.ts";
-import { contentItemSchema, fileOf } from "../content.ts";
+import { contentItemSchema, fileOf } from "../adding/content.ts";
 import { type Call, defineOperation } from "../operation.ts";
 import { inOwnBases, openBase, pathId } from "./base_access.ts";
 import { categoryIn } from "./base_categories.ts";

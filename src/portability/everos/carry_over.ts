@@ -2,7 +2,7 @@
 
 import { episodeKind, sourceKind } from "../../memory/kinds/mod.ts";
 import { type Owner, ownerIn, ownerKey, sessionKey } from "../../memory/owner.ts";
-import { type MessageInput, prepareMessages } from "../../operations/incoming_messages.ts";
+import { type MessageInput, prepareMessages } from "../../operations/adding/incoming_messages.ts";
 import type { Services } from "../../services.ts";
 import { type IncomingMessage, noteIdentity } from "../../sessions/identities.ts";
 import { filesChangedSince } from "../../store/catalogue.ts";

@@ -1,0 +1,64 @@
+// Limits on work that is accepted and not done yet. A refusal rolls back its transaction, and so stores nothing.
+
+import type { SelectQueryBuilder } from "kysely";
+import { extractEpisode } from "../../../strategies/extract_episode.ts";
+import type { Settings } from "../../settings/schema.ts";
+import type { Sql } from "../../store/database.ts";
+import { prepared } from "../../store/prepared.ts";
+import type { Tables } from "../../store/tables.ts";
+import { saturated } from "../../support/errors.ts";
+
+const MAX_QUEUED_RUNS = 200_000;
+/** A full queue is counted again after a pause that is some twenty times what counting it takes. */
+const ROWS_PER_MS_OF_PAUSE = 500;
+
+type Runs = SelectQueryBuilder<Tables, "runs", object>;
+
+/** Counting takes time in proportion to the queue, so one count serves many callers, unless the limit is near. */
+class Backlog {
+  readonly #count: (sql: Sql, values: Record<never, never>) => Promise<{ size: number }[]>;
+  /** By server: how many more it may admit, or until when it refuses, without counting. */
+  readonly #verdicts = new WeakMap<Settings, { allowance: number; fullUntil: number }>();
+
+  constructor(
+    private readonly what: string,
+    runs: (sql: Sql) => Runs,
+    private readonly limitIn: (settings: Settings) => number,
+  ) {
+    this.#count = prepared((sql) => runs(sql).select(({ fn }) => fn.countAll<number>().as("size")));
+  }
+
+  /** Throws if there is no room for one more. */
+  async admit(sql: Sql, settings: Settings): Promise<void> {
+    const limit = this.limitIn(settings);
+    const verdict = this.#verdicts.getOrInsert(settings, { allowance: 0, fullUntil: 0 });
+    if (verdict.allowance <= 0 && performance.now() >= verdict.fullUntil) {
+      const [{ size }] = await this.#count(sql, {});
+      verdict.allowance = Math.ceil((limit - size) / 100);
+      if (size >= limit) verdict.fullUntil = performance.now() + size / ROWS_PER_MS_OF_PAUSE;
+    }
+    if (verdict.allowance-- <= 0) throw saturated(`The queue has ${limit} ${this.what}`);
+  }
+}
+
+export function pendingTasks(sql: Sql): Runs {
+  return sql.selectFrom("runs").where("task_type", "is not", null).where("status", "in", ["queued", "running"]);
+}
+
+function queuedRuns(sql: Sql): Runs {
+  return sql.selectFrom("runs").where("task_type", "is", null).where("status", "=", "queued");
+}
+
+function queueLimit({ memorize }: Settings): number {
+  return memorize.async_queue.max_pending_total;
+}
+
+export const TASKS = new Backlog("unfinished tasks", pendingTasks, queueLimit);
+
+export const CLOSED_CELLS = new Backlog(
+  "cells that wait for their episodes",
+  (sql) => queuedRuns(sql).where("strategy", "=", extractEpisode.name),
+  queueLimit,
+);
+
+export const RUNS = new Backlog("background runs", queuedRuns, () => MAX_QUEUED_RUNS);

@@ -1,0 +1,117 @@
+// Content items: the parts of a message, and the body of a document.
+
+import { Buffer } from "node:buffer";
+import { z } from "zod";
+import { MASK, maskerFor } from "../../memory/secrets.ts";
+import { type Attachment, unreadable } from "../../parsers/formats.ts";
+import type { Services } from "../../services.ts";
+import { EverkeepError } from "../../support/errors.ts";
+
+export const MAX_MESSAGE_CHARACTERS = 4 * 2 ** 20;
+
+const TYPES = ["text", "image", "audio", "doc", "pdf", "html", "email"];
+const optionalText = z.string().nullish();
+
+export const contentItemSchema = z.strictObject({
+  type: z.string().describe(TYPES.join(", ")),
+  text: optionalText,
+  uri: optionalText.describe("http(s)://, file://, or the key of an upload"),
+  base64: optionalText,
+  ext: z.string().max(64).nullish(),
+  name: z.string().max(1024).nullish(),
+  extras: z.record(z.string(), z.unknown()).nullish().describe("Context for the model that reads a picture or audio"),
+  source: optionalText,
+  source_info: z.record(z.string(), z.unknown()).nullish(),
+});
+
+export type ContentItem = z.output<typeof contentItemSchema>;
+
+export interface ReadContent {
+  text: string;
+  /** What `unprocessed_messages` shows in place of the text. */
+  items?: Record<string, unknown>[];
+}
+
+export function hasFiles(content: string | ContentItem[]): boolean {
+  return typeof content !== "string" && content.some(isFile);
+}
+
+/**
+ * A message's content as text, with credentials masked in all that will be stored and no raw bytes left.
+ * `session` is the key of its session, whose erasure takes its uploads too.
+ */
+export async function readContent(
+  services: Services,
+  content: string | ContentItem[],
+  field: string,
+  session: string,
+): Promise<ReadContent> {
+  const mask = maskerFor(services.settings.memory);
+  if (typeof content === "string") return { text: mask(content) };
+  const texts: string[] = [];
+  const items: Record<string, unknown>[] = [];
+  let length = 0;
+  for (const [position, item] of content.entries()) {
+    const read = await textOf(services, item, session).catch((error) =>
+      Promise.reject(naming(`${field}.${position}`, error))
+    );
+    if ((length += read.length) > MAX_MESSAGE_CHARACTERS) {
+      const limit = `A message may have at most ${MAX_MESSAGE_CHARACTERS} characters`;
+      throw new EverkeepError("PAYLOAD_TOO_LARGE", `${limit}; add a long file as knowledge: ${field}.${position}`);
+    }
+    const text = mask(read);
+    const { type, ext = null, extras = null } = item;
+    const [uri, name] = [item.uri, item.name].map((value) => value ? mask(value) : null);
+    const shown = { type, text, uri, base64: null, ext, name, extras: extras && maskedJson(extras, mask) };
+    items.push(isFile(item) ? { ...shown, text: null, parsed_content: text, parse_status: "success" } : shown);
+    texts.push(isFile(item) ? `[${type.toUpperCase()}${name ? `: ${name}` : ""}]\n${text}` : text);
+  }
+  return { text: texts.join("\n"), items: content.length === 1 && !hasFiles(content) ? undefined : items };
+}
+
+/** An item as a file. A text is a markdown file. */
+export async function fileOf(services: Services, item: ContentItem, users: readonly string[]): Promise<Attachment> {
+  checkItem(item);
+  if (isFile(item)) return await (await import("../../attachments/load.ts")).loadAttachment(services, item, users);
+  return { bytes: Buffer.from(item.text!), name: item.name ?? null, format: "md" };
+}
+
+async function textOf(services: Services, item: ContentItem, session: string): Promise<string> {
+  if (isFile(item)) return await services.parser.read(await fileOf(services, item, [session]), item.extras);
+  checkItem(item);
+  return item.text!;
+}
+
+function isFile({ uri, base64 }: ContentItem): boolean {
+  return Boolean(uri || base64);
+}
+
+function checkItem(item: ContentItem): void {
+  const { type, text, uri, base64 } = item;
+  if (!TYPES.includes(type)) throw unreadable(`An item's type must be one of ${TYPES.join(", ")}`);
+  if ([text, uri, base64].filter(Boolean).length > 1) {
+    throw new EverkeepError("INVALID_INPUT", "Value error, exactly one of text / uri / base64 must be set");
+  }
+  if (!isFile(item) && (type !== "text" || typeof text !== "string")) {
+    throw unreadable(
+      `An item of type ${type} needs ${type === "text" ? "a text, " : ""}a uri, or base64 that is not empty`,
+    );
+  }
+}
+
+/** A key's name can be what marks its value as a credential, so each is masked with its key. */
+function maskedJson(value: object, mask: (text: string) => string): object {
+  return JSON.parse(JSON.stringify(value, (key, inner) => {
+    if (typeof inner !== "string") return inner;
+    const [masked, pair] = [mask(inner), JSON.stringify({ [key]: inner })];
+    return masked === inner && mask(pair) !== pair ? MASK : masked;
+  }));
+}
+
+function naming(field: string, error: unknown): unknown {
+  if (!(error instanceof EverkeepError)) return error;
+  return new EverkeepError(error.code, `${error.message}: ${field}`, {
+    cause: error,
+    retryAfterMs: error.retryAfterMs,
+  });
+}

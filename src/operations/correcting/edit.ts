@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { ITEM_PREFIXES, type ItemList, type Profile, profileKind } from "../../memory/kinds/mod.ts";
+import { emptyProfile, newItemId, revised } from "../../memory/profile_items.ts";
+import { masked, ownerId, ownerOf, scopeFields, scopeOf } from "../fields.ts";
+import { defineOperation } from "../operation.ts";
+import { profileSchema, Views } from "../views.ts";
+
+const TYPES = {
+  explicit_info: { list: "explicitInfo", label: "category" },
+  implicit_traits: { list: "implicitTraits", label: "trait" },
+} as const satisfies Record<string, { list: ItemList; label: string }>;
+
+/** The SDK sends a plain dict's data as null. */
+const NO_DATA = "data is required; with the Python SDK, pass EditInputOperationsInner.from_dict(operation)";
+
+const actionSchema = z.enum(["add", "update", "delete"]);
+const typeSchema = z.enum(["explicit_info", "implicit_traits"]);
+
+const changeSchema = z.object({
+  action: actionSchema,
+  type: typeSchema,
+  item_id: z.string().nullish(),
+  data: z.looseObject({
+    category: z.string().min(1).nullish(),
+    trait: z.string().min(1).nullish(),
+    description: z.string().min(1).max(4000).nullish(),
+  }).nullish().describe("Other keys are kept. A null never overwrites"),
+  reason: z.string().max(256).nullish(),
+});
+
+type Change = z.output<typeof changeSchema>;
+
+const resultSchema = z.object({
+  op_index: z.int(),
+  action: actionSchema,
+  type: typeSchema,
+  status: z.enum(["applied", "rejected"]),
+  item_id: z.string().nullable(),
+  new_item_id: z.string().nullable(),
+  error: z.string().nullable(),
+});
+
+type Result = z.output<typeof resultSchema>;
+
+export const edit = defineOperation({
+  method: "POST",
+  path: "/memory/edit",
+  summary: "Add, change and delete the items of a user's profile",
+  access: "write",
+  input: z.object({
+    ...scopeFields,
+    user_id: ownerId,
+    memory_type: z.literal("profile").nullish(),
+    operations: z.array(changeSchema.superRefine((change, context) => {
+      const problem = problemWith(change);
+      if (problem) context.addIssue(`Value error, ${problem}`);
+    })).min(1).max(50),
+  }),
+  output: z.object({
+    user_id: z.string(),
+    version: z.int(),
+    applied: z.int(),
+    results: z.array(resultSchema),
+    profile: profileSchema.shape.profile_data,
+  }),
+  reach: (input) => ({ scope: scopeOf(input), owners: [ownerOf(input)] }),
+
+  run(input, call) {
+    const { writer, clock, settings } = call.services;
+    return writer.commit(ownerOf(input), async (draft) => {
+      const memory = await draft.memory();
+      let profile = structuredClone(memory.get(profileKind, input.user_id) ?? emptyProfile(input.user_id));
+      const results = masked(settings, input.operations).map((change, at) => apply(profile, change, at));
+      const applied = results.filter(({ status }) => status === "applied").length;
+      if (applied > 0) await draft.put(profileKind, profile = revised(profile, clock.now()));
+      const { profile_data } = new Views(memory, call).profile(profile);
+      return { user_id: input.user_id, version: profile.version, applied, results, profile: profile_data };
+    });
+  },
+});
+
+function problemWith({ action, type, item_id, data }: Change): string | null {
+  const { list, label } = TYPES[type];
+  if (action === "add" && item_id) return "add takes no item_id";
+  if (action !== "add" && !new RegExp(`^${ITEM_PREFIXES[list]}_[0-9a-f]{24}$`).test(item_id ?? "")) {
+    return `${action} of ${type} needs an item_id of '${ITEM_PREFIXES[list]}_' and 24 hex digits`;
+  }
+  if (action === "delete") return null;
+  if (!data) return NO_DATA;
+  if (action === "add") return data[label] && data.description ? null : `data needs ${label} and description`;
+  return data[label] || data.description ? null : `data needs ${label} or description`;
+}
+
+/** Changes `profile` in place. */
+function apply(profile: Profile, { action, type, item_id = null, data }: Change, op_index: number): Result {
+  const { list } = TYPES[type];
+  const items = profile[list];
+  const given = Object.fromEntries(Object.entries(data ?? {}).filter(([, value]) => value !== null));
+  const result: Result = { op_index, action, type, status: "applied", item_id, new_item_id: null, error: null };
+  if (action === "add") {
+    const new_item_id = newItemId(list);
+    items.push({ ...given, description: data!.description!, item_id: new_item_id });
+    return { ...result, new_item_id };
+  }
+  const at = items.findIndex((item) => item.item_id === item_id);
+  if (at < 0) return { ...result, status: "rejected", error: `The profile has no item ${item_id}` };
+  if (action === "delete") items.splice(at, 1);
+  else items[at] = { ...items[at], ...given, item_id: items[at].item_id };
+  return result;
+}

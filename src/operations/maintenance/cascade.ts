@@ -1,0 +1,116 @@
+import { join, relative, resolve, sep } from "node:path";
+import { z } from "zod";
+import { damageIn, recordCounts } from "../../cascade/report.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { absent } from "../../support/files.ts";
+import { randomHex } from "../../support/hash.ts";
+import { truth } from "../../support/lenient.ts";
+import { isPossiblePath } from "../../support/paths.ts";
+import { defineOperation } from "../operation.ts";
+
+const FILES_IN_STATUS = 1000;
+
+export const cascadeStatus = defineOperation({
+  method: "GET",
+  path: "/cascade/status",
+  summary: "Count the records in the files, and list the files that need mending",
+  access: "admin",
+  input: z.object({ wait: truth.default(false).describe("Answer only once the scan at start has ended") }),
+  output: z.object({
+    watching: z.boolean().describe("If not, edits by hand wait for the next scan"),
+    pending: z.int(),
+    pending_vectors: z.int(),
+    records: z.record(z.string(), z.int()),
+    damaged_files: z.int(),
+    problems: z.array(z.object({ file: z.string(), line: z.int(), message: z.string(), unreadable: z.boolean() })),
+    failures: z.array(z.string()),
+  }),
+  reach: () => ({}),
+
+  async run({ wait }, { services: { cascade, database, folders, backfill } }) {
+    if (wait) await cascade.ready;
+    const { files, problems } = await damageIn(database.sql, folders, FILES_IN_STATUS);
+    return {
+      watching: cascade.watching,
+      pending: cascade.pending,
+      pending_vectors: await backfill.pending(),
+      records: await recordCounts(database.sql),
+      damaged_files: files,
+      problems,
+      failures: [...cascade.failures.values()].slice(0, FILES_IN_STATUS),
+    };
+  },
+});
+
+export const cascadeSync = defineOperation({
+  method: "POST",
+  path: "/cascade/sync",
+  summary: "Take in edits by hand now",
+  access: "admin",
+  input: z.object({
+    path: z.string().refine(isPossiblePath, "Value error, no file can have this path").default("").describe(
+      "A file or folder in the root. By default, all of it",
+    ),
+    force: truth.default(false).describe("Read files that look unchanged too"),
+  }),
+  output: z.object({ files: z.int().describe("How many were read") }),
+  reach: () => ({}),
+
+  async run({ path, force }, { services: { cascade, folders: { root } } }) {
+    const target = resolve(root, path);
+    if (relative(root, target).split(sep)[0] === "..") {
+      throw new EverkeepError("INVALID_INPUT", `The path is not in ${root}: path`);
+    }
+    return { files: await cascade.sync(target, force) };
+  },
+});
+
+export const cascadeRebuild = defineOperation({
+  method: "POST",
+  path: "/cascade/rebuild",
+  summary: "Drop every index and vector, and make them again from the files",
+  access: "admin",
+  input: z.object({}),
+  output: z.object({ files: z.int() }),
+  reach: () => ({}),
+
+  async run(_input, { services: { cascade, folders, reader } }) {
+    // Moved aside first, since the embedder may be writing in it.
+    const outdated = join(folders.state, `owners.tmp.${randomHex(8)}`);
+    await Deno.rename(join(folders.state, "owners"), outdated).catch(absent);
+    reader.evictAll();
+    await Deno.remove(outdated, { recursive: true }).catch(absent);
+    return { files: await cascade.sync(folders.root, true) };
+  },
+});
+
+export const cascadeQuiesce = defineOperation({
+  method: "POST",
+  path: "/cascade/quiesce",
+  bare: true,
+  summary: "Take in every edit by hand, then follow no more until the next start",
+  access: "admin",
+  input: z.object({}),
+  output: z.object({
+    quiesced: z.literal(true),
+    drained: z.int(),
+    pending_before: z.int(),
+    pending_after: z.int(),
+    failed_permanent: z.int(),
+  }),
+  reach: () => ({}),
+
+  async run(_input, { services: { cascade, database, folders, settings } }) {
+    if (settings.cascade.disabled) throw new EverkeepError("CAPABILITY_UNAVAILABLE", "The cascade is disabled");
+    const drained = await cascade.quiesce();
+    const { files } = await damageIn(database.sql, folders, 0);
+    const left = cascade.failures.size;
+    return {
+      quiesced: true as const,
+      drained,
+      pending_before: drained + left,
+      pending_after: left,
+      failed_permanent: files,
+    };
+  },
+});

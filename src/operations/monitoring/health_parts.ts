@@ -1,0 +1,145 @@
+// What each part of the server says of itself in `/health`.
+
+import { z } from "zod";
+import { damageIn } from "../../cascade/report.ts";
+import { type OpenRuns, openRuns } from "../../ome/census.ts";
+import type { Services } from "../../services.ts";
+import { countOf } from "../../store/count.ts";
+import { queueState } from "../work/tasks.ts";
+
+const FILES_SHOWN = 20;
+
+const verdict = { healthy: z.boolean(), reasons: z.array(z.string()) };
+
+export const partsSchema = z.object({
+  index: z.object({ ...verdict, pending_vectors: z.int() }),
+  llm: z.object({
+    ...verdict,
+    episodes: z.enum(["narrative", "verbatim"]).describe("What new episodes are at present"),
+    awaiting_upgrade: z.int().describe("Verbatim episodes that will be rewritten unaided"),
+  }),
+  cascade: z.object({
+    ...verdict,
+    pending: z.int(),
+    failed_permanent: z.int().describe("Files that a person has to mend"),
+    failed_retryable: z.int().describe("Owners whose files could not be checked this time"),
+    drain_consecutive_failures: z.int(),
+    unrecoverable_total: z.int(),
+    optimize_failure_streak: z.int(),
+    prune_stale_seconds: z.number(),
+    index_rows: z.record(z.string(), z.int()).describe("Records of each kind, as of the last scan"),
+    index_emptied: z.boolean(),
+  }),
+  ome: z.object({
+    ...verdict,
+    queued: z.int(),
+    running: z.int(),
+    dead_letters: z.int(),
+    paused_strategies: z.array(z.string()),
+  }),
+  memorize_queue: z.object({
+    ...verdict,
+    loop_alive: z.boolean(),
+    accepting: z.boolean(),
+    pending: z.int(),
+    oldest_pending_age_s: z.number().nullable(),
+    failed: z.int(),
+    loop_restarts: z.int(),
+    last_loop_error_at: z.string().nullable(),
+  }),
+});
+
+type Parts = z.output<typeof partsSchema>;
+
+export async function healthOfParts(services: Services): Promise<Parts> {
+  return {
+    index: await indexHealth(services),
+    llm: await chatHealth(services),
+    cascade: await cascadeHealth(services),
+    ome: await omeHealth(services),
+    memorize_queue: await queueHealth(services),
+  };
+}
+
+function verdictOn(reasons: string[]): { healthy: boolean; reasons: string[] } {
+  return { healthy: reasons.length === 0, reasons };
+}
+
+async function indexHealth({ embedder, indexes, backfill }: Services): Promise<Parts["index"]> {
+  const problem = embedder.problem ?? indexes.backend.problem;
+  return {
+    ...verdictOn(problem ? [`Search uses keywords only: ${problem}`] : []),
+    pending_vectors: await backfill.pending(),
+  };
+}
+
+async function chatHealth({ chat, prompts, database }: Services): Promise<Parts["llm"]> {
+  const upgrades = database.sql.selectFrom("runs").where("strategy", "=", "upgrade_episode").where(
+    "finished_at",
+    "is",
+    null,
+  );
+  return {
+    ...verdictOn([...chat?.problem ? [chat.problem] : [], ...prompts.problems]),
+    episodes: chat && !chat.problem ? "narrative" : "verbatim",
+    awaiting_upgrade: await countOf(upgrades),
+  };
+}
+
+async function cascadeHealth({ cascade, database, folders }: Services): Promise<Parts["cascade"]> {
+  const { files, problems } = await damageIn(database.sql, folders, FILES_SHOWN);
+  const reasons = [
+    ...problems.map(({ file, line, message }) => `${file}: line ${line}: ${message}`),
+    ...[...cascade.failures.values()].slice(0, FILES_SHOWN),
+  ];
+  return {
+    ...verdictOn(reasons),
+    pending: cascade.pending,
+    failed_permanent: files,
+    failed_retryable: cascade.failures.size,
+    index_rows: cascade.counts,
+    // These describe EverOS's indexer and its tables, which have no counterpart here. Its clients expect them.
+    drain_consecutive_failures: 0,
+    unrecoverable_total: 0,
+    optimize_failure_streak: 0,
+    prune_stale_seconds: 0,
+    index_emptied: false,
+  };
+}
+
+async function omeHealth(services: Services): Promise<Parts["ome"]> {
+  const { database, scheduler, omeFile } = services;
+  const open = [...await openRuns(database.sql, [])];
+  const total = (status: keyof OpenRuns): number => open.reduce((sum, [, counts]) => sum + counts[status], 0);
+  const reasons = [
+    ...omeFile.problems,
+    ...open.filter(([, { dead_letter }]) => dead_letter > 0).map(([name, { dead_letter }]) =>
+      `${name} gave up on ${dead_letter} of its runs; retry or cancel those in /api/v2/ome/runs?status=dead_letter`
+    ),
+  ];
+  return {
+    ...verdictOn(reasons),
+    queued: total("queued"),
+    running: total("running"),
+    dead_letters: total("dead_letter"),
+    paused_strategies: scheduler.pausedStrategies(),
+  };
+}
+
+async function queueHealth({ database: { sql }, settings, clock }: Services): Promise<Parts["memorize_queue"]> {
+  const { pending, oldest } = await queueState(sql);
+  const accepting = pending < settings.memorize.async_queue.max_pending_total;
+  return {
+    ...verdictOn(accepting ? [] : ["The queue is full"]),
+    accepting,
+    pending,
+    oldest_pending_age_s: oldest === null ? null : (clock.now() - oldest) / 1000,
+    failed: await countOf(
+      sql.selectFrom("runs").where("task_type", "is not", null).where("status", "=", "dead_letter"),
+    ),
+    // The queue has no loop of its own that could die or restart: its tasks are runs.
+    loop_alive: true,
+    loop_restarts: 0,
+    last_loop_error_at: null,
+  };
+}

@@ -1,0 +1,31 @@
+import { reading, type Sample } from "../../observability/metric.ts";
+import { OPEN_STATUSES, openRuns } from "../../ome/census.ts";
+import type { Services } from "../../services.ts";
+import { VERSION } from "../../version.ts";
+import { queueState } from "../work/tasks.ts";
+
+export const METRICS_CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
+
+/** What this process has counted, and the state of the queues and indexes now. */
+export async function metrics(services: Services): Promise<string> {
+  const { telemetry, scheduler, database, backfill, reader, chat, embedder, clock } = services;
+  const strategies = scheduler.registry.enabled().filter(({ execute }) => execute).map(({ name }) => name);
+  const runs = [...await openRuns(database.sql, strategies)].flatMap(([strategy, counts]) =>
+    OPEN_STATUSES.map((status): Sample => [{ strategy, status }, counts[status]])
+  );
+  const tasks = await queueState(database.sql);
+  const oldestSeconds = tasks.oldest === null ? 0 : (clock.now() - tasks.oldest) / 1000;
+  const providers = Object.entries({ chat, embedding: embedder })
+    .flatMap(([kind, provider]): Sample[] => provider ? [[{ kind }, provider.problem === null ? 1 : 0]] : []);
+  return [
+    telemetry.metrics(),
+    reading("everkeep_build_info", "The version, as a label.", [[{ version: VERSION }, 1]]),
+    reading("everkeep_runs", "Runs that are waiting, under way or given up.", runs),
+    reading("everkeep_tasks_pending", "Unfinished tasks.", tasks.pending),
+    reading("everkeep_tasks_oldest_age_seconds", "Age of the oldest unfinished task.", oldestSeconds),
+    reading("everkeep_provider_up", "Whether the provider is answering.", providers),
+    reading("everkeep_index_pending_vectors", "Passages still to embed.", await backfill.pending()),
+    reading("everkeep_index_loaded_owners", "Owners whose index is in memory.", reader.usage.owners),
+    reading("everkeep_index_memory_bytes", "Estimated size of those indexes.", reader.usage.bytes),
+  ].join("");
+}

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { compileFilter } from "../../memory/filter.ts";
+import { episodeKind } from "../../memory/kinds/mod.ts";
+import { factsOf, liveEpisodes, supersessions } from "../../memory/visibility.ts";
+import { truth } from "../../support/lenient.ts";
+import { filters, ownerId, ownerOf, scopeFields, scopeOf } from "../fields.ts";
+import { defineOperation } from "../operation.ts";
+import { pageOf, paging } from "../paging.ts";
+import { factSchema, Views } from "../views.ts";
+
+export const listFacts = defineOperation({
+  method: "POST",
+  path: "/memory/facts",
+  summary: "List a user's facts, newest first",
+  access: "read",
+  input: z.strictObject({
+    user_id: ownerId,
+    ...scopeFields,
+    include_superseded: truth.default(false),
+    ...paging,
+    filters,
+  }),
+  output: z.object({
+    facts: z.array(factSchema.extend({
+      timestamp: z.string(),
+      session_id: z.string().nullable(),
+      episode_id: z.string(),
+      message_ids: z.array(z.string()),
+    })),
+    total_count: z.int(),
+    count: z.int(),
+  }),
+  reach: (input) => ({ scope: scopeOf(input), owners: [ownerOf(input)] }),
+
+  async run(input, call) {
+    const filter = compileFilter(input.filters, call.services.settings.memory.timezone);
+    const memory = await call.services.reader.open(ownerOf(input));
+    const views = new Views(memory, call);
+    const superseded = memory.derived(supersessions);
+    const listed = liveEpisodes(memory)
+      .flatMap((episode) => factsOf(memory, episode).map((fact) => ({ fact, episode })))
+      .filter(({ fact }) => input.include_superseded || !superseded.has(fact.id))
+      .filter(({ fact, episode }) => filter?.({ ...fact, senderIds: episode.senderIds }) ?? true)
+      .sort((a, b) => b.fact.timestamp - a.fact.timestamp || (a.fact.id < b.fact.id ? 1 : -1));
+    const facts = pageOf(listed, input)
+      .map(({ fact, episode }) => ({
+        ...views.fact(fact),
+        timestamp: views.time(fact.timestamp),
+        session_id: fact.sessionId,
+        episode_id: views.idOf(episodeKind, episode),
+        message_ids: fact.messageIds,
+      }));
+    return { facts, total_count: listed.length, count: facts.length };
+  },
+});

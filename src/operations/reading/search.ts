@@ -1,0 +1,92 @@
+import { z } from "zod";
+import { compileFilter } from "../../memory/filter.ts";
+import { profileKind } from "../../memory/kinds/mod.ts";
+import type { BufferedMessage } from "../../memory/message.ts";
+import { type Owner, ownerKey } from "../../memory/owner.ts";
+import { METHODS, searchOwner } from "../../search/methods.ts";
+import type { Services } from "../../services.ts";
+import { numeric, truth } from "../../support/lenient.ts";
+import {
+  explainField,
+  filters,
+  hasOneOwner,
+  ONE_OWNER,
+  ownerFields,
+  ownerOf,
+  queryText,
+  scopeFields,
+  scopeOf,
+} from "../fields.ts";
+import { defineOperation } from "../operation.ts";
+import { bufferedMessageSchema, profileSchema } from "../views.ts";
+import { foundCaseSchema, foundEpisodeSchema, foundSkillSchema, Results } from "./search_results.ts";
+
+const share = numeric(z.number().min(0).max(1)).nullish();
+
+export const search = defineOperation({
+  method: "POST",
+  path: "/memory/search",
+  summary: "Search a user's episodes, or an agent's cases and skills",
+  access: "read",
+  input: z.strictObject({
+    ...ownerFields,
+    ...scopeFields,
+    query: queryText,
+    method: z.enum(METHODS).default("hybrid"),
+    top_k: numeric(z.int()).default(-1),
+    radius: share,
+    min_score: share,
+    include_profile: truth.default(false),
+    enable_llm_rerank: truth.default(false),
+    explain: explainField,
+    filters,
+    with_readable_episode: truth.nullish().describe("Accepted and ignored"),
+  }).refine(hasOneOwner, ONE_OWNER)
+    .refine(({ top_k }) => top_k === -1 || (top_k >= 1 && top_k <= 100), "Value error, top_k must be -1 or in 1..100"),
+  output: z.object({
+    episodes: z.array(foundEpisodeSchema),
+    profiles: z.array(profileSchema.extend({ score: z.null() })),
+    agent_cases: z.array(foundCaseSchema),
+    agent_skills: z.array(foundSkillSchema),
+    unprocessed_messages: z.array(bufferedMessageSchema),
+    notices: z.array(z.string()).describe("How the answer falls short of what was asked"),
+  }),
+  reach: (input) => ({ scope: scopeOf(input), owners: [ownerOf(input)] }),
+
+  async run(input, call) {
+    const { services } = call;
+
+    const owner = ownerOf(input);
+    const filter = compileFilter(input.filters, services.settings.memory.timezone);
+    const buffered = await bufferedFor(services, owner, input.filters?.session_id);
+    const { memory, notices, ...found } = await searchOwner(services, owner, {
+      text: input.query,
+      method: input.method,
+      count: input.top_k === -1 ? null : input.top_k,
+      radius: input.radius ?? (input.top_k === -1 ? services.embedder.relatedCosine : -1),
+      filter,
+      orderByModel: input.enable_llm_rerank,
+    });
+
+    const results = new Results(memory, call, input.explain, input.min_score ?? 0);
+    return {
+      episodes: results.episodes(found.episodes),
+      profiles: input.include_profile
+        ? memory.all(profileKind).map((profile) => ({ ...results.views.profile(profile), score: null }))
+        : [],
+      agent_cases: results.cases(found.cases),
+      agent_skills: results.skills(found.skills),
+      unprocessed_messages: buffered.map((message) => results.views.bufferedMessage(message)),
+      notices,
+    };
+  },
+});
+
+/** The buffer of the session that a filter plainly names, oldest first, for a participant only. */
+async function bufferedFor({ sessions }: Services, owner: Owner, id: unknown): Promise<BufferedMessage[]> {
+  const cell = typeof id === "string"
+    ? await sessions.openCell({ appId: owner.appId, projectId: owner.projectId, id })
+    : null;
+  if (!cell?.participants.some((participant) => ownerKey(participant) === ownerKey(owner))) return [];
+  return cell.messages.sort((a, b) => a.timestamp - b.timestamp);
+}

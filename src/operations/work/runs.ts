@@ -1,0 +1,176 @@
+import { unescape } from "node:querystring";
+import { z } from "zod";
+import { runsWithin } from "../../access/visible_runs.ts";
+import { ownerKey, sessionKey } from "../../memory/owner.ts";
+import { formatTime } from "../../memory/time.ts";
+import type { RunRecord } from "../../ome/claims.ts";
+import { matching } from "../../ome/history.ts";
+import { isEssential } from "../../ome/strategy.ts";
+import { countOf } from "../../store/count.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { ownerFields, ownerIfNamed, scopeFields, sessionId, sessionOf } from "../fields.ts";
+import { type Call, defineOperation } from "../operation.ts";
+import { offsetOf, pageFigures, paging } from "../paging.ts";
+
+const statusSchema = z.enum(["queued", "running", "success", "dead_letter", "cancelled"]);
+const costs = { duration_ms: z.int().nullable(), input_tokens: z.int(), output_tokens: z.int() };
+
+const runSchema = z.object({
+  run_id: z.string(),
+  strategy: z.string(),
+  status: statusSchema,
+  attempts: z.int(),
+  error: z.string().nullable().describe("Why it gave up, or why it is waiting"),
+  owner_id: z.string().nullable(),
+  session_id: z.string().nullable(),
+  created_at: z.string(),
+  started_at: z.string().nullable(),
+  finished_at: z.string().nullable(),
+  next_attempt_at: z.string().nullable(),
+  model_calls: z.int(),
+  ...costs,
+});
+
+const detailSchema = runSchema.extend({
+  failures: z.array(z.string()).describe("The errors of its last ten failed attempts"),
+  steps: z.array(z.object({ name: z.string(), finished_at: z.string(), ...costs })),
+});
+
+const oneRun = { input: z.object({ run_id: z.string() }), output: detailSchema, reach: () => ({ filtered: true }) };
+
+export const listRuns = defineOperation({
+  method: "GET",
+  path: "/ome/runs",
+  summary: "List runs, newest first",
+  access: "read",
+  input: z.object({
+    strategy: z.string().regex(/^[^\0]*$/).optional(),
+    status: statusSchema.optional(),
+    ...ownerFields,
+    session_id: sessionId.optional(),
+    ...scopeFields,
+    ...paging,
+  }),
+  output: z.object({ ...pageFigures, items: z.array(runSchema) }),
+  reach: () => ({ filtered: true }),
+
+  async run(input, { grant, services: { database, settings } }) {
+    const { strategy, status, session_id, page, page_size } = input;
+    const owner = ownerIfNamed(input);
+    const runs = database.sql.selectFrom("runs").where("task_type", "is", null).where(runsWithin(grant))
+      .where(matching({
+        only: strategy ? [strategy] : undefined,
+        owner: owner ? ownerKey(owner) : undefined,
+        session: session_id && sessionKey(sessionOf({ ...input, session_id })),
+      }))
+      .$if(status !== undefined, (all) => all.where("status", "=", status!));
+    const total = await countOf(runs);
+    const offset = offsetOf(input);
+    // The page is chosen from an index, so that it is never sought among the tasks, which can be millions.
+    const shown = runs.select("seq").orderBy(({ eb }) => eb("seq", "+", 0), "desc").limit(page_size).offset(offset);
+    const items = offset < total
+      ? await database.sql.selectFrom("runs").selectAll().where("seq", "in", shown).orderBy("seq", "desc").execute()
+      : [];
+    return { total, page, page_size, items: items.map((run) => runView(run, settings.memory.timezone)) };
+  },
+});
+
+export const getRun = defineOperation({
+  method: "GET",
+  path: "/ome/runs/{run_id}",
+  summary: "Read a run, with its steps",
+  access: "read",
+  ...oneRun,
+  run: ({ run_id }, call) => detailOf(run_id, call),
+});
+
+export const retryRun = defineOperation({
+  method: "POST",
+  path: "/ome/runs/{run_id}/retry",
+  summary: "Give a dead letter fresh retries. It goes on from its saved steps",
+  access: "admin",
+  ...oneRun,
+
+  async run({ run_id }, call) {
+    const { scheduler, database } = call.services;
+    const { status } = await findRun(run_id, call);
+    if (!await database.write((tx) => scheduler.retry(tx, run_id))) {
+      throw new EverkeepError("CONFLICT", `Only a run that has itself given up can be retried; this one is ${status}`);
+    }
+    return await detailOf(run_id, call);
+  },
+});
+
+export const cancelRun = defineOperation({
+  method: "POST",
+  path: "/ome/runs/{run_id}/cancel",
+  summary: "Stop an unfinished run, or dismiss a dead letter. Its finished steps stay done",
+  access: "admin",
+  ...oneRun,
+
+  async run({ run_id }, call) {
+    const { scheduler, database } = call.services;
+    const run = await findRun(run_id, call);
+    const strategy = scheduler.registry.find(run.strategy);
+    if (run.status === "success") throw new EverkeepError("CONFLICT", "The run has already succeeded");
+    if (run.finished_at === null && strategy && isEssential(strategy)) {
+      throw new EverkeepError(
+        "CONFLICT",
+        `A run of ${run.strategy} was promised to a caller, so it cannot be cancelled`,
+      );
+    }
+    await database.write((tx) => scheduler.cancel(tx, { id: run_id }));
+    return await detailOf(run_id, call);
+  },
+});
+
+async function findRun(id: string, { grant, services: { database } }: Call): Promise<RunRecord> {
+  const run = /^\w+$/.test(id) &&
+    await database.sql.selectFrom("runs").selectAll().where("id", "=", id).where(runsWithin(grant)).executeTakeFirst();
+  if (!run) throw new EverkeepError("NOT_FOUND", `There is no run ${id}, or it has been forgotten`);
+  return run;
+}
+
+async function detailOf(id: string, call: Call): Promise<z.output<typeof detailSchema>> {
+  const { database, settings: { memory: { timezone } } } = call.services;
+  const run = await findRun(id, call);
+  const steps = await database.sql.selectFrom("steps").where("run_id", "=", id)
+    .select(["name", "started_at", "finished_at", "input_tokens", "output_tokens"])
+    .orderBy("finished_at").orderBy("started_at").execute();
+  return {
+    ...runView(run, timezone),
+    failures: JSON.parse(run.setbacks ?? "[]"),
+    steps: steps.map(({ started_at, finished_at, ...step }) => ({
+      ...step,
+      finished_at: formatTime(finished_at, timezone),
+      duration_ms: finished_at - started_at,
+    })),
+  };
+}
+
+function runView(run: RunRecord, zone: string): z.output<typeof runSchema> {
+  const { strategy, status, error, started_at, finished_at, model_calls, input_tokens, output_tokens } = run;
+  const time = (ms: number | null): string | null => ms === null ? null : formatTime(ms, zone);
+  return {
+    run_id: run.id,
+    strategy,
+    status,
+    attempts: run.attempt,
+    error,
+    owner_id: idIn(run.owner),
+    session_id: idIn(run.session),
+    created_at: formatTime(run.created_at, zone),
+    started_at: time(started_at),
+    finished_at: time(finished_at),
+    next_attempt_at: status === "queued" ? time(run.run_at) : null,
+    duration_ms: started_at === null || finished_at === null ? null : finished_at - started_at,
+    model_calls,
+    input_tokens,
+    output_tokens,
+  };
+}
+
+/** The last part of an owner's or a session's key. A label can also be anything else, which names nobody. */
+function idIn(label: string | null): string | null {
+  return label?.includes("/") ? unescape(label.split("/").at(-1)!) : null;
+}
