@@ -5,7 +5,7 @@
 
 import { cpSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { MARKDOWN_FORMAT } from "../src/store/format.ts";
+import { MARKDOWN_FORMAT } from "../src/store/root/format.ts";
 import { echoModel, task } from "../tests/support/echo_model.ts";
 import { formWith } from "../tests/support/files.ts";
 import { answered, DAY, said, T0, TestServer } from "../tests/support/server.ts";

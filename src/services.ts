@@ -12,9 +12,9 @@ import type { Indexes } from "./search/indexes.ts";
 import type { VectorBackfill } from "./search/vector_backfill.ts";
 import type { Sessions } from "./sessions/sessions.ts";
 import type { Settings } from "./settings/schema.ts";
-import type { Database } from "./store/database.ts";
-import type { Folders } from "./store/folders.ts";
 import type { MemoryReader } from "./store/reader.ts";
+import type { Folders } from "./store/root/folders.ts";
+import type { Database } from "./store/sql/database.ts";
 import type { MemoryWriter } from "./store/writer.ts";
 import type { Clock } from "./support/clock.ts";
 

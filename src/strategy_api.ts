@@ -31,7 +31,7 @@ export { retrieve } from "./search/retrieve.ts";
 export { findDrift } from "./sessions/drift.ts";
 export { isBarredFrom } from "./sessions/tombstones.ts";
 export { dropCell, messagesHeldBy, messagesIn } from "./store/cells.ts";
-export { allUsers } from "./store/users.ts";
+export { allUsers } from "./store/catalogue/users.ts";
 export { EverkeepError } from "./support/errors.ts";
 export { defineEvent } from "./support/events.ts";
 export { digest } from "./support/hash.ts";

@@ -1,6 +1,6 @@
 import type { ExpressionBuilder, ExpressionWrapper, SqlBool } from "kysely";
 import { type Owner, ownerKey, scopeKey } from "../memory/owner.ts";
-import type { Tables } from "../store/tables.ts";
+import type { Tables } from "../store/sql/tables.ts";
 import { digest } from "../support/hash.ts";
 import { type Grant, soleOwner } from "./grant.ts";
 

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
-import type { Database } from "../store/database.ts";
-import { readProperty, settleProperty } from "../store/properties.ts";
+import type { Database } from "../store/sql/database.ts";
+import { readProperty, settleProperty } from "../store/sql/properties.ts";
 
 const SECRET = "upload_secret";
 

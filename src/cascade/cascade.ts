@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { kindAt } from "../memory/kinds/mod.ts";
 import { type Owner, ownerKey, ownerOfKey } from "../memory/owner.ts";
 import type { Settings } from "../settings/schema.ts";
-import { readProperty, writeProperty } from "../store/properties.ts";
+import { readProperty, writeProperty } from "../store/sql/properties.ts";
 import { forEachConcurrently } from "../support/batches.ts";
 import type { Clock } from "../support/clock.ts";
 import { messageOf } from "../support/errors.ts";

@@ -5,10 +5,10 @@ import { type Episode, episodeKind, isCorrected, type Kind, kindAt } from "../me
 import { type Owner, ownerKey } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { factsOf } from "../memory/visibility.ts";
-import type { Sql } from "../store/database.ts";
+import { isTracked, type TrackedEntry, trackedHash, trackedIn } from "../store/catalogue/tracked_entries.ts";
 import { isUnreadable } from "../store/markdown/problem.ts";
 import type { ParsedFile } from "../store/markdown/read_file.ts";
-import { isTracked, type TrackedEntry, trackedHash, trackedIn } from "../store/tracked_entries.ts";
+import type { Sql } from "../store/sql/database.ts";
 import type { Emitted } from "../support/events.ts";
 import { forEachPaced } from "../support/pacing.ts";
 

@@ -1,6 +1,6 @@
 import { join, relative, sep } from "node:path";
 import type { Owner } from "../memory/owner.ts";
-import { type Folders, RESERVED_NAME } from "../store/folders.ts";
+import { type Folders, RESERVED_NAME } from "../store/root/folders.ts";
 import { absent } from "../support/files.ts";
 
 /** App, project, track, id. */

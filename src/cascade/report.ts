@@ -3,11 +3,11 @@
 import { join, relative } from "node:path";
 import { KINDS } from "../memory/kinds/mod.ts";
 import { ownerOfKey } from "../memory/owner.ts";
-import { problemsOf } from "../store/catalogue.ts";
-import { countOf } from "../store/count.ts";
-import type { Sql } from "../store/database.ts";
-import type { Folders } from "../store/folders.ts";
+import { problemsOf } from "../store/catalogue/catalogue.ts";
 import type { Problem } from "../store/markdown/problem.ts";
+import type { Folders } from "../store/root/folders.ts";
+import { countOf } from "../store/sql/count.ts";
+import type { Sql } from "../store/sql/database.ts";
 
 export interface FileProblem extends Problem {
   /** Relative to the root. */

@@ -1,9 +1,9 @@
 import { episodeKind, sessionIdOf, sourceKind } from "../memory/kinds/mod.ts";
 import { ownerKey, ownerOfKey, type Session, sessionKey } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
-import type { Database, Sql } from "../store/database.ts";
-import type { Folders } from "../store/folders.ts";
-import { holdersOfSession, sessionsHeldBy } from "../store/holders.ts";
+import { holdersOfSession, sessionsHeldBy } from "../store/catalogue/holders.ts";
+import type { Folders } from "../store/root/folders.ts";
+import type { Database, Sql } from "../store/sql/database.ts";
 import { inBatches } from "../support/batches.ts";
 import { digest } from "../support/hash.ts";
 

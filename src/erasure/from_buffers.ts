@@ -5,7 +5,7 @@ import type { Services } from "../services.ts";
 import { close, type Decision, type SessionState } from "../sessions/boundaries.ts";
 import { bury } from "../sessions/tombstones.ts";
 import { cellsInSession, dropCell, dropMessage, hideCell, messagesIn, showCell } from "../store/cells.ts";
-import type { Transaction } from "../store/database.ts";
+import type { Transaction } from "../store/sql/database.ts";
 import { type Counts, sumOf } from "./counts.ts";
 import { takesWholeSessions, type Target } from "./target.ts";
 

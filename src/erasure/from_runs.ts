@@ -1,7 +1,7 @@
 import { deleteRuns, matching } from "../ome/history.ts";
 import type { Labels } from "../ome/strategy.ts";
 import type { Services } from "../services.ts";
-import type { Transaction } from "../store/database.ts";
+import type { Transaction } from "../store/sql/database.ts";
 
 /** For an owner or a session that is gone. Its tasks stay for whoever is following them, with nothing that names it. */
 export async function purgeRuns({ scheduler }: Services, tx: Transaction, labels: Labels): Promise<void> {

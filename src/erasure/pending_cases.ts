@@ -6,7 +6,7 @@ import type { Message } from "../memory/message.ts";
 import { type Owner, scopeKey, sessionKey } from "../memory/owner.ts";
 import type { Services } from "../services.ts";
 import { barLessons } from "../sessions/tombstones.ts";
-import type { Sql } from "../store/database.ts";
+import type { Sql } from "../store/sql/database.ts";
 import { takesWholeSessions, type Target } from "./target.ts";
 
 export async function barPendingCases({ database, clock }: Services, target: Target): Promise<void> {

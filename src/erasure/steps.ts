@@ -1,5 +1,5 @@
 import type { Run } from "../ome/run.ts";
-import type { Database, Transaction } from "../store/database.ts";
+import type { Database, Transaction } from "../store/sql/database.ts";
 import { inBatches } from "../support/batches.ts";
 
 /** So that an owner with thousands of sessions holds up nobody else's requests. */

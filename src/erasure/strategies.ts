@@ -2,7 +2,7 @@ import { namelessLabel } from "../access/visible_runs.ts";
 import { type Owner, type Scope, scopeKey } from "../memory/owner.ts";
 import type { Labels, Strategy } from "../ome/strategy.ts";
 import type { Services } from "../services.ts";
-import type { Transaction } from "../store/database.ts";
+import type { Transaction } from "../store/sql/database.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { type Counts, sumOf } from "./counts.ts";
 import { Erasure } from "./erasure.ts";

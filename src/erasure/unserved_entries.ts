@@ -6,7 +6,7 @@ import { type LogKind, type LogRecord, sourceKind } from "../memory/kinds/mod.ts
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import type { Draft } from "../store/draft.ts";
 import { legibleFields, spansIn } from "../store/markdown/entries.ts";
-import type { FileRow } from "../store/tables.ts";
+import type { FileRow } from "../store/sql/tables.ts";
 import { readText } from "../support/files.ts";
 import { type Fallout, LOG_KINDS } from "./fallout.ts";
 import type { Picks } from "./picks.ts";

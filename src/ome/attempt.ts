@@ -1,6 +1,6 @@
 import { sql as raw, type Updateable } from "kysely";
-import type { Transaction } from "../store/database.ts";
-import type { RunRow } from "../store/tables.ts";
+import type { Transaction } from "../store/sql/database.ts";
+import type { RunRow } from "../store/sql/tables.ts";
 import { EverkeepError, messageOf } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import { explainStorage } from "../support/storage_failure.ts";

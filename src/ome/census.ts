@@ -1,4 +1,4 @@
-import type { Sql } from "../store/database.ts";
+import type { Sql } from "../store/sql/database.ts";
 
 export const OPEN_STATUSES = ["queued", "running", "dead_letter"] as const;
 

@@ -6,9 +6,9 @@
 //   ready     in its pool's queue                    turn is its place there
 
 import { type Selectable, sql as raw, type Updateable } from "kysely";
-import type { Dialect, Sql } from "../store/database.ts";
-import { prepared } from "../store/prepared.ts";
-import type { RunRow } from "../store/tables.ts";
+import type { Dialect, Sql } from "../store/sql/database.ts";
+import { prepared } from "../store/sql/prepared.ts";
+import type { RunRow } from "../store/sql/tables.ts";
 
 export type RunRecord = Selectable<RunRow>;
 

@@ -1,4 +1,4 @@
-import type { Sql } from "../store/database.ts";
+import type { Sql } from "../store/sql/database.ts";
 import { log } from "../support/log.ts";
 import { leaveLine } from "./run_keys.ts";
 import type { AnyStrategy } from "./strategy.ts";

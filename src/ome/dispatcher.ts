@@ -1,4 +1,4 @@
-import type { Transaction } from "../store/database.ts";
+import type { Transaction } from "../store/sql/database.ts";
 import type { Clock } from "../support/clock.ts";
 import type { EventType } from "../support/events.ts";
 import { log } from "../support/log.ts";

@@ -1,8 +1,8 @@
 // Finished runs, and how they are forgotten.
 
 import type { ExpressionBuilder, ExpressionWrapper, SelectQueryBuilder, SqlBool } from "kysely";
-import type { Database, Sql } from "../store/database.ts";
-import type { Tables } from "../store/tables.ts";
+import type { Database, Sql } from "../store/sql/database.ts";
+import type { Tables } from "../store/sql/tables.ts";
 import type { Labels } from "./strategy.ts";
 
 /** For each strategy and each way of ending. */

@@ -1,6 +1,6 @@
 import { sql as raw } from "kysely";
-import type { Sql, Transaction } from "../store/database.ts";
-import { prepared } from "../store/prepared.ts";
+import type { Sql, Transaction } from "../store/sql/database.ts";
+import { prepared } from "../store/sql/prepared.ts";
 import type { Clock } from "../support/clock.ts";
 import { randomHex } from "../support/hash.ts";
 import { makeReady, type RunRecord } from "./claims.ts";

@@ -1,4 +1,4 @@
-import type { Database, Transaction } from "../store/database.ts";
+import type { Database, Transaction } from "../store/sql/database.ts";
 import type { Settlement } from "../store/writer.ts";
 import type { Clock } from "../support/clock.ts";
 import type { EventType } from "../support/events.ts";

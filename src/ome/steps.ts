@@ -1,6 +1,6 @@
-import type { Sql } from "../store/database.ts";
-import { prepared } from "../store/prepared.ts";
-import type { StepRow } from "../store/tables.ts";
+import type { Sql } from "../store/sql/database.ts";
+import { prepared } from "../store/sql/prepared.ts";
+import type { StepRow } from "../store/sql/tables.ts";
 import type { Usage } from "./usage.ts";
 
 export interface FinishedStep {

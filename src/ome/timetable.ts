@@ -1,4 +1,4 @@
-import type { Database } from "../store/database.ts";
+import type { Database } from "../store/sql/database.ts";
 import type { Clock } from "../support/clock.ts";
 import { nextCronTime } from "./cron.ts";
 import type { Dispatcher } from "./dispatcher.ts";

@@ -1,8 +1,8 @@
 // What gates, idle triggers and cron triggers remember across restarts: one row for each bucket that they watch.
 
 import { sql as raw } from "kysely";
-import type { Sql } from "../store/database.ts";
-import type { TriggerStateRow } from "../store/tables.ts";
+import type { Sql } from "../store/sql/database.ts";
+import type { TriggerStateRow } from "../store/sql/tables.ts";
 import { digest } from "../support/hash.ts";
 import type { AnyStrategy, Gate, Labels } from "./strategy.ts";
 import type { IdleOptions } from "./triggers.ts";

@@ -1,4 +1,4 @@
-import type { Database } from "../store/database.ts";
+import type { Database } from "../store/sql/database.ts";
 import { endsWithin } from "../support/pacing.ts";
 
 /** For changes on other nodes. Those on this one are announced. */

@@ -1,4 +1,4 @@
-import type { Transaction } from "../store/database.ts";
+import type { Transaction } from "../store/sql/database.ts";
 import { messageOf } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import { endsWithin } from "../support/pacing.ts";

@@ -6,7 +6,7 @@ import { aliasOf, handlePrefixesIn, isAlias, longIdOf } from "../memory/ids.ts";
 import { episodeKind, type Kind, type MemoryRecord } from "../memory/kinds/mod.ts";
 import { type Owner, ownerOfKey } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
-import { ownersWithHandle } from "../store/catalogue.ts";
+import { ownersWithHandle } from "../store/catalogue/catalogue.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { forEachPaced } from "../support/pacing.ts";
 import { MAX_OWNER_ID_LENGTH, scopeFields } from "./fields.ts";

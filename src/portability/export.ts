@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type Owner, ownerKey, ownerOfKey, type Scope, scopeKey } from "../memory/owner.ts";
 import type { Services } from "../services.ts";
 import { cellsOf, messagesIn } from "../store/cells.ts";
-import { MARKDOWN_FORMAT } from "../store/format.ts";
+import { MARKDOWN_FORMAT } from "../store/root/format.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { writeAll } from "../support/files.ts";
 import { countIn, type Header, type Line, type Tally } from "./export_file.ts";

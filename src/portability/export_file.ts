@@ -5,10 +5,10 @@ import { createInterface } from "node:readline";
 import { z } from "zod";
 import { LATEST_TIMESTAMP } from "../memory/time.ts";
 import { scopeFields, sessionId } from "../operations/fields.ts";
-import { MARKDOWN_FORMAT, refuseNewer } from "../store/format.ts";
+import { MARKDOWN_FORMAT, refuseNewer } from "../store/root/format.ts";
 import { EverkeepError } from "../support/errors.ts";
-import { isPossiblePath } from "../support/paths.ts";
 import { wellFormed } from "../support/lenient.ts";
+import { isPossiblePath } from "../support/paths.ts";
 
 const folderName = z.string().regex(/^(?!\.{1,2}$)[^/\\]*$/, "it cannot name a folder");
 

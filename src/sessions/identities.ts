@@ -1,8 +1,8 @@
 import type { BufferedMessage, Message } from "../memory/message.ts";
 import { type Scope, sessionKey as keyOf } from "../memory/owner.ts";
-import type { Sql } from "../store/database.ts";
-import { prepared } from "../store/prepared.ts";
-import type { Tables } from "../store/tables.ts";
+import type { Sql } from "../store/sql/database.ts";
+import { prepared } from "../store/sql/prepared.ts";
+import type { Tables } from "../store/sql/tables.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { digest } from "../support/hash.ts";
 

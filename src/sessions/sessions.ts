@@ -3,9 +3,9 @@ import { cellClosed, cellGrew, type PromptOverrides } from "../memory/events.ts"
 import type { BufferedMessage } from "../memory/message.ts";
 import { type Owner, ownerIn, ownerKey, type Session, sessionKey, sessionOfKey } from "../memory/owner.ts";
 import { bufferMessage, dropCell, hideCell, messagesIn, showCell } from "../store/cells.ts";
-import type { Database, Transaction } from "../store/database.ts";
-import { prepared } from "../store/prepared.ts";
-import type { Tables } from "../store/tables.ts";
+import type { Database, Transaction } from "../store/sql/database.ts";
+import { prepared } from "../store/sql/prepared.ts";
+import type { Tables } from "../store/sql/tables.ts";
 import type { Clock } from "../support/clock.ts";
 import type { EventType } from "../support/events.ts";
 import { randomHex } from "../support/hash.ts";

@@ -1,10 +1,10 @@
 // Cells that are still in the journal, and who may see them.
 
 import type { BufferedMessage } from "../memory/message.ts";
-import { bumpVersion } from "./catalogue.ts";
-import type { Sql } from "./database.ts";
-import { prepared } from "./prepared.ts";
-import type { Tables } from "./tables.ts";
+import { bumpVersion } from "./catalogue/catalogue.ts";
+import type { Sql } from "./sql/database.ts";
+import { prepared } from "./sql/prepared.ts";
+import type { Tables } from "./sql/tables.ts";
 
 const insertMessage = prepared((sql, { cell, position, body }: Tables["cell_messages"]) =>
   sql.insertInto("cell_messages").values({ cell, position, body })

@@ -13,12 +13,12 @@ import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { utcDate } from "../memory/time.ts";
 import type { Emitted, EventType } from "../support/events.ts";
 import { statOrNull } from "../support/files.ts";
-import { erasedMark, fileRow } from "./catalogue.ts";
-import type { Sql, Transaction } from "./database.ts";
-import { type FolderChange, stageFile, STAGING_FOLDER } from "./folder_changes.ts";
+import { erasedMark, fileRow } from "./catalogue/catalogue.ts";
 import type { Change, FileEdit } from "./markdown/edit_file.ts";
 import { markIn, splitFor } from "./markdown/read_file.ts";
 import { isVouchedFor, readForWriting } from "./markdown/write_file.ts";
+import { type FolderChange, stageFile, STAGING_FOLDER } from "./root/folder_changes.ts";
+import type { Sql, Transaction } from "./sql/database.ts";
 
 /** The changes of one commit, gathered while the owner's lock is held. Nothing is written until the plan returns. */
 export class Draft {

@@ -3,10 +3,10 @@ import { kindAt } from "../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { absent, stampOf, statOrNull } from "../support/files.ts";
 import { forEachPaced } from "../support/pacing.ts";
-import { markdownFilesIn } from "./folders.ts";
 import { isUnreadable } from "./markdown/problem.ts";
 import { type MemoryFile, parsedAs, type ParsedFile, parseLog, readRecords } from "./markdown/read_file.ts";
-import type { FileRow } from "./tables.ts";
+import { markdownFilesIn } from "./root/folders.ts";
+import type { FileRow } from "./sql/tables.ts";
 
 interface FileState {
   stamp: string | null;

@@ -1,11 +1,11 @@
 import { LIBRARY_TRACKS, type Owner, ownerKey } from "../memory/owner.ts";
 import { OwnerMemory } from "../memory/owner_memory.ts";
 import { KeyedQueue } from "../support/keyed_queue.ts";
-import { filesChangedSince, inSameLife, versionOf } from "./catalogue.ts";
+import { filesChangedSince, inSameLife, versionOf } from "./catalogue/catalogue.ts";
 import { cellsOf, messagesIn } from "./cells.ts";
-import type { Database } from "./database.ts";
-import type { Folders } from "./folders.ts";
 import { OwnerFiles } from "./owner_files.ts";
+import type { Folders } from "./root/folders.ts";
+import type { Database } from "./sql/database.ts";
 
 /** Parsed records with their index and vectors take about this many bytes of memory for each byte of markdown. */
 const MEMORY_PER_BYTE = 6;

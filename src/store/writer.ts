@@ -4,18 +4,18 @@ import type { Clock } from "../support/clock.ts";
 import type { Emitted } from "../support/events.ts";
 import type { KeyedQueue } from "../support/keyed_queue.ts";
 import type { Probe } from "../support/probe.ts";
-import { bumpVersion, fileRow, saveFile } from "./catalogue.ts";
-import type { Database, Transaction } from "./database.ts";
+import { bumpVersion, fileRow, saveFile } from "./catalogue/catalogue.ts";
+import { noteHolders } from "./catalogue/holders.ts";
+import { trackEdit } from "./catalogue/tracked_entries.ts";
 import { Draft } from "./draft.ts";
-import { changeFolder, type FolderChange } from "./folder_changes.ts";
-import type { Folders } from "./folders.ts";
-import { noteHolders } from "./holders.ts";
 import type { FileEdit } from "./markdown/edit_file.ts";
 import { writeEdit, type Written } from "./markdown/write_file.ts";
-import { locksFor } from "./owner_locks.ts";
-import { prepared } from "./prepared.ts";
 import type { MemoryReader } from "./reader.ts";
-import { trackEdit } from "./tracked_entries.ts";
+import { changeFolder, type FolderChange } from "./root/folder_changes.ts";
+import type { Folders } from "./root/folders.ts";
+import { locksFor } from "./root/owner_locks.ts";
+import type { Database, Transaction } from "./sql/database.ts";
+import { prepared } from "./sql/prepared.ts";
 
 /** Makes a commit one step of a run, so that it happens once however often the run is tried. */
 export interface CommitStep {

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { createKey, revokeKey } from "../../src/access/key_file.ts";
 import { UNLIMITED } from "../../src/access/grant.ts";
+import { createKey, revokeKey } from "../../src/access/key_file.ts";
 import { Scheduler } from "../../src/ome/scheduler.ts";
 import { onCron, type Tick } from "../../src/ome/triggers.ts";
-import { migrate } from "../../src/store/migrations.ts";
 import { PostgresDatabase } from "../../src/store/postgres/postgres.ts";
+import { migrate } from "../../src/store/sql/migrations.ts";
 import { systemClock } from "../../src/support/clock.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { queryPostgres } from "../support/postgres.ts";

@@ -8,7 +8,7 @@ import { overridden } from "../../src/ome/overrides.ts";
 import type { Run } from "../../src/ome/run.ts";
 import type { AnyStrategy } from "../../src/ome/strategy.ts";
 import { onCron, onEvent } from "../../src/ome/triggers.ts";
-import type { Transaction } from "../../src/store/database.ts";
+import type { Transaction } from "../../src/store/sql/database.ts";
 import { EverkeepError } from "../../src/support/errors.ts";
 import { defineEvent } from "../../src/support/events.ts";
 import { digest } from "../../src/support/hash.ts";

@@ -2,9 +2,9 @@
 
 import { setImmediate } from "node:timers/promises";
 import { Scheduler, type SchedulerParts } from "../../src/ome/scheduler.ts";
-import type { Database } from "../../src/store/database.ts";
-import { migrate } from "../../src/store/migrations.ts";
-import { SqliteDatabase } from "../../src/store/sqlite.ts";
+import type { Database } from "../../src/store/sql/database.ts";
+import { migrate } from "../../src/store/sql/migrations.ts";
+import { SqliteDatabase } from "../../src/store/sqlite/sqlite.ts";
 import type { Clock } from "../../src/support/clock.ts";
 
 export type NodeOptions = Pick<SchedulerParts<null>, "strategies"> & Partial<SchedulerParts<null>>;

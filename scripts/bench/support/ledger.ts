@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Source, sourceKind } from "../../../src/memory/kinds/mod.ts";
 import { DEFAULT_SCOPE, ownerIn } from "../../../src/memory/owner.ts";
-import { markdownFilesIn } from "../../../src/store/folders.ts";
 import { readRecords } from "../../../src/store/markdown/read_file.ts";
+import { markdownFilesIn } from "../../../src/store/root/folders.ts";
 import { folderOf } from "./invented.ts";
 
 /** Keeps what a server acknowledged, to compare it with the markdown. No two messages of a user may be the same. */

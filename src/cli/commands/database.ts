@@ -1,6 +1,6 @@
 import { Command } from "commander";
-import { Folders } from "../../store/folders.ts";
-import { lockRoot } from "../../store/root_lock.ts";
+import { Folders } from "../../store/root/folders.ts";
+import { lockRoot } from "../../store/root/root_lock.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { takeRoot } from "../root/link.ts";
 import { commandOnRoot, rootOf, type RootOptions, settingsOf } from "../shared.ts";
@@ -12,7 +12,7 @@ export function databaseCommand(): Command {
       const folders = new Folders(rootOf(options));
       const { database } = await settingsOf(folders.root, { database: { url } });
       if (!database.url) throw new EverkeepError("CONFIGURATION_ERROR", "Give --url, or set [database] url");
-      const { moveToPostgres } = await import("../../store/move.ts");
+      const { moveToPostgres } = await import("../../store/postgres/move.ts");
       using _lock = await takeRoot(folders.root, () => Promise.resolve(lockRoot(folders)));
       const counts = await moveToPostgres(folders, database);
       for (const [table, rows] of counts) console.log("%s", `${String(rows).padStart(10)}  ${table}`);

@@ -2,7 +2,7 @@ import { dirname, relative, sep } from "node:path";
 import type { Command } from "commander";
 import type { Client } from "../../client/mod.ts";
 import type { Tally } from "../../portability/export_file.ts";
-import { Folders } from "../../store/folders.ts";
+import { Folders } from "../../store/root/folders.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { absent, statOrNull } from "../../support/files.ts";
 import { randomHex } from "../../support/hash.ts";

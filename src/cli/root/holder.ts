@@ -2,7 +2,7 @@
 
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
-import { Folders } from "../../store/folders.ts";
+import { Folders } from "../../store/root/folders.ts";
 import { absent, statOrNull, writeAll } from "../../support/files.ts";
 
 export interface Holder {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { RootTakenError } from "../../store/root_lock.ts";
+import { RootTakenError } from "../../store/root/root_lock.ts";
 import type { BorrowedRoot } from "./borrow.ts";
 import { findHolder, HAND_OVER_PATH, type Holder, lineTo } from "./holder.ts";
 

@@ -3,9 +3,9 @@
 import type { SelectQueryBuilder } from "kysely";
 import { extractEpisode } from "../../../strategies/extract_episode.ts";
 import type { Settings } from "../../settings/schema.ts";
-import type { Sql } from "../../store/database.ts";
-import { prepared } from "../../store/prepared.ts";
-import type { Tables } from "../../store/tables.ts";
+import type { Sql } from "../../store/sql/database.ts";
+import { prepared } from "../../store/sql/prepared.ts";
+import type { Tables } from "../../store/sql/tables.ts";
 import { saturated } from "../../support/errors.ts";
 
 const MAX_QUEUED_RUNS = 200_000;

@@ -4,7 +4,7 @@ import { soleOwner } from "../../access/grant.ts";
 import type { CellClosed } from "../../memory/events.ts";
 import { episodeKind } from "../../memory/kinds/mod.ts";
 import type { Session } from "../../memory/owner.ts";
-import type { Transaction } from "../../store/database.ts";
+import type { Transaction } from "../../store/sql/database.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import type { Call } from "../operation.ts";
 import { lastUnfinishedTask, queueTask, type TaskType, unfinishedTasks } from "../work/tasks.ts";

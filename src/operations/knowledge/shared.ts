@@ -10,7 +10,7 @@ import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { maskerFor } from "../../memory/secrets.ts";
 import { formatTime } from "../../memory/time.ts";
 import type { Services } from "../../services.ts";
-import { dropDeletedFiles } from "../../store/catalogue.ts";
+import { dropDeletedFiles } from "../../store/catalogue/catalogue.ts";
 import { numeric } from "../../support/lenient.ts";
 
 export const title = z.string().trim().max(1000).regex(/[\p{L}\p{N}]/u, "Value error, a letter or digit is needed");

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { damageIn } from "../../cascade/report.ts";
 import { type OpenRuns, openRuns } from "../../ome/census.ts";
 import type { Services } from "../../services.ts";
-import { countOf } from "../../store/count.ts";
+import { countOf } from "../../store/sql/count.ts";
 import { queueState } from "../work/tasks.ts";
 
 const FILES_SHOWN = 20;

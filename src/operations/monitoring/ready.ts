@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { pairingPath } from "../../store/pairing.ts";
+import { pairingPath } from "../../store/postgres/pairing.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { defineOperation } from "../operation.ts";
 

@@ -2,7 +2,7 @@ import { sql as raw } from "kysely";
 import { z } from "zod";
 import { soleOwner } from "../../access/grant.ts";
 import { ownerKey, ownerOfKey, scopeKey } from "../../memory/owner.ts";
-import { countOf } from "../../store/count.ts";
+import { countOf } from "../../store/sql/count.ts";
 import { defineOperation } from "../operation.ts";
 import { offsetOf, pageFigures, paging } from "../paging.ts";
 

@@ -6,7 +6,7 @@ import { formatTime } from "../../memory/time.ts";
 import type { RunRecord } from "../../ome/claims.ts";
 import { matching } from "../../ome/history.ts";
 import { isEssential } from "../../ome/strategy.ts";
-import { countOf } from "../../store/count.ts";
+import { countOf } from "../../store/sql/count.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { ownerFields, ownerIfNamed, scopeFields, sessionId, sessionOf } from "../fields.ts";
 import { type Call, defineOperation } from "../operation.ts";

@@ -5,7 +5,7 @@ import { ownerKey, scopeKey, type Session, sessionKey } from "../../memory/owner
 import { unfinishedWithKey } from "../../ome/run_keys.ts";
 import type { Strategy } from "../../ome/strategy.ts";
 import type { Services } from "../../services.ts";
-import type { Sql, Transaction } from "../../store/database.ts";
+import type { Sql, Transaction } from "../../store/sql/database.ts";
 import { saturated } from "../../support/errors.ts";
 import { pendingTasks, TASKS } from "../adding/backlog.ts";
 import type { Call } from "../operation.ts";

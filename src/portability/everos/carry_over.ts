@@ -5,7 +5,7 @@ import { type Owner, ownerIn, ownerKey, sessionKey } from "../../memory/owner.ts
 import { type MessageInput, prepareMessages } from "../../operations/adding/incoming_messages.ts";
 import type { Services } from "../../services.ts";
 import { type IncomingMessage, noteIdentity } from "../../sessions/identities.ts";
-import { filesChangedSince } from "../../store/catalogue.ts";
+import { filesChangedSince } from "../../store/catalogue/catalogue.ts";
 import { forEachConcurrently } from "../../support/batches.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { log } from "../../support/log.ts";

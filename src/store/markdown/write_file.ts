@@ -11,8 +11,8 @@ import {
   syncFolder,
   writeAll,
 } from "../../support/files.ts";
-import { problemsOf } from "../catalogue.ts";
-import type { FileRow } from "../tables.ts";
+import { problemsOf } from "../catalogue/catalogue.ts";
+import type { FileRow } from "../sql/tables.ts";
 import { checksumAfterAppend, checksumOf, HEAD_BYTES, headOf } from "./checksum.ts";
 import { appendedAt, editedLog, editedWhole, type FileEdit } from "./edit_file.ts";
 import { renderEntry } from "./entries.ts";

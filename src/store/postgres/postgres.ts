@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Kysely, PostgresDialect, sql as raw } from "kysely";
 import { EverkeepError, messageOf } from "../../support/errors.ts";
-import { Compaction } from "../compaction.ts";
-import type { Database, Dialect, Sql, Transaction } from "../database.ts";
+import { Compaction } from "../sql/compaction.ts";
+import type { Database, Dialect, Sql, Transaction } from "../sql/database.ts";
 import { Connections } from "./connections.ts";
 import { DatabaseAwayError, isContention } from "./errors.ts";
 import { KEEP_NO_SAMPLES, rewriteTables } from "./scrub.ts";

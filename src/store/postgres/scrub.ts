@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql as raw } from "kysely";
 import { EverkeepError } from "../../support/errors.ts";
-import type { Database, Sql } from "../database.ts";
+import type { Database, Sql } from "../sql/database.ts";
 
 /** A rewrite shuts every node out of its table. Larger ones are left to autovacuum. */
 const MAX_REWRITTEN_BYTES = 64 * 2 ** 20;

@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import type { Settings } from "../settings/schema.ts";
-import { EverkeepError } from "../support/errors.ts";
-import { statOrNull } from "../support/files.ts";
+import type { Settings } from "../../settings/schema.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { statOrNull } from "../../support/files.ts";
+import { pairingPath, pairRoot } from "../postgres/pairing.ts";
+import type { Folders } from "../root/folders.ts";
+import { SqliteDatabase } from "../sqlite/sqlite.ts";
 import type { Database } from "./database.ts";
-import type { Folders } from "./folders.ts";
 import { migrate } from "./migrations.ts";
-import { pairingPath, pairRoot } from "./pairing.ts";
-import { SqliteDatabase } from "./sqlite.ts";
 
 export function sqlitePath({ state }: Folders): string {
   return join(state, "journal.db");
@@ -41,7 +41,7 @@ export async function openPostgres(
   { url, pool_size }: Settings["database"],
   parts: AsyncDisposableStack,
 ): Promise<Database> {
-  const { PostgresDatabase } = await import("./postgres/postgres.ts");
+  const { PostgresDatabase } = await import("../postgres/postgres.ts");
   return await migrated(await PostgresDatabase.open(url, pool_size), parts);
 }
 

@@ -1,10 +1,10 @@
 // Which owners have records from a session, so that erasing it need not read everyone's files.
 
-import { type MemoryRecord, sessionIdOf } from "../memory/kinds/mod.ts";
-import { ownerOfKey, type Session, sessionKey, sessionOfKey } from "../memory/owner.ts";
-import type { Sql } from "./database.ts";
-import { prepared } from "./prepared.ts";
-import type { Tables } from "./tables.ts";
+import { type MemoryRecord, sessionIdOf } from "../../memory/kinds/mod.ts";
+import { ownerOfKey, type Session, sessionKey, sessionOfKey } from "../../memory/owner.ts";
+import type { Sql } from "../sql/database.ts";
+import { prepared } from "../sql/prepared.ts";
+import type { Tables } from "../sql/tables.ts";
 
 const insertHolder = prepared((sql, { session, owner }: Tables["holders"]) =>
   sql.insertInto("holders").values({ session, owner }).onConflict((conflict) => conflict.doNothing())

@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { EverkeepError } from "../support/errors.ts";
-import { hashedPath } from "../support/files.ts";
-import { KeyedQueue } from "../support/keyed_queue.ts";
-import type { Database } from "./database.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { hashedPath } from "../../support/files.ts";
+import { KeyedQueue } from "../../support/keyed_queue.ts";
+import type { Database } from "../sql/database.ts";
 import type { Folders } from "./folders.ts";
 
 const PATIENCE_MS = 3000;

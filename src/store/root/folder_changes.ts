@@ -1,7 +1,7 @@
 // The part of a commit that is not records: uploaded files, and whole folders. Each change can be repeated.
 
 import { dirname, join } from "node:path";
-import { absent, replaceFile, statOrNull, syncFolder } from "../support/files.ts";
+import { absent, replaceFile, statOrNull, syncFolder } from "../../support/files.ts";
 
 /** Where a file waits for its commit. One name will do, since an owner's commits go one at a time. */
 export const STAGING_FOLDER = ".incoming";

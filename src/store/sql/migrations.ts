@@ -1,6 +1,6 @@
 import { sql } from "kysely";
+import { refuseNewer } from "../root/format.ts";
 import type { Database, Dialect } from "./database.ts";
-import { refuseNewer } from "./format.ts";
 import { readProperty, writeProperty } from "./properties.ts";
 
 /** The journal's format version is the number of these that were applied. Never edit one that was released. */

@@ -1,9 +1,9 @@
 import { DatabaseSync, type SQLInputValue } from "node:sqlite";
 import { setImmediate } from "node:timers";
 import { Kysely, SqliteDialect, type SqliteStatement } from "kysely";
-import { Compaction } from "./compaction.ts";
-import type { Database, Dialect, Sql, Transaction } from "./database.ts";
-import { vacuum } from "./sqlite_vacuum.ts";
+import { Compaction } from "../sql/compaction.ts";
+import type { Database, Dialect, Sql, Transaction } from "../sql/database.ts";
+import { vacuum } from "./vacuum.ts";
 
 const MAX_CACHED_STATEMENTS = 400;
 

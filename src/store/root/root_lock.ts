@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { EverkeepError } from "../support/errors.ts";
-import { statOrNull } from "../support/files.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { statOrNull } from "../../support/files.ts";
 import type { Folders } from "./folders.ts";
 
 /** Worth waiting out, since the holder may be a command that is about to end. */

@@ -1,11 +1,11 @@
 import { sql as raw } from "kysely";
-import { handleOf } from "../memory/ids.ts";
-import { ownerOfKey } from "../memory/owner.ts";
-import { digest } from "../support/hash.ts";
-import type { Sql } from "./database.ts";
-import type { Problem } from "./markdown/problem.ts";
-import { prepared } from "./prepared.ts";
-import type { FileRow, Tables } from "./tables.ts";
+import { handleOf } from "../../memory/ids.ts";
+import { ownerOfKey } from "../../memory/owner.ts";
+import { digest } from "../../support/hash.ts";
+import type { Problem } from "../markdown/problem.ts";
+import type { Sql } from "../sql/database.ts";
+import { prepared } from "../sql/prepared.ts";
+import type { FileRow, Tables } from "../sql/tables.ts";
 
 /** An owner's versions start at a random multiple of this, so one who is erased and comes back repeats none. */
 const VERSIONS_PER_LIFE = 2 ** 32;

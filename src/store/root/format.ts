@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { EverkeepError } from "../support/errors.ts";
-import { readText, replaceFile, statOrNull } from "../support/files.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { readText, replaceFile, statOrNull } from "../../support/files.ts";
 
 const FORMAT_FILE = ".everkeep.format";
 

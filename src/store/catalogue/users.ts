@@ -1,5 +1,5 @@
-import { type Owner, ownerOfKey } from "../memory/owner.ts";
-import type { Sql } from "./database.ts";
+import { type Owner, ownerOfKey } from "../../memory/owner.ts";
+import type { Sql } from "../sql/database.ts";
 
 /** Every user in the catalogue, in all scopes. */
 export async function allUsers(sql: Sql): Promise<Owner[]> {

@@ -1,10 +1,10 @@
 import { sql as raw } from "kysely";
-import type { Settings } from "../settings/schema.ts";
-import { EverkeepError } from "../support/errors.ts";
-import { absent, readText, statOrNull } from "../support/files.ts";
-import type { Sql } from "./database.ts";
-import type { Folders } from "./folders.ts";
-import { openPostgres, openSqlite, sqlitePath } from "./journal.ts";
+import type { Settings } from "../../settings/schema.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { absent, readText, statOrNull } from "../../support/files.ts";
+import type { Folders } from "../root/folders.ts";
+import type { Sql } from "../sql/database.ts";
+import { openPostgres, openSqlite, sqlitePath } from "../sql/journal.ts";
 import { pairAfresh, pairedId, pairingPath } from "./pairing.ts";
 
 /** With the widest table, well under the 65,535 parameters that a statement may have. */

@@ -2,12 +2,12 @@
 // whose URL names another database.
 
 import { join } from "node:path";
-import { EverkeepError } from "../support/errors.ts";
-import { syncFolder, writeAll } from "../support/files.ts";
-import { randomHex } from "../support/hash.ts";
-import type { Database, Sql } from "./database.ts";
-import type { Folders } from "./folders.ts";
-import { readProperty, writeProperty } from "./properties.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { syncFolder, writeAll } from "../../support/files.ts";
+import { randomHex } from "../../support/hash.ts";
+import type { Folders } from "../root/folders.ts";
+import type { Database, Sql } from "../sql/database.ts";
+import { readProperty, writeProperty } from "../sql/properties.ts";
 
 const ID_LENGTH = 32;
 

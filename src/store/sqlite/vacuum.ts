@@ -1,11 +1,11 @@
-import { EverkeepError } from "../support/errors.ts";
+import { EverkeepError } from "../../support/errors.ts";
 
 /**
  * Rewrites a SQLite file without its deleted rows, on another thread so that reads go on.
  * `holdingWrites` runs a job while this process starts no transaction.
  */
 export async function vacuum(path: string, holdingWrites: (job: () => Promise<void>) => Promise<void>): Promise<void> {
-  const worker = new Worker(new URL("./compaction_worker.ts", import.meta.url), { type: "module" });
+  const worker = new Worker(new URL("./vacuum_worker.ts", import.meta.url), { type: "module" });
   await holdingWrites(() => vacuumIn(worker, path)).finally(() => worker.terminate());
 }
 

@@ -1,7 +1,7 @@
 import { basename, dirname, join, relative, sep } from "node:path";
-import type { Owner, Track } from "../memory/owner.ts";
-import { absent, hashedPath, statOrNull, syncFolder } from "../support/files.ts";
-import { digest } from "../support/hash.ts";
+import type { Owner, Track } from "../../memory/owner.ts";
+import { absent, hashedPath, statOrNull, syncFolder } from "../../support/files.ts";
+import { digest } from "../../support/hash.ts";
 import { firstAnswer } from "./first_answer.ts";
 
 const TRACK_FOLDERS: Record<Track, string> = {

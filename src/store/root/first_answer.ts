@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
-import { hashedPath } from "../support/files.ts";
-import { randomHex } from "../support/hash.ts";
+import { hashedPath } from "../../support/files.ts";
+import { randomHex } from "../../support/hash.ts";
 
 /**
  * Settles a question among nodes, for good: the first answer that is proposed is the one that all get. A hard

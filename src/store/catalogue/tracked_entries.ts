@@ -1,10 +1,17 @@
 // The catalogue's note of each entry that other memory is made from. It is how an edit by hand is told apart.
 
-import { caseKind, contentHash, type Episode, episodeKind, type Kind, type MemoryRecord } from "../memory/kinds/mod.ts";
-import type { Sql } from "./database.ts";
-import type { FileEdit } from "./markdown/edit_file.ts";
-import { prepared } from "./prepared.ts";
-import type { Tables } from "./tables.ts";
+import {
+  caseKind,
+  contentHash,
+  type Episode,
+  episodeKind,
+  type Kind,
+  type MemoryRecord,
+} from "../../memory/kinds/mod.ts";
+import type { FileEdit } from "../markdown/edit_file.ts";
+import type { Sql } from "../sql/database.ts";
+import { prepared } from "../sql/prepared.ts";
+import type { Tables } from "../sql/tables.ts";
 
 export type TrackedEntry = Tables["tracked_entries"];
 type Place = Omit<TrackedEntry, "hash">;

@@ -1,5 +1,5 @@
 import { DatabaseSync } from "node:sqlite";
-import { messageOf } from "../support/errors.ts";
+import { messageOf } from "../../support/errors.ts";
 
 const worker = self as unknown as Worker;
 
