@@ -3,8 +3,9 @@ import { z } from "zod";
 import { HOSTED_CHAT_URL } from "../settings/schema.ts";
 import { type Clock, systemClock } from "../support/clock.ts";
 import { log } from "../support/log.ts";
+import { endsWithin } from "../support/pacing.ts";
 import { ChatEndpoint, type Format, FORMATS } from "./chat_endpoint.ts";
-import { ChatError } from "./chat_failure.ts";
+import { ChatError, TIMED_OUT } from "./chat_failure.ts";
 import { isConfigured } from "./provider.ts";
 
 export interface ChatSettings {
@@ -52,6 +53,8 @@ const CANARY = {
   user: "Can you take requests?",
 };
 const CANARY_SECONDS = 20;
+/** During an outage, how long a question waits to hear whether it is over. */
+const RECOVERY_PATIENCE_MS = 3000;
 const MIN_PAUSE_MS = 1000;
 const MAX_PAUSE_MS = 30_000;
 const MAX_RETRY_AFTER_MS = 300_000;
@@ -72,7 +75,7 @@ class GuardedChatModel implements ChatModel {
   }
 
   async ask<Answer>(question: Question<Answer>): Promise<Answer> {
-    if (this.#outage && this.clock.now() >= this.#outage.until) await this.#check();
+    if (this.#outage && this.clock.now() >= this.#outage.until) await endsWithin(RECOVERY_PATIENCE_MS, this.#check());
     // A failure may move the format on, and the question then gets another try.
     for (let tries = 1;; tries++) {
       this.#throwIfOut();
@@ -101,18 +104,24 @@ class GuardedChatModel implements ChatModel {
   /** Always starts from the best format, so that one lost in a bad moment comes back. */
   async #askCanary(): Promise<void> {
     const signal = AbortSignal.timeout(CANARY_SECONDS * 1000);
+    const failureIn = (format: Format): Promise<ChatError | null> =>
+      this.endpoint.request({ ...CANARY, signal }, format).then(
+        () => null,
+        (error) =>
+          error instanceof ChatError && error.reason !== TIMED_OUT ? error : new ChatError("outage", TIMED_OUT),
+      );
     let failure: ChatError | undefined;
     for (const format of FORMATS) {
-      try {
-        await this.endpoint.request({ ...CANARY, signal }, format);
+      const found = await failureIn(format);
+      if (!found) {
+        // The best format may only have met the end of a blip.
+        this.#format = failure && await failureIn(FORMATS[0]) ? format : FORMATS[0];
         if (this.#outage) log.info`The chat model answers again`;
-        [this.#format, this.#outage] = [format, null];
+        this.#outage = null;
         return;
-      } catch (error) {
-        const found = error instanceof ChatError ? error : new ChatError("outage", "does not answer in time");
-        if (failure === undefined || failure.fault === "format") failure = found;
-        if (found.fault === "outage") break;
       }
+      if (failure === undefined || failure.fault === "format") failure = found;
+      if (found.fault === "outage") break;
     }
     this.#pause(failure!);
   }

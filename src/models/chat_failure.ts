@@ -20,6 +20,8 @@ export class ChatError extends EverkeepError {
   }
 }
 
+export const TIMED_OUT = "did not answer in time: see timeout_seconds";
+
 const OUTAGES: Record<number, string> = {
   401: "refuses the key (401): check api_key",
   402: "is out of credit (402)",
@@ -41,7 +43,7 @@ export function failureOf(status: number, words: string, retryAfter?: string | n
 
 /** Reads what the client library throws. */
 export function failureOfThrown(error: unknown, timedOut: boolean): ChatError {
-  if (timedOut) return new ChatError("unclear", "did not answer within timeout_seconds");
+  if (timedOut) return new ChatError("unclear", TIMED_OUT);
   if (error instanceof SyntaxError) return new ChatError("unclear", "sent a reply that is not JSON");
   const { status, code, message, headers } = error as APIError;
   if (status === undefined) return new ChatError("outage", "cannot be reached: check base_url");

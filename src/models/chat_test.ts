@@ -109,6 +109,27 @@ Deno.test("a reply that stalls after its headers times out", async () => {
   const stalled = () => new Response(new ReadableStream(), { headers: { "content-type": "application/json" } });
   await using model = provider(stalled, { timeout_seconds: 0.05 });
   await assert.rejects(model.chat.ask(QUESTION), /timeout_seconds/);
+  assert.ok(model.bodies.length <= 2, "no other format is waited for");
+});
+
+Deno.test("a blip does not cost the best format", async () => {
+  let failures = 2;
+  await using model = provider((body) => failures-- > 0 ? failure(500, "Busy") : sound(body));
+  await assert.rejects(model.chat.ask(QUESTION), /500/);
+  await model.chat.ask(QUESTION);
+  assert.equal(model.bodies.at(-1).response_format.type, "json_schema");
+});
+
+Deno.test("during an outage, a question does not wait for a provider that hangs", async () => {
+  const hung = Promise.withResolvers<void>();
+  let isLimited = true;
+  await using model = provider((body) => isLimited ? failure(429, "Slow down") : hung.promise.then(() => sound(body)));
+  model.clock.now = () => 0;
+  await assert.rejects(model.chat.ask(QUESTION), /429/);
+  [isLimited, model.clock.now] = [false, () => 1000];
+  await assert.rejects(model.chat.ask(QUESTION), /429/);
+  hung.resolve();
+  assert.deepEqual(await model.chat.ask(QUESTION), { pet: "otter" });
 });
 
 Deno.test("settings that a reasoning model rejects are renamed or left out", async () => {
