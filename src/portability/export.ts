@@ -1,5 +1,5 @@
 import { Buffer, isUtf8 } from "node:buffer";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { type Owner, ownerKey, ownerOfKey, type Scope, scopeKey } from "../memory/owner.ts";
 import type { Services } from "../services.ts";
 import { cellsOf, messagesIn } from "../store/cells.ts";
@@ -13,6 +13,7 @@ import { filesIn } from "./mirror.ts";
 export async function exportTo(services: Services, path: string, scope: Scope, only: Owner | null): Promise<Tally> {
   const tally: Tally = { owners: 0, files: 0, buffered_messages: 0 };
   const cellsSeen = new Set<string>();
+  await Deno.mkdir(dirname(path), { recursive: true });
   using file = await Deno.open(path, { write: true, createNew: true, mode: 0o600 }).catch((cause) => {
     if (!(cause instanceof Deno.errors.AlreadyExists)) throw cause;
     throw new EverkeepError("CONFLICT", "An export of that name is there already; choose another", { cause });
