@@ -4,8 +4,7 @@ import { type Episode, type Fact, isCorrected, type Profile, type ProfileItem } 
 import { wordsOf } from "../memory/likeness.ts";
 import { fullTextOf, type Message } from "../memory/message.ts";
 import { isUsersOwn, itemsOf } from "../memory/profile_items.ts";
-import { opening } from "../memory/text.ts";
-import { verbatimEpisode } from "../memory/transcript.ts";
+import { plainSummary, verbatimEpisode } from "../memory/transcript.ts";
 
 /** A profile item says what a fact says if the fact has this share of its words. */
 const MIN_SHARED_WORDS = 0.6;
@@ -23,7 +22,7 @@ export function retold(episode: Episode, erased: Message[], remaining: Message[]
   const cleared = (text: string): string =>
     text.split(SENTENCE_END).filter((sentence) => !wordsOf(sentence).some((word) => traces.has(word))).join("").trim();
   const content = cleared(episode.content);
-  const summary = cleared(episode.summary) === episode.summary ? episode.summary : opening(content, 200);
+  const summary = cleared(episode.summary) === episode.summary ? episode.summary : plainSummary(content);
   return { ...episode, senderIds: transcript.senderIds, content, summary, subject: cleared(episode.subject) };
 }
 

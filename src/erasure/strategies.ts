@@ -3,7 +3,7 @@ import { type Owner, type Scope, scopeKey } from "../memory/owner.ts";
 import type { Labels, Strategy } from "../ome/strategy.ts";
 import type { Services } from "../services.ts";
 import type { Transaction } from "../store/sql/database.ts";
-import { EverkeepError } from "../support/errors.ts";
+import { unavailable } from "../support/errors.ts";
 import { type Counts, sumOf } from "./counts.ts";
 import { Erasure } from "./erasure.ts";
 import { stepsUnder } from "./steps.ts";
@@ -94,7 +94,5 @@ export async function erase(services: Services, { targets, taskId, scope, caller
   const task = runs.find(({ id }) => id === taskId);
   if (task) return (JSON.parse(task.payload) as Confirmation).counts;
   const cause = runs[0]?.error ?? "it is taking long";
-  throw new EverkeepError("STORAGE_UNAVAILABLE", `The erasure is not finished, and goes on by itself: ${cause}`, {
-    retryAfterMs: 1000,
-  });
+  throw unavailable(`The erasure is not finished, and goes on by itself: ${cause}`);
 }

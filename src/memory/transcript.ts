@@ -33,5 +33,10 @@ export function verbatimEpisode(cellId: string, messages: readonly Message[], zo
 
 export function verbatimHeadings(messages: readonly Message[], content: string): Pick<Episode, "subject" | "summary"> {
   const said = messages.filter(({ role }) => role === "user").map(({ text }) => withoutRecalledContext(text));
-  return { subject: opening(said.find((text) => text.trim()) ?? "", 80), summary: opening(content, 200) };
+  return { subject: opening(said.find((text) => text.trim()) ?? "", 80), summary: plainSummary(content) };
+}
+
+/** The summary that needs no model. */
+export function plainSummary(content: string): string {
+  return opening(content, 200);
 }

@@ -13,6 +13,7 @@ import { sqlitePath } from "../store/sql/journal.ts";
 import { forEachConcurrently } from "../support/batches.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { readText, replaceFile, statOrNull, syncFolder } from "../support/files.ts";
+import { isWithin } from "../support/paths.ts";
 import { copyFile, filesIn, Mirror } from "./mirror.ts";
 
 const FORMAT = 1;
@@ -86,7 +87,7 @@ function refuseBackup(folders: Folders, destination: string): void {
   if (statOrNull(pairingPath(folders))) {
     throw new EverkeepError("CAPABILITY_UNAVAILABLE", `The journal of ${root} is in PostgreSQL; see docs/backup.md`);
   }
-  if (relative(root, destination).split(sep)[0] !== "..") {
+  if (isWithin(root, destination)) {
     throw new EverkeepError("INVALID_INPUT", `${destination} is inside the root; choose a folder outside it`);
   }
   const info = statOrNull(destination);

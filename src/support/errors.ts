@@ -42,6 +42,11 @@ export function saturated(cause: string): EverkeepError {
   });
 }
 
+/** Storage trouble that passes by itself, or once a person has seen to it. */
+export function unavailable(message: string, cause?: unknown): EverkeepError {
+  return new EverkeepError("STORAGE_UNAVAILABLE", message, { retryAfterMs: 1000, cause });
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

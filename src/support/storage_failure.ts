@@ -1,4 +1,4 @@
-import { EverkeepError } from "./errors.ts";
+import { EverkeepError, unavailable } from "./errors.ts";
 
 const FULL = "the disk is full; free some space";
 const READ_ONLY = "the root is read-only; make it writable";
@@ -21,8 +21,5 @@ export function explainStorage(error: unknown): unknown {
   const number = /\(os error (\d+)\)/.exec(error.message)?.[1] ?? "";
   const reason = CAUSES.get(errcode === undefined ? code ?? CODES[number] : errcode & 0xff);
   if (!reason) return error;
-  return new EverkeepError("STORAGE_UNAVAILABLE", `Cannot store anything: ${reason}`, {
-    cause: error,
-    retryAfterMs: 1000,
-  });
+  return unavailable(`Cannot store anything: ${reason}`, error);
 }

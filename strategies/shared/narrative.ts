@@ -1,5 +1,12 @@
 import { z } from "zod";
-import { contentHash, type Episode, formatMinute, opening, type Services } from "../../src/strategy_api.ts";
+import {
+  contentHash,
+  type Episode,
+  formatMinute,
+  opening,
+  plainSummary,
+  type Services,
+} from "../../src/strategy_api.ts";
 import { type AskingRun, askInParts } from "./asking.ts";
 
 export const storySchema = z.object({
@@ -14,7 +21,7 @@ export function narrativeOf(parts: z.output<typeof storySchema>[]): Narrative {
   const content = parts.map((part) => part.content.trim()).join("\n\n");
   return {
     subject: opening(parts[0].title.trim() || content, 200),
-    summary: opening(parts[0].summary?.trim() ?? "", 1000) || opening(content, 200),
+    summary: opening(parts[0].summary?.trim() ?? "", 1000) || plainSummary(content),
     content,
     verbatim: false,
     writtenHash: contentHash(content),

@@ -4,7 +4,8 @@ import { type Command, Option } from "commander";
 import { EverkeepError } from "../../support/errors.ts";
 import { randomHex } from "../../support/hash.ts";
 import { finishRuns } from "../background.ts";
-import { assistantIdOf, connect, instantOption, ownerCommand, type OwnerOptions, scopeOf, userOf } from "../connect.ts";
+import { connect } from "../connect.ts";
+import { assistantIdOf, instantOption, ownerCommand, type OwnerOptions, scopeOf, userOf } from "../options.ts";
 import { report } from "../output.ts";
 
 interface AddOptions extends OwnerOptions {

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
+import { commandOnRoot, rootOf, type RootOptions } from "../options.ts";
 import { counted } from "../output.ts";
 import { Progress } from "../progress.ts";
-import { commandOnRoot, rootOf, type RootOptions } from "../shared.ts";
 
 export function backupCommand(): Command {
   return commandOnRoot("backup", "copy a root as it is at one moment, also while its server runs")

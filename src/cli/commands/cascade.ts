@@ -5,10 +5,10 @@ import { EverkeepError } from "../../support/errors.ts";
 import { statOrNull } from "../../support/files.ts";
 import { endsWithin } from "../../support/pacing.ts";
 import { awaitVectors, finishRuns } from "../background.ts";
-import { clientCommand, connect, type Connected, type ConnectOptions } from "../connect.ts";
+import { connect, type Connected } from "../connect.ts";
+import { clientCommand, commandOnRoot, type ConnectOptions } from "../options.ts";
 import { counted, notice, plain, report, table } from "../output.ts";
 import { Progress } from "../progress.ts";
-import { commandOnRoot } from "../shared.ts";
 
 const POLL_MS = 250;
 

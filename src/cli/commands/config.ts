@@ -1,7 +1,8 @@
 import { Command } from "commander";
 import { stringify } from "smol-toml";
 import { maskSecrets } from "../../memory/secrets.ts";
-import { commandOnRoot, rootOf, type RootOptions, settingsOf } from "../shared.ts";
+import { commandOnRoot, rootOf, type RootOptions } from "../options.ts";
+import { settingsOf } from "../process.ts";
 
 export function configCommand(): Command {
   const show = commandOnRoot("show", "print the settings in effect, with keys masked")

@@ -2,8 +2,9 @@ import { Command } from "commander";
 import { Folders } from "../../store/root/folders.ts";
 import { lockRoot } from "../../store/root/root_lock.ts";
 import { EverkeepError } from "../../support/errors.ts";
+import { commandOnRoot, rootOf, type RootOptions } from "../options.ts";
+import { settingsOf } from "../process.ts";
 import { takeRoot } from "../root/link.ts";
-import { commandOnRoot, rootOf, type RootOptions, settingsOf } from "../shared.ts";
 
 export function databaseCommand(): Command {
   const move = commandOnRoot("move", "move a stopped server's journal, with its work in flight, into PostgreSQL")

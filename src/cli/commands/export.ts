@@ -1,4 +1,4 @@
-import { dirname, relative, sep } from "node:path";
+import { dirname } from "node:path";
 import type { Command } from "commander";
 import type { Client } from "../../client/mod.ts";
 import type { Tally } from "../../portability/export_file.ts";
@@ -6,24 +6,24 @@ import { Folders } from "../../store/root/folders.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { absent, statOrNull } from "../../support/files.ts";
 import { randomHex } from "../../support/hash.ts";
-import { connect, type OwnerOptions, scopeOf } from "../connect.ts";
+import { isWithin } from "../../support/paths.ts";
+import { connect } from "../connect.ts";
+import { appOption, commandOnRoot, type OwnerOptions, projectOption, rootOf, scopeOf } from "../options.ts";
 import { counted, report } from "../output.ts";
-import { commandOnRoot, rootOf } from "../shared.ts";
 
 export function exportCommand(): Command {
   return commandOnRoot("export", "write a scope's memory, or one owner's, to a file that `import` reads")
     .argument("<file>", "a new file, such as ann.jsonl")
     .option("--user <id>", "only this user")
     .option("--agent <id>", "only this agent")
-    .option("--app <id>", "the scope's app (default: EVEROS_APP_ID, else default)")
-    .option("--project <id>", "the scope's project (default: EVEROS_PROJECT_ID, else default)")
+    .addOption(appOption()).addOption(projectOption())
     .option("--json", "print JSON")
     .action(async (file: string, options: OwnerOptions) => {
       const { user: user_id, agent: agent_id } = options;
       if (user_id && agent_id) throw new EverkeepError("INVALID_INPUT", "Give --user or --agent, not both");
       if (statOrNull(file)) throw new EverkeepError("CONFLICT", `${file} exists; choose a new name`);
       if (!statOrNull(dirname(file))) throw new EverkeepError("NOT_FOUND", `There is no folder ${dirname(file)}`);
-      if (relative(rootOf(options), file).split(sep)[0] !== "..") {
+      if (isWithin(rootOf(options), file)) {
         throw new EverkeepError(
           "INVALID_INPUT",
           `${file} is inside the root, where it would outlast an erasure; choose another folder`,

@@ -1,7 +1,8 @@
 import { type Command, Option } from "commander";
 import type { Client, Output } from "../../client/mod.ts";
 import { EverkeepError } from "../../support/errors.ts";
-import { connect, ownerCommand, type OwnerOptions, scopeOf } from "../connect.ts";
+import { connect } from "../connect.ts";
+import { ownerCommand, type OwnerOptions, scopeOf } from "../options.ts";
 import { counted, plain, report } from "../output.ts";
 import { Progress } from "../progress.ts";
 

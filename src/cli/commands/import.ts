@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import type { ImportReport } from "../../importers/mod.ts";
 import { finishRuns, finishVectors } from "../background.ts";
-import { assistantIdOf, connect, ownerCommand, type OwnerOptions, scopeOf, userOf } from "../connect.ts";
+import { connect } from "../connect.ts";
+import { assistantIdOf, ownerCommand, type OwnerOptions, scopeOf, userOf } from "../options.ts";
 import { counted, notice, report, table } from "../output.ts";
 import { Progress } from "../progress.ts";
 import { importExport, isExport } from "./export.ts";

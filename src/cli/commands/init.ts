@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { readPackaged } from "../../settings/packaged.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { statOrNull } from "../../support/files.ts";
-import { commandOnRoot, rootOf, type RootOptions } from "../shared.ts";
+import { commandOnRoot, rootOf, type RootOptions } from "../options.ts";
 
 export function initCommand(): Command {
   return commandOnRoot("init", "write everos.toml and ome.toml, with every setting explained")

@@ -2,9 +2,8 @@ import { Command, Option } from "commander";
 import { createKey, type Key, readKeys, revokeKey } from "../../access/key_file.ts";
 import { DEFAULT_SCOPE } from "../../memory/owner.ts";
 import { EverkeepError } from "../../support/errors.ts";
-import { positiveInteger } from "../connect.ts";
+import { commandOnRoot, positiveInteger, rootOf, type RootOptions } from "../options.ts";
 import { notice, report, table } from "../output.ts";
-import { commandOnRoot, rootOf, type RootOptions } from "../shared.ts";
 
 interface CreateOptions extends RootOptions {
   name: string;

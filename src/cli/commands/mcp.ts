@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { randomHex } from "../../support/hash.ts";
-import { assistantIdOf, connect, ownerCommand, type OwnerOptions, scopeOf, userOf, variable } from "../connect.ts";
-import { stopSignal } from "../shared.ts";
+import { connect } from "../connect.ts";
+import { assistantIdOf, ownerCommand, type OwnerOptions, scopeOf, userOf, variable } from "../options.ts";
+import { stopSignal } from "../process.ts";
 
 export function mcpCommand(): Command {
   return ownerCommand("mcp", "serve MCP tools over stdio; no server needs to be running")

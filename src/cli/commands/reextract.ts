@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { clientCommand, connect, type OwnerOptions, scopeOf } from "../connect.ts";
+import { connect } from "../connect.ts";
+import { appOption, clientCommand, type OwnerOptions, projectOption, scopeOf } from "../options.ts";
 import { counted, report } from "../output.ts";
 
 export function reextractCommand(): Command {
@@ -9,8 +10,7 @@ export function reextractCommand(): Command {
   )
     .option("--user <id>", "one user (default: all in the scope)")
     .option("--session <id>", "one session")
-    .option("--app <id>", "the scope's app (default: EVEROS_APP_ID, else default)")
-    .option("--project <id>", "the scope's project (default: EVEROS_PROJECT_ID, else default)")
+    .addOption(appOption()).addOption(projectOption())
     .option("--yes", "start the work")
     .action(async (options: OwnerOptions & { session?: string; yes?: boolean }) => {
       await using client = await connect(options);

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { Input, Output } from "../../client/mod.ts";
-import { clientCommand, connect, type ConnectOptions, positiveInteger } from "../connect.ts";
+import { connect } from "../connect.ts";
+import { clientCommand, type ConnectOptions, positiveInteger } from "../options.ts";
 import { counted, report, table } from "../output.ts";
 
 type Run = Output<"listRuns">["items"][number];

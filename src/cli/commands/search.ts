@@ -1,7 +1,8 @@
 import { type Command, Option } from "commander";
 import type { Input, Output } from "../../client/mod.ts";
 import { opening } from "../../memory/text.ts";
-import { connect, ownerCommand, ownerOf, type OwnerOptions, positiveInteger } from "../connect.ts";
+import { connect } from "../connect.ts";
+import { ownerCommand, ownerOf, type OwnerOptions, positiveInteger } from "../options.ts";
 import { notice, plain, report, styled } from "../output.ts";
 
 const LINE_LENGTH = 240;

@@ -1,9 +1,10 @@
 import { Command } from "commander";
 import { log } from "../../support/log.ts";
 import { VERSION } from "../../version.ts";
+import { commandOnRoot, rootOf, type RootOptions } from "../options.ts";
+import { settingsOf, stopSignal } from "../process.ts";
 import { announce } from "../root/holder.ts";
 import { takeRoot } from "../root/link.ts";
-import { commandOnRoot, rootOf, type RootOptions, settingsOf, stopSignal } from "../shared.ts";
 
 export function serverCommand(): Command {
   const start = commandOnRoot("start", "serve a memory folder over HTTP")

@@ -2,7 +2,7 @@ import { openEverkeep } from "../../everkeep.ts";
 import { createHandler } from "../../http/app.ts";
 import { digest } from "../../support/hash.ts";
 import { endsWithin } from "../../support/pacing.ts";
-import { settingsOf } from "../shared.ts";
+import { settingsOf } from "../process.ts";
 import { announce, HAND_OVER_PATH, HOLDER_KEY_HEADER } from "./holder.ts";
 
 const REQUEST_GRACE_MS = 10_000;

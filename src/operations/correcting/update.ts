@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { episodeCorrected } from "../../memory/events.ts";
 import { contentHash, type Episode, episodeKind } from "../../memory/kinds/mod.ts";
-import { opening } from "../../memory/text.ts";
+import { plainSummary } from "../../memory/transcript.ts";
 import { noteCorrection } from "../../store/corrections.ts";
 import type { Draft } from "../../store/draft.ts";
 import { EverkeepError } from "../../support/errors.ts";
@@ -71,7 +71,7 @@ function patched(before: Episode, patch: Patch, now: number): Episode {
   return {
     ...before,
     content,
-    summary: patch.summary ?? (isRetold ? opening(content, 200) : before.summary),
+    summary: patch.summary ?? (isRetold ? plainSummary(content) : before.summary),
     subject: patch.subject ?? before.subject,
     writtenHash: before.writtenHash ?? contentHash(before.content),
     editedAt: now,

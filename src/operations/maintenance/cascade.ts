@@ -1,11 +1,11 @@
-import { join, relative, resolve, sep } from "node:path";
+import { join, resolve } from "node:path";
 import { z } from "zod";
 import { damageIn, recordCounts } from "../../cascade/report.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { absent } from "../../support/files.ts";
 import { randomHex } from "../../support/hash.ts";
 import { truth } from "../../support/lenient.ts";
-import { isPossiblePath } from "../../support/paths.ts";
+import { isPossiblePath, isWithin } from "../../support/paths.ts";
 import { defineOperation } from "../operation.ts";
 
 const FILES_IN_STATUS = 1000;
@@ -58,7 +58,7 @@ export const cascadeSync = defineOperation({
 
   async run({ path, force }, { services: { cascade, folders: { root } } }) {
     const target = resolve(root, path);
-    if (relative(root, target).split(sep)[0] === "..") {
+    if (!isWithin(root, target)) {
       throw new EverkeepError("INVALID_INPUT", `The path is not in ${root}: path`);
     }
     return { files: await cascade.sync(target, force) };

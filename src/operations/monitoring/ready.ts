@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { pairingPath } from "../../store/postgres/pairing.ts";
-import { EverkeepError } from "../../support/errors.ts";
+import { unavailable } from "../../support/errors.ts";
 import { defineOperation } from "../operation.ts";
 
 export const ready = defineOperation({
@@ -17,7 +17,7 @@ export const ready = defineOperation({
   async run(_input, { services: { database, folders } }) {
     await database.sql.selectFrom("properties").select("name").limit(1).execute();
     await Deno.stat(database.shared ? pairingPath(folders) : folders.root).catch((cause) => {
-      throw new EverkeepError("STORAGE_UNAVAILABLE", "The root folder cannot be read", { retryAfterMs: 1000, cause });
+      throw unavailable("The root folder cannot be read", cause);
     });
     return { status: "ready" as const };
   },

@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql as raw } from "kysely";
-import { EverkeepError } from "../../support/errors.ts";
+import { unavailable } from "../../support/errors.ts";
 import type { Database, Sql } from "../sql/database.ts";
 
 /** A rewrite shuts every node out of its table. Larger ones are left to autovacuum. */
@@ -46,8 +46,6 @@ async function outlastOlderTransactions(sql: Sql): Promise<void> {
     where datname = current_database() and usesysid is not null and age(backend_xmin) > age(${mark}::xid8::xid)`;
   for (const deadline = performance.now() + PATIENCE_MS; (await older.execute(sql)).rows.length > 0; await sleep(20)) {
     if (performance.now() < deadline) continue;
-    throw new EverkeepError("STORAGE_UNAVAILABLE", "A long transaction, such as a backup, can still see erased rows", {
-      retryAfterMs: 1000,
-    });
+    throw unavailable("A long transaction, such as a backup, can still see erased rows");
   }
 }

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { EverkeepError } from "../../support/errors.ts";
+import { unavailable } from "../../support/errors.ts";
 import { hashedPath } from "../../support/files.ts";
 import { KeyedQueue } from "../../support/keyed_queue.ts";
 import type { Database } from "../sql/database.ts";
@@ -58,9 +58,7 @@ export class OwnerLocks extends KeyedQueue {
     while (!file.tryLockSync(true)) {
       if (!this.#blockedSince.has(key)) this.#blockedSince.set(key, performance.now());
       if (performance.now() - this.#blockedSince.get(key)! > PATIENCE_MS) {
-        throw new EverkeepError("STORAGE_UNAVAILABLE", "Another node is writing this memory; try again shortly", {
-          retryAfterMs: 1000,
-        });
+        throw unavailable("Another node is writing this memory; try again shortly");
       }
       await pause();
     }

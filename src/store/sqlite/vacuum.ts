@@ -1,4 +1,4 @@
-import { EverkeepError } from "../../support/errors.ts";
+import { unavailable } from "../../support/errors.ts";
 
 /**
  * Rewrites a SQLite file without its deleted rows, on another thread so that reads go on.
@@ -19,5 +19,5 @@ async function vacuumIn(worker: Worker, path: string): Promise<void> {
     worker.postMessage(path);
   });
   if (problem === null) return;
-  throw new EverkeepError("STORAGE_UNAVAILABLE", `Cannot compact the journal: ${problem}`, { retryAfterMs: 1000 });
+  throw unavailable(`Cannot compact the journal: ${problem}`);
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { commandOnRoot, type RootOptions } from "../../shared.ts";
+import { commandOnRoot, type RootOptions } from "../../options.ts";
 
 export interface DemoOptions extends RootOptions {
   keep?: boolean;

@@ -7,8 +7,9 @@ import { createHandler } from "../../../http/app.ts";
 import type { Embedder } from "../../../models/embedder.ts";
 import { settingsSchema } from "../../../settings/schema.ts";
 import { readText } from "../../../support/files.ts";
+import { rootOf } from "../../options.ts";
 import { counted, report, styled } from "../../output.ts";
-import { rootOf, settingsOf } from "../../shared.ts";
+import { settingsOf } from "../../process.ts";
 import type { DemoOptions } from "./command.ts";
 import { CONVERSATIONS, FORGOTTEN, QUESTIONS, USER } from "./story.ts";
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { clientCommand, type ConnectOptions } from "../../connect.ts";
+import { clientCommand, type ConnectOptions } from "../../options.ts";
 import { counted, plain, report, styled } from "../../output.ts";
 import type { Finding } from "./finding.ts";
 

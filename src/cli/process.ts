@@ -1,20 +1,8 @@
-import { Command } from "commander";
-import { loadSettings, resolveRoot } from "../settings/load.ts";
+// What a command takes from its process: settings and signals.
+
+import { loadSettings } from "../settings/load.ts";
 import type { Settings } from "../settings/schema.ts";
 import { log } from "../support/log.ts";
-
-export interface RootOptions {
-  root?: string;
-}
-
-export function commandOnRoot(name: string, description: string): Command {
-  return new Command(name).description(description)
-    .option("--root <dir>", "the memory folder (default: EVEROS_ROOT, else ~/.everos)");
-}
-
-export function rootOf(options: RootOptions): string {
-  return resolveRoot(options.root, Deno.env.toObject());
-}
 
 /** Also reports unknown settings. */
 export async function settingsOf(root: string, overrides?: Record<string, unknown>): Promise<Settings> {
