@@ -5,9 +5,10 @@ import { liveEpisodes } from "../src/memory/visibility.ts";
 import { CRASH_POINTS } from "../src/support/probe.ts";
 import { echoModel, task } from "./support/echo_model.ts";
 import { editFile, EPISODES, episodeTexts } from "./support/edits.ts";
+import { filesHolding } from "./support/files.ts";
 import { spawnServer, temporaryRoot } from "./support/process.ts";
 import { SDK } from "./support/sdk.ts";
-import { answered, DAY, eventually, filesHolding, said, T0, TestServer } from "./support/server.ts";
+import { answered, DAY, eventually, said, T0, TestServer } from "./support/server.ts";
 
 async function purged(server: TestServer, { task_id }: { task_id: string }) {
   await eventually(async () => {

@@ -1,7 +1,7 @@
 import { env } from "node:process";
 import { projectOf } from "./transcript.mjs";
 
-export const BASE_URL = (env.EVEROS_BASE_URL || "http://127.0.0.1:8000").replace(/\/+$/, "");
+const BASE_URL = (env.EVEROS_BASE_URL || "http://127.0.0.1:8000").replace(/\/+$/, "");
 export const USER_ID = env.EVEROS_USER_ID || "default-user";
 export const ASSISTANT_ID = env.EVEROS_ASSISTANT_SENDER_ID || `assistant-${USER_ID}`;
 

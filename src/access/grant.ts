@@ -1,7 +1,7 @@
 import { type Owner, ownerIn, type Scope, scopeKey, type Track } from "../memory/owner.ts";
 
 /** Each level includes those before it. */
-export const ACCESS_LEVELS = ["public", "read", "write", "admin"] as const;
+const ACCESS_LEVELS = ["public", "read", "write", "admin"] as const;
 
 export type Access = typeof ACCESS_LEVELS[number];
 

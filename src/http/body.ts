@@ -3,9 +3,9 @@ import { EverkeepError, messageOf } from "../support/errors.ts";
 import { wellFormed } from "../support/lenient.ts";
 
 /** Enough for a filter 250 levels deep, and far from what would overflow a stack. */
-export const MAX_JSON_DEPTH = 512;
+const MAX_JSON_DEPTH = 512;
 /** Bytes alone are no bound on memory: 32 MiB of `{},` would take over a gigabyte. */
-export const MAX_JSON_VALUES = 500_000;
+const MAX_JSON_VALUES = 500_000;
 
 /** Reads a body of at most `limit` bytes, without holding more than that. */
 export async function readBody(request: Request, limit: number): Promise<Uint8Array<ArrayBuffer>> {

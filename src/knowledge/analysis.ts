@@ -12,7 +12,7 @@ import { EverkeepError } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import { gistOf, type Heading, headingsIn, partsOf, type Section, sectionsAt } from "./sections.ts";
 
-export const MAX_TOPICS = 10_000;
+const MAX_TOPICS = 10_000;
 const CALLS_AT_ONCE = 4;
 /** In characters: the most text in one question, and in one numbered block of an outline's. */
 const WINDOW = 24_000;

@@ -13,7 +13,7 @@ export interface Facets {
 
 export type Filter = (facets: Facets) => boolean;
 
-export const MAX_FILTER_TERMS = 10_000;
+const MAX_FILTER_TERMS = 10_000;
 
 const RESERVED = new Set(["owner_id", "owner_type", "app_id", "project_id"]);
 

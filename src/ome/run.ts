@@ -7,7 +7,7 @@ import { type Claimed, holdsLease } from "./claims.ts";
 import { type FinishedStep, savedStep, saveStep } from "./steps.ts";
 import { chargedTo, noUsage, type Usage } from "./usage.ts";
 
-export class LeaseLostError extends Error {
+class LeaseLostError extends Error {
   override readonly name = "LeaseLostError";
 
   constructor(runId: string) {

@@ -7,7 +7,7 @@ import type { Hit } from "./ranker.ts";
 import type { PreparedQuery } from "./retrieve.ts";
 
 /** The kinds of group that compete for one list's places. */
-export const SHELVES = {
+const SHELVES = {
   episodes: ["episode", "cell"],
   cases: ["agent_case"],
   skills: ["agent_skill"],

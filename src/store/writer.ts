@@ -123,10 +123,6 @@ export class MemoryWriter {
     await Promise.allSettled(pending.map(({ owner }) => this.locked(ownerOfKey(owner), () => Promise.resolve())));
   }
 
-  drained(): Promise<void> {
-    return this.#locks.drained();
-  }
-
   async #carryOut(owner: Owner, intent: Intent): Promise<void> {
     const { database, folders, reader: { zone }, clock, settle, probe } = this.parts;
     const key = ownerKey(owner);

@@ -46,7 +46,7 @@ export function soundProfile(memory: OwnerMemory): Profile {
 }
 
 /** When the newest conversation behind an item took place. */
-export function timeOfItem(memory: OwnerMemory, profile: Profile, { item_id }: ProfileItem): number {
+function timeOfItem(memory: OwnerMemory, profile: Profile, { item_id }: ProfileItem): number {
   const episodes = profile.origins[item_id]?.episodes ?? [];
   return episodes.reduce((latest, id) => Math.max(latest, memory.get(episodeKind, id)?.timestamp ?? 0), 0);
 }

@@ -7,11 +7,12 @@ import { onCron, type Tick } from "../../src/ome/triggers.ts";
 import { PostgresDatabase } from "../../src/store/postgres/postgres.ts";
 import { migrate } from "../../src/store/sql/migrations.ts";
 import { systemClock } from "../../src/support/clock.ts";
+import { filesHolding } from "../support/files.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { queryPostgres } from "../support/postgres.ts";
 import { temporaryRoot } from "../support/process.ts";
 import { DAY, eventually, said, T0 } from "../support/server.ts";
-import { filesHolding, type Node, spawnNode, spawnNodes } from "./support/nodes.ts";
+import { type Node, spawnNode, spawnNodes } from "./support/nodes.ts";
 import { PostgresServer } from "./support/postgres_server.ts";
 
 let postgres: PostgresServer;

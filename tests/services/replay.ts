@@ -3,15 +3,11 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
+import { freePort } from "../support/loopback.ts";
 import { spawnServer, temporaryRoot } from "../support/process.ts";
 import { eventually } from "../support/server.ts";
 
 const [python, folder] = Deno.args;
-
-function freePort() {
-  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  return listener.addr.port;
-}
 
 async function replay() {
   using root = temporaryRoot();

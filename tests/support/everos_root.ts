@@ -5,7 +5,7 @@ import { DatabaseSync } from "node:sqlite";
 
 type Entry = [id: string, fields: Record<string, string>, sections: Record<string, string>];
 
-export function writeEverosLog(root: string, user: string, kind: string, entries: Entry[], count = entries.length) {
+function writeEverosLog(root: string, user: string, kind: string, entries: Entry[], count = entries.length) {
   const folder = kind === "episode" ? "episodes" : `.${kind}s`;
   const path = join(root, "default_app", "default_project", "users", user, folder, `${kind}-2026-05-04.md`);
   const body = entries.map(([id, fields, sections]) =>

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
-import { extname } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { extname, join } from "node:path";
 
 /** One of the files that tests/fixtures/files/make.sh made with other programs. */
 export function fixture(name: string) {
@@ -16,4 +17,16 @@ export function formWith(name: string, content: Uint8Array<ArrayBuffer> | string
   form.append("file", new File([content], name));
   for (const [key, value] of Object.entries(fields)) form.append(key, value);
   return form;
+}
+
+/** Every file under a folder, of any kind, that holds `text`. The server may be replacing files meanwhile. */
+export function filesHolding(folder: string, text: string) {
+  return readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => join(parentPath, name)).filter((path) => {
+      try {
+        return readFileSync(path).includes(text);
+      } catch (error) {
+        if ((error as { code?: string }).code !== "ENOENT") throw error;
+      }
+    });
 }

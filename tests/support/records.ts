@@ -1,11 +1,9 @@
 // Writes what a chat model would have drawn from conversations, for tests of what is done with it afterwards.
 
 import { caseKind, episodeKind, factKind, profileKind, skillKind } from "../../src/memory/kinds/mod.ts";
-import { ownerIn } from "../../src/memory/owner.ts";
+import { DEFAULT_SCOPE, ownerIn } from "../../src/memory/owner.ts";
 import { emptyProfile } from "../../src/memory/profile_items.ts";
 import { T0, type TestServer } from "./server.ts";
-
-const SCOPE = { appId: "default", projectId: "default" };
 
 /** Adds facts to a session's episode, and returns their ids. */
 export function addFacts(
@@ -15,7 +13,7 @@ export function addFacts(
   texts: string[],
   contradicts: string[] = [],
 ) {
-  return server.services.writer.commit(ownerIn(SCOPE, "user", user), async (draft) => {
+  return server.services.writer.commit(ownerIn(DEFAULT_SCOPE, "user", user), async (draft) => {
     const { id, timestamp } = (await draft.memory()).all(episodeKind).find(({ sessionId }) => sessionId === session)!;
     const origin = {
       timestamp,
@@ -34,14 +32,14 @@ export function addFacts(
 export function putProfile(server: TestServer, user: string, descriptions: string[]) {
   const explicitInfo = descriptions.map((description) => ({ category: "life", description }));
   return server.services.writer.commit(
-    ownerIn(SCOPE, "user", user),
+    ownerIn(DEFAULT_SCOPE, "user", user),
     (draft) => draft.put(profileKind, { ...emptyProfile(user), explicitInfo, timestamp: T0 }),
   );
 }
 
 /** A case and a skill for each entry of name, task and approach. */
 export function addExperience(server: TestServer, agent: string, entries: string[][]) {
-  return server.services.writer.commit(ownerIn(SCOPE, "agent", agent), async (draft) => {
+  return server.services.writer.commit(ownerIn(DEFAULT_SCOPE, "agent", agent), async (draft) => {
     for (const [name, taskIntent, approach] of entries) {
       const origin = { sessionId: name, timestamp: T0, parentType: "memcell", parentId: null, userIds: [] };
       await draft.add(caseKind, { ...origin, qualityScore: 0.8, taskIntent, approach, keyInsight: null });

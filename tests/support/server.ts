@@ -9,6 +9,7 @@ import { loadSettings } from "../../src/settings/load.ts";
 import { settingsSchema } from "../../src/settings/schema.ts";
 import type { CrashPoint } from "../../src/support/probe.ts";
 import { JumpingClock } from "../../src/testing/jumping_clock.ts";
+import { filesHolding } from "./files.ts";
 import { vectorSettingsFor } from "./milvus.ts";
 import { databaseUrlFor } from "./postgres.ts";
 
@@ -43,14 +44,6 @@ export async function eventually<T>(check: () => T | Promise<T>, timeoutMs = 30_
       await sleep(10);
     }
   }
-}
-
-export function filesHolding(folder: string, text: string): string[] {
-  return [...Deno.readDirSync(folder)].flatMap(({ name, isDirectory }) => {
-    const path = join(folder, name);
-    if (isDirectory) return filesHolding(path, text);
-    return Deno.readTextFileSync(path).includes(text) ? [path] : [];
-  });
 }
 
 let realEmbedder: Promise<Embedder> | undefined;
@@ -191,7 +184,6 @@ export class TestServer {
     return join(this.root, "default_app", "default_project", "users", userFolder, ...rest);
   }
 
-  /** Every file under the root, of any kind, that holds `text`. */
   filesHolding(text: string, folder = this.root) {
     return filesHolding(folder, text);
   }

@@ -10,7 +10,7 @@ export function entriesIn(prompt: string) {
 }
 
 /** Takes every message for a fact and every conversation for a profile item. A new home replaces any other. */
-export function literalReader({ name, user, context }: Asked) {
+function literalReader({ name, user, context }: Asked) {
   const isHome = (text: string) => /live in|moved to/.test(text);
   const rivals = (text: string) =>
     entriesIn(context).filter((known) => isHome(text) && isHome(known.text) && known.text !== text).map(({ number }) =>

@@ -1,7 +1,7 @@
 import { h } from "./dom.js";
 import { go, hrefWith } from "./routing.js";
 
-export const PAGE_SIZE = 20;
+const PAGE_SIZE = 20;
 
 export function heading(title, subtitle, ...actions) {
   return h("header", h("", h("h1", title), h("p.muted", subtitle)), h(".row", actions));

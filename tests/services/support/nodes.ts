@@ -1,9 +1,5 @@
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
-import { Buffer } from "node:buffer";
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
-import { absent } from "../../../src/support/files.ts";
 import { spawnServer } from "../../support/process.ts";
 
 /** One server process of a deployment, called over HTTP. */
@@ -44,16 +40,4 @@ export async function spawnNodes(count: number, ...args: Parameters<typeof spawn
   const nodes = await Promise.all(starting);
   const running = started.move();
   return Object.assign(nodes, { [Symbol.asyncDispose]: () => running.disposeAsync() });
-}
-
-/** The files under a folder that hold `text`. Its server is running, so some may go meanwhile. */
-export function filesHolding(folder: string, text: string) {
-  return readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
-    .map(({ parentPath, name }) => join(parentPath, name)).filter((path) => {
-      try {
-        return Buffer.from(Deno.readFileSync(path).buffer).includes(text);
-      } catch (error) {
-        return absent(error);
-      }
-    });
 }
