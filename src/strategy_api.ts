@@ -49,7 +49,7 @@ export interface StrategyDefinition<Payload> extends StrategyOptions<Payload, Se
 export function defineStrategy<Payload>(definition: StrategyDefinition<Payload>): Strategy<Payload, Services> {
   return {
     ...definition,
-    execute(run, services) {
+    execute(run, services): Promise<void> {
       const commit: StrategyRun<Payload>["commit"] = (name, owner, plan) =>
         services.writer.commit(owner, plan, run.once(name));
       return definition.execute(Object.assign(run, { commit }), services);

@@ -26,7 +26,7 @@ export const detectBoundaries = defineStrategy({
   coalesce: true,
   labels: ({ session }) => ({ scope: scopeKey(session), session: sessionKey(session) }),
 
-  async execute(run, services) {
+  async execute(run, services): Promise<void> {
     const { session } = run.payload;
     const said = (await services.sessions.openCell(session))?.messages.filter(isChat) ?? [];
     if (!services.chat || said.length < 2) return;

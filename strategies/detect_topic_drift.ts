@@ -9,7 +9,7 @@ export const detectTopicDrift = defineStrategy({
   key: () => "topic drift",
   labels: ({ session }) => ({ scope: scopeKey(session), session: sessionKey(session) }),
 
-  async execute(run, { sessions, indexes }) {
+  async execute(run, { sessions, indexes }): Promise<void> {
     const { session, cellId } = run.payload;
     const cell = await sessions.openCell(session);
     if (cell?.id !== cellId || cell.participants.length === 0) return;

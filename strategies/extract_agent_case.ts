@@ -46,7 +46,7 @@ export const extractAgentCase = defineStrategy<EpisodeWritten>({
   when: (payload, services) => services.settings.memorize.mode === "agent" && ON_EPISODE_TOLD.when(payload, services),
   key: perOwner("cases"),
 
-  async execute(run, services) {
+  async execute(run, services): Promise<void> {
     const { owner, episodeId } = run.payload;
     const memory = await services.reader.open(owner);
     const episode = memory.get(episodeKind, episodeId);

@@ -47,7 +47,7 @@ export const extractAtomicFacts = defineStrategy<EpisodeWritten>({
   // One at a time, so that each conversation is compared with the facts of the one before.
   key: perOwner("facts"),
 
-  async execute(run, services) {
+  async execute(run, services): Promise<void> {
     const { owner, episodeId } = run.payload;
     const zone = services.settings.memory.timezone;
     const memory = await services.reader.open(owner);

@@ -27,7 +27,7 @@ export const extractEpisode = defineStrategy({
   key: ({ session }) => `episodes:${sessionKey(session)}`,
   labels: ({ session }) => ({ scope: scopeKey(session), session: sessionKey(session) }),
 
-  async execute(run, services) {
+  async execute(run, services): Promise<void> {
     const { database: { sql }, chat, settings: { memory: { timezone } } } = services;
     const { cellId, owners, prompts } = run.payload;
     const closed = await messagesIn(sql, cellId);

@@ -36,7 +36,7 @@ export const extractForesight = defineStrategy<EpisodeWritten>({
   ...ON_EPISODE_TOLD,
   key: perOwner("foresights"),
 
-  async execute(run, services) {
+  async execute(run, services): Promise<void> {
     const { owner, episodeId } = run.payload;
     const zone = services.settings.memory.timezone;
     const memory = await services.reader.open(owner);

@@ -59,7 +59,7 @@ export const extractUserProfile = defineStrategy<Payload>({
   coalesce: true,
   delayMs: 1000,
 
-  async execute(run, services) {
+  async execute(run, services): Promise<void> {
     if (!services.chat) return;
     const unread = unreadEpisodes(await services.reader.open(run.payload.owner));
     const batches = [...Map.groupBy(unread, (_, at) => Math.floor(at / EPISODES_PER_CALL)).values()];

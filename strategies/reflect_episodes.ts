@@ -32,7 +32,7 @@ export const reflectEpisodes = defineStrategy({
   // It visits every user. Each model call has its own limit.
   timeoutMs: 0,
 
-  async execute(run, services) {
+  async execute(run, services): Promise<void> {
     if (!services.chat) return;
     const failures: Error[] = [];
     for (const owner of await allUsers(services.database.sql)) {

@@ -40,7 +40,7 @@ export const retractOutdated = defineStrategy<{ owner: Owner; ids?: string[] }>(
   coalesce: (waiting, next) => ({ owner: next.owner, ids: [...waiting.ids ?? [], ...next.ids ?? []] }),
   labels: ownerLabels,
 
-  async execute(run, { clock }) {
+  async execute(run, { clock }): Promise<void> {
     const { owner, ids = [] } = run.payload;
     if (owner.track === "agent") return await run.commit("retract skills", owner, (draft) => retractSkills(draft, ids));
 

@@ -28,7 +28,7 @@ export const triggerProfileClustering = defineStrategy<EpisodeWritten>({
   coalesce: true,
   delayMs: 1000,
 
-  async execute(run, { reader, indexes, settings }) {
+  async execute(run, { reader, indexes, settings }): Promise<void> {
     const { owner } = run.payload;
     const { threshold, time_window_days } = settings.clustering;
     const memory = await reader.open(owner);

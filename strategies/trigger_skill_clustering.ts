@@ -32,7 +32,7 @@ export const triggerSkillClustering = defineStrategy<CaseChanged>({
   key: perOwner("skills"),
   labels: ownerLabels,
 
-  async execute(run, services) {
+  async execute(run, services): Promise<void> {
     const { owner, caseId } = run.payload;
     const memory = await services.reader.open(owner);
     const agentCase = memory.get(caseKind, caseId);

@@ -22,7 +22,7 @@ export const upgradeEpisode = defineStrategy<EpisodeWritten>({
   key: ({ owner, episodeId }) => `upgrade:${ownerKey(owner)}:${episodeId}`,
   labels: ownerLabels,
 
-  async execute(run, services) {
+  async execute(run, services): Promise<void> {
     const { owner, episodeId } = run.payload;
     const memory = await services.reader.open(owner);
     const episode = memory.get(episodeKind, episodeId);

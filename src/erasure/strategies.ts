@@ -38,7 +38,7 @@ const eraseMemory: Strategy<Order | null, Services> = {
   maxRetries: Infinity,
   timeoutMs: 0,
 
-  async execute(run, services) {
+  async execute(run, services): Promise<void> {
     if (!run.payload) return;
     const { targets, taskId, labels } = run.payload;
     await services.cascade.ready;

@@ -18,7 +18,7 @@ export const READING_TOOLS: Tool[] = [
       max_tokens: z.int().min(1).default(2000),
       as_of: z.string().optional().describe("An ISO 8601 date, to get what held then"),
     },
-    async run(input, { client, scope, userId }) {
+    async run(input, { client, scope, userId }): Promise<string> {
       const { context, notices } = await client.recall({ ...input, ...scope, user_id: userId });
       return [context || "Nothing is remembered about that.", ...notices].join("\n");
     },
@@ -29,7 +29,7 @@ export const READING_TOOLS: Tool[] = [
     description: "Search the user's past conversations. Gives episodes and facts with their ids, best first.",
     effect: "reads",
     input: { query, top_k, include_profile: z.boolean().default(false) },
-    async run(input, { client, scope, userId }) {
+    async run(input, { client, scope, userId }): Promise<string> {
       const { episodes, profiles, notices } = await client.search({ ...input, ...scope, user_id: userId });
       const found = episodes.map((episode) =>
         episodeEntry(episode, [
@@ -46,7 +46,7 @@ export const READING_TOOLS: Tool[] = [
     description: "Get the user's profile as JSON: what they have said of themselves, and their traits.",
     effect: "reads",
     input: {},
-    async run(_input, { client, scope, userId }) {
+    async run(_input, { client, scope, userId }): Promise<string> {
       const { profiles: [profile] } = await client.get({ ...scope, user_id: userId, memory_type: "profile" });
       return profile ? asData(JSON.stringify(profile.profile_data, null, 2)) : "There is no profile yet.";
     },
@@ -61,7 +61,7 @@ export const READING_TOOLS: Tool[] = [
       page: z.int().min(1).default(1),
       page_size: z.int().min(1).max(100).default(20),
     },
-    async run(input, { client, scope, userId }) {
+    async run(input, { client, scope, userId }): Promise<string> {
       const { episodes, profiles, count, total_count } = await client.get({ ...input, ...scope, user_id: userId });
       const entries = [...episodes.map((episode) => episodeEntry(episode)), ...profiles.map(profileEntry)];
       return listing(entries, "There are no memories here.", [`Page ${input.page}: ${count} of ${total_count}.`]);
@@ -73,7 +73,7 @@ export const READING_TOOLS: Tool[] = [
     description: "Before a task, find how similar ones went (cases) and what was learnt from them (skills).",
     effect: "reads",
     input: { task: z.string().min(1), kind: z.enum(["both", "case", "skill"]).default("both"), top_k },
-    async run({ task, kind, top_k }, { client, scope, assistantId }) {
+    async run({ task, kind, top_k }, { client, scope, assistantId }): Promise<string> {
       const found = await client.search({ ...scope, agent_id: assistantId, query: task, top_k });
       const skills = kind === "case" ? [] : found.agent_skills.map(skillEntry);
       const cases = kind === "skill" ? [] : found.agent_cases.map(caseEntry);
@@ -86,7 +86,7 @@ export const READING_TOOLS: Tool[] = [
     description: "Search the documents that were uploaded as reference knowledge.",
     effect: "reads",
     input: { query, top_k: z.int().min(1).max(100).default(5) },
-    async run(input, { client, scope }) {
+    async run(input, { client, scope }): Promise<string> {
       const { hits } = await client.searchKnowledge({ ...input, ...scope, include_content: true });
       const entries = hits.map(({ document, topic_name, content, summary }) => ({
         heading: `${document.title}: ${topic_name}`,

@@ -29,7 +29,7 @@ export const WRITING_TOOLS: Tool[] = [
       assistant_message: z.string().nullish(),
       wait: z.boolean().default(false).describe("Wait for the episode. It is stored and searchable either way"),
     },
-    async run({ user_message, assistant_message, wait }, connection) {
+    async run({ user_message, assistant_message, wait }, connection): Promise<string> {
       const turns: Turn[] = [
         // The user's turn, even an empty one, is what makes the memory theirs.
         { role: "user", content: user_message ?? "" },
@@ -48,7 +48,7 @@ export const WRITING_TOOLS: Tool[] = [
     description: "After a task that took tools, record its steps, so that the next such task can learn from it.",
     effect: "adds",
     input: { messages: z.array(stepSchema).min(1).max(500).describe("The request, each call and result, the answer") },
-    async run({ messages }, connection) {
+    async run({ messages }, connection): Promise<string> {
       await store(messages.map(turnOf), connection, false);
       return `Recorded ${messages.length} messages.`;
     },
@@ -59,7 +59,7 @@ export const WRITING_TOOLS: Tool[] = [
     description: "Replace the text of an episode that is wrong. Its facts and the profile follow.",
     effect: "destroys",
     input: { memory_id, text: z.string().min(1).max(8000).describe("The whole episode, as it should read") },
-    async run({ memory_id, text }, connection) {
+    async run({ memory_id, text }, connection): Promise<string> {
       if (typeOf(memory_id, connection) !== "episode") {
         throw new EverkeepError("INVALID_INPUT", "That is a fact; correct the episode that it is listed under");
       }
@@ -75,7 +75,7 @@ export const WRITING_TOOLS: Tool[] = [
     description: "Erase one episode or fact for good, when the user asks for that.",
     effect: "destroys",
     input: { memory_id },
-    async run({ memory_id }, connection) {
+    async run({ memory_id }, connection): Promise<string> {
       const memory_type = typeOf(memory_id, connection);
       const { count } = await connection.client.deleteByIds({
         ...connection.scope,
@@ -92,7 +92,7 @@ export const WRITING_TOOLS: Tool[] = [
     description: "Erase all that this connection has stored, when the user asks for that.",
     effect: "destroys",
     input: {},
-    async run(_input, { client, scope, sessionId, userId }) {
+    async run(_input, { client, scope, sessionId, userId }): Promise<string> {
       const session = { ...scope, session_id: sessionId };
       const { count } = await client.deleteMemory(session).catch((error) => {
         // A key that is limited to the user may erase their part alone.

@@ -7,7 +7,7 @@ export interface Clock {
 
 export const systemClock: Clock = {
   now: () => Date.now(),
-  after(ms, action) {
+  after(ms, action): () => void {
     const timer = setTimeout(action, ms);
     return () => clearTimeout(timer);
   },

@@ -21,7 +21,7 @@ function column<T>(
     place,
     label,
     write,
-    read(raw, zone) {
+    read(raw, zone): T {
       const value = raw === undefined ? null : parse(raw, zone);
       if (value === null) throw new Error(`its ${label} is ${raw === undefined ? "missing" : "not readable"}`);
       return value;

@@ -115,7 +115,7 @@ export const documentKind: FileKind<KnowledgeDocument> = {
   pattern: inDocumentFolder(/index\.md/),
   pathOf: (document) => `${document.folder}/index.md`,
 
-  read({ frontMatter, body }, path) {
+  read({ frontMatter, body }, path): KnowledgeDocument | null {
     if (frontMatter.type !== "knowledge_document") return null;
     const keys = readFrontMatter(documentSchema, frontMatter);
     return {
@@ -171,7 +171,7 @@ export const topicKind: FileKind<Topic> = {
   pattern: inDocumentFolder(/\d+_[^/]*\.md/),
   pathOf: (topic) => topic.file,
 
-  read({ frontMatter, body }, path) {
+  read({ frontMatter, body }, path): Topic | null {
     if (frontMatter.type !== "knowledge_topic") return null;
     const keys = readFrontMatter(topicSchema, frontMatter);
     return {
@@ -240,7 +240,7 @@ export const baseKind: FileKind<KnowledgeBase> = {
   pattern: /^\.base\.md$/,
   pathOf: () => BASE_FILE,
 
-  read({ frontMatter }, _path, owner) {
+  read({ frontMatter }, _path, owner): KnowledgeBase {
     const keys = readFrontMatter(baseSchema, frontMatter);
     const { name, description } = keys;
     return { id: owner.id, name, description, ownerId: keys.owner_id || null, ...readDates(keys) };

@@ -84,7 +84,7 @@ export const profileKind: FileKind<Profile> = {
   pattern: /^user\.md$/,
   pathOf: () => "user.md",
 
-  read({ frontMatter }, _path, owner) {
+  read({ frontMatter }, _path, owner): Profile {
     const keys = readFrontMatter(frontMatterSchema, frontMatter);
     return {
       id: owner.id,

@@ -45,7 +45,7 @@ export const skillKind: FileKind<Skill> = {
   pattern: /^skills\/skill_[^/]+\/SKILL\.md$/,
   pathOf: (skill) => `skills/skill_${skill.id}/SKILL.md`,
 
-  read({ frontMatter, body }, path, owner) {
+  read({ frontMatter, body }, path, owner): Skill {
     const keys = readFrontMatter(frontMatterSchema, frontMatter);
     const name = skillNameIn(path);
     return {

@@ -46,7 +46,7 @@ export const ingestDocument: Strategy<Ingestion, Services> = {
   key: ({ base }) => queueOf(base),
   labels: ({ base, caller }) => ({ scope: scopeKey(base), owner: ownerKey(caller ?? base) }),
 
-  async execute(run, services) {
+  async execute(run, services): Promise<void> {
     const { base, objectId: id, replaces, requestKey } = run.payload;
     const step = run.once("save");
     try {
