@@ -37,6 +37,15 @@ export interface SessionsParts {
   emit<Payload>(tx: Transaction, type: EventType<Payload>, payload: Payload, urgent: boolean): Promise<string[]>;
 }
 
+/** How a decision is carried out. */
+interface Terms {
+  /** When the cell that stays open closes by itself. */
+  dueAt: number | null;
+  /** A caller is waiting for the episodes. */
+  urgent?: boolean;
+  prompts?: PromptOverrides;
+}
+
 /** An update even when nothing changes, so that the row is locked until the transaction ends. */
 const lockSession = prepared((sql, { key }: { key: string }) =>
   sql.insertInto("sessions").values({ key, state: JSON.stringify(NEW_SESSION), due_at: null })
@@ -83,7 +92,7 @@ export class Sessions {
       await this.parts.emit(tx, cellGrew, { session, cellId: cell.id }, false);
     }
     const dueAt = idleDeadline(decision.state, arrival, this.parts.clock.now());
-    return await this.#carryOut(tx, session, state, decision, dueAt, urgent);
+    return await this.#carryOut(tx, session, state, decision, { dueAt, urgent });
   }
 
   /**
@@ -97,14 +106,8 @@ export class Sessions {
       state.cell ? holdersOf(state, state.cell) : { track: "user", ids: state.previousUsers },
     );
     if (holders.length === 0 && newcomer?.track === "user") {
-      await this.#carryOut(
-        tx,
-        session,
-        state,
-        { state: { ...state, previousUsers: [newcomer.id] }, cells: [] },
-        dueAt,
-        false,
-      );
+      const taken = { ...state, previousUsers: [newcomer.id] };
+      await this.#carryOut(tx, session, state, { state: taken, cells: [] }, { dueAt });
     }
     return holders;
   }
@@ -112,14 +115,14 @@ export class Sessions {
   async flush(tx: Transaction, session: Session, prompts?: PromptOverrides): Promise<string[]> {
     if (!await this.#stateOf(tx.sql, session)) return [];
     const { state } = await this.lock(tx, session);
-    return await this.#carryOut(tx, session, state, flush(state), null, true, prompts);
+    return await this.#carryOut(tx, session, state, flush(state), { dueAt: null, urgent: true, prompts });
   }
 
   /** Locks a session and carries out a decision about it. */
   async decide(tx: Transaction, session: Session, decide: (state: SessionState) => Decision): Promise<string[]> {
     const { state, dueAt } = await this.lock(tx, session);
     const decision = decide(state);
-    return await this.#carryOut(tx, session, state, decision, decision.state.cell && dueAt, false);
+    return await this.#carryOut(tx, session, state, decision, { dueAt: decision.state.cell && dueAt });
   }
 
   /** Forgets a session that nobody holds, with any tool results that were waiting for a holder. */
@@ -141,7 +144,7 @@ export class Sessions {
     const tail = receive(closed.state, messages.slice(count), this.#arrival(true));
     await dropCell(tx.sql, cellId, ownersIn(session, holdersOf(state, state.cell)).map(ownerKey));
     const cells = [...head.cells.map((change) => ({ ...change, closed: true })), ...tail.cells];
-    return await this.#carryOut(tx, session, emptied, { state: tail.state, cells }, dueAt, false);
+    return await this.#carryOut(tx, session, emptied, { state: tail.state, cells }, { dueAt });
   }
 
   /** The open cell, with the owners who hold it and the agents who speak in it. */
@@ -176,9 +179,7 @@ export class Sessions {
     session: Session,
     before: SessionState,
     { state, cells }: Decision,
-    dueAt: number | null,
-    urgent: boolean,
-    prompts?: PromptOverrides,
+    { dueAt, urgent = false, prompts }: Terms,
   ): Promise<string[]> {
     const key = sessionKey(session);
     const runIds: string[] = [];
@@ -208,7 +209,9 @@ export class Sessions {
       database.write(async (tx) => {
         const session = sessionOfKey(key);
         const { state, dueAt } = await this.lock(tx, session);
-        if (dueAt !== null && dueAt <= clock.now()) await this.#carryOut(tx, session, state, close(state), null, false);
+        if (dueAt !== null && dueAt <= clock.now()) {
+          await this.#carryOut(tx, session, state, close(state), { dueAt: null });
+        }
       })
     ));
     if (due.length === IDLE_BATCH) this.idleSweep.wake();
