@@ -25,8 +25,6 @@ interface Shelf {
 
 /** Everything that one owner's files and buffers hold, parsed. Records are never changed in place. */
 export class OwnerMemory {
-  /** Rises with every change. */
-  revision = 0;
   readonly #shelves = new Map<string, Shelf>();
   readonly #cells = new Map<string, BufferedCell>();
   readonly #listeners: ChangeListener[] = [];
@@ -60,7 +58,7 @@ export class OwnerMemory {
     return this.#cells;
   }
 
-  /** Computes `derive(this)` once per revision. */
+  /** Computes `derive(this)` once, and again only after a change. */
   derived<T>(derive: (memory: OwnerMemory) => T): T {
     if (!this.#derived.has(derive)) this.#derived.set(derive, derive(this));
     return this.#derived.get(derive) as T;
@@ -103,7 +101,6 @@ export class OwnerMemory {
   }
 
   #changed(kindName: string, record: MemoryRecord): void {
-    this.revision++;
     if (this.#derived.size > 0) this.#derived.clear();
     for (const listener of this.#listeners) listener(kindName, record);
   }

@@ -76,7 +76,11 @@ export class Trial {
   }
 
   /** Jumps ahead, past delays, backoffs, idle deadlines and cron times. */
-  async advance({ days = 0, hours = 0, minutes = 0, seconds = 0 }): Promise<void> {
+  async advance(
+    { days = 0, hours = 0, minutes = 0, seconds = 0 }: Partial<
+      Record<"days" | "hours" | "minutes" | "seconds", number>
+    >,
+  ): Promise<void> {
     this.clock.jump((((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000);
     await this.#settle();
   }

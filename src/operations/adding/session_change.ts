@@ -5,7 +5,7 @@ import type { CellClosed } from "../../memory/events.ts";
 import { episodeKind } from "../../memory/kinds/mod.ts";
 import type { Session } from "../../memory/owner.ts";
 import type { Transaction } from "../../store/sql/database.ts";
-import { unavailable } from "../../support/errors.ts";
+import { EverkeepError } from "../../support/errors.ts";
 import type { Call } from "../operation.ts";
 import { lastUnfinishedTask, queueTask, type TaskType, unfinishedTasks } from "../work/tasks.ts";
 import { RUNS } from "./backlog.ts";
@@ -61,7 +61,13 @@ export class SessionChange {
   async waitForAll(): Promise<void> {
     const earlier = await lastUnfinishedTask(this.call.services.database.sql, this.session);
     if (await this.#succeed([...this.#runIds, ...earlier])) return;
-    throw unavailable("The messages are kept, and their episodes are delayed; see /health");
+    throw new EverkeepError(
+      "STORAGE_UNAVAILABLE",
+      "The messages are kept, and their episodes are delayed; see /health",
+      {
+        retryAfterMs: 1000,
+      },
+    );
   }
 
   async leftVerbatim(): Promise<boolean> {
