@@ -66,7 +66,8 @@ async function http({ client }: Stage, path: string, body?: object): Promise<str
 async function tool(stage: Stage, name: string, input: object): Promise<void> {
   const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: input } };
   const reply = await http(stage, "/mcp", call);
-  if (JSON.parse(reply).result?.isError ?? true) throw new Error(`${name} failed: ${reply}`);
+  const { result } = JSON.parse(reply);
+  if (!result || result.isError) throw new Error(`${name} failed: ${reply}`);
 }
 
 async function cli({ root }: Stage, ...args: string[]): Promise<void> {
