@@ -16,8 +16,11 @@ const SHORTENED_CHARACTERS = 400;
 /** Statuses that may be about one text rather than the service. */
 const REFUSALS = [400, 413, 422, 500];
 
+/** `z.array(z.number())` would cost more than all else that is done with a vector. */
+const numbers = z.custom<number[]>((value) => Array.isArray(value) && value.every(Number.isFinite));
+
 const replySchema = z.object({
-  data: z.array(z.object({ index: z.number().nullish(), embedding: z.array(z.number()) })),
+  data: z.array(z.object({ index: z.number().nullish(), embedding: numbers })),
 });
 
 const usageSchema = z.object({ usage: z.object({ prompt_tokens: z.number() }) });
@@ -126,7 +129,7 @@ export class RemoteEmbedder implements Embedder {
         if (embedding.length < (dim ?? 1)) {
           throw new Error(`its vectors are ${embedding.length} wide and embedding.dim is ${dim}`);
         }
-        return normalized(Float32Array.from(embedding.slice(0, dim ?? DEFAULT_WIDTH)));
+        return normalized(new Float32Array(embedding.slice(0, dim ?? DEFAULT_WIDTH)));
       });
   }
 }

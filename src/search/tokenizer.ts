@@ -18,6 +18,8 @@ const PLAIN_FORMS = new Map(
 const UNSPACED = String
   .raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
 const RUN = new RegExp(String.raw`([[${UNSPACED}]&&[\p{L}\p{M}]]+)|[[\p{L}\p{N}\p{M}]--[${UNSPACED}]]+`, "gv");
+const BEYOND_ASCII = /[\x80-\uffff]/;
+const ASCII_RUN = /[a-z\d]+/g;
 const MAX_WORD_LENGTH = 64;
 const MAX_CACHED_STEMS = 50_000;
 
@@ -26,6 +28,12 @@ const stems = new Map<string, string>();
 /** Search terms in any script: folded, stemmed words, or characters and their pairs where words are not marked. */
 export function tokenize(text: string): string[] {
   const terms: string[] = [];
+  const addWord = (word: string): unknown => STOP_WORDS.has(word) || terms.push(stemOf(word.slice(0, MAX_WORD_LENGTH)));
+  // Most text is plain, and needs none of the slow tables of Unicode.
+  if (!BEYOND_ASCII.test(text)) {
+    text.toLowerCase().match(ASCII_RUN)?.forEach(addWord);
+    return terms;
+  }
   for (const [run, unspaced] of foldedText(text).matchAll(RUN)) {
     if (unspaced) {
       let previous = "";
@@ -34,9 +42,7 @@ export function tokenize(text: string): string[] {
         if (previous) terms.push(previous + character);
         previous = character;
       }
-    } else if (!STOP_WORDS.has(run)) {
-      terms.push(stemOf(run.slice(0, MAX_WORD_LENGTH)));
-    }
+    } else addWord(run);
   }
   return terms;
 }

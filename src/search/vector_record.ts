@@ -10,12 +10,14 @@ export class VectorRecord {
   constructor(readonly bytes: Buffer) {}
 
   static of(textHash: string, { vector, wordSigns }: PassageEncoding): VectorRecord {
-    const scale = vector.reduce((largest, value) => Math.max(largest, Math.abs(value)), 0) / 127;
+    let largest = 0;
+    for (let at = 0; at < vector.length; at++) largest = Math.max(largest, Math.abs(vector[at]));
+    const scale = largest / 127;
     const bytes = Buffer.alloc(PREFIX_BYTES + vector.length + wordSigns.byteLength);
     bytes.write(textHash, "hex");
     bytes.writeFloatLE(scale, HASH_BYTES);
     bytes.writeUInt32LE(wordSigns.length, HASH_BYTES + 4);
-    bytes.set(new Int8Array(vector.map((value) => Math.round(value / scale))), PREFIX_BYTES);
+    for (let at = 0; at < vector.length; at++) bytes[PREFIX_BYTES + at] = Math.round(vector[at] / scale);
     bytes.set(new Uint8Array(wordSigns.slice().buffer), PREFIX_BYTES + vector.length);
     return new VectorRecord(bytes);
   }

@@ -11,6 +11,11 @@ import type { Database } from "./sql/database.ts";
 const MEMORY_PER_BYTE = 6;
 const MEMORY_PER_OWNER = 16_384;
 const MEMORY_PER_BUFFERED_MESSAGE = 3_000;
+/**
+ * Small owners come and go all the time, and V8 lets what they leave behind grow to a few times what is in use.
+ * So an owner's first megabytes count threefold.
+ */
+const CHURNING_BYTES = 2 ** 21;
 
 interface Loaded {
   memory: OwnerMemory;
@@ -112,6 +117,7 @@ export class MemoryReader {
     for (const { messages } of loaded.memory.bufferedCells.values()) {
       weight += messages.length * MEMORY_PER_BUFFERED_MESSAGE;
     }
+    weight += 2 * Math.min(weight, CHURNING_BYTES);
     this.#weight += weight - loaded.weight;
     loaded.weight = weight;
     for (const other of this.#loaded.keys()) {
