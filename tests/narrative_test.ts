@@ -154,3 +154,14 @@ Deno.test("the model-judged detector cuts where the model says, and the rest sta
   ]]);
   assert.deepEqual((await ann.server.buffered("ann", "s")).map(({ content }) => content), ["owls"]);
 });
+
+Deno.test("a second flush answers only once the first one's episode can be read", async () => {
+  const told = Promise.withResolvers<object>();
+  await using ann = await withModel(({ name }) => name === "episode" ? told.promise : undefined);
+  const first = ann.server.remember("s", [said("ann", "I like tea")]);
+  await eventually(() => assert.equal(ann.model.named("episode").length, 1));
+  const second = ann.server.call("flush", { session_id: "s" })
+    .then(async ({ status }) => [status, (await ann.server.episodes("ann")).length]);
+  setTimeout(() => told.resolve(STORY), 200);
+  assert.deepEqual([await second, (await first).status], [["no_extraction", 1], "extracted"]);
+});

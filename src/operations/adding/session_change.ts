@@ -3,7 +3,7 @@ import { authorizeSession } from "../../access/gate.ts";
 import { soleOwner } from "../../access/grant.ts";
 import type { CellClosed } from "../../memory/events.ts";
 import { episodeKind } from "../../memory/kinds/mod.ts";
-import type { Session } from "../../memory/owner.ts";
+import { type Session, sessionKey } from "../../memory/owner.ts";
 import type { Transaction } from "../../store/sql/database.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import type { Call } from "../operation.ts";
@@ -26,22 +26,21 @@ type Tasking = "always" | "behind others" | "never";
 export class SessionChange {
   /** Set once it has a task: the session's unfinished tasks, this one included. */
   pending: number | null = null;
-  /** The runs that write its episodes. */
+  closedCells = false;
+  /** The runs that write the episodes which it waits for. */
   #runIds: string[] = [];
   #cells: CellClosed[] = [];
 
   constructor(private readonly call: Call, private readonly session: Session, private readonly type: TaskType) {}
-
-  get closedCells(): boolean {
-    return this.#runIds.length > 0;
-  }
 
   /** Makes the change and, in the same transaction, any task for it. `change` returns the runs that it queued. */
   commit(tasking: Tasking, change: (tx: Transaction) => Promise<string[]>): Promise<void> {
     return this.call.services.database.write(async (tx) => {
       await this.#authorize(tx);
       this.#runIds = await change(tx);
+      this.closedCells = this.#runIds.length > 0;
       if (this.closedCells) await RUNS.admit(tx.sql, this.call.services.settings);
+      else if (this.type === "memory_flush") this.#runIds = await this.#episodesUnderWay(tx);
       this.#cells = await this.#cellsToTell(tx);
       const ahead = await unfinishedTasks(tx.sql, this.session);
       const getsTask = tasking === "always" || (tasking === "behind others" && ahead > 0);
@@ -83,6 +82,14 @@ export class SessionChange {
     const caller = soleOwner(grant);
     if (!caller) return;
     authorizeSession(grant, await sessions.claim(tx, this.session, this.type === "memory_add" ? caller : null));
+  }
+
+  /** A flush that finds the buffer empty, as a retry does, still answers only once the session is on disk. */
+  async #episodesUnderWay({ sql }: Transaction): Promise<string[]> {
+    const runs = await sql.selectFrom("runs").select("id").where("session", "=", sessionKey(this.session))
+      .where("strategy", "=", "extract_episode").where("finished_at", "is", null).orderBy("seq", "desc").limit(1)
+      .execute();
+    return runs.map(({ id }) => id);
   }
 
   /** Read in the transaction that queued the runs, since a finished run keeps no payload. */
