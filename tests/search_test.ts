@@ -37,10 +37,20 @@ Deno.test("buffered messages are found at once, as a provisional episode", async
 
 Deno.test("keyword search works in every script", async () => {
   await using server = await TestServer.start();
-  const cases = [["ラーメンが好き", "ラーメン"], ["Я живу в Казани", "казани"], ["我喝茶", "茶"], [
-    "서울에 살아요",
-    "서울",
-  ], ["São Bento", "sao"]];
+  const cases = Object.entries({
+    "ラーメンが好き": "ラーメン",
+    "Я живу в Казани": "казани",
+    "我喝茶": "茶",
+    "서울에 살아요": "서울",
+    "São Bento": "sao",
+    "ฉันชอบกินข้าวผัด": "ข้าวผัด",
+    "मुझे चाय पसंद है": "चाय",
+    "أُحِبُّ القَهْوَةَ": "قهوة",
+    "שָׁלוֹם לכולם": "שלום",
+    "Mieszkam w Łodzi": "lodzi",
+    "ISPARTA güzel": "ısparta",
+    "Donau\u00addampfer": "Donaudampfer",
+  });
   for (const [text] of cases) await server.remember(text, [said("ines", text)]);
   for (const [text, query] of cases) {
     assert.deepEqual(sessions(await server.search("ines", query, { method: "keyword" })), [text]);

@@ -21,7 +21,7 @@ export function clip(text: string, length: number): string {
 
 /** In lower case and one form of each character. No script piles up 32 marks, and ordering them is quadratic. */
 export function foldedText(text: string): string {
-  return text.replace(/[\p{M}\uff9e\uff9f]{32,}/gu, "").normalize("NFKC").toLowerCase();
+  return text.replace(/[\p{M}\uff9e\uff9f]{32,}|\u00ad/gu, "").normalize("NFKC").toLowerCase();
 }
 
 /** Offsets that cut a text into pieces of at most `length`, at the largest break that comes late enough. */

@@ -20,6 +20,11 @@ const UNSPACED = String
 const RUN = new RegExp(String.raw`([[${UNSPACED}]&&[\p{L}\p{M}]]+)|[[\p{L}\p{N}\p{M}]--[${UNSPACED}]]+`, "gv");
 const BEYOND_ASCII = /[\x80-\uffff]/;
 const ASCII_RUN = /[a-z\d]+/g;
+/** Accents, and the vowel signs that Hebrew and Arabic mostly go without. */
+const OPTIONAL_MARKS = /[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]|\u0640/g;
+const ARABIC_ARTICLE = /^(?:[\u0648\u0628\u0643\u0641]?\u0627|\u0644)\u0644(?=...)/;
+/** Letters that have no accent to take off. */
+const PLAIN_LETTERS: Record<string, string> = { ß: "ss", ı: "i", ł: "l", ø: "o", đ: "d" };
 const MAX_WORD_LENGTH = 64;
 const MAX_CACHED_STEMS = 50_000;
 
@@ -51,7 +56,8 @@ function stemOf(word: string): string {
   let stem = stems.get(word);
   if (stem === undefined) {
     const unsuffixed = /^[а-яё]{4,}$/.test(word) ? russianStem(word.replaceAll("ё", "е")) as string : word;
-    const folded = unsuffixed.normalize("NFD").replace(/[\u0300-\u036f]/g, "").replaceAll("ß", "ss");
+    const folded = unsuffixed.normalize("NFD").replace(OPTIONAL_MARKS, "").replace(ARABIC_ARTICLE, "")
+      .replace(/[ßıłøđ]/g, (letter) => PLAIN_LETTERS[letter]);
     stem = /^[a-z]+$/.test(folded) ? englishStem(PLAIN_FORMS.get(folded) ?? folded) as string : folded;
     if (stems.size >= MAX_CACHED_STEMS) stems.clear();
     stems.set(word, stem);
