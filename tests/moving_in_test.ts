@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { episodeTexts, eventuallyEpisodes } from "./support/edits.ts";
 import { writeEverosMemory, writeSystemDb } from "./support/everos_root.ts";
+import { formWith } from "./support/files.ts";
 import { said, T0, TestServer } from "./support/server.ts";
 
 function memcell(memcell_id: string, session_id: string, sender_id: string, content: string) {
@@ -90,4 +91,16 @@ Deno.test("a conversation that EverOS failed to write gets its episode, and one 
   await eventuallyEpisodes(server, "ann", ["Lost in a crash"]);
   await server.settled();
   assert.deepEqual(await episodeTexts(server, "bob"), ["Bob rows."]);
+});
+
+Deno.test("a deleted document leaves EverOS's database too", async () => {
+  await using server = await TestServer.start(
+    {},
+    (root) => writeSystemDb(root, { knowledge_topics: [{ content: "Marzipan" }] }),
+  );
+  const form = formWith("sweets.md", "# Sweets\nMarzipan\n", { title: "Sweets" });
+  const { data: { doc_id } } = await server.request("POST", "/api/v2/knowledge/documents", form);
+  await server.request("DELETE", `/api/v2/knowledge/documents/${doc_id}`);
+  await server.settled();
+  assert.deepEqual(server.filesHolding("Marzipan"), []);
 });

@@ -1,6 +1,7 @@
 // What the two dialects of knowledge have in common.
 
 import { z } from "zod";
+import { eraseFromEveros } from "../../erasure/from_everos.ts";
 import { queueCompaction } from "../../erasure/strategies.ts";
 import { removeDocument, reviseDocument, type Revision } from "../../knowledge/changes.ts";
 import { datesOf } from "../../knowledge/library.ts";
@@ -48,11 +49,12 @@ export async function revise(
 
 /** Returns how many topics went with the document, or null if there was none. */
 export async function discard(services: Services, owner: Owner, id: string): Promise<number | null> {
-  const { writer, uploads, indexes, database } = services;
+  const { writer, uploads, indexes, database, folders } = services;
   const topics = await writer.commit(owner, (draft) => removeDocument(draft, id));
   if (topics === null) return null;
   await uploads.forget([id]);
   await indexes.scrub(owner);
+  await eraseFromEveros(folders.root, { sessions: [], user: null, hasLosses: true });
   await database.write(async (tx) => {
     await dropDeletedFiles(tx.sql, ownerKey(owner));
     await queueCompaction(services, tx);
