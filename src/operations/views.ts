@@ -1,6 +1,4 @@
-// How memories look in responses.
-
-import { z } from "zod";
+import type { z } from "zod";
 import { aliasOf, longIdOf } from "../memory/ids.ts";
 import {
   type AgentCase,
@@ -26,79 +24,15 @@ import { factsOf, skillContent, supersessions } from "../memory/visibility.ts";
 import { reusable } from "../support/json.ts";
 import { isSdkRequest } from "./dialect.ts";
 import type { Call } from "./operation.ts";
-
-const identified = { id: z.string(), app_id: z.string(), project_id: z.string() };
-const lifetime = { created_at: z.string(), updated_at: z.string() };
-const profileItems = z.array(z.record(z.string(), z.unknown()));
-
-export const episodeSchema = z.object({
-  ...identified,
-  user_id: z.string(),
-  session_id: z.string().nullable(),
-  timestamp: z.string(),
-  sender_ids: z.array(z.string()),
-  summary: z.string(),
-  subject: z.string(),
-  episode: z.string(),
-  type: z.literal("Conversation"),
-  parent_id: z.string().nullable(),
-  parent_type: z.string(),
-  verbatim: z.boolean().describe("The text is the dated transcript: no chat model has told it"),
-  tags: z.array(z.string()),
-  edited_at: z.string().nullable(),
-  reflect_state: z.enum(["pending", "done"]).nullable().describe("After an edit: whether its facts have followed"),
-});
-
-export const factSchema = z.object({ id: z.string(), content: z.string(), superseded_by: z.string().nullable() });
-
-export const listedEpisodeSchema = episodeSchema.extend({ atomic_facts: z.array(factSchema) });
-
-export const profileSchema = z.object({
-  ...identified,
-  ...lifetime,
-  user_id: z.string(),
-  profile_data: z.object({
-    summary: z.string(),
-    explicit_info: profileItems,
-    implicit_traits: profileItems,
-    profile_timestamp_ms: z.number(),
-  }),
-});
-
-export const caseSchema = z.object({
-  ...identified,
-  agent_id: z.string(),
-  session_id: z.string().nullable(),
-  task_intent: z.string(),
-  approach: z.string(),
-  quality_score: z.number(),
-  key_insight: z.string().nullable(),
-  timestamp: z.string(),
-});
-
-export const skillSchema = z.object({
-  ...identified,
-  ...lifetime,
-  agent_id: z.string(),
-  name: z.string(),
-  description: z.string(),
-  content: z.string(),
-  confidence: z.number(),
-  maturity_score: z.number(),
-  source_case_ids: z.array(z.string()),
-});
-
-export const bufferedMessageSchema = z.object({
-  ...identified,
-  session_id: z.string(),
-  sender_id: z.string(),
-  sender_name: z.string().nullable(),
-  role: z.enum(["user", "assistant", "tool"]),
-  content: z.union([z.string(), z.array(z.record(z.string(), z.unknown()))]),
-  timestamp: z.string(),
-  tool_calls: z.array(z.unknown()).nullable(),
-  tool_call_id: z.string().nullable(),
-});
+import type {
+  bufferedMessageSchema,
+  caseSchema,
+  episodeSchema,
+  factSchema,
+  listedEpisodeSchema,
+  profileSchema,
+  skillSchema,
+} from "./view_schemas.ts";
 
 type ListedEpisode = z.output<typeof listedEpisodeSchema>;
 

@@ -3,7 +3,8 @@ import { ITEM_PREFIXES, type ItemList, type Profile, profileKind } from "../../m
 import { emptyProfile, newItemId, revised } from "../../memory/profile_items.ts";
 import { masked, ownerId, ownerOf, scopeFields, scopeOf } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
-import { profileSchema, Views } from "../views.ts";
+import { profileSchema } from "../view_schemas.ts";
+import { Views } from "../views.ts";
 
 const TYPES = {
   explicit_info: { list: "explicitInfo", label: "category" },

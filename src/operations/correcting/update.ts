@@ -8,7 +8,8 @@ import { EverkeepError } from "../../support/errors.ts";
 import { masked } from "../fields.ts";
 import { findOne, memoryId, notFound, optionalScopeFields } from "../lookup.ts";
 import { defineOperation } from "../operation.ts";
-import { listedEpisodeSchema, Views } from "../views.ts";
+import { listedEpisodeSchema } from "../view_schemas.ts";
+import { Views } from "../views.ts";
 import { reasonSchema } from "./reasons.ts";
 
 const PATCHED = { episode: "content", summary: "summary", subject: "subject" } as const;

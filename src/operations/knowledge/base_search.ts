@@ -8,7 +8,7 @@ import { defineOperation } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
 import { inOwnBases, openBase, pathId } from "./base_access.ts";
 import { placementFields, placementOf } from "./base_categories.ts";
-import { tagIds } from "./base_topics.ts";
+import { tagIds } from "./base_tags.ts";
 import { categoryId, hitDocument, searchFields, searchFigures, timesOf } from "./shared.ts";
 
 const CATEGORY_BONUS = 0.1;

@@ -2,7 +2,8 @@ import { createBaseCategory, deleteBaseCategory, listBaseCategories, patchBaseCa
 import { deleteBaseDocument, getBaseDocument, listBaseDocuments, patchBaseDocument } from "./base_documents.ts";
 import { addBaseDocument, replaceBaseDocument } from "./base_ingestion.ts";
 import { searchBase } from "./base_search.ts";
-import { countTags, getBaseTopic, listBaseTopics, listTaggedTopics, replaceTopicTags } from "./base_topics.ts";
+import { countTags, listTaggedTopics, replaceTopicTags } from "./base_tags.ts";
+import { getBaseTopic, listBaseTopics } from "./base_topics.ts";
 import { createBase, deleteBase, getBase, listBases, patchBase } from "./bases.ts";
 import { getTopic, listCategories, searchKnowledge } from "./space.ts";
 import {

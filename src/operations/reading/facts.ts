@@ -6,7 +6,8 @@ import { truth } from "../../support/lenient.ts";
 import { filters, ownerId, ownerOf, scopeFields, scopeOf } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
-import { factSchema, Views } from "../views.ts";
+import { factSchema } from "../view_schemas.ts";
+import { Views } from "../views.ts";
 
 export const listFacts = defineOperation({
   method: "POST",

@@ -6,7 +6,8 @@ import { truth } from "../../support/lenient.ts";
 import { filters, hasOneOwner, ONE_OWNER, ownerFields, ownerOf, scopeFields, scopeOf } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
-import { caseSchema, listedEpisodeSchema, profileSchema, skillSchema, Views } from "../views.ts";
+import { caseSchema, listedEpisodeSchema, profileSchema, skillSchema } from "../view_schemas.ts";
+import { Views } from "../views.ts";
 
 export const get = defineOperation({
   method: "POST",

@@ -11,7 +11,8 @@ import { episodeOfFact, skillContent, sourcesOf } from "../../memory/visibility.
 import { EverkeepError } from "../../support/errors.ts";
 import { findOne, memoryId, notFound, optionalScopeFields } from "../lookup.ts";
 import { type Call, defineOperation } from "../operation.ts";
-import { bufferedMessageSchema, listedEpisodeSchema, Views } from "../views.ts";
+import { bufferedMessageSchema, listedEpisodeSchema } from "../view_schemas.ts";
+import { Views } from "../views.ts";
 import { History, historySchema } from "./history.ts";
 
 const TRACED = {

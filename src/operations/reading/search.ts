@@ -18,7 +18,7 @@ import {
   scopeOf,
 } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
-import { bufferedMessageSchema, profileSchema } from "../views.ts";
+import { bufferedMessageSchema, profileSchema } from "../view_schemas.ts";
 import { foundCaseSchema, foundEpisodeSchema, foundSkillSchema, Results } from "./search_results.ts";
 
 const share = numeric(z.number().min(0).max(1)).nullish();

@@ -8,7 +8,8 @@ import { verbatimEpisode } from "../../memory/transcript.ts";
 import type { Match } from "../../search/matches.ts";
 import type { Hit } from "../../search/ranker.ts";
 import type { Call } from "../operation.ts";
-import { caseSchema, episodeSchema, factSchema, skillSchema, Views } from "../views.ts";
+import { caseSchema, episodeSchema, factSchema, skillSchema } from "../view_schemas.ts";
+import { Views } from "../views.ts";
 
 const FACTS_PER_EPISODE = 3;
 const EXCERPT_CHARACTERS = 600;
