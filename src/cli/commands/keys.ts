@@ -18,7 +18,12 @@ interface CreateOptions extends RootOptions {
 }
 
 export function keysCommand(): Command {
-  const create = commandOnRoot("create", "make a key and print it, once")
+  return new Command("keys").description("manage bearer keys")
+    .addCommand(createCommand()).addCommand(listCommand()).addCommand(revokeCommand());
+}
+
+function createCommand(): Command {
+  return commandOnRoot("create", "make a key and print it, once")
     .option("--name <name>", "what it is for", "")
     .addOption(new Option("--access <level>", "what it may do").choices(["read", "write", "admin"]).default("write"))
     .option("--app <id>", "the scope's app (default: default)")
@@ -47,39 +52,29 @@ export function keysCommand(): Command {
         notice(`Created ${key.id}: ${key.grant.access} access to ${reachOf(key)}. It is not shown again.`);
       }
     });
+}
 
-  const list = commandOnRoot("list", "list the keys, without their secrets")
+function listCommand(): Command {
+  return commandOnRoot("list", "list the keys, without their secrets")
     .option("--json", "print JSON")
     .action((options: RootOptions & { json?: boolean }) => {
       const keys = readKeys(rootOf(options));
-      const rows = keys.map((
-        key,
-      ) => [
-        key.id,
-        key.name || null,
-        key.revokedAt ? "revoked" : key.grant.access,
-        reachOf(key),
-        key.requestsPerMinute,
-      ]);
       report(
         options,
         keys.map(keyView),
-        () =>
-          keys.length > 0
-            ? table(["Id", "Name", "Access", "To", "A minute"], rows)
-            : "There are no keys, so none is needed.",
+        () => keys.length > 0 ? keyTable(keys) : "There are no keys, so none is needed.",
       );
     });
+}
 
-  const revoke = commandOnRoot("revoke", "refuse a key from its next request on")
+function revokeCommand(): Command {
+  return commandOnRoot("revoke", "refuse a key from its next request on")
     .argument("<id>", "as `keys list` shows it")
     .option("--json", "print JSON")
     .action(async (id: string, options: RootOptions & { json?: boolean }) => {
       await revokeKey(rootOf(options), id);
       report(options, { id, revoked: true }, () => `Revoked ${id}`);
     });
-
-  return new Command("keys").description("manage bearer keys").addCommand(create).addCommand(list).addCommand(revoke);
 }
 
 async function limitsOf(
@@ -100,6 +95,19 @@ async function limitsOf(
     scope: { appId: app ?? DEFAULT_SCOPE.appId, projectId: project ?? DEFAULT_SCOPE.projectId },
     owner: id === undefined ? null : { track: user === undefined ? "agent" : "user", id },
   };
+}
+
+function keyTable(keys: Key[]): string {
+  const rowOf = (
+    key: Key,
+  ): unknown[] => [
+    key.id,
+    key.name || null,
+    key.revokedAt ? "revoked" : key.grant.access,
+    reachOf(key),
+    key.requestsPerMinute,
+  ];
+  return table(["Id", "Name", "Access", "To", "A minute"], keys.map(rowOf));
 }
 
 function reachOf({ grant: { scope, owner } }: Key): string {
