@@ -44,6 +44,7 @@ Deno.test("EverOS's sources, buffers and queue are carried over once, and its da
   });
   const { items } = await server.call("recall", { user_id: "ann", query: "tortoise", kinds: ["message"] });
   assert.deepEqual([items[0].text, items[0].id], ["I keep a tortoise", `m_ann-chat_${T0}_000`]);
+  await server.add("open", [said("ann", [{ type: "text", text: "Still typing" }])]);
   assert.deepEqual(await bufferedTexts(server, "open"), ["Still typing"]);
   await eventuallyEpisodes(server, "ann", ["Ann has a pet.", "In the queue"]);
   assert.deepEqual(await server.remember("ann-chat", [said("ann", "I keep a tortoise")]), { status: "no_extraction" });

@@ -48,8 +48,12 @@ export async function prepareMessages(
     if (settings.memorize.mode === "chat" && (role === "tool" || toolCalls)) continue;
 
     const timestamp = epochToMs(sent.timestamp);
+    // Text is the same however it is split into items, which EverOS does not keep.
+    const said = typeof content === "string" || hasFiles(content)
+      ? content
+      : content.map(({ text }) => text).join("\n");
     // A client that names its messages may stamp a retry afresh, so their time is no part of what they are.
-    const hash = digest(JSON.stringify([sender_id, role, content, toolCalls, toolCallId, message_id ?? timestamp]), 20);
+    const hash = digest(JSON.stringify([sender_id, role, said, toolCalls, toolCallId, message_id ?? timestamp]), 20);
     const repeat = message_id ? 0 : repeats.get(hash) ?? 0;
     repeats.set(hash, repeat + 1);
     const fingerprint = repeat === 0 ? hash : digest(hash + repeat, 20);
