@@ -26,7 +26,7 @@ export { turnsOf } from "./models/prompts.ts";
 export { addScaled, dot, normalized } from "./models/vectors.ts";
 export type { Labels } from "./ome/strategy.ts";
 export { onCron, onEvent, onIdle, onManual, type Tick } from "./ome/triggers.ts";
-export { datingOf } from "./search/periods.ts";
+export { datingOf } from "./search/ranking/periods.ts";
 export { retrieve } from "./search/retrieve.ts";
 export { findDrift } from "./sessions/drift.ts";
 export { isBarredFrom } from "./sessions/tombstones.ts";

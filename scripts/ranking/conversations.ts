@@ -1,7 +1,7 @@
 // Reads the benchmarks' files into one shape. Their data is not part of this project.
 
 import { join } from "node:path";
-import { tokenize } from "../../src/search/tokenizer.ts";
+import { tokenize } from "../../src/search/index/tokenizer.ts";
 
 export interface Turn {
   message_id: string;

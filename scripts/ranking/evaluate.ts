@@ -2,7 +2,7 @@
 // with each signal silenced in turn. On the data that they were fitted to, see `fit.ts --validate` instead.
 
 import { Command } from "commander";
-import { Ranker, type RankingWeights } from "../../src/search/ranker.ts";
+import { Ranker, type RankingWeights } from "../../src/search/ranking/ranker.ts";
 import { retrieve } from "../../src/search/retrieve.ts";
 import { FAMILIES } from "../../src/search/signals/mod.ts";
 import { readPackaged } from "../../src/settings/packaged.ts";

@@ -1,8 +1,8 @@
 // Fits config/ranking.json, or with --validate scores each conversation by weights fitted on the others.
 
 import { Command } from "commander";
-import type { BlendWeights } from "../../src/search/blend.ts";
-import { Ranker, type RankingWeights } from "../../src/search/ranker.ts";
+import type { BlendWeights } from "../../src/search/ranking/blend.ts";
+import { Ranker, type RankingWeights } from "../../src/search/ranking/ranker.ts";
 import { fittedSignalsAt, type Level, LEVELS } from "../../src/search/signals/mod.ts";
 import { readConversations } from "./conversations.ts";
 import { openStore } from "./store.ts";

@@ -1,6 +1,6 @@
 // Fits a blend: each piece of evidence should outscore the candidates that are not evidence.
 
-import { type BlendWeights, squash } from "../../src/search/blend.ts";
+import { type BlendWeights, squash } from "../../src/search/ranking/blend.ts";
 
 /** Several small blends from different starts are averaged, which is steadier than one larger one. */
 const MEMBERS = 3;

@@ -1,9 +1,9 @@
 // Puts each question to a stored conversation once, so that any weights can then be tried on it.
 
-import { Evidence } from "../../src/search/evidence.ts";
-import type { Hit, Reading } from "../../src/search/ranker.ts";
+import { Evidence } from "../../src/search/ranking/evidence.ts";
+import type { Hit, Reading } from "../../src/search/ranking/ranker.ts";
+import { type Selection, shortlist } from "../../src/search/ranking/shortlist.ts";
 import { DEFAULT_DEPTH, prepareQuery } from "../../src/search/retrieve.ts";
-import { type Selection, shortlist } from "../../src/search/shortlist.ts";
 import { type Level, measure } from "../../src/search/signals/mod.ts";
 import type { Conversation, Question } from "./conversations.ts";
 import { ownerOf, type Store } from "./store.ts";

@@ -2,7 +2,7 @@ import { documentKind, type KnowledgeDocument, type Topic, topicKind } from "../
 import type { Owner } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { createReranker } from "../models/reranker.ts";
-import type { Hit } from "../search/ranker.ts";
+import type { Hit } from "../search/ranking/ranker.ts";
 import { type Query, retrieve, type SearchParts } from "../search/retrieve.ts";
 import { messageOf } from "../support/errors.ts";
 

@@ -2,8 +2,8 @@
 
 import type { Filter } from "../memory/filter.ts";
 import { supersessions } from "../memory/visibility.ts";
-import type { Group } from "./passages.ts";
-import type { Hit } from "./ranker.ts";
+import type { Group } from "./index/passages.ts";
+import type { Hit } from "./ranking/ranker.ts";
 import type { PreparedQuery } from "./retrieve.ts";
 
 /** The kinds of group that compete for one list's places. */

@@ -3,9 +3,9 @@
 import type { Foresight, Profile } from "../memory/kinds/mod.ts";
 import { speakerOf } from "../memory/message.ts";
 import { estimateTokens } from "../memory/text.ts";
+import { tokenize } from "./index/tokenizer.ts";
 import type { Context, Line } from "./packing.ts";
-import type { Hit } from "./ranker.ts";
-import { tokenize } from "./tokenizer.ts";
+import type { Hit } from "./ranking/ranker.ts";
 
 /** The share of the budget that the profile may take from hits. */
 const PROFILE_SHARE = 0.25;

@@ -6,7 +6,7 @@ import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { clip } from "../../memory/text.ts";
 import { verbatimEpisode } from "../../memory/transcript.ts";
 import type { Match } from "../../search/matches.ts";
-import type { Hit } from "../../search/ranker.ts";
+import type { Hit } from "../../search/ranking/ranker.ts";
 import type { Call } from "../operation.ts";
 import { caseSchema, episodeSchema, factSchema, skillSchema } from "../view_schemas.ts";
 import { Views } from "../views.ts";

@@ -1,7 +1,7 @@
 // Whether the item is from the person and the time asked about, and holds the kind of thing asked for.
 
-import { isWithin, type Period, sincePeriod, untilPeriod } from "../periods.ts";
-import { isAssistant, nameRank } from "../shortlist.ts";
+import { isWithin, type Period, sincePeriod, untilPeriod } from "../ranking/periods.ts";
+import { isAssistant, nameRank } from "../ranking/shortlist.ts";
 import { byThread, type Signal, type Signals } from "./signal.ts";
 
 export const INTENT_SIGNALS: Signals = {

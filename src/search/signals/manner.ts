@@ -1,8 +1,8 @@
 // How likely a message is to be worth remembering, whatever the query.
 
-import type { Evidence } from "../evidence.ts";
-import { type Item, sumOver } from "../threads.ts";
-import type { Traits } from "../traits.ts";
+import type { Evidence } from "../ranking/evidence.ts";
+import { type Item, sumOver } from "../ranking/threads.ts";
+import type { Traits } from "../ranking/traits.ts";
 import { byThread, type Signal, type Signals } from "./signal.ts";
 
 export const MANNER_SIGNALS: Signals = {

@@ -1,8 +1,8 @@
 // How close the item and the messages around it are to the query in meaning.
 
 import { addScaled } from "../../models/vectors.ts";
-import type { Evidence } from "../evidence.ts";
-import type { Item } from "../threads.ts";
+import type { Evidence } from "../ranking/evidence.ts";
+import type { Item } from "../ranking/threads.ts";
 import { beside, inTurn, type Signal, type Signals } from "./signal.ts";
 
 const FEEDBACK_ITEMS = 5;

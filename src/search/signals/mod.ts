@@ -1,5 +1,5 @@
-import type { Evidence } from "../evidence.ts";
-import type { Candidate } from "../shortlist.ts";
+import type { Evidence } from "../ranking/evidence.ts";
+import type { Candidate } from "../ranking/shortlist.ts";
 import { INTENT_SIGNALS } from "./intent.ts";
 import { MANNER_SIGNALS } from "./manner.ts";
 import { MEANING_SIGNALS } from "./meaning.ts";

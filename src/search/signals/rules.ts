@@ -1,6 +1,6 @@
 // What users expect and the benchmarks barely ask. These are added to the fitted score with set weights.
 
-import { isWithin } from "../periods.ts";
+import { isWithin } from "../ranking/periods.ts";
 import type { Signals } from "./signal.ts";
 
 export const RULE_SIGNALS: Signals = {

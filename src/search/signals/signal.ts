@@ -1,6 +1,6 @@
-import type { Evidence } from "../evidence.ts";
-import type { Candidate } from "../shortlist.ts";
-import type { Item } from "../threads.ts";
+import type { Evidence } from "../ranking/evidence.ts";
+import type { Candidate } from "../ranking/shortlist.ts";
+import type { Item } from "../ranking/threads.ts";
 
 /** What is known of a query's match: words alone, a vector for each text too, or one for each word as well. */
 export const LEVELS = ["words", "vectors", "word_vectors"] as const;

@@ -1,8 +1,8 @@
 // Where the query's own words are: in the item, around it, and in the question that it answers.
 
-import type { Evidence } from "../evidence.ts";
-import type { Candidate } from "../shortlist.ts";
-import type { Item } from "../threads.ts";
+import type { Evidence } from "../ranking/evidence.ts";
+import type { Candidate } from "../ranking/shortlist.ts";
+import type { Item } from "../ranking/threads.ts";
 import { beside, byThread, inTurn, type Signal, type Signals } from "./signal.ts";
 
 export const WORD_SIGNALS: Signals = {

@@ -1,15 +1,15 @@
-import { type Owner, ownerKey } from "../memory/owner.ts";
-import type { OwnerMemory } from "../memory/owner_memory.ts";
-import type { Embedder } from "../models/embedder.ts";
-import type { MemoryReader } from "../store/reader.ts";
-import type { Folders } from "../store/root/folders.ts";
-import { locksFor } from "../store/root/owner_locks.ts";
-import type { Database } from "../store/sql/database.ts";
-import type { KeyedQueue } from "../support/keyed_queue.ts";
+import { type Owner, ownerKey } from "../../memory/owner.ts";
+import type { OwnerMemory } from "../../memory/owner_memory.ts";
+import type { Embedder } from "../../models/embedder.ts";
+import type { MemoryReader } from "../../store/reader.ts";
+import type { Folders } from "../../store/root/folders.ts";
+import { locksFor } from "../../store/root/owner_locks.ts";
+import type { Database } from "../../store/sql/database.ts";
+import type { KeyedQueue } from "../../support/keyed_queue.ts";
+import type { VectorRecord } from "../vectors/vector_record.ts";
+import type { VectorBackend, VectorStore } from "../vectors/vector_store.ts";
+import { VectorTable } from "../vectors/vector_table.ts";
 import { OwnerIndex } from "./owner_index.ts";
-import type { VectorRecord } from "./vector_record.ts";
-import type { VectorBackend, VectorStore } from "./vector_store.ts";
-import { VectorTable } from "./vector_table.ts";
 
 const SCRUBBED = "scrubbed";
 

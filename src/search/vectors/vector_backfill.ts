@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql as raw } from "kysely";
-import { ownerOfKey } from "../memory/owner.ts";
-import type { Embedder } from "../models/embedder.ts";
-import { versionOf } from "../store/catalogue/catalogue.ts";
-import type { Folders } from "../store/root/folders.ts";
-import { OwnerLocks } from "../store/root/owner_locks.ts";
-import type { Database } from "../store/sql/database.ts";
-import { writeProperty } from "../store/sql/properties.ts";
-import type { Clock } from "../support/clock.ts";
-import { Routine } from "../support/routine.ts";
-import type { Indexes } from "./indexes.ts";
+import { ownerOfKey } from "../../memory/owner.ts";
+import type { Embedder } from "../../models/embedder.ts";
+import { versionOf } from "../../store/catalogue/catalogue.ts";
+import type { Folders } from "../../store/root/folders.ts";
+import { OwnerLocks } from "../../store/root/owner_locks.ts";
+import type { Database } from "../../store/sql/database.ts";
+import { writeProperty } from "../../store/sql/properties.ts";
+import type { Clock } from "../../support/clock.ts";
+import { Routine } from "../../support/routine.ts";
+import type { Indexes } from "../index/indexes.ts";
 
 const POLL_MS = 250;
 const OWNERS_PER_TURN = 64;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { formatMinute } from "../memory/time.ts";
+import { formatMinute } from "../../memory/time.ts";
 import { datingOf } from "./periods.ts";
 
 /** A Wednesday in UTC, and already Thursday in Tokyo. */

@@ -1,14 +1,14 @@
 // How one query meets an owner's items. Words are matched against every row; the rest is worked out on first need.
 
-import { MAX_SIGNED_WORDS } from "../models/encoding.ts";
-import { addScaled, normalized, SIGN_WORDS } from "../models/vectors.ts";
-import { scratch } from "./arrays.ts";
+import { MAX_SIGNED_WORDS } from "../../models/encoding.ts";
+import { addScaled, normalized, SIGN_WORDS } from "../../models/vectors.ts";
+import { scratch } from "../index/arrays.ts";
+import type { OwnerIndex } from "../index/owner_index.ts";
+import { tokenize } from "../index/tokenizer.ts";
+import { SignProbe } from "../vectors/sign_probe.ts";
 import type { QueryEncoding } from "./candidates.ts";
-import type { OwnerIndex } from "./owner_index.ts";
 import type { Question } from "./question.ts";
-import { SignProbe } from "./sign_probe.ts";
 import { type Item, rowsOf, sumOver } from "./threads.ts";
-import { tokenize } from "./tokenizer.ts";
 import { type Traits, traitsOf } from "./traits.ts";
 
 /** The weightiest terms get a bit each in masks, and the rest share the last one. */

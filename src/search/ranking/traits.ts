@@ -1,6 +1,6 @@
 // What an item's wording shows, whatever the query. The patterns are English, and find nothing in other languages.
 
-import { tokenize } from "./tokenizer.ts";
+import { tokenize } from "../index/tokenizer.ts";
 
 const QUESTION = /(?<=^|[.!?\n。！？])[^.!?\n。！？]*[?？]/g;
 const ENDS_ASKING = /[?？]\s*(?:\[[^\]]*\])?$/;

@@ -1,7 +1,7 @@
 // What is searchable in an owner's memory. Passages are made a unit at a time: a cell, an episode with its
 // facts, a case, a skill, a topic. A changed record names the units to make again.
 
-import type { Facets } from "../memory/filter.ts";
+import type { Facets } from "../../memory/filter.ts";
 import {
   caseKind,
   documentKind,
@@ -15,10 +15,10 @@ import {
   skillReferenceKind,
   sourceKind,
   topicKind,
-} from "../memory/kinds/mod.ts";
-import { fullTextOf, type Message, sendersOf, timeOf } from "../memory/message.ts";
-import type { OwnerMemory } from "../memory/owner_memory.ts";
-import { clip, cutsIn, withoutRecalledContext } from "../memory/text.ts";
+} from "../../memory/kinds/mod.ts";
+import { fullTextOf, type Message, sendersOf, timeOf } from "../../memory/message.ts";
+import type { OwnerMemory } from "../../memory/owner_memory.ts";
+import { clip, cutsIn, withoutRecalledContext } from "../../memory/text.ts";
 import {
   episodeOfFact,
   episodeOverSources,
@@ -26,8 +26,8 @@ import {
   headingsOf,
   skillContent,
   sourcesOf,
-} from "../memory/visibility.ts";
-import { digest } from "../support/hash.ts";
+} from "../../memory/visibility.ts";
+import { digest } from "../../support/hash.ts";
 
 const CHUNK_LENGTH = 1000;
 const PATH_LENGTH = 200;

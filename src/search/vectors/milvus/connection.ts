@@ -1,7 +1,7 @@
 import { MilvusClient, type ResStatus } from "@zilliz/milvus2-sdk-node";
-import type { Settings } from "../../settings/schema.ts";
-import { EverkeepError, messageOf } from "../../support/errors.ts";
-import { log } from "../../support/log.ts";
+import type { Settings } from "../../../settings/schema.ts";
+import { EverkeepError, messageOf } from "../../../support/errors.ts";
+import { log } from "../../../support/log.ts";
 
 const TIMEOUT_MS = 15_000;
 /** After a failure, calls fail at once for this long, so that searches do not each wait for an absent server. */

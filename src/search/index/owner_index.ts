@@ -1,17 +1,17 @@
 import { type AnyOrama, components, create, insert, remove } from "@orama/orama";
-import type { OwnerMemory } from "../memory/owner_memory.ts";
-import type { Embedder } from "../models/embedder.ts";
-import { KeyedQueue } from "../support/keyed_queue.ts";
-import { forEachPaced } from "../support/pacing.ts";
+import type { OwnerMemory } from "../../memory/owner_memory.ts";
+import type { Embedder } from "../../models/embedder.ts";
+import { KeyedQueue } from "../../support/keyed_queue.ts";
+import { forEachPaced } from "../../support/pacing.ts";
+import { Speakers } from "../ranking/speakers.ts";
+import { type Item, itemsOf, rowsOf } from "../ranking/threads.ts";
+import { VectorRecord } from "../vectors/vector_record.ts";
+import type { VectorStore } from "../vectors/vector_store.ts";
+import type { VectorTable } from "../vectors/vector_table.ts";
 import { withRoom } from "./arrays.ts";
 import { allUnits, type Passage, passagesOf, type Unit, unitsTouchedBy } from "./passages.ts";
 import { Postings } from "./postings.ts";
-import { Speakers } from "./speakers.ts";
-import { type Item, itemsOf, rowsOf } from "./threads.ts";
 import { tokenize } from "./tokenizer.ts";
-import { VectorRecord } from "./vector_record.ts";
-import type { VectorStore } from "./vector_store.ts";
-import type { VectorTable } from "./vector_table.ts";
 
 const EMBEDDING_BATCH = 32;
 

@@ -1,7 +1,7 @@
 // The ranker scores items: whole messages, facts and so on, each of one or more chunks. It reads them in their thread.
 
-import { speakerOf } from "../memory/message.ts";
-import type { Passage } from "./passages.ts";
+import { speakerOf } from "../../memory/message.ts";
+import type { Passage } from "../index/passages.ts";
 import type { Traits } from "./traits.ts";
 
 export interface Item {

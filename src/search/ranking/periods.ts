@@ -1,6 +1,6 @@
 // Finds the days that a query asks about. Words are read in English only, and dates in digits in any language.
 
-import { tokenize } from "./tokenizer.ts";
+import { tokenize } from "../index/tokenizer.ts";
 
 /** From `start` until just before `end`, in epoch milliseconds. */
 export interface Period {

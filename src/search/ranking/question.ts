@@ -1,11 +1,11 @@
 // Reads a query against one owner's index: its terms, whom and which days it names, and what it asks for.
 
-import { clip } from "../memory/text.ts";
-import { LATEST_TIMESTAMP } from "../memory/time.ts";
-import type { OwnerIndex } from "./owner_index.ts";
+import { clip } from "../../memory/text.ts";
+import { LATEST_TIMESTAMP } from "../../memory/time.ts";
+import type { OwnerIndex } from "../index/owner_index.ts";
+import { tokenize } from "../index/tokenizer.ts";
 import { type Dating, datingOf } from "./periods.ts";
 import type { Speakers } from "./speakers.ts";
-import { tokenize } from "./tokenizer.ts";
 
 /** Names, dates and intent are looked for this far into a query. All of it gives terms. */
 const READ_LENGTH = 2000;

@@ -1,7 +1,7 @@
 import { stemmer as englishStem } from "@orama/stemmers/english";
 import { stemmer as russianStem } from "@orama/stemmers/russian";
-import { STOP_WORDS } from "../memory/stop_words.ts";
-import { foldedText } from "../memory/text.ts";
+import { STOP_WORDS } from "../../memory/stop_words.ts";
+import { foldedText } from "../../memory/text.ts";
 
 /** A question has the plain form ("did she buy") and its answer the past one, which no suffix rule connects. */
 const PLAIN_FORMS = new Map(

@@ -1,6 +1,6 @@
-import { SIGN_WORDS, writeSigns } from "../models/vectors.ts";
-import { forEachPaced } from "../support/pacing.ts";
-import { withRoom } from "./arrays.ts";
+import { SIGN_WORDS, writeSigns } from "../../models/vectors.ts";
+import { forEachPaced } from "../../support/pacing.ts";
+import { withRoom } from "../index/arrays.ts";
 import type { VectorRecord } from "./vector_record.ts";
 
 /** One owner's vectors in memory, quantised to int8, each in the slot of its text's hash. */

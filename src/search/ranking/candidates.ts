@@ -1,7 +1,7 @@
 // A store that can search supplies the rows that are closest in meaning, in place of a scan over all of them.
 
-import type { Encoding } from "../models/encoding.ts";
-import type { OwnerIndex } from "./owner_index.ts";
+import type { Encoding } from "../../models/encoding.ts";
+import type { OwnerIndex } from "../index/owner_index.ts";
 import type { Question } from "./question.ts";
 import type { Selection } from "./shortlist.ts";
 

@@ -1,5 +1,5 @@
-import { type Message, speakerOf } from "../memory/message.ts";
-import { STOP_WORDS } from "../memory/stop_words.ts";
+import { type Message, speakerOf } from "../../memory/message.ts";
+import { STOP_WORDS } from "../../memory/stop_words.ts";
 
 /** In a query these are ordinary words, even when a sender goes by one. */
 const ROLE_WORDS = new Set(["user", "assistant", "agent", "bot", "system", "tool", "human", "ai", "default"]);

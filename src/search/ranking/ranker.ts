@@ -1,13 +1,13 @@
-import type { Encoding } from "../models/encoding.ts";
-import { readPackaged } from "../settings/packaged.ts";
+import type { Encoding } from "../../models/encoding.ts";
+import { readPackaged } from "../../settings/packaged.ts";
+import type { OwnerIndex } from "../index/owner_index.ts";
+import type { Passage } from "../index/passages.ts";
+import { type Level, levelOf, LEVELS, measure } from "../signals/mod.ts";
 import { Blend, type BlendWeights } from "./blend.ts";
 import { Evidence } from "./evidence.ts";
-import type { OwnerIndex } from "./owner_index.ts";
-import type { Passage } from "./passages.ts";
 import { isWithin } from "./periods.ts";
 import type { Question } from "./question.ts";
 import { bestItems, type Candidate, closestItems, type Selection, shortlist } from "./shortlist.ts";
-import { type Level, levelOf, LEVELS, measure } from "./signals/mod.ts";
 import type { Item } from "./threads.ts";
 import { liftsForUpdates } from "./updates.ts";
 

@@ -1,9 +1,9 @@
 // The first stage: from all of an owner's rows to the hundred or so items that are worth a close look.
 
-import { speakerOf } from "../memory/message.ts";
+import { speakerOf } from "../../memory/message.ts";
+import type { Passage } from "../index/passages.ts";
 import { takeBestRows } from "./best_rows.ts";
 import type { Evidence } from "./evidence.ts";
-import type { Passage } from "./passages.ts";
 import { isWithin, sincePeriod, WEEK_MS } from "./periods.ts";
 import type { Item } from "./threads.ts";
 
