@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { kindAt } from "../memory/kinds/mod.ts";
 import { type Owner, ownerKey, ownerOfKey } from "../memory/owner.ts";
 import type { Settings } from "../settings/schema.ts";
@@ -8,7 +7,7 @@ import type { Clock } from "../support/clock.ts";
 import { messageOf } from "../support/errors.ts";
 import { statOrNull } from "../support/files.ts";
 import { log } from "../support/log.ts";
-import { endsWithin, forEachPaced } from "../support/pacing.ts";
+import { endsWithin, forEachPaced, giveWay } from "../support/pacing.ts";
 import { Routine } from "../support/routine.ts";
 import { explainStorage } from "../support/storage_failure.ts";
 import { ownersUnder } from "./owner_folders.ts";
@@ -19,7 +18,7 @@ import { Watcher } from "./watcher.ts";
 /** Linux needs a watch for each folder, from an allowance that the user's other programs share. */
 const MAX_WATCHED_OWNERS = 2000;
 /** Owners that are checked together share their commits. */
-const OWNERS_AT_ONCE = 16;
+const OWNERS_AT_ONCE = 4;
 const STOP_MS = 200;
 const SCANNED_AT = "scanned_at";
 
@@ -199,7 +198,7 @@ export class Cascade {
     if (this.#state === "stopped") return 0;
     try {
       // SQLite answers within the same turn, so a scan that finds nothing would otherwise never give way.
-      await setImmediate();
+      await giveWay();
       const changed = await this.#reconciler.reconcile(
         ownerOfKey(key),
         this.failures.has(key) ? { ...check, paths: undefined } : check,

@@ -20,7 +20,7 @@ import { forgetVanishedSessions } from "./vanished_sessions.ts";
 
 // Both keep transactions short, since every add waits behind them.
 const FILES_PER_BATCH = 100;
-const ROWS_PER_TRANSACTION = 200;
+const ROWS_PER_TRANSACTION = 100;
 /** Each of our own writes is reported by the watcher, and must not cost a reading of a long log. */
 const SMALL_FILE_BYTES = 2 ** 17;
 

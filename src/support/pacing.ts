@@ -1,25 +1,36 @@
-import { setImmediate } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const SLICE_MS = 2;
 
-/** Visits every item, pausing between slices so that a long job does not stall other requests. */
-export async function forEachPaced<T>(items: Iterable<T>, visit: (item: T) => void): Promise<void> {
-  let sliceEnd = performance.now() + SLICE_MS;
-  for (const item of items) {
-    visit(item);
-    if (performance.now() < sliceEnd) continue;
-    await setImmediate();
-    sliceEnd = performance.now() + SLICE_MS;
-  }
+/**
+ * The stretch of paced work since the event loop last looked at its sockets. Only a timer shows that it has: Deno runs
+ * a hundred `setImmediate`s before it does. The timer is set when the slice begins, so waiting for it wastes no time.
+ */
+let slice: { end: number; over: Promise<unknown> } | null = null;
+
+function currentSlice(): NonNullable<typeof slice> {
+  return slice ??= { end: performance.now() + SLICE_MS, over: sleep(0).then(() => slice = null) };
 }
 
-let sharedSliceEnd = 0;
-
-/** For the steps of a loop that awaits only what answers at once: pauses if no such step has for a slice. */
+/** For each step of a loop that awaits only what answers at once: lets other requests in if the slice is used up. */
 export async function giveWay(): Promise<void> {
-  if (performance.now() < sharedSliceEnd) return;
-  await setImmediate();
-  sharedSliceEnd = performance.now() + SLICE_MS;
+  const { end, over } = currentSlice();
+  if (performance.now() < end) return;
+  await over;
+  currentSlice();
+}
+
+/** Visits every item, pausing between slices so that a long job does not stall other requests. */
+export async function forEachPaced<T>(items: Iterable<T>, visit: (item: T) => void): Promise<void> {
+  // A short job gets a slice of its own, or it would advance by one item for each slice of a long one.
+  let ownEnd = performance.now() + SLICE_MS;
+  for (const item of items) {
+    visit(item);
+    if (performance.now() < ownEnd) continue;
+    await currentSlice().over;
+    currentSlice();
+    ownEnd = performance.now() + SLICE_MS;
+  }
 }
 
 /** Waits for `work` for at most `ms` of real time, and says whether it ended. The work goes on either way. */

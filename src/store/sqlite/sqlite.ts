@@ -1,6 +1,7 @@
 import { DatabaseSync, type SQLInputValue } from "node:sqlite";
 import { setImmediate } from "node:timers";
 import { Kysely, SqliteDialect, type SqliteStatement } from "kysely";
+import { giveWay } from "../../support/pacing.ts";
 import { Compaction } from "../sql/compaction.ts";
 import type { Database, Dialect, Sql, Transaction } from "../sql/database.ts";
 import { vacuum } from "./vacuum.ts";
@@ -46,7 +47,7 @@ export class SqliteDatabase implements Database {
     const { promise, resolve, reject } = Promise.withResolvers<T>();
     // Microtasks would never gather a group, and a timer would add milliseconds.
     if (this.#pending.push({ work, resolve, reject }) === 1) {
-      setImmediate(() => this.#inTurn(() => this.#commitGroup()));
+      setImmediate(() => this.#inTurn(() => giveWay().then(() => this.#commitGroup())));
     }
     return promise;
   }
