@@ -13,6 +13,7 @@ import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { utcDate } from "../memory/time.ts";
 import type { Emitted, EventType } from "../support/events.ts";
 import { statOrNull } from "../support/files.ts";
+import { giveWay } from "../support/pacing.ts";
 import { erasedMark, fileRow } from "./catalogue/catalogue.ts";
 import type { Change, FileEdit } from "./markdown/edit_file.ts";
 import { markIn, splitFor } from "./markdown/read_file.ts";
@@ -114,6 +115,7 @@ export class Draft {
 
   async #editOf(kind: Kind, path: string): Promise<FileEdit> {
     if (this.edits.has(path)) return this.edits.get(path)!;
+    await giveWay();
     const row = await fileRow(this.sql, ownerKey(this.owner), path);
     const { owner, folder } = this;
     // A file that someone else touched may hold higher ids, or be unreadable: better to learn that before the intent.

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { kindAt } from "../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { absent, stampOf, statOrNull } from "../support/files.ts";
-import { forEachPaced } from "../support/pacing.ts";
+import { forEachPaced, giveWay } from "../support/pacing.ts";
 import { isUnreadable } from "./markdown/problem.ts";
 import { type MemoryFile, parsedAs, type ParsedFile, parseLog, readRecords } from "./markdown/read_file.ts";
 import { markdownFilesIn } from "./root/folders.ts";
@@ -46,6 +46,7 @@ export class OwnerFiles {
   }
 
   async #refresh(folder: string | null, path: string, row: FileRow | undefined): Promise<void> {
+    await giveWay();
     const { memory: { owner }, zone } = this;
     const kind = kindAt(owner.track, path);
     if (!kind) return;
