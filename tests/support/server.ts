@@ -133,10 +133,12 @@ export class TestServer {
   }
 
   /** The same, for a call that has to succeed. Returns its `data`. */
-  async call(verb: string, body: unknown) {
+  async call(verb: string, body: unknown, patience = 20): Promise<any> {
     const { status, data, error } = await this.post(verb, body);
     assert.ok(status < 300, `${verb} answered ${status}: ${error?.message}`);
-    return data;
+    // A search waits only so long for vectors, which on a busy machine is not long enough.
+    const wasHurried = data.notices?.some((notice: string) => /no vector yet|did not answer in time/.test(notice));
+    return wasHurried && patience > 0 ? await this.call(verb, body, patience - 1) : data;
   }
 
   add(session_id: string, messages: unknown[], more: object = {}) {

@@ -10,6 +10,8 @@ export async function spawnNode(root: string, databaseUrl: string, env: Record<s
     const response = await fetch(server.url + path, {
       ...body === undefined ? {} : { method: "POST", body: JSON.stringify(body) },
       ...init,
+    }).catch((cause) => {
+      throw new Error(`The node did not answer. Its log ends:\n${server.log().slice(-3000)}`, { cause });
     });
     return { status: response.status, body: await response.json() };
   }
