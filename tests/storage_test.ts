@@ -4,7 +4,7 @@ import { sql } from "kysely";
 import { explainStorage } from "../src/support/storage_failure.ts";
 import { episodeTexts } from "./support/edits.ts";
 import { POSTGRES_URL } from "./support/postgres.ts";
-import { said, T0, TestServer } from "./support/server.ts";
+import { eventually, said, T0, TestServer } from "./support/server.ts";
 
 const FAULTS = [
   ["full", "pragma max_page_count = 1", "pragma max_page_count = 1000000"],
@@ -52,3 +52,17 @@ Deno.test("a root in a newer format is refused", async () => {
     .execute();
   await assert.rejects(server.restart(), /journal has format 99 .* upgrade/);
 });
+
+Deno.test(
+  "nothing is acknowledged once .index is deleted under the server",
+  { ignore: Boolean(POSTGRES_URL) },
+  async () => {
+    await using server = await TestServer.start();
+    await server.remember("s", [said("ann", "tea")]);
+    await eventually(() => Deno.remove(join(server.root, ".index"), { recursive: true }));
+    const { status, error } = await server.post("add", { session_id: "s", messages: [said("ann", "ale", T0 + 1)] });
+    assert.deepEqual([status, /restart it/.test(error.message)], [503, true]);
+    await server.restart();
+    assert.deepEqual(await episodeTexts(server, "ann"), ["tea"]);
+  },
+);

@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { DatabaseSync, type SQLInputValue } from "node:sqlite";
 import { setImmediate } from "node:timers";
 import { Kysely, SqliteDialect, type SqliteStatement } from "kysely";
+import { unavailable } from "../../support/errors.ts";
 import { giveWay } from "../../support/pacing.ts";
 import { Compaction } from "../sql/compaction.ts";
 import type { Database, Dialect, Sql, Transaction } from "../sql/database.ts";
@@ -32,7 +34,7 @@ export class SqliteDatabase implements Database {
   /** The end of the line of commits and compactions, which go one at a time. */
   #committing: Promise<void> = Promise.resolve();
 
-  constructor(path: string) {
+  constructor(private readonly path: string) {
     this.#connection = new DatabaseSync(path);
     this.#connection.exec(`
       pragma busy_timeout = 5000; pragma journal_mode = wal; pragma synchronous = full;
@@ -83,6 +85,10 @@ export class SqliteDatabase implements Database {
     this.#pending = [];
     const endings: (() => void)[] = [];
     try {
+      // SQLite would go on writing to the deleted file, and all that it acknowledged would go with this process.
+      if (this.path !== ":memory:" && !existsSync(this.path)) {
+        throw unavailable("Cannot store anything: .index was deleted under the running server; restart it");
+      }
       await this.sql.connection().execute(async (sql) => {
         this.#run("begin immediate");
         try {
