@@ -1,9 +1,9 @@
 // Offers each kind of add at twice the rate that the server can turn into episodes, and checks what becomes of them.
 //
-//   deno run -A scripts/bench/overload.ts [seconds of each = 20]
+//   deno run -A scripts/bench/overload.ts [seconds of each = 10]
 //
-// A slow chat model sets the sustainable rate, and every add closes a cell. The queue is a twentieth of its default
-// size, so that it fills in seconds.
+// A slow chat model sets the sustainable rate, and every add closes a cell. The queue holds only 100,
+// so that it fills in seconds.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { EverkeepError } from "../../src/client/mod.ts";
@@ -14,10 +14,10 @@ import { Ledger } from "./support/ledger.ts";
 import { until, usageOf } from "./support/measures.ts";
 import { chatAt, madeUpEmbedder, serve } from "./support/servers.ts";
 
-const [seconds = 20] = Deno.args.map(Number);
-const OWNERS = 200;
+const [seconds = 10] = Deno.args.map(Number);
+const OWNERS = 50;
 const RUNS_AT_ONCE = 20;
-const MODEL_MS = 200;
+const MODEL_MS = 1000;
 const SUSTAINABLE_A_SECOND = RUNS_AT_ONCE * 1000 / MODEL_MS;
 const MODES = { async: { async_mode: true }, deferred: { defer_extraction: true }, sync: {} };
 
@@ -28,7 +28,7 @@ const env = {
   ...chatAt(model.settings),
   EVEROS_OME__MAX_CONCURRENT_RUNS: String(RUNS_AT_ONCE),
   EVEROS_BOUNDARY_DETECTION__HARD_MSG_LIMIT: "2",
-  EVEROS_MEMORIZE__ASYNC_QUEUE__MAX_PENDING_TOTAL: "1000",
+  EVEROS_MEMORIZE__ASYNC_QUEUE__MAX_PENDING_TOTAL: "100",
 };
 
 async function overload(mode: object): Promise<object> {
