@@ -13,8 +13,10 @@ import type { Indexes } from "../index/indexes.ts";
 
 const POLL_MS = 250;
 const OWNERS_PER_TURN = 64;
-/** One large owner gives way to the others after this many batches. */
+/** One large owner gives way to the others after this many batches, */
 const BATCHES_PER_OWNER = 32;
+/** or after this many times what loading them took, since the others may push them out of memory again. */
+const WORK_PER_LOAD = 10;
 /** Adds this close together mean load, and embedding then leaves the processors to them, up to a limit. */
 const QUIET_MS = 10;
 const MAX_COURTESY_MS = 1000;
@@ -100,8 +102,11 @@ export class VectorBackfill {
     const { database, indexes } = this.parts;
     await this.#giveWay();
     const version = await versionOf(database.sql, key);
+    const openedAt = performance.now();
     const index = await indexes.open(ownerOfKey(key));
-    for (let batch = 0; batch < BATCHES_PER_OWNER && index.missingVectors > 0 && !this.routine.stopped; batch++) {
+    const turnEnd = openedAt + WORK_PER_LOAD * (performance.now() - openedAt);
+    const hasTurn = (batch: number): boolean => batch < BATCHES_PER_OWNER || performance.now() < turnEnd;
+    for (let batch = 0; hasTurn(batch) && index.missingVectors > 0 && !this.routine.stopped; batch++) {
       if (batch > 0) await this.#giveWay();
       await index.embedSome();
     }
