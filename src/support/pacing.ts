@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-const SLICE_MS = 2;
+const SLICE_MS = 1;
 
 /**
  * The stretch of paced work since the event loop last looked at its sockets. Only a timer shows that it has: Deno runs
