@@ -1,5 +1,5 @@
 // Writes tests/fixtures/format-<n>: a small root with every kind of memory and some work in flight, which
-// tests/frozen_root_test.ts opens. Run it once for each format that is released, and never change an older one.
+// tests/files/frozen_root_test.ts opens. Run it once for each format that is released, and never change an older one.
 //
 //   deno run -A scripts/freeze_root.ts
 

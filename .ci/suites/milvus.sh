@@ -4,5 +4,5 @@ cd "$(dirname "$0")/../.."
 source .ci/tools.sh
 MILVUS_LITE=$(python_env milvus milvus-lite==3.2.2 pymilvus==3.0.5)/bin/milvus-lite || exit 1
 export MILVUS_LITE
-(($#)) || set -- tests/services/milvus_test.ts tests/{search,search_methods,recall,ranking}_test.ts
+(($#)) || set -- tests/services/milvus_test.ts tests/search/{search,search_methods,recall,ranking}_test.ts
 exec deno run -A tests/services/run_on.ts milvus "$@"

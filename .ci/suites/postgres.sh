@@ -3,5 +3,10 @@
 cd "$(dirname "$0")/../.."
 source .ci/postgres.sh
 (($#)) || set -- \
-  tests/{memorize,crash,markdown,storage,cascade,rebuild,ome,erasure,corrections,search,keys,tenants,knowledge}_test.ts
+  tests/memory/{memorize,crash,erasure,corrections}_test.ts \
+  tests/files/{markdown,storage,cascade,rebuild}_test.ts \
+  tests/strategies/ome_test.ts \
+  tests/search/search_test.ts \
+  tests/guards/{keys,tenants}_test.ts \
+  tests/documents/knowledge_test.ts
 exec deno run -A tests/services/run_on.ts postgres "$@"

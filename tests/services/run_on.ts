@@ -1,6 +1,6 @@
 // Runs test files with every journal in PostgreSQL, or all vectors in Milvus:
 //
-//   deno run -A tests/services/run_on.ts postgres tests/crash_test.ts
+//   deno run -A tests/services/run_on.ts postgres tests/memory/crash_test.ts
 
 import { MilvusServer } from "./support/milvus_server.ts";
 import { PostgresServer } from "./support/postgres_server.ts";

@@ -1,0 +1,183 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import * as fc from "fast-check";
+import { createClient } from "../../src/client/mod.ts";
+import { importConversations, stretchesIn } from "../../src/importers/mod.ts";
+import { Tally } from "../../src/importers/tally.ts";
+import { temporaryRoot } from "../support/process.ts";
+import { T0, TestServer } from "../support/server.ts";
+
+const fixture = (name: string) => join(import.meta.dirname!, "..", "fixtures", "imports", name);
+const textOf = (name: string) => Deno.readTextFileSync(fixture(name));
+const NAMES = ["chatgpt.json", "claude.json", "claude_code.jsonl", "plain.jsonl"];
+
+async function read(content: string | Uint8Array, chunkSize = 65_536) {
+  const bytes = Buffer.from(content);
+  const chunks = Array.from(
+    { length: Math.ceil(bytes.length / chunkSize) },
+    (_, at) => bytes.subarray(at * chunkSize, (at + 1) * chunkSize),
+  );
+  const source = {
+    name: "file",
+    size: bytes.length,
+    modifiedAt: T0,
+    open: () => Promise.resolve(Readable.from(chunks)),
+  };
+  const tally = new Tally();
+  const stretches = await Array.fromAsync(stretchesIn(source, { userId: "ines", modifiedAt: T0, tally }, () => {}));
+  const messages = stretches.flatMap(({ messages }) => messages);
+  return {
+    messages,
+    tally,
+    said: messages.map(({ role, content, timestamp }) => [role, content, new Date(timestamp).toISOString()]),
+  };
+}
+
+function importer(server: TestServer, userId = "ines") {
+  const options = { scope: { app_id: "default", project_id: "default" }, userId, assistantId: "bot" };
+  return (...paths: string[]) => importConversations(createClient({ fetch: server.handler }), paths, options);
+}
+
+Deno.test("a ChatGPT export gives the branch that the user saw", async () => {
+  const { said, tally } = await read(textOf("chatgpt.json"));
+  assert.deepEqual(said, [
+    ["user", "My fern, Zoë, is wilting.", "2023-11-14T22:13:30.250Z"],
+    ["assistant", "Ferns like damp air.", "2023-11-14T22:13:45.000Z"],
+  ]);
+  assert.deepEqual(tally.skipped.map(({ count }) => count), [1, 3]);
+});
+
+Deno.test("a Claude export gives its newest branch, with attachments and without reasoning", async () => {
+  assert.deepEqual((await read(textOf("claude.json"))).said, [
+    ["user", "Why is my rye loaf flat?\n\n[Attachment: recipe.txt]\n500 g rye", "2025-02-01T09:00:00.123Z"],
+    ["assistant", "Rye has little gluten.", "2025-02-01T09:02:00.000Z"],
+  ]);
+});
+
+Deno.test("a Claude Code transcript gives its tool calls, and nothing that was injected", async () => {
+  const { messages } = await read(textOf("claude_code.jsonl"));
+  assert.deepEqual(
+    messages.map(({ role, content, tool_calls }) => [role, tool_calls?.[0].function.arguments ?? content]),
+    [
+      ["user", "Why does the checkout test fail?"],
+      ["assistant", '{"command":"npm test"}'],
+      ["tool", "ECONNREFUSED redis"],
+      ["assistant", "The checkout test needs Redis running."],
+    ],
+  );
+});
+
+Deno.test("a BOM, CRLF, blank lines and the size of the chunks change nothing", async () => {
+  for (const name of NAMES) {
+    const { messages } = await read(textOf(name));
+    const saved = `\ufeff\r\n${textOf(name).replaceAll("\n", "\r\n\r\n")}`;
+    for (const chunkSize of [1, 7, 65_536]) assert.deepEqual((await read(saved, chunkSize)).messages, messages);
+  }
+});
+
+Deno.test("what cannot be read is named, and the rest is kept", async () => {
+  const lines = [
+    '{"role":"user","content":"one"}',
+    "{oops",
+    '{"role":"user","content":"x","timestamp":"01/02/2024"}',
+    "7",
+  ];
+  const { messages, tally } = await read(
+    Buffer.from([...lines, '{"role":"user","content":"é"}', lines[0]].join("\n"), "latin1"),
+  );
+  assert.equal(new Set(messages.map(({ message_id }) => message_id)).size, 2);
+  assert.deepEqual(tally.skipped.map(({ reason, first }) => `${first}: ${reason}`), [
+    "file, line 2: not valid JSON",
+    "file, line 3: timestamp: expected ISO 8601 or an epoch number",
+    "file, line 4: not a conversation or a {role, content} message",
+    "file, line 5: not UTF-8",
+  ]);
+  const cut = await read(`${textOf("claude.json").slice(0, -1)}, {"uuid": "k2`);
+  assert.deepEqual([cut.messages.length, cut.tally.incomplete], [2, true]);
+  assert.match((await read(Buffer.from("\ufeff[]", "utf16le"))).tally.skipped[0].reason, /UTF-16/);
+});
+
+Deno.test("any value in any place of an export is read or skipped, and never stops the file", async () => {
+  const pathsIn = (value: unknown): string[][] =>
+    value && typeof value === "object"
+      ? Object.entries(value).flatMap(([key, inner]) => [[key], ...pathsIn(inner).map((path) => [key, ...path])])
+      : [];
+  const records = NAMES.flatMap((name) =>
+    name.endsWith("l") ? textOf(name).trim().split("\n").map((line) => JSON.parse(line)) : JSON.parse(textOf(name))
+  );
+  const value = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constantFrom("a2", "m3", "__proto__", 1e18, -1));
+  await fc.assert(
+    fc.asyncProperty(fc.constantFrom(...pathsIn(records)), value, async (path, replacement) => {
+      const changed = structuredClone(records);
+      path.slice(0, -1).reduce((parent, key) => parent[key], changed)[path.at(-1)!] = replacement;
+      const { messages, tally } = await read(JSON.stringify(changed));
+      assert.equal(tally.incomplete, false);
+      assert.ok(messages.length >= 9);
+      for (const { content, timestamp } of messages) {
+        assert.ok(typeof content === "string" && Number.isInteger(timestamp));
+      }
+    }),
+    { seed: 9, numRuns: 400 },
+  );
+});
+
+Deno.test("a file with any byte changed gives its messages or says what it skipped", async () => {
+  await fc.assert(
+    fc.asyncProperty(fc.constantFrom(...NAMES), fc.nat(), fc.nat(255), async (name, at, byte) => {
+      const bytes = Deno.readFileSync(fixture(name));
+      const whole = await read(bytes);
+      bytes[at % bytes.length] = byte;
+      const { messages, tally } = await read(bytes);
+      assert.ok(messages.length >= whole.messages.length || tally.skipped.length > 0);
+    }),
+    { seed: 9, numRuns: 200 },
+  );
+});
+
+Deno.test("an import keeps its dates, adds nothing twice, and adds only the end of a longer file", async () => {
+  await using server = await TestServer.start();
+  using folder = temporaryRoot();
+  const run = importer(server);
+  const paths = ["export.zip", "claude_code.jsonl", "plain.jsonl"].map(fixture);
+  assert.partialDeepStrictEqual(await run(...paths), { conversations: 4, messages: 12, incomplete: false });
+  const episodes = await server.episodes("ines");
+  assert.deepEqual(episodes.map(({ timestamp }) => timestamp.slice(0, 10)), [
+    "2023-11-14",
+    "2024-06-01",
+    "2025-02-01",
+    "2026-03-01",
+  ]);
+  assert.equal(episodes[1].episode.match(/Yes/g).length, 2);
+
+  await run(...paths, fixture("chatgpt.json"));
+  assert.deepEqual(await server.episodes("ines"), episodes);
+  Deno.writeTextFileSync(
+    join(folder.path, "copy.jsonl"),
+    `${textOf("plain.jsonl")}{"role":"user","content":"Ten years"}`,
+  );
+  await run(folder.path);
+  const text = (await server.episodes("ines")).map(({ episode }) => episode).join();
+  assert.deepEqual([text.match(/oboé/g)!.length, text.match(/Ten years/g)!.length], [1, 1]);
+
+  await importer(server, "bob")(fixture("export.zip"));
+  assert.equal((await server.episodes("bob")).length, 2);
+});
+
+Deno.test("an import brings back what was erased, and a refused message costs no other", async () => {
+  await using server = await TestServer.start();
+  using folder = temporaryRoot();
+  const path = join(folder.path, "chat.jsonl");
+  const lines = [{ role: "user", content: "Quince" }, { role: "tool", content: "Orphan" }, {
+    role: "user",
+    content: "Medlar",
+  }];
+  Deno.writeTextFileSync(path, lines.map((line) => JSON.stringify(line)).join("\n"));
+  const { messages, skipped } = await importer(server)(path);
+  assert.deepEqual([messages, skipped.map(({ first }) => first)], [2, [`${path}, line 2`]]);
+  await server.call("delete", { user_id: "ines" });
+  await server.settled();
+  await importer(server)(path);
+  assert.match((await server.episodes("ines"))[0].episode, /Quince[^]*Medlar/);
+});

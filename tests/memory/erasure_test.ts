@@ -1,0 +1,351 @@
+import assert from "node:assert/strict";
+import { episodeKind } from "../../src/memory/kinds/mod.ts";
+import { DEFAULT_SCOPE, ownerIn } from "../../src/memory/owner.ts";
+import { liveEpisodes } from "../../src/memory/visibility.ts";
+import { CRASH_POINTS } from "../../src/support/probe.ts";
+import { echoModel, task } from "../support/echo_model.ts";
+import { editFile, EPISODES, episodeTexts } from "../support/edits.ts";
+import { filesHolding } from "../support/files.ts";
+import { spawnServer, temporaryRoot } from "../support/process.ts";
+import { SDK } from "../support/sdk.ts";
+import { answered, DAY, eventually, said, T0, TestServer } from "../support/server.ts";
+
+async function purged(server: TestServer, { task_id }: { task_id: string }) {
+  await eventually(async () => {
+    assert.equal((await server.request("GET", `/api/v2/tasks/${task_id}`)).data.status, "success");
+  });
+}
+
+/** Deletes, waits for the task and returns the reply's data. */
+async function erase(server: TestServer, verb: string, body: object) {
+  const data = await server.call(verb, body);
+  await purged(server, data);
+  return data;
+}
+
+/** No file holds any of the words, nor does any row, whichever the database is. */
+async function assertGone(server: TestServer, ...words: string[]) {
+  const { sql } = server.services.database;
+  const tables = (await sql.introspection.getTables()).map(({ name }) => name as "runs");
+  const rows = JSON.stringify(await Promise.all(tables.map((table) => sql.selectFrom(table).selectAll().execute())));
+  for (const word of words) assert.deepEqual([word, server.filesHolding(word), rows.includes(word)], [word, [], false]);
+}
+
+const listed = (server: TestServer, memory_type: string, owner: object) =>
+  server.call("get", { ...owner, memory_type }).then((data) => data[`${memory_type}s`]);
+
+Deno.test("erasing a user leaves no word or id of theirs, and touches no other owner or scope", async () => {
+  await using model = echoModel();
+  await using server = await TestServer.start({ llm: model.settings });
+  await server.remember("quokka-chat", [said("wombat", "I live in Zanzibar"), answered("How is Zanzibar?")]);
+  await server.add("quokka-open", [said("wombat", "Zanzibar is warm")], { async_mode: true });
+  await server.remember("other", [said("bob", "I live in Oslo")]);
+  await server.settled();
+  assert.equal((await server.search("wombat", "Zanzibar")).length, 2);
+
+  const data = await server.call("delete", { user_id: "wombat" });
+  assert.deepEqual([data.filters, data.count], [["user_id"], 5]);
+  assert.deepEqual(data.counts, {
+    ...{ episodes: 2, atomic_facts: 2, profiles: 1, messages: 3 },
+    ...{ foresights: 0, agent_cases: 0, agent_skills: 0 },
+  });
+  assert.deepEqual(await server.search("wombat", "Zanzibar"), []);
+  assert.deepEqual(await listed(server, "profile", { user_id: "wombat" }), []);
+  await purged(server, data);
+  await assertGone(server, "Zanzibar", "zanzibar", "wombat", "quokka");
+  assert.equal((await server.search("bob", "Oslo")).length, 1);
+
+  await server.remember("s", [said("bob", "I live in Rome")], { app_id: "elsewhere" });
+  await erase(server, "delete", { user_id: "bob" });
+  assert.equal((await server.search("bob", "Rome", { app_id: "elsewhere" })).length, 1);
+});
+
+for (const step of ["episode", "facts", "profile", "agent_case"]) {
+  Deno.test(`an erasure beats the model call for the ${step}`, async () => {
+    const [asked, answer] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+    await using model = echoModel(({ name }) => name === step ? (asked.resolve(), answer.promise) : undefined);
+    await using server = await TestServer.start({ llm: model.settings, ome: { max_concurrent_runs: 2 } });
+    await server.add("s", task("wombat", "I live in Zanzibar, so fix the build"), { async_mode: true });
+    const flushed = server.post("flush", { session_id: "s" });
+    await asked.promise;
+
+    await erase(server, "delete", { user_id: "wombat" });
+    await assertGone(server, "Zanzibar", "wombat");
+    answer.resolve();
+    assert.ok((await flushed).status < 300);
+    await server.settled();
+    await assertGone(server, "Zanzibar");
+  });
+}
+
+Deno.test("an erasure is finished after a crash at any point", async () => {
+  await using server = await TestServer.start();
+  await server.remember("kept", [said("ann", "I like tea")]);
+  const steps = [1, 2, 3, 4, 5].map((skip) => ["step.before_checkpoint", skip] as const);
+  for (const [point, skip] of [...CRASH_POINTS.map((point) => [point, 0] as const), ...steps]) {
+    const [session_id, user_id] = [`s-${point}-${skip}`, skip > 0 ? `wombat${skip}` : "ann"];
+    await server.remember(session_id, [said(user_id, "Zanzibar")]);
+    await server.settled();
+    const crashed = server.crashAt(point, skip);
+    server.post("delete", skip > 0 ? { user_id } : { session_id });
+    await crashed;
+    await server.restart();
+    await eventually(() => assertGone(server, "Zanzibar", "wombat", session_id));
+  }
+  assert.equal((await server.episodes("ann")).length, 1);
+});
+
+Deno.test("a word erased during extraction is in no file and no log, though the server is killed at the reply", async () => {
+  const [asked, answer] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  await using model = echoModel(({ name }) => name === "facts" ? (asked.resolve(), answer.promise) : undefined);
+  using root = temporaryRoot();
+  await using first = await spawnServer(root.path, { EVEROS_LLM__BASE_URL: model.settings.base_url });
+  const post = (verb: string, body: object) =>
+    fetch(`${first.url}/api/v2/memory/${verb}`, { method: "POST", body: JSON.stringify(body) }).then((reply) =>
+      reply.json()
+    );
+  await post("add", {
+    session_id: "s",
+    messages: [said("wombat", "I live in Zanzibar"), said("wombat", "Zanzibar!", T0 + DAY)],
+  });
+  await asked.promise;
+  assert.notDeepEqual(filesHolding(root.path, "Zanzibar"), []);
+
+  const { data } = await post("delete", { user_id: "wombat" });
+  await first.stop("SIGKILL");
+  answer.resolve();
+  await using second = await spawnServer(root.path, { EVEROS_LLM__BASE_URL: model.settings.base_url });
+  await eventually(async () => {
+    assert.equal((await (await fetch(`${second.url}/api/v2/tasks/${data.task_id}`)).json()).data.status, "success");
+  });
+  await second.stop();
+  assert.deepEqual([...filesHolding(root.path, "Zanzibar"), ...filesHolding(root.path, "wombat")], []);
+  assert.doesNotMatch(first.log() + second.log(), /Zanzibar|wombat/);
+});
+
+Deno.test("a late retry stays erased, an import does not, and no id is issued twice", async () => {
+  await using server = await TestServer.start();
+  const messages = [said("ann", "Zanzibar"), said("ann", "Named", T0, { message_id: "m1" })];
+  await server.remember("s", messages);
+  const [before] = await server.episodes("ann");
+  await erase(server, "delete", { user_id: "ann" });
+
+  assert.equal((await server.remember("s", messages)).status, "no_extraction");
+  await server.add("s", messages, { restore: true });
+  await server.call("flush", { session_id: "s" });
+  const [after] = await server.episodes("ann");
+  assert.equal(after.episode, before.episode);
+  assert.notEqual(after.id, before.id);
+
+  await erase(server, "delete", { session_id: "s" });
+  await server.restart(() => server.clock.jump(8 * DAY));
+  await eventually(async () => assert.equal((await server.remember("s", messages)).status, "extracted"));
+});
+
+Deno.test("erasing one participant leaves the others' copies, and erasing the session takes them all", async () => {
+  await using server = await TestServer.start();
+  const chat = [said("ann", "Zanzibar?"), said("bob", "Yes", T0 + 1)];
+  await server.remember("group", chat);
+  await server.add("group", [said("ann", "Zanzibar!", T0 + 2), said("bob", "Booked", T0 + 3)]);
+
+  await erase(server, "delete", { user_id: "ann", session_id: "group" });
+  await server.remember("group", [...chat, said("bob", "Alone now", T0 + 4)]);
+  assert.deepEqual(await server.episodes("ann"), []);
+  assert.equal((await server.episodes("bob")).length, 3);
+
+  // A rebuilt catalogue knows who holds a session.
+  await server.restart(() => Deno.remove(`${server.root}/.index`, { recursive: true }));
+  assert.equal((await erase(server, "delete", { session_id: "group" })).count, 3);
+  await assertGone(server, "Zanzibar");
+});
+
+Deno.test("erasing a session takes what it gave the profile, and leaves the rest", async () => {
+  await using model = echoModel();
+  await using server = await TestServer.start({ llm: model.settings });
+  await server.remember("first", [said("ann", "I live in Oslo")]);
+  await server.remember("second", [said("ann", "I live in Zanzibar", T0 + DAY)]);
+  await server.settled();
+
+  await erase(server, "delete", { session_id: "second" });
+  await server.settled();
+  const [{ profile_data }] = await listed(server, "profile", { user_id: "ann" });
+  assert.deepEqual(profile_data.explicit_info.map((item: { description: string }) => item.description), [
+    "I live in Oslo",
+  ]);
+  await assertGone(server, "Zanzibar", "second");
+});
+
+Deno.test("erasing a user reaches the cases made from their sessions, and erasing an agent those to come", async () => {
+  await using model = echoModel();
+  await using server = await TestServer.start({ llm: model.settings });
+  const cases = () => listed(server, "agent_case", { agent_id: "bot" });
+  await server.remember("a", task("ann", "Fix Zanzibar"));
+  await server.remember("b", task("bob", "Fix Oslo"));
+  await server.settled();
+  assert.equal((await erase(server, "delete", { user_id: "ann" })).counts.agent_cases, 1);
+  assert.deepEqual((await cases()).map(({ session_id }: { session_id: string }) => session_id), ["b"]);
+  await server.settled();
+  const skills = await listed(server, "agent_skill", { agent_id: "bot" });
+  assert.deepEqual(skills.map(({ name }: { name: string }) => name), ["fix_Oslo"]);
+  await assertGone(server, "Zanzibar");
+
+  await server.add("c", task("bob", "Fix Rome"));
+  await erase(server, "delete", { agent_id: "bot" });
+  await server.call("flush", { session_id: "c" });
+  await server.remember("d", task("bob", "Fix Lima"));
+  await server.settled();
+  assert.deepEqual((await cases()).map(({ session_id }: { session_id: string }) => session_id), ["d"]);
+  assert.equal((await server.episodes("bob")).length, 3);
+});
+
+Deno.test("delete_by_ids takes episodes by either id, provisional ones too, and skips unknown ids", async () => {
+  await using server = await TestServer.start();
+  await server.remember("s", [said("ann", "Zanzibar")]);
+  await server.remember("s", [said("ann", "Oslo", T0 + 1)]);
+  await server.add("s", [said("ann", "Zanzibar again", T0 + 2)]);
+  const found = await server.post("search", { user_id: "ann", query: "Zanzibar", method: "keyword" }, SDK);
+  const memory_ids = found.data.episodes.map(({ id }: { id: string }) => id);
+
+  const malformed = await server.post("delete_by_ids", { memory_type: "episode", memory_ids: [...memory_ids, "x"] });
+  assert.deepEqual([malformed.status, (await server.episodes("ann")).length], [422, 2]);
+  const unknown = ["0".repeat(24), "ann_ep_20200101_00000009"];
+  const data = await erase(server, "delete_by_ids", {
+    memory_type: "episode",
+    memory_ids: [...memory_ids, ...unknown],
+  });
+  assert.deepEqual([data.success, data.count], [true, 2]);
+  await assertGone(server, "Zanzibar");
+  await server.remember("s", [said("ann", "Lima", T0 + 3)]);
+  assert.deepEqual((await server.episodes("ann")).map(({ subject }) => subject), ["Oslo", "Lima"]);
+});
+
+Deno.test("a deleted message leaves its episode, facts, profile and case, which are made again without it", async () => {
+  await using model = echoModel();
+  await using server = await TestServer.start({ llm: model.settings });
+  const secret = said("ann", "I live in Zanzibar", T0 - 1, { message_id: "secret" });
+  await server.remember("s", [secret, ...task("ann", "I live in Oslo, so fix the build")]);
+  await server.settled();
+  const [{ id }] = await server.episodes("ann");
+  await server.call("tag/bind", { memory_type: "episode", memory_ids: [id], tags: ["kept"] });
+
+  const data = await erase(server, "delete_message", { session_id: "s", message_id: "secret" });
+  assert.equal(data.counts.messages, 1);
+  await server.settled();
+  await assertGone(server, "Zanzibar");
+  const [episode] = await server.episodes("ann");
+  assert.deepEqual([episode.id, episode.tags, episode.verbatim], [id, ["kept"], false]);
+  assert.match(episode.atomic_facts[0].content, /Oslo/);
+  assert.match((await listed(server, "profile", { user_id: "ann" }))[0].profile_data.summary, /Oslo/);
+  assert.match((await listed(server, "agent_case", { agent_id: "bot" }))[0].approach, /Oslo/);
+  assert.equal((await server.remember("s", [secret])).status, "no_extraction");
+});
+
+Deno.test("a message is deleted from a buffer, and from an episode that was corrected", async () => {
+  await using server = await TestServer.start();
+  const named = (id: string, text: string) => said("ann", text, T0, { message_id: id });
+  await server.add("s", [named("1", "Zanzibar"), named("2", "My cat is Tibbles"), named("3", "I live in Berlin")]);
+  await erase(server, "delete_message", { user_id: "ann", session_id: "s", message_id: "1" });
+  assert.deepEqual((await server.buffered("ann", "s")).map(({ id }) => id), ["2", "3"]);
+
+  await server.call("flush", { session_id: "s" });
+  const [{ id }] = await server.episodes("ann");
+  const patch = { episode: "Ann has Tibbles. She lives in Lisbon." };
+  await server.call("update", { memory_type: "episode", memory_id: id, patch });
+  await erase(server, "delete_message", { session_id: "s", message_id: "2" });
+  assert.equal((await server.episodes("ann"))[0].episode, "She lives in Lisbon.");
+  await assertGone(server, "Zanzibar", "Tibbles");
+});
+
+Deno.test("a deleted fact takes its profile item, and neither comes back", async () => {
+  await using model = echoModel();
+  await using server = await TestServer.start({ llm: model.settings });
+  const aside = said("ann", "Nice weather today", T0 + 2, { message_id: "aside" });
+  await server.remember("s", [said("ann", "I live in Oslo"), said("ann", "I keep bees", T0 + 1), aside]);
+  await server.settled();
+  const facts = async () => (await server.call("facts", { user_id: "ann" })).facts;
+  const memory_ids = [(await facts()).at(-1).id];
+
+  assert.equal((await erase(server, "delete_by_ids", { memory_type: "atomic_fact", memory_ids })).count, 1);
+  assert.deepEqual((await listed(server, "profile", { user_id: "ann" }))[0].profile_data.explicit_info, []);
+  await erase(server, "delete_message", { session_id: "s", message_id: "aside" });
+  await server.settled();
+  assert.deepEqual((await facts()).map(({ content }: { content: string }) => content), ["I keep bees"]);
+  assert.deepEqual((await listed(server, "profile", { user_id: "ann" }))[0].profile_data.explicit_info, []);
+});
+
+Deno.test("a merge goes with any of its episodes, whose fellows stand alone again, and takes them all with it", async () => {
+  await using server = await TestServer.start();
+  const merge = (content: string) =>
+    server.services.writer.commit(ownerIn(DEFAULT_SCOPE, "user", "ann"), async (draft) => {
+      const members = liveEpisodes(await draft.memory());
+      const { id } = await draft.add(episodeKind, {
+        ...members[0],
+        sessionId: null,
+        parentType: "cluster",
+        parentId: "c",
+        content,
+      });
+      for (const member of members) await draft.put(episodeKind, { ...member, deprecatedBy: id });
+      return `ann_${id}`;
+    });
+  for (const place of ["Zanzibar", "Oslo", "Lima"]) await server.remember(place.toLowerCase(), [said("ann", place)]);
+  await merge("Zanzibar, Oslo and Lima");
+  await erase(server, "delete", { session_id: "zanzibar" });
+  assert.deepEqual((await server.episodes("ann")).map(({ subject }) => subject), ["Oslo", "Lima"]);
+
+  await erase(server, "delete_by_ids", { memory_type: "episode", memory_ids: [await merge("Oslo and Lima")] });
+  await assertGone(server, "Zanzibar", "Oslo", "Lima");
+});
+
+Deno.test("a damaged file is named and holds an erasure up until it is mended, and a crash's leftovers go too", async () => {
+  await using server = await TestServer.start();
+  await server.remember("s", [said("ann", "Zanzibar")]);
+  const path = server.pathOf("ann", "episodes", "episode-2026-05-04.md");
+  const sound = Deno.readTextFileSync(path);
+  Deno.writeTextFileSync(server.pathOf("ann", "episodes", ".episode-2026-05-04.md.tmp.0123abcd"), sound);
+  Deno.writeTextFileSync(path, sound.replace("---\n", "---\ntitle: [oops\n"));
+  const { status, error } = await server.post("delete", { session_id: "s" });
+  assert.deepEqual([status, /episode-2026-05-04\.md/.test(error.message)], [503, true]);
+  Deno.writeTextFileSync(path, sound);
+  await eventually(() => assertGone(server, "Zanzibar"));
+});
+
+Deno.test("an erasure takes the entries that are damaged or copied too, and only its own", async () => {
+  await using server = await TestServer.start();
+  for (const word of ["Zanzibar", "Oslo", "Lima"]) await server.remember(word.toUpperCase(), [said("ann", word)]);
+  const path = server.pathOf("ann", EPISODES);
+  editFile(path, (text) => text.replaceAll(/<!-- \/entry:ep_20260504_0000000[12] -->\n/g, ""));
+  await server.services.cascade.sync();
+  await erase(server, "delete", { session_id: "ZANZIBAR" });
+  await assertGone(server, "Zanzibar");
+  assert.ok(server.filesHolding("Oslo").includes(path));
+
+  Deno.copyFileSync(path, path.replace("05-04.md", "05-05.md"));
+  await server.services.cascade.sync();
+  await erase(server, "delete", { session_id: "LIMA" });
+  await assertGone(server, "Lima");
+  assert.deepEqual(await episodeTexts(server, "ann"), []);
+});
+
+Deno.test("erasing one's copy of someone else's session changes nothing", async () => {
+  await using model = echoModel();
+  await using server = await TestServer.start({ llm: model.settings });
+  await server.remember("anns", task("ann", "Zanzibar"));
+  await server.settled();
+  // As in a case from EverOS, which does not say whose it is.
+  const [cases] = server.filesHolding("**user_ids**");
+  editFile(cases, (text) => text.replace(/\*\*user_ids.*\n/, ""));
+  await server.services.cascade.sync();
+  assert.equal((await erase(server, "delete", { user_id: "bob", session_id: "anns" })).count, 0);
+  assert.ok(server.filesHolding("Zanzibar").includes(cases));
+});
+
+Deno.test("delete refuses to guess what is meant", async () => {
+  await using server = await TestServer.start();
+  for (const body of [{}, { user_id: "ann", agent_id: "bot" }, { user_id: "ann", sesion_id: "s" }, { user_id: "" }]) {
+    assert.equal((await server.post("delete", body)).status, 422);
+  }
+  assert.match((await server.post("delete", {})).error.message, /at least one of user_id \/ agent_id \/ session_id/);
+  assert.equal((await erase(server, "delete", { user_id: "nobody" })).count, 0);
+  await assertGone(server, "nobody");
+});
