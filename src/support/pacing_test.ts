@@ -17,7 +17,7 @@ const LONG_JOBS = {
 for (const [name, job] of Object.entries(LONG_JOBS)) {
   Deno.test(`a socket is read between the steps of a job that uses ${name}`, async () => {
     using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-    using caller = await Deno.connect(listener.addr);
+    using caller = await Deno.connect({ hostname: "127.0.0.1", port: listener.addr.port });
     using served = await listener.accept();
     let steps = 0;
     const heardAt = served.read(new Uint8Array(1)).then(() => steps);
