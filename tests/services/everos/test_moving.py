@@ -1,5 +1,6 @@
 import hashlib
 import subprocess
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -85,6 +86,12 @@ def left_by_everos(tmp_path_factory, model):
     root = tmp_path_factory.mktemp("everos")
     with everos_on(root, model) as everos:
         converse(everos)
+        # EverOS can miss the newest episode when it makes a profile, so Ann goes on until she has one.
+        for round in range(10):
+            everos.remember(f"walk{round}", [said("ann", f"I walked {round + 2} miles.", 40 + round)])
+            time.sleep(2)
+            if everos.listed("profile", user_id="ann"):
+                break
         memory = settled_memory(everos, model)
         everos.call("add", session_id="open", messages=[said("ann", "Still typing.", 60)], defer_extraction=True)
         refusal = subprocess.run([*EVERKEEP, "server", "start", "--root", root, "--port", "0"], capture_output=True, text=True, timeout=60)
