@@ -35,7 +35,8 @@ export class World implements Clock {
   async settle() {
     for (let quiet = 0; quiet < 2; quiet++) {
       const before = this.writes;
-      await setImmediate();
+      // A commit may give way to a real timer first, so only a write behind it shows that it is done.
+      await (quiet === 0 ? this.database.write(() => Promise.resolve()) : setImmediate());
       if (this.writes !== before) quiet = -1;
     }
   }
