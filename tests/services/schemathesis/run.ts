@@ -1,10 +1,10 @@
 // Starts a server with a key, a scripted chat model and a little of each kind of memory, and runs Schemathesis on it.
 
 import assert from "node:assert/strict";
-import { echoModel, task } from "../../support/echo_model.ts";
-import { keyFor } from "../../support/keys.ts";
-import { spawnServer, temporaryRoot } from "../../support/process.ts";
-import { eventually, sharedEmbedder } from "../../support/server.ts";
+import { task } from "../../support/echo_model.ts";
+import { temporaryRoot } from "../../support/process.ts";
+import { eventually } from "../../support/server.ts";
+import { spawnKeyedServer } from "../support/keyed_server.ts";
 
 const [schemathesis, ...moreArguments] = Deno.args;
 
@@ -36,18 +36,9 @@ async function fill(url: string, authorization: string) {
 }
 
 async function runSuite() {
-  // On a fresh machine this downloads the model, which the server then finds in the cache.
-  await (await sharedEmbedder()).close();
-  using root = temporaryRoot();
   using scratch = temporaryRoot();
-  await using model = echoModel();
-  const { secret } = await keyFor({ root: root.path }, { access: "admin", scope: null });
-  await using server = await spawnServer(root.path, {
-    EVEROS_LLM__BASE_URL: model.settings.base_url,
-    EVEROS_LLM__API_KEY: model.settings.api_key,
-    EVEROS_LLM__MODEL: model.settings.model,
-  });
-  const authorization = `Bearer ${secret}`;
+  await using server = await spawnKeyedServer();
+  const authorization = `Bearer ${server.secret}`;
   const { code } = await new Deno.Command(schemathesis, {
     args: [
       ...["--config-file", `${import.meta.dirname}/schemathesis.toml`, "run", `${server.url}/openapi.json`],
