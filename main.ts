@@ -1,3 +1,3 @@
-import { runCli } from "./src/cli/mod.ts";
+import { runCli } from "./src/interfaces/cli/mod.ts";
 
 Deno.exit(await runCli(Deno.args));

@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createClient } from "../src/client/mod.ts";
-import { VERSION } from "../src/version.ts";
+import { VERSION } from "../src/support/version.ts";
 
 const cwd = Deno.makeTempDirSync({ prefix: "everkeep-smoke-" });
 const [program, ...firstArgs] = Deno.args;

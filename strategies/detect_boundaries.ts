@@ -11,7 +11,7 @@ import {
   sessionKey,
   speakerOf,
   withoutRecalledContext,
-} from "../src/strategy_api.ts";
+} from "../src/sdk/strategy.ts";
 import { askInParts, picked } from "./shared/asking.ts";
 
 /** The opening of a long message shows its subject. */

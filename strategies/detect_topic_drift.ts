@@ -1,4 +1,4 @@
-import { cellGrew, defineStrategy, findDrift, onEvent, scopeKey, sessionKey } from "../src/strategy_api.ts";
+import { cellGrew, defineStrategy, findDrift, onEvent, scopeKey, sessionKey } from "../src/sdk/strategy.ts";
 
 /** Cuts an open cell where its topic changes. The new topic's messages stay buffered. */
 export const detectTopicDrift = defineStrategy({

@@ -22,7 +22,7 @@ import {
   sendersOf,
   sourcesOf,
   type Unsaved,
-} from "../src/strategy_api.ts";
+} from "../src/sdk/strategy.ts";
 import { askInParts, numbered, share } from "./shared/asking.ts";
 import { ON_EPISODE_TOLD, perOwner } from "./shared/owner_runs.ts";
 import { stepsOf, trajectoryIn } from "./shared/trajectory.ts";

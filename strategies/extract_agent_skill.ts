@@ -11,7 +11,7 @@ import {
   opening,
   type Skill,
   skillKind,
-} from "../src/strategy_api.ts";
+} from "../src/sdk/strategy.ts";
 import { ask, hasModel, numbered } from "./shared/asking.ts";
 import { changedMeanwhile, ownerLabels, perOwner } from "./shared/owner_runs.ts";
 import { lessonSchema, saveLessons } from "./shared/skill_changes.ts";

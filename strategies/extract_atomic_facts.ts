@@ -27,7 +27,7 @@ import {
   type Unsaved,
   wordingOf,
   wordsOf,
-} from "../src/strategy_api.ts";
+} from "../src/sdk/strategy.ts";
 import { withAbsoluteDate } from "./shared/absolute_dates.ts";
 import { askInParts, numbered, numbers, picked } from "./shared/asking.ts";
 import { byWording, closestFacts } from "./shared/known_facts.ts";

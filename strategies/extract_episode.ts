@@ -14,7 +14,7 @@ import {
   sourceKind,
   transcriptOf,
   verbatimEpisode,
-} from "../src/strategy_api.ts";
+} from "../src/sdk/strategy.ts";
 import { narrate } from "./shared/narrative.ts";
 
 export const extractEpisode = defineStrategy({

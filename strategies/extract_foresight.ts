@@ -12,7 +12,7 @@ import {
   receiptFor,
   receiptKind,
   utcDate,
-} from "../src/strategy_api.ts";
+} from "../src/sdk/strategy.ts";
 import { askInParts } from "./shared/asking.ts";
 import { materialOf } from "./shared/material.ts";
 import { ON_EPISODE_TOLD, perOwner, stillSay } from "./shared/owner_runs.ts";

@@ -25,7 +25,7 @@ import {
   type Services,
   type StrategyRun,
   withoutItems,
-} from "../src/strategy_api.ts";
+} from "../src/sdk/strategy.ts";
 import { askInParts, isUnanswerable, numbered, numbers, picked } from "./shared/asking.ts";
 import { nameOfOwner } from "./shared/material.ts";
 import { changedMeanwhile, ON_EPISODE_TOLD, perOwner, stillSay } from "./shared/owner_runs.ts";

@@ -1,5 +1,5 @@
 import type { AnyStrategy } from "../src/ome/strategy.ts";
-import type { Services } from "../src/strategy_api.ts";
+import type { Services } from "../src/sdk/strategy.ts";
 import { detectBoundaries } from "./detect_boundaries.ts";
 import { detectTopicDrift } from "./detect_topic_drift.ts";
 import { extractAgentCase } from "./extract_agent_case.ts";

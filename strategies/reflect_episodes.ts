@@ -15,7 +15,7 @@ import {
   onCron,
   receiptKind,
   type Services,
-} from "../src/strategy_api.ts";
+} from "../src/sdk/strategy.ts";
 import { askInParts, isUnanswerable, numbered } from "./shared/asking.ts";
 import { type Narrative, narrativeOf, storySchema } from "./shared/narrative.ts";
 import { stillSay } from "./shared/owner_runs.ts";

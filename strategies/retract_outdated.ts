@@ -24,7 +24,7 @@ import {
   receiptKind,
   revised,
   skillKind,
-} from "../src/strategy_api.ts";
+} from "../src/sdk/strategy.ts";
 import { ownerLabels } from "./shared/owner_runs.ts";
 import { soundProfile } from "./shared/profile_changes.ts";
 

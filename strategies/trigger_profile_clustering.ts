@@ -12,7 +12,7 @@ import {
   type Receipt,
   receiptKind,
   type Unsaved,
-} from "../src/strategy_api.ts";
+} from "../src/sdk/strategy.ts";
 import { byCloseness } from "./shared/closeness.ts";
 import { ON_EPISODE_TOLD, perOwner } from "./shared/owner_runs.ts";
 

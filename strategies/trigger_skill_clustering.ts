@@ -14,7 +14,7 @@ import {
   type OwnerMemory,
   receiptKind,
   type Services,
-} from "../src/strategy_api.ts";
+} from "../src/sdk/strategy.ts";
 import { ask, type AskingRun, hasModel, numbered, picked } from "./shared/asking.ts";
 import { byCloseness } from "./shared/closeness.ts";
 import { ownerLabels, perOwner } from "./shared/owner_runs.ts";

@@ -9,7 +9,7 @@ import {
   ownerKey,
   sourcesOf,
   verbatimHeadings,
-} from "../src/strategy_api.ts";
+} from "../src/sdk/strategy.ts";
 import { narrate } from "./shared/narrative.ts";
 import { ownerLabels, stillSay } from "./shared/owner_runs.ts";
 

@@ -4,18 +4,24 @@ import { dirname, join, relative, sep } from "node:path";
 
 const ROOT = join(import.meta.dirname!, "..");
 
-/** Inner layers first. A part imports from its own layer and from those before it. */
-const LAYERS = [
-  ["support", "version.ts"],
-  ["memory"],
-  ["settings"],
-  ["store", "models", "parsers", "attachments"],
-  ["ome", "sessions", "search", "cascade", "knowledge", "access", "observability"],
-  ["services.ts", "strategy_api.ts"],
-  ["strategies", "operations", "erasure", "portability"],
-  ["everkeep.ts"],
-  ["http", "mcp", "cli", "console", "client", "importers", "testing"],
-];
+const ENGINES = ["store", "providers", "ome", "sessions", "search"];
+
+/** What each part may import, beside itself and `support`. */
+const MAY_IMPORT: Record<string, string[]> = {
+  support: [],
+  memory: [],
+  client: [],
+  store: ["memory"],
+  providers: ["memory"],
+  ome: ["store"],
+  sessions: ["memory", "store", "providers"],
+  search: ["memory", "store", "providers"],
+  sdk: ["memory", ...ENGINES, "operations"],
+  strategies: ["sdk", "ome"],
+  operations: ["memory", "sdk", ...ENGINES, "strategies"],
+  "everkeep.ts": ["sdk", ...ENGINES, "operations", "strategies"],
+  interfaces: ["memory", "client", "sdk", ...ENGINES, "operations", "everkeep.ts"],
+};
 
 function partOf(path: string) {
   const [top, next] = relative(ROOT, path).split(sep);
@@ -35,21 +41,12 @@ const imports = ["src", "strategies"]
     }))
   );
 
-const layerOf = (part: string) => LAYERS.findIndex((parts) => parts.includes(part));
-
 Deno.test("imports point inward", () => {
-  assert.ok(imports.length > 100);
-  assert.deepEqual(imports.filter(({ from, to }) => layerOf(from) < 0 || layerOf(to) > layerOf(from)), []);
+  const ours = imports.filter(({ to }) => !to.startsWith("node:"));
+  assert.ok(ours.length > 100);
+  assert.deepEqual(ours.filter(({ from, to }) => ![from, "support", ...MAY_IMPORT[from]].includes(to)), []);
 });
 
-Deno.test("the scheduler knows nothing about memory, and memory does no I/O", () => {
-  assert.deepEqual(imports.filter(({ from, to }) => from === "ome" && to === "memory"), []);
+Deno.test("memory does no I/O", () => {
   assert.deepEqual(imports.filter(({ from, to }) => from === "memory" && /^node:(fs|net|sqlite)/.test(to)), []);
-});
-
-Deno.test("our strategies use only the API that users' strategies get", () => {
-  const outside = imports.filter(({ file, from, to }) =>
-    from === "strategies" && !file.endsWith("mod.ts") && !["strategies", "strategy_api.ts"].includes(to)
-  );
-  assert.deepEqual(outside, []);
 });

@@ -4,13 +4,13 @@ import { join } from "node:path";
 import process from "node:process";
 import { setImmediate } from "node:timers/promises";
 import { sql as raw } from "kysely";
-import { UNLIMITED } from "../../src/access/grant.ts";
-import { startTelemetry } from "../../src/observability/telemetry.ts";
+import { UNLIMITED } from "../../src/memory/grant.ts";
+import { startTelemetry } from "../../src/support/telemetry/telemetry.ts";
 import type { AnyStrategy } from "../../src/ome/strategy.ts";
 import { OPERATIONS } from "../../src/operations/mod.ts";
 import type { AnyOperation } from "../../src/operations/operation.ts";
-import { defineStrategy, type Services } from "../../src/strategy_api.ts";
-import { Trial } from "../../src/testing/mod.ts";
+import { defineStrategy, type Services } from "../../src/sdk/strategy.ts";
+import { Trial } from "../../src/interfaces/testing/mod.ts";
 import { systemClock } from "../../src/support/clock.ts";
 import { startLogging } from "../../src/support/log.ts";
 

@@ -4,10 +4,10 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
-import { createEmbedder } from "../../src/models/embedder.ts";
-import type { PassageEncoding } from "../../src/models/encoding.ts";
-import { normalized } from "../../src/models/vectors.ts";
-import { settingsSchema } from "../../src/settings/schema.ts";
+import { createEmbedder } from "../../src/providers/models/embedder.ts";
+import type { PassageEncoding } from "../../src/providers/models/encoding.ts";
+import { normalized } from "../../src/providers/models/vectors.ts";
+import { settingsSchema } from "../../src/support/settings/schema.ts";
 import { type Conversation, readConversations } from "../ranking/conversations.ts";
 import { openStore, ownerOf } from "../ranking/store.ts";
 import { msOf, percentile } from "./support/measures.ts";

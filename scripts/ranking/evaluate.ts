@@ -5,7 +5,7 @@ import { Command } from "commander";
 import { Ranker, type RankingWeights } from "../../src/search/ranking/ranker.ts";
 import { retrieve } from "../../src/search/retrieve.ts";
 import { FAMILIES } from "../../src/search/signals/mod.ts";
-import { readPackaged } from "../../src/settings/packaged.ts";
+import { readPackaged } from "../../src/support/settings/packaged.ts";
 import { readConversations } from "./conversations.ts";
 import { openStore, ownerOf } from "./store.ts";
 import { idsOf, MESSAGES, prepareTrials, RecallTable, type Trial } from "./trials.ts";

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Everkeep, openEverkeep } from "../../src/everkeep.ts";
-import { createHandler } from "../../src/http/app.ts";
+import { createHandler } from "../../src/interfaces/http/app.ts";
 import { type Owner, ownerIn } from "../../src/memory/owner.ts";
-import type { Embedder } from "../../src/models/embedder.ts";
-import { settingsSchema } from "../../src/settings/schema.ts";
+import type { Embedder } from "../../src/providers/models/embedder.ts";
+import { settingsSchema } from "../../src/support/settings/schema.ts";
 import type { Conversation } from "./conversations.ts";
 
 export interface Store extends AsyncDisposable {

@@ -1,5 +1,5 @@
 import { dirname, resolve } from "node:path";
-import { readToml } from "../settings/load.ts";
+import { readToml } from "../support/settings/load.ts";
 import type { Clock } from "../support/clock.ts";
 import { messageOf } from "../support/errors.ts";
 import { stampAt } from "../support/files.ts";

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { type Owner, ownerIn, type Scope, type Session, type Track } from "../memory/owner.ts";
 import { maskSecrets } from "../memory/secrets.ts";
-import type { Settings } from "../settings/schema.ts";
+import type { Settings } from "../support/settings/schema.ts";
 import { RESERVED_NAME } from "../store/root/folders.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { truth } from "../support/lenient.ts";

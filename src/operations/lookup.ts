@@ -1,7 +1,7 @@
 // Finding memories by id alone. What a key does not reach is not found.
 
 import { z } from "zod";
-import { reachesOwner } from "../access/grant.ts";
+import { reachesOwner } from "../memory/grant.ts";
 import { aliasOf, handlePrefixesIn, isAlias, longIdOf } from "../memory/ids.ts";
 import { episodeKind, type Kind, type MemoryRecord } from "../memory/kinds/mod.ts";
 import { type Owner, ownerOfKey } from "../memory/owner.ts";

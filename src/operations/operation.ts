@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import type { Reach } from "../access/gate.ts";
-import type { Access, Grant } from "../access/grant.ts";
-import type { Services } from "../services.ts";
+import type { Reach } from "./access/gate.ts";
+import type { Access, Grant } from "../memory/grant.ts";
+import type { Services } from "./services.ts";
 import type { EverkeepError } from "../support/errors.ts";
 
 /** One call of an operation, whichever interface it came through. */

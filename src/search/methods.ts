@@ -2,9 +2,9 @@
 
 import type { Owner } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
-import { type ChatModel, createChatModel } from "../models/chat.ts";
-import type { PromptSlots } from "../models/prompts.ts";
-import { createReranker } from "../models/reranker.ts";
+import { type ChatModel, createChatModel } from "../providers/models/chat.ts";
+import type { PromptSlots } from "../providers/models/prompts.ts";
+import { createReranker } from "../providers/models/reranker.ts";
 import { messageOf } from "../support/errors.ts";
 import { endsWithin } from "../support/pacing.ts";
 import { type Bounds, findMatches, type Match, type Shelf } from "./matches.ts";

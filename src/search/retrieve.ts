@@ -1,7 +1,7 @@
 import type { Owner } from "../memory/owner.ts";
-import type { Embedder } from "../models/embedder.ts";
-import type { Encoding } from "../models/encoding.ts";
-import type { Settings } from "../settings/schema.ts";
+import type { Embedder } from "../providers/models/embedder.ts";
+import type { Encoding } from "../providers/models/encoding.ts";
+import type { Settings } from "../support/settings/schema.ts";
 import type { Clock } from "../support/clock.ts";
 import { endsWithin } from "../support/pacing.ts";
 import type { Indexes } from "./index/indexes.ts";

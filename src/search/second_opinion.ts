@@ -4,9 +4,9 @@ import { z } from "zod";
 import { speakerOf } from "../memory/message.ts";
 import { clip } from "../memory/text.ts";
 import { formatMinute } from "../memory/time.ts";
-import type { ChatModel } from "../models/chat.ts";
-import { fillTemplate, type PromptSlots } from "../models/prompts.ts";
-import type { Reranker } from "../models/reranker.ts";
+import type { ChatModel } from "../providers/models/chat.ts";
+import { fillTemplate, type PromptSlots } from "../providers/models/prompts.ts";
+import type { Reranker } from "../providers/models/reranker.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Match } from "./matches.ts";
 

@@ -3,7 +3,7 @@
 import { type BufferedMessage, fullTextOf } from "../memory/message.ts";
 import type { Track } from "../memory/owner.ts";
 import { estimateTokens } from "../memory/text.ts";
-import type { Settings } from "../settings/schema.ts";
+import type { Settings } from "../support/settings/schema.ts";
 
 export type Limits = Settings["boundary_detection"];
 

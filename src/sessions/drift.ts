@@ -1,4 +1,4 @@
-import { dot } from "../models/vectors.ts";
+import { dot } from "../providers/models/vectors.ts";
 
 /** A cell is judged at this size, and again each time it has grown by a step. */
 const MIN_JUDGED = 24;

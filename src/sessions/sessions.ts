@@ -25,7 +25,7 @@ import {
   type SessionState,
 } from "./boundaries.ts";
 import { isWorthJudging } from "./drift.ts";
-import { admit, type IncomingMessage } from "./identities.ts";
+import { admit, type IncomingMessage } from "../store/catalogue/identities.ts";
 import { unburied } from "./tombstones.ts";
 
 const IDLE_BATCH = 100;

@@ -11,7 +11,7 @@ import { inBatches } from "../support/batches.ts";
 import type { Clock } from "../support/clock.ts";
 import { digest, randomHex } from "../support/hash.ts";
 import { Routine } from "../support/routine.ts";
-import { identityOf, type IncomingMessage } from "./identities.ts";
+import { identityOf, type IncomingMessage } from "../store/catalogue/identities.ts";
 
 const KEY_PROPERTY = "tombstone key";
 const BATCH = 500;

@@ -1,4 +1,4 @@
-import { datingOf, formatDate } from "../../src/strategy_api.ts";
+import { datingOf, formatDate } from "../../src/sdk/strategy.ts";
 
 /**
  * Adds the days that a statement's relative time stands for, unless it has a date already. Models are asked to do

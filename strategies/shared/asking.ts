@@ -7,7 +7,7 @@ import {
   type Services,
   type StrategyRun,
   turnsOf,
-} from "../../src/strategy_api.ts";
+} from "../../src/sdk/strategy.ts";
 
 /** A text this short that still does not fit has some other trouble. */
 const MIN_PART_LENGTH = 400;

@@ -1,4 +1,4 @@
-import { addScaled, type Cluster, dot, type MemoryRecord, normalized } from "../../src/strategy_api.ts";
+import { addScaled, type Cluster, dot, type MemoryRecord, normalized } from "../../src/sdk/strategy.ts";
 
 /** A cluster's mean is taken over its latest members, so that a large one costs no more than a small one. */
 const MEMBERS_IN_MEAN = 16;

@@ -1,4 +1,4 @@
-import { type Fact, type Owner, retrieve, type Services, wordingOf } from "../../src/strategy_api.ts";
+import { type Fact, type Owner, retrieve, type Services, wordingOf } from "../../src/sdk/strategy.ts";
 
 /** So many known facts go into a prompt, however long the history. */
 const MAX_KNOWN = 30;

@@ -8,7 +8,7 @@ import {
   sourcesOf,
   speakerOf,
   withoutRecalledContext,
-} from "../../src/strategy_api.ts";
+} from "../../src/sdk/strategy.ts";
 import { numbered } from "./asking.ts";
 
 /** What a model reads to draw on an episode. */

@@ -6,7 +6,7 @@ import {
   opening,
   plainSummary,
   type Services,
-} from "../../src/strategy_api.ts";
+} from "../../src/sdk/strategy.ts";
 import { type AskingRun, askInParts } from "./asking.ts";
 
 export const storySchema = z.object({

@@ -14,7 +14,7 @@ import {
   ownerKey,
   scopeKey,
   type Services,
-} from "../../src/strategy_api.ts";
+} from "../../src/sdk/strategy.ts";
 
 export function ownerLabels({ owner }: { owner: Owner }): Labels {
   return { scope: scopeKey(owner), owner: ownerKey(owner) };

@@ -22,7 +22,7 @@ import {
   withoutEpisodes,
   withoutItems,
   wordingOf,
-} from "../../src/strategy_api.ts";
+} from "../../src/sdk/strategy.ts";
 
 /** Extracted items beyond these make way for new ones, so that neither the profile nor its prompt grows for ever. */
 const MAX_ITEMS: Record<ItemList, number> = { explicitInfo: 35, implicitTraits: 10 };

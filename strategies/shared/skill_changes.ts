@@ -10,7 +10,7 @@ import {
   type Skill,
   skillKind,
   slug,
-} from "../../src/strategy_api.ts";
+} from "../../src/sdk/strategy.ts";
 import { picked, share } from "./asking.ts";
 
 const MIN_BODY = { lines: 5, length: 50 };

@@ -1,4 +1,4 @@
-import { clip, isChat, type Message, withoutRecalledContext } from "../../src/strategy_api.ts";
+import { clip, isChat, type Message, withoutRecalledContext } from "../../src/sdk/strategy.ts";
 
 const MIN_TOOL_ROUNDS = 3;
 /** The start and the end of a long tool result say what came of the call. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { mayConnect } from "../../src/attachments/download.ts";
+import { mayConnect } from "../../src/providers/downloads/download.ts";
 import { attached, fixture, formWith } from "../support/files.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { temporaryRoot } from "../support/process.ts";

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { createKey } from "../../src/access/key_file.ts";
+import { createKey } from "../../src/store/keys/key_file.ts";
 import { formWith } from "../support/files.ts";
 import { keyFor } from "../support/keys.ts";
 import { scriptedModel } from "../support/scripted_model.ts";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DEFAULT_SCOPE, ownerIn } from "../../src/memory/owner.ts";
-import { backUp, restore } from "../../src/portability/backup.ts";
-import { exportTo } from "../../src/portability/export.ts";
-import { importFrom } from "../../src/portability/import.ts";
+import { backUp, restore } from "../../src/operations/portability/backup.ts";
+import { exportTo } from "../../src/operations/portability/export.ts";
+import { importFrom } from "../../src/operations/portability/import.ts";
 import { editFile, EPISODES, episodeTexts, eventuallyEpisodes } from "../support/edits.ts";
 import { POSTGRES_URL } from "../support/postgres.ts";
 import { runCli, spawnServer, temporaryRoot } from "../support/process.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { keyFilePath, revokeKey } from "../../src/access/key_file.ts";
+import { keyFilePath, revokeKey } from "../../src/store/keys/key_file.ts";
 import { keyFor } from "../support/keys.ts";
 import { runCli } from "../support/process.ts";
 import { answered, MINUTE, said, TestServer } from "../support/server.ts";

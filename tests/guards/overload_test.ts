@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { MAX_REQUESTS } from "../../src/http/in_flight.ts";
+import { MAX_REQUESTS } from "../../src/interfaces/http/in_flight.ts";
 import { scriptedModel } from "../support/scripted_model.ts";
 import { eventually, said, T0, TestServer } from "../support/server.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import manifest from "../../package.json" with { type: "json" };
 import { API_FILE, apiSource } from "../../scripts/generate_client.ts";
 import { createClient, EverkeepError } from "../../src/client/mod.ts";
-import { VERSION } from "../../src/version.ts";
+import { VERSION } from "../../src/support/version.ts";
 import { freePort } from "../support/loopback.ts";
 import { said, TestServer } from "../support/server.ts";
 

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import * as fc from "fast-check";
 import { createClient } from "../../src/client/mod.ts";
-import { importConversations, stretchesIn } from "../../src/importers/mod.ts";
-import { Tally } from "../../src/importers/tally.ts";
+import { importConversations, stretchesIn } from "../../src/interfaces/importers/mod.ts";
+import { Tally } from "../../src/interfaces/importers/tally.ts";
 import { temporaryRoot } from "../support/process.ts";
 import { T0, TestServer } from "../support/server.ts";
 

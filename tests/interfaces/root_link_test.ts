@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { createKey } from "../../src/access/key_file.ts";
-import { connect } from "../../src/cli/connect.ts";
-import { findHolder } from "../../src/cli/root/holder.ts";
+import { createKey } from "../../src/store/keys/key_file.ts";
+import { connect } from "../../src/interfaces/cli/connect.ts";
+import { findHolder } from "../../src/interfaces/cli/root/holder.ts";
 import { spawnServer, temporaryRoot } from "../support/process.ts";
 
 const sesame = { sender_id: "ines", role: "user" as const, timestamp: 1780000000000, content: "No sesame for me." };

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { modelFolder } from "../../src/models/model_files.ts";
-import { settingsSchema } from "../../src/settings/schema.ts";
+import { modelFolder } from "../../src/providers/models/model_files.ts";
+import { settingsSchema } from "../../src/support/settings/schema.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { eventually, said, sharedEmbedder, T0, TestServer } from "../support/server.ts";
 

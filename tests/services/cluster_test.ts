@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { UNLIMITED } from "../../src/access/grant.ts";
-import { createKey, revokeKey } from "../../src/access/key_file.ts";
+import { UNLIMITED } from "../../src/memory/grant.ts";
+import { createKey, revokeKey } from "../../src/store/keys/key_file.ts";
 import { Scheduler } from "../../src/ome/scheduler.ts";
 import { onCron, type Tick } from "../../src/ome/triggers.ts";
 import { PostgresDatabase } from "../../src/store/postgres/postgres.ts";

@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import { z } from "zod";
-import { createChatModel } from "../../src/models/chat.ts";
-import { settingsSchema } from "../../src/settings/schema.ts";
+import { createChatModel } from "../../src/providers/models/chat.ts";
+import { settingsSchema } from "../../src/support/settings/schema.ts";
 import { type ModelCall, onModelCall } from "../../src/support/model_calls.ts";
 import { answered, eventually, said, TestServer } from "../support/server.ts";
 

@@ -7,7 +7,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { projectOf } from "../../plugin/lib/transcript.mjs";
 import { createClient } from "../../src/client/mod.ts";
-import { importConversations } from "../../src/importers/mod.ts";
+import { importConversations } from "../../src/interfaces/importers/mod.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { temporaryRoot } from "../support/process.ts";
 import { TestServer } from "../support/server.ts";

@@ -1,5 +1,5 @@
-import type { Grant } from "../../src/access/grant.ts";
-import { createKey } from "../../src/access/key_file.ts";
+import type { Grant } from "../../src/memory/grant.ts";
+import { createKey } from "../../src/store/keys/key_file.ts";
 import { DEFAULT_SCOPE } from "../../src/memory/owner.ts";
 
 /** A key that can write in the default scope, unless `grant` says otherwise, with the headers that present it. */

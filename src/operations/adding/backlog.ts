@@ -2,7 +2,7 @@
 
 import type { SelectQueryBuilder } from "kysely";
 import { extractEpisode } from "../../../strategies/extract_episode.ts";
-import type { Settings } from "../../settings/schema.ts";
+import type { Settings } from "../../support/settings/schema.ts";
 import type { Sql } from "../../store/sql/database.ts";
 import { prepared } from "../../store/sql/prepared.ts";
 import type { Tables } from "../../store/sql/tables.ts";

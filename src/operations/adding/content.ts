@@ -3,8 +3,8 @@
 import { Buffer } from "node:buffer";
 import { z } from "zod";
 import { MASK, maskerFor } from "../../memory/secrets.ts";
-import { type Attachment, unreadable } from "../../parsers/formats.ts";
-import type { Services } from "../../services.ts";
+import { type Attachment, unreadable } from "../../providers/parsers/formats.ts";
+import type { Services } from "../services.ts";
 import { EverkeepError } from "../../support/errors.ts";
 
 export const MAX_MESSAGE_CHARACTERS = 4 * 2 ** 20;
@@ -72,7 +72,9 @@ export async function readContent(
 /** An item as a file. A text is a markdown file. */
 export async function fileOf(services: Services, item: ContentItem, users: readonly string[]): Promise<Attachment> {
   checkItem(item);
-  if (isFile(item)) return await (await import("../../attachments/load.ts")).loadAttachment(services, item, users);
+  if (isFile(item)) {
+    return await (await import("./attachments.ts")).loadAttachment(services, item, users);
+  }
   return { bytes: Buffer.from(item.text!), name: item.name ?? null, format: "md" };
 }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { authorizeSession } from "../../access/gate.ts";
-import { soleOwner } from "../../access/grant.ts";
+import { authorizeSession } from "../access/gate.ts";
+import { soleOwner } from "../../memory/grant.ts";
 import type { CellClosed } from "../../memory/events.ts";
 import { episodeKind } from "../../memory/kinds/mod.ts";
 import { type Session, sessionKey } from "../../memory/owner.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { soleOwner } from "../../access/grant.ts";
-import { countsSchema, memoriesIn } from "../../erasure/counts.ts";
-import { erase } from "../../erasure/strategies.ts";
-import type { Target } from "../../erasure/target.ts";
+import { soleOwner } from "../../memory/grant.ts";
+import { countsSchema, memoriesIn } from "../erasure/counts.ts";
+import { erase } from "../erasure/strategies.ts";
+import type { Target } from "../erasure/target.ts";
 import { isAlias, isEntryId } from "../../memory/ids.ts";
 import { episodeKind, factKind } from "../../memory/kinds/mod.ts";
 import { type Owner, ownerKey, type Scope, type Session, sessionKey } from "../../memory/owner.ts";

@@ -2,9 +2,9 @@
 // A key that is limited to one owner has only the bases whose `owner_id` is that owner's.
 
 import { z } from "zod";
-import type { Reach } from "../../access/gate.ts";
-import { type Grant, reachesScope } from "../../access/grant.ts";
-import { notFound } from "../../knowledge/library.ts";
+import type { Reach } from "../access/gate.ts";
+import { type Grant, reachesScope } from "../../memory/grant.ts";
+import { notFound } from "./library/library.ts";
 import { baseKind, type KnowledgeBase } from "../../memory/kinds/mod.ts";
 import { DEFAULT_SCOPE, type Owner, ownerIn, ownerOfKey } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";

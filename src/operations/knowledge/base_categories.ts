@@ -1,9 +1,9 @@
 // `/knowledge_bases/{kb_id}/categories`
 
 import { z } from "zod";
-import { reviseDocument } from "../../knowledge/changes.ts";
-import { categoriesOf, documentsOf, notFound } from "../../knowledge/library.ts";
-import { putCategories } from "../../knowledge/taxonomy.ts";
+import { reviseDocument } from "./library/changes.ts";
+import { categoriesOf, documentsOf, notFound } from "./library/library.ts";
+import { putCategories } from "./library/taxonomy.ts";
 import type { Category } from "../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { maskerFor } from "../../memory/secrets.ts";

@@ -1,10 +1,10 @@
 // `/knowledge_bases/{kb_id}/documents`, once they are in.
 
 import { z } from "zod";
-import { documentIn, documentsOf, sorted, tagsOf, topicCount } from "../../knowledge/library.ts";
+import { documentIn, documentsOf, sorted, tagsOf, topicCount } from "./library/library.ts";
 import { documentKind, type KnowledgeDocument } from "../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../services.ts";
 import { defineOperation } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
 import { deletionSchema, inOwnBases, openBase, pathId } from "./base_access.ts";

@@ -2,14 +2,14 @@
 
 import { Buffer } from "node:buffer";
 import { z } from "zod";
-import { soleOwner } from "../../access/grant.ts";
-import { newObjectKey } from "../../attachments/uploads.ts";
-import { ingest, newDocumentId } from "../../knowledge/ingest.ts";
-import { documentIn } from "../../knowledge/library.ts";
+import { soleOwner } from "../../memory/grant.ts";
+import { newObjectKey } from "../../store/uploads/uploads.ts";
+import { ingest, newDocumentId } from "./library/ingest.ts";
+import { documentIn } from "./library/library.ts";
 import { type Owner, ownerKey, scopeKey } from "../../memory/owner.ts";
 import { unfinishedWithKey } from "../../ome/run_keys.ts";
 import type { Strategy } from "../../ome/strategy.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../services.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { contentItemSchema, fileOf } from "../adding/content.ts";
 import { type Call, defineOperation } from "../operation.ts";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { documentIn, hasTags, topicsTagged } from "../../knowledge/library.ts";
-import { searchTopics, type TopicHit } from "../../knowledge/search.ts";
+import { documentIn, hasTags, topicsTagged } from "./library/library.ts";
+import { searchTopics, type TopicHit } from "./library/search.ts";
 import { type Topic, topicKind } from "../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../services.ts";
 import { defineOperation } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
 import { inOwnBases, openBase, pathId } from "./base_access.ts";

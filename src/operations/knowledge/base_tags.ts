@@ -1,7 +1,7 @@
 // The tags on a knowledge base's topics.
 
 import { z } from "zod";
-import { datesOf, documentIn, documentsOf, tagsOf, topicsTagged } from "../../knowledge/library.ts";
+import { datesOf, documentIn, documentsOf, tagsOf, topicsTagged } from "./library/library.ts";
 import { documentKind, topicKind } from "../../memory/kinds/mod.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { numeric } from "../../support/lenient.ts";

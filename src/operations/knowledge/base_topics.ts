@@ -1,10 +1,10 @@
 // The topics of a knowledge base.
 
 import { z } from "zod";
-import { documentIn, notFound, topicsWithRoot } from "../../knowledge/library.ts";
+import { documentIn, notFound, topicsWithRoot } from "./library/library.ts";
 import { type Topic, topicKind } from "../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../services.ts";
 import { defineOperation } from "../operation.ts";
 import { inOwnBases, openBase, pathId } from "./base_access.ts";
 import { placementFields, placementOf } from "./base_categories.ts";

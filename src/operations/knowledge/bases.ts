@@ -1,8 +1,8 @@
 // `/knowledge_bases`: the bases themselves.
 
 import { z } from "zod";
-import { soleOwner } from "../../access/grant.ts";
-import { erase } from "../../erasure/strategies.ts";
+import { soleOwner } from "../../memory/grant.ts";
+import { erase } from "../erasure/strategies.ts";
 import { BASE_FILE, baseKind, documentKind, type KnowledgeBase } from "../../memory/kinds/mod.ts";
 import type { Owner } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";

@@ -1,16 +1,16 @@
 // What the two dialects of knowledge have in common.
 
 import { z } from "zod";
-import { eraseFromEveros } from "../../erasure/from_everos.ts";
-import { queueCompaction } from "../../erasure/strategies.ts";
-import { removeDocument, reviseDocument, type Revision } from "../../knowledge/changes.ts";
-import { datesOf } from "../../knowledge/library.ts";
+import { eraseFromEveros } from "../erasure/from_everos.ts";
+import { queueCompaction } from "../erasure/strategies.ts";
+import { removeDocument, reviseDocument, type Revision } from "./library/changes.ts";
+import { datesOf } from "./library/library.ts";
 import type { Dated, Kind, MemoryRecord } from "../../memory/kinds/mod.ts";
 import { type Owner, ownerKey } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { maskerFor } from "../../memory/secrets.ts";
 import { formatTime } from "../../memory/time.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../services.ts";
 import { dropDeletedFiles } from "../../store/catalogue/catalogue.ts";
 import { numeric } from "../../support/lenient.ts";
 

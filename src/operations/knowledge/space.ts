@@ -1,11 +1,11 @@
 // `/knowledge`: the topics, categories and search of a scope's one knowledge space.
 
 import { z } from "zod";
-import type { Reach } from "../../access/gate.ts";
-import { categoriesOf, documentsOf, notFound } from "../../knowledge/library.ts";
-import { searchTopics } from "../../knowledge/search.ts";
-import { DEFAULT_CATEGORIES, offerTaxonomy } from "../../knowledge/taxonomy.ts";
-import { hasAccess } from "../../access/grant.ts";
+import type { Reach } from "../access/gate.ts";
+import { categoriesOf, documentsOf, notFound } from "./library/library.ts";
+import { searchTopics } from "./library/search.ts";
+import { DEFAULT_CATEGORIES, offerTaxonomy } from "./library/taxonomy.ts";
+import { hasAccess } from "../../memory/grant.ts";
 import { documentKind, taxonomyKind, type Topic, topicKind } from "../../memory/kinds/mod.ts";
 import { knowledgeSpaceOf, type Owner } from "../../memory/owner.ts";
 import { truth } from "../../support/lenient.ts";

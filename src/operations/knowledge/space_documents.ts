@@ -2,11 +2,11 @@
 
 import { join } from "node:path";
 import { z } from "zod";
-import { ingest, newDocumentId } from "../../knowledge/ingest.ts";
-import { documentIn, documentsOf, originalIn, sorted, topicCount, topicsOf } from "../../knowledge/library.ts";
+import { ingest, newDocumentId } from "./library/ingest.ts";
+import { documentIn, documentsOf, originalIn, sorted, topicCount, topicsOf } from "./library/library.ts";
 import { documentKind } from "../../memory/kinds/mod.ts";
-import { formatOfMediaType, formatOfName, knownFormat } from "../../parsers/formats.ts";
-import type { Services } from "../../services.ts";
+import { formatOfMediaType, formatOfName, knownFormat } from "../../providers/parsers/formats.ts";
+import type { Services } from "../services.ts";
 import { scopeFields } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
 import { pageFigures, pageOf, paging } from "../paging.ts";

@@ -3,8 +3,8 @@ import { triggerProfileClustering } from "../../../strategies/trigger_profile_cl
 import { caseWritten } from "../../memory/events.ts";
 import { caseKind, episodeKind, type Kind, skillKind } from "../../memory/kinds/mod.ts";
 import { type Owner, ownerOfKey } from "../../memory/owner.ts";
-import type { Services } from "../../services.ts";
-import { clusterIdOf, isTold } from "../../strategy_api.ts";
+import type { Services } from "../services.ts";
+import { clusterIdOf, isTold } from "../../sdk/strategy.ts";
 import { truth } from "../../support/lenient.ts";
 import { defineOperation } from "../operation.ts";
 

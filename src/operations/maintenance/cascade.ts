@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import { damageIn, recordCounts } from "../../cascade/report.ts";
+import { damageIn, recordCounts } from "../../store/cascade/report.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { absent } from "../../support/files.ts";
 import { randomHex } from "../../support/hash.ts";

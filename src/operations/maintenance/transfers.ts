@@ -19,7 +19,7 @@ export const exportMemory = defineOperation({
   reach: () => ({}),
 
   async run(input, { services }) {
-    const { exportTo } = await import("../../portability/export.ts");
+    const { exportTo } = await import("../portability/export.ts");
 
     return await exportTo(services, services.folders.transfer(input.transfer), scopeOf(input), ownerIfNamed(input));
   },
@@ -41,7 +41,7 @@ export const importMemory = defineOperation({
   async run({ transfer, app_id, project_id }, { services }) {
     const path = services.folders.transfer(transfer);
     if (!statOrNull(path)) throw new EverkeepError("NOT_FOUND", `There is no transfer ${transfer}`);
-    const { importFrom } = await import("../../portability/import.ts");
+    const { importFrom } = await import("../portability/import.ts");
     return await importFrom(services, path, { appId: app_id, projectId: project_id });
   },
 });

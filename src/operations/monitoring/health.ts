@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { createReranker } from "../../models/reranker.ts";
-import { VERSION } from "../../version.ts";
+import { createReranker } from "../../providers/models/reranker.ts";
+import { VERSION } from "../../support/version.ts";
 import { defineOperation } from "../operation.ts";
 import { healthOfParts, partsSchema } from "./health_parts.ts";
 

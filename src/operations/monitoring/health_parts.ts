@@ -1,9 +1,9 @@
 // What each part of the server says of itself in `/health`.
 
 import { z } from "zod";
-import { damageIn } from "../../cascade/report.ts";
+import { damageIn } from "../../store/cascade/report.ts";
 import { type OpenRuns, openRuns } from "../../ome/census.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../services.ts";
 import { countOf } from "../../store/sql/count.ts";
 import { queueState } from "../work/tasks.ts";
 

@@ -1,7 +1,7 @@
-import { reading, type Sample } from "../../observability/metric.ts";
+import { reading, type Sample } from "../../support/telemetry/metric.ts";
 import { OPEN_STATUSES, openRuns } from "../../ome/census.ts";
-import type { Services } from "../../services.ts";
-import { VERSION } from "../../version.ts";
+import type { Services } from "../services.ts";
+import { VERSION } from "../../support/version.ts";
 import { queueState } from "../work/tasks.ts";
 
 export const METRICS_CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";

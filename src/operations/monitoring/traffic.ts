@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { formatTime } from "../../memory/time.ts";
-import { KEPT_MINUTES } from "../../observability/traffic.ts";
+import { KEPT_MINUTES } from "../../support/telemetry/traffic.ts";
 import { numeric } from "../../support/lenient.ts";
 import { defineOperation } from "../operation.ts";
 

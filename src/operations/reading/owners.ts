@@ -1,6 +1,6 @@
 import { sql as raw } from "kysely";
 import { z } from "zod";
-import { soleOwner } from "../../access/grant.ts";
+import { soleOwner } from "../../memory/grant.ts";
 import { ownerKey, ownerOfKey, scopeKey } from "../../memory/owner.ts";
 import { countOf } from "../../store/sql/count.ts";
 import { defineOperation } from "../operation.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { reachesOwner } from "../../access/grant.ts";
+import { reachesOwner } from "../../memory/grant.ts";
 import { type AgentCase, caseKind, episodeKind, factKind, profileKind, skillKind } from "../../memory/kinds/mod.ts";
 import { casesBehind, episodesBehind, mergers, sourcesOfEpisodes, sourcesOfFact } from "../../memory/lineage.ts";
 import type { Message } from "../../memory/message.ts";

@@ -18,7 +18,7 @@ import { Context } from "../../search/packing.ts";
 import type { Hit } from "../../search/ranking/ranker.ts";
 import { recollect, type Recollection } from "../../search/recollection.ts";
 import { prepareQuery } from "../../search/retrieve.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../services.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { numeric } from "../../support/lenient.ts";
 import {

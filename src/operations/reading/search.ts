@@ -4,7 +4,7 @@ import { profileKind } from "../../memory/kinds/mod.ts";
 import type { BufferedMessage } from "../../memory/message.ts";
 import { type Owner, ownerKey } from "../../memory/owner.ts";
 import { METHODS, searchOwner } from "../../search/methods.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../services.ts";
 import { numeric, truth } from "../../support/lenient.ts";
 import {
   explainField,

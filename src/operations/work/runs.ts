@@ -1,6 +1,6 @@
 import { unescape } from "node:querystring";
 import { z } from "zod";
-import { runsWithin } from "../../access/visible_runs.ts";
+import { runsWithin } from "../access/visible_runs.ts";
 import { ownerKey, sessionKey } from "../../memory/owner.ts";
 import { formatTime } from "../../memory/time.ts";
 import type { RunRecord } from "../../ome/claims.ts";

@@ -1,6 +1,6 @@
 import type { SelectQueryBuilder } from "kysely";
 import { z } from "zod";
-import { runsWithin } from "../../access/visible_runs.ts";
+import { runsWithin } from "../access/visible_runs.ts";
 import { readInstant } from "../../memory/filter.ts";
 import { sessionKey } from "../../memory/owner.ts";
 import { formatTime, LATEST_TIMESTAMP } from "../../memory/time.ts";

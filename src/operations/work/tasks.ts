@@ -1,10 +1,10 @@
 // A task is a run that a caller can follow by the request id of its 202.
 
-import { soleOwner } from "../../access/grant.ts";
+import { soleOwner } from "../../memory/grant.ts";
 import { ownerKey, scopeKey, type Session, sessionKey } from "../../memory/owner.ts";
 import { unfinishedWithKey } from "../../ome/run_keys.ts";
 import type { Strategy } from "../../ome/strategy.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../services.ts";
 import type { Sql, Transaction } from "../../store/sql/database.ts";
 import { saturated } from "../../support/errors.ts";
 import { pendingTasks, TASKS } from "../adding/backlog.ts";

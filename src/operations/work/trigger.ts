@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Tick, triggersOf } from "../../ome/triggers.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../services.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { numeric, truth } from "../../support/lenient.ts";
 import { defineOperation } from "../operation.ts";

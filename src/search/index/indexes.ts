@@ -1,6 +1,6 @@
 import { type Owner, ownerKey } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
-import type { Embedder } from "../../models/embedder.ts";
+import type { Embedder } from "../../providers/models/embedder.ts";
 import type { MemoryReader } from "../../store/reader.ts";
 import type { Folders } from "../../store/root/folders.ts";
 import { locksFor } from "../../store/root/owner_locks.ts";

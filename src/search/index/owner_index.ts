@@ -1,6 +1,6 @@
 import { type AnyOrama, components, create, insert, remove } from "@orama/orama";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
-import type { Embedder } from "../../models/embedder.ts";
+import type { Embedder } from "../../providers/models/embedder.ts";
 import { KeyedQueue } from "../../support/keyed_queue.ts";
 import { forEachPaced } from "../../support/pacing.ts";
 import { Speakers } from "../ranking/speakers.ts";

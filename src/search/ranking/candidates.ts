@@ -1,6 +1,6 @@
 // A store that can search supplies the rows that are closest in meaning, in place of a scan over all of them.
 
-import type { Encoding } from "../../models/encoding.ts";
+import type { Encoding } from "../../providers/models/encoding.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
 import type { Question } from "./question.ts";
 import type { Selection } from "./shortlist.ts";

@@ -1,7 +1,7 @@
 // How one query meets an owner's items. Words are matched against every row; the rest is worked out on first need.
 
-import { MAX_SIGNED_WORDS } from "../../models/encoding.ts";
-import { addScaled, normalized, SIGN_WORDS } from "../../models/vectors.ts";
+import { MAX_SIGNED_WORDS } from "../../providers/models/encoding.ts";
+import { addScaled, normalized, SIGN_WORDS } from "../../providers/models/vectors.ts";
 import { scratch } from "../index/arrays.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
 import { tokenize } from "../index/tokenizer.ts";

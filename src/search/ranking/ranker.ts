@@ -1,5 +1,5 @@
-import type { Encoding } from "../../models/encoding.ts";
-import { readPackaged } from "../../settings/packaged.ts";
+import type { Encoding } from "../../providers/models/encoding.ts";
+import { readPackaged } from "../../support/settings/packaged.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
 import type { Passage } from "../index/passages.ts";
 import { type Level, levelOf, LEVELS, measure } from "../signals/mod.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql as raw } from "kysely";
 import { ownerOfKey } from "../../memory/owner.ts";
-import type { Embedder } from "../../models/embedder.ts";
+import type { Embedder } from "../../providers/models/embedder.ts";
 import { versionOf } from "../../store/catalogue/catalogue.ts";
 import type { Folders } from "../../store/root/folders.ts";
 import { OwnerLocks } from "../../store/root/owner_locks.ts";

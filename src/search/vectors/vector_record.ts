@@ -1,7 +1,7 @@
 // A passage's vector as it is stored: text hash, scale, count of sign integers, int8 values, and its words' signs.
 
 import { Buffer } from "node:buffer";
-import type { PassageEncoding } from "../../models/encoding.ts";
+import type { PassageEncoding } from "../../providers/models/encoding.ts";
 
 const HASH_BYTES = 8;
 const PREFIX_BYTES = HASH_BYTES + 8;

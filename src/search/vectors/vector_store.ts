@@ -1,4 +1,4 @@
-import type { Settings } from "../../settings/schema.ts";
+import type { Settings } from "../../support/settings/schema.ts";
 import type { Folders } from "../../store/root/folders.ts";
 import { VectorFile } from "./vector_file.ts";
 import type { VectorRecord } from "./vector_record.ts";

@@ -1,4 +1,4 @@
-import { SIGN_WORDS, writeSigns } from "../../models/vectors.ts";
+import { SIGN_WORDS, writeSigns } from "../../providers/models/vectors.ts";
 import { forEachPaced } from "../../support/pacing.ts";
 import { withRoom } from "../index/arrays.ts";
 import type { VectorRecord } from "./vector_record.ts";

@@ -1,5 +1,5 @@
 import { sql as raw } from "kysely";
-import type { Settings } from "../../settings/schema.ts";
+import type { Settings } from "../../support/settings/schema.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { absent, readText, statOrNull } from "../../support/files.ts";
 import type { Folders } from "../root/folders.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Settings } from "../../settings/schema.ts";
+import type { Settings } from "../../support/settings/schema.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { statOrNull } from "../../support/files.ts";
 import { pairingPath, pairRoot } from "../postgres/pairing.ts";

@@ -1,7 +1,7 @@
 // A server that holds one run at each of four moments of a commit, and then pauses its whole process.
 
-import { startServer } from "../../../src/http/server.ts";
-import { loadSettings } from "../../../src/settings/load.ts";
+import { startServer } from "../../../src/interfaces/http/server.ts";
+import { loadSettings } from "../../../src/support/settings/load.ts";
 
 const root = Deno.args[Deno.args.indexOf("--root") + 1];
 const unreached = new Set(["run.claimed", "commit.before_intent", "commit.after_intent", "commit.after_file"]);

@@ -1,5 +1,5 @@
 import { DataType, type MilvusClient } from "@zilliz/milvus2-sdk-node";
-import type { Settings } from "../../../settings/schema.ts";
+import type { Settings } from "../../../support/settings/schema.ts";
 import { EverkeepError } from "../../../support/errors.ts";
 import { digest } from "../../../support/hash.ts";
 import type { VectorBackend, VectorStore } from "../vector_store.ts";

@@ -1,5 +1,5 @@
 import { MilvusClient, type ResStatus } from "@zilliz/milvus2-sdk-node";
-import type { Settings } from "../../../settings/schema.ts";
+import type { Settings } from "../../../support/settings/schema.ts";
 import { EverkeepError, messageOf } from "../../../support/errors.ts";
 import { log } from "../../../support/log.ts";
 

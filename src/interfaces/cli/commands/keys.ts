@@ -1,0 +1,131 @@
+import { Command, Option } from "commander";
+import { createKey, type Key, readKeys, revokeKey } from "../../../store/keys/key_file.ts";
+import { DEFAULT_SCOPE } from "../../../memory/owner.ts";
+import { EverkeepError } from "../../../support/errors.ts";
+import { commandOnRoot, positiveInteger, rootOf, type RootOptions } from "../options.ts";
+import { notice, report, table } from "../output.ts";
+
+interface CreateOptions extends RootOptions {
+  name: string;
+  access: Key["grant"]["access"];
+  app?: string;
+  project?: string;
+  allScopes?: boolean;
+  user?: string;
+  agent?: string;
+  rate?: number;
+  json?: boolean;
+}
+
+export function keysCommand(): Command {
+  return new Command("keys").description("manage bearer keys")
+    .addCommand(createCommand()).addCommand(listCommand()).addCommand(revokeCommand());
+}
+
+function createCommand(): Command {
+  return commandOnRoot("create", "make a key and print it, once")
+    .option("--name <name>", "what it is for", "")
+    .addOption(new Option("--access <level>", "what it may do").choices(["read", "write", "admin"]).default("write"))
+    .option("--app <id>", "the scope's app (default: default)")
+    .option("--project <id>", "the scope's project (default: default)")
+    .addOption(
+      new Option("--all-scopes", "every scope, which is an admin key's default").conflicts([
+        "app",
+        "project",
+        "user",
+        "agent",
+      ]),
+    )
+    .option("--user <id>", "limit it to one user")
+    .addOption(new Option("--agent <id>", "limit it to one agent").conflicts("user"))
+    .option("--rate <requests>", "limit it to this many requests a minute", positiveInteger)
+    .option("--json", "print JSON")
+    .action(async (options: CreateOptions) => {
+      const grant = { access: options.access, ...await limitsOf(options) };
+      const key = await createKey(rootOf(options), {
+        name: options.name,
+        grant,
+        requestsPerMinute: options.rate ?? null,
+      });
+      report(options, { ...keyView(key), key: key.secret }, () => key.secret);
+      if (!options.json) {
+        notice(`Created ${key.id}: ${key.grant.access} access to ${reachOf(key)}. It is not shown again.`);
+      }
+    });
+}
+
+function listCommand(): Command {
+  return commandOnRoot("list", "list the keys, without their secrets")
+    .option("--json", "print JSON")
+    .action((options: RootOptions & { json?: boolean }) => {
+      const keys = readKeys(rootOf(options));
+      report(
+        options,
+        keys.map(keyView),
+        () => keys.length > 0 ? keyTable(keys) : "There are no keys, so none is needed.",
+      );
+    });
+}
+
+function revokeCommand(): Command {
+  return commandOnRoot("revoke", "refuse a key from its next request on")
+    .argument("<id>", "as `keys list` shows it")
+    .option("--json", "print JSON")
+    .action(async (id: string, options: RootOptions & { json?: boolean }) => {
+      await revokeKey(rootOf(options), id);
+      report(options, { id, revoked: true }, () => `Revoked ${id}`);
+    });
+}
+
+async function limitsOf(
+  { access, app, project, allScopes, user, agent }: CreateOptions,
+): Promise<Omit<Key["grant"], "access">> {
+  const id = user ?? agent;
+  if (allScopes || (access === "admin" && (app ?? project ?? id) === undefined)) return { scope: null, owner: null };
+  const { ownerId, scopeFields } = await import("../../../operations/fields.ts");
+  const checks = {
+    app: scopeFields.app_id.safeParse(app),
+    project: scopeFields.project_id.safeParse(project),
+    [user === undefined ? "agent" : "user"]: ownerId.optional().safeParse(id),
+  };
+  for (const [option, { error }] of Object.entries(checks)) {
+    if (error) throw new EverkeepError("INVALID_INPUT", `Cannot use --${option}: ${error.issues[0].message}`);
+  }
+  return {
+    scope: { appId: app ?? DEFAULT_SCOPE.appId, projectId: project ?? DEFAULT_SCOPE.projectId },
+    owner: id === undefined ? null : { track: user === undefined ? "agent" : "user", id },
+  };
+}
+
+function keyTable(keys: Key[]): string {
+  const rowOf = (
+    key: Key,
+  ): unknown[] => [
+    key.id,
+    key.name || null,
+    key.revokedAt ? "revoked" : key.grant.access,
+    reachOf(key),
+    key.requestsPerMinute,
+  ];
+  return table(["Id", "Name", "Access", "To", "A minute"], keys.map(rowOf));
+}
+
+function reachOf({ grant: { scope, owner } }: Key): string {
+  if (!scope) return "every scope";
+  return `${owner ? `${owner.track} ${owner.id} in ` : ""}${scope.appId}/${scope.projectId}`;
+}
+
+function keyView({ id, name, grant: { access, scope, owner }, requestsPerMinute, createdAt, revokedAt }: Key): object {
+  return {
+    id,
+    name,
+    access,
+    app_id: scope?.appId ?? null,
+    project_id: scope?.projectId ?? null,
+    user_id: owner?.track === "user" ? owner.id : null,
+    agent_id: owner?.track === "agent" ? owner.id : null,
+    requests_per_minute: requestsPerMinute,
+    created_at: new Date(createdAt).toISOString(),
+    revoked_at: revokedAt && new Date(revokedAt).toISOString(),
+  };
+}

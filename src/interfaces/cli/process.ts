@@ -1,0 +1,22 @@
+// What a command takes from its process: settings and signals.
+
+import { loadSettings } from "../../support/settings/load.ts";
+import type { Settings } from "../../support/settings/schema.ts";
+import { log } from "../../support/log.ts";
+
+/** Also reports unknown settings. */
+export async function settingsOf(root: string, overrides?: Record<string, unknown>): Promise<Settings> {
+  const { settings, warnings } = await loadSettings(root, Deno.env.toObject(), overrides);
+  for (const warning of warnings) log.warn`${warning}`;
+  return settings;
+}
+
+/** Resolves on the first Ctrl-C or SIGTERM. A second one ends the process at once, which loses nothing either. */
+export function stopSignal(): Promise<void> {
+  const { promise, resolve } = Promise.withResolvers<void>();
+  let received = 0;
+  for (const signal of ["SIGINT", Deno.build.os === "windows" ? "SIGBREAK" : "SIGTERM"] as const) {
+    Deno.addSignalListener(signal, () => received++ === 0 ? resolve() : Deno.exit(130));
+  }
+  return promise;
+}

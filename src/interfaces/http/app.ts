@@ -1,0 +1,82 @@
+import { STRANGER, UNLIMITED } from "../../memory/grant.ts";
+import type { Call } from "../../operations/operation.ts";
+import type { Services } from "../../operations/services.ts";
+import { randomHex } from "../../support/hash.ts";
+import { InFlight } from "./in_flight.ts";
+import { checkHost, checkOrigin, preflight, sharedWith } from "./origin_guard.ts";
+import { errorResponse } from "./responses.ts";
+import { templateFinder } from "./route_templates.ts";
+import { pathOf, routes, routesForStrangers } from "./routes.ts";
+
+export type Handler = (request: Request) => Promise<Response>;
+
+/** Monitors ask these every few seconds, which would drown the real traffic. */
+const UNOBSERVED = new Set(["/health", "/ready", "/metrics"]);
+const METHODS = new Set(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]);
+
+/** What every request goes through before its route: telemetry, the Host and Origin checks, and its key. */
+export function createHandler(services: Services): Handler {
+  const { keyring, settings, telemetry } = services;
+  const app = routes((request) => handler(request));
+  const lobby = routesForStrangers();
+  const templateOf = templateFinder(app.routes);
+  const inFlight = new InFlight();
+
+  function dispatch(request: Request, call: Call, needsKey: boolean): Response | Promise<Response> {
+    if (!needsKey) return app.fetch(request, { ...call, grant: UNLIMITED });
+    const grant = keyring.grantOf(request.headers.get("authorization"));
+    return (grant === STRANGER ? lobby : app).fetch(request, { ...call, grant });
+  }
+
+  async function respond(request: Request, call: Call): Promise<Response> {
+    const { headers } = request;
+    const host = headers.get("host") ?? new URL(request.url).host;
+    const origin = headers.get("origin");
+    try {
+      const needsKey = keyring.required;
+      if (!needsKey) checkHost(host, settings.api);
+      if (origin === null) return await dispatch(request, call, needsKey);
+      checkOrigin(origin, host, settings.api);
+      return sharedWith(
+        origin,
+        request.method === "OPTIONS" ? preflight(request) : await dispatch(request, call, needsKey),
+      );
+    } catch (error) {
+      return errorResponse(call, pathOf(request), error);
+    }
+  }
+
+  async function respondIfRoom(request: Request, call: Call): Promise<Response> {
+    try {
+      using _place = inFlight.enter(request);
+      return await respond(request, call);
+    } catch (refusal) {
+      // A client that is still sending would see a reset in place of the answer.
+      await request.body?.pipeTo(new WritableStream()).catch(() => {});
+      return errorResponse(call, pathOf(request), refusal);
+    }
+  }
+
+  const handler: Handler = (request) => {
+    const { headers } = request;
+    const requestId = randomHex();
+    const call: Call = {
+      services,
+      requestId,
+      userAgent: headers.get("user-agent") ?? "",
+      grant: STRANGER,
+      origin: () => originOf(request),
+    };
+    const path = templateOf(pathOf(request)) ?? "{unmatched}";
+    if (UNOBSERVED.has(path)) return respond(request, call);
+    const method = METHODS.has(request.method) ? request.method : "OTHER";
+    return telemetry.request({ requestId, method, path, headers }, () => respondIfRoom(request, call));
+  };
+  return handler;
+}
+
+/** A proxy that ends TLS says so in a header. */
+function originOf({ url, headers }: Request): string {
+  const isSecure = headers.get("x-forwarded-proto") === "https" || url.startsWith("https:");
+  return `${isSecure ? "https" : "http"}://${headers.get("host") ?? new URL(url).host}`;
+}

@@ -1,0 +1,82 @@
+import { z } from "zod";
+import type { AnyOperation } from "../../operations/operation.ts";
+import { ERROR_STATUS } from "../../support/errors.ts";
+import { VERSION } from "../../support/version.ts";
+
+const errorSchema = z.object({
+  request_id: z.string(),
+  error: z.object({
+    code: z.enum(Object.keys(ERROR_STATUS)),
+    message: z.string(),
+    timestamp: z.string(),
+    path: z.string(),
+  }),
+});
+
+export function takesBody({ method }: AnyOperation): boolean {
+  return method !== "GET" && method !== "DELETE";
+}
+
+/** Made from the schemas that validate requests, so the two cannot differ. */
+export function openApiDocument(operations: Record<string, AnyOperation>): object {
+  const paths: Record<string, Record<string, object>> = {};
+  for (const [operationId, operation] of Object.entries(operations)) {
+    const path = operation.unprefixed ? operation.path : `/api/v2${operation.path}`;
+    paths[path] = { ...paths[path], [operation.method.toLowerCase()]: { operationId, ...describe(operation) } };
+  }
+  return {
+    openapi: "3.1.0",
+    info: { title: "Everkeep", version: VERSION },
+    paths,
+    // The empty alternative is a server that has no keys.
+    security: [{ key: [] }, {}],
+    components: {
+      schemas: { Error: jsonSchema(errorSchema) },
+      securitySchemes: { key: { type: "http", scheme: "bearer", description: "From `everkeep keys create`" } },
+    },
+  };
+}
+
+function describe(operation: AnyOperation): object {
+  const input = jsonSchema(operation.input);
+  const fields = Object.entries(input.properties ?? {});
+  const isInPath = (name: string): boolean => operation.path.includes(`{${name}}`);
+  const isInBody = (name: string): boolean =>
+    takesBody(operation) && !isInPath(name) && (operation.body !== "stream" || name === "file");
+  const parameters = fields.filter(([name]) => !isInBody(name)).map(([name, schema]) => ({
+    name,
+    in: isInPath(name) ? "path" : "query",
+    required: input.required?.includes(name) ?? false,
+    schema,
+  }));
+  const body = {
+    ...input,
+    properties: Object.fromEntries(fields.filter(([name]) => isInBody(name))),
+    required: input.required?.filter(isInBody),
+  };
+  const output = operation.bare ? operation.output : z.object({ request_id: z.string(), data: operation.output });
+  const mediaType = operation.body ? "multipart/form-data" : "application/json";
+  const success = { description: "Success", ...asJson(jsonSchema(output)) };
+  const statuses = [operation.status ?? 200, ...Object.keys(operation.statuses ?? {}).map(Number)];
+  return {
+    summary: operation.summary,
+    security: operation.access === "public" ? [] : undefined,
+    parameters,
+    requestBody: takesBody(operation) ? { required: true, content: { [mediaType]: { schema: body } } } : undefined,
+    responses: {
+      ...Object.fromEntries(
+        statuses.map((status) => [status, status === 204 ? { description: "Success" } : success]),
+      ),
+      default: { description: "Failure", ...asJson({ $ref: "#/components/schemas/Error" }) },
+    },
+  };
+}
+
+function asJson(schema: object): object {
+  return { content: { "application/json": { schema } } };
+}
+
+function jsonSchema(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
+  const { $schema: _, ...rest } = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
+  return rest;
+}

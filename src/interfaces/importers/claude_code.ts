@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { projectOf, TranscriptReader } from "../../../plugin/lib/transcript.mjs";
+import { type Format, sessionIdOf } from "./format.ts";
+
+const lineSchema = z.looseObject({
+  sessionId: z.string().nullish(),
+  uuid: z.string().nullish(),
+  cwd: z.string().nullish(),
+  message: z.looseObject({}).optional().catch(undefined),
+});
+
+export const claudeCode: Format = {
+  recognises: (record) => "type" in record && !("role" in record),
+
+  reader: ({ userId, modifiedAt, tally }) => {
+    const transcript = new TranscriptReader();
+    let projectId: string | undefined;
+    let sessionId = "";
+    return (record) => {
+      const line = lineSchema.parse(record);
+      const messages = transcript.read(line, modifiedAt);
+      if (messages.length === 0) {
+        tally.skip("reasoning, subagents or Claude Code's own notes");
+        return { sessionId, messages };
+      }
+      // The session started in the project's folder, wherever it went later.
+      projectId ??= line.cwd ? projectOf(line.cwd) : undefined;
+      sessionId = line.sessionId ?? (sessionId || sessionIdOf("claude-code", messages[0].message_id, userId));
+      return { sessionId, projectId, messages };
+    };
+  },
+};

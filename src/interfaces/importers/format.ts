@@ -1,0 +1,65 @@
+import { z } from "zod";
+import type { Input } from "../../client/mod.ts";
+import { readInstant } from "../../memory/filter.ts";
+import { LATEST_TIMESTAMP } from "../../memory/time.ts";
+import { digest } from "../../support/hash.ts";
+import type { Tally } from "./tally.ts";
+
+/** Without a sender, it is the importing user's or their assistant's. */
+export type Message = Omit<Input<"add">["messages"][number], "sender_id" | "content"> & {
+  sender_id?: string | null;
+  content: string;
+};
+
+/** Some of a session's messages, in order. */
+export interface Stretch {
+  sessionId: string;
+  /** The project of the working directory, where the format has one. */
+  projectId?: string;
+  messages: Message[];
+}
+
+export interface Reading {
+  userId: string;
+  /** When the file was last changed, which dates what has no date. */
+  modifiedAt: number;
+  tally: Tally;
+}
+
+export interface Format {
+  recognises(record: object): boolean;
+  /** Makes the reader of one file. It throws a `ZodError` for a record of the wrong shape. */
+  reader(reading: Reading): (record: object) => Stretch;
+}
+
+/** Epoch seconds or milliseconds, or ISO 8601, which is UTC unless it says otherwise. */
+export const instant = z.preprocess(
+  (value) => value ? readInstant(value, "UTC") ?? value : null,
+  z.number("expected ISO 8601 or an epoch number").positive().max(LATEST_TIMESTAMP).nullable(),
+);
+
+/** Content as OpenAI's and Anthropic's APIs write it. */
+export const blocks = z.array(
+  z.union([z.string(), z.object({ type: z.string().nullish(), text: z.string().nullish() })]),
+);
+
+export function textOf(content: z.output<typeof blocks>): string {
+  return content.flatMap((block) =>
+    typeof block === "string" ? block : /^(?:input_|output_)?text$/.test(block.type ?? "text") ? block.text ?? [] : []
+  ).join("\n").trim();
+}
+
+/** Sessions belong to a scope, so the user is part of the id: two users can import one file. */
+export function sessionIdOf(source: string, conversation: string, userId: string): string {
+  return `${source}-${conversation.slice(0, 100)}-${digest(userId + conversation, 6)}`;
+}
+
+/** The path from the root of a tree to `leaf`. It ends at a missing parent, and at a loop. */
+export function branchTo<Node>(leaf: Node | undefined, parentOf: (node: Node) => Node | undefined): Node[] {
+  const branch = new Set<Node>();
+  for (let node = leaf; node && !branch.has(node); node = parentOf(node)) branch.add(node);
+  return [...branch].reverse();
+}
+
+export const OTHER_BRANCH = "edited or regenerated, and replaced by a later version";
+export const NO_TEXT = "no text";

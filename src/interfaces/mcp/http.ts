@@ -1,0 +1,51 @@
+// @ts-types="@modelcontextprotocol/sdk/server/webStandardStreamableHttp"
+import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
+import type { Grant } from "../../memory/grant.ts";
+import { assistantOf, DEFAULT_USER } from "../../client/identity.ts";
+import { createClient } from "../../client/mod.ts";
+import { randomHex } from "../../support/hash.ts";
+import { createMcpServer } from "./server.ts";
+import type { Identity } from "./tool.ts";
+
+const SESSION_HEADER = "mcp-session-id";
+
+/**
+ * Answers one POST to `/mcp`. Nothing is kept between requests, so any node can take the next: the session's id
+ * is given out once and comes back in a header. Tools call `handler` with the request's own key.
+ */
+export async function answerMcp(
+  request: Request,
+  parsedBody: unknown,
+  grant: Grant,
+  handler: (request: Request) => Promise<Response>,
+): Promise<Response> {
+  const { headers } = request;
+  const connectionId = headers.get(SESSION_HEADER) ?? randomHex();
+  const apiKey = headers.get("authorization")?.replace(/^Bearer +/i, "");
+  const client = createClient({ apiKey, fetch: handler, retries: 0 });
+  const server = createMcpServer({ client, ...identityOf(headers, grant, connectionId) });
+  const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
+  await server.connect(transport);
+  try {
+    const response = await transport.handleRequest(request, { parsedBody });
+    response.headers.set(SESSION_HEADER, connectionId);
+    return response;
+  } finally {
+    await server.close();
+  }
+}
+
+/** What the headers leave open, a limited key settles. */
+function identityOf(headers: Headers, { scope, owner }: Grant, connectionId: string): Identity {
+  const given = (name: string): string | null => headers.get(`x-everos-${name}-id`) || null;
+  const userId = given("user") ?? (owner?.track === "user" ? owner.id : DEFAULT_USER);
+  return {
+    scope: {
+      app_id: given("app") ?? scope?.appId ?? "default",
+      project_id: given("project") ?? scope?.projectId ?? "default",
+    },
+    userId,
+    assistantId: given("assistant-sender") ?? (owner?.track === "agent" ? owner.id : assistantOf(userId)),
+    sessionId: given("session") ?? `mcp-${connectionId}`,
+  };
+}

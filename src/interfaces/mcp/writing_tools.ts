@@ -1,0 +1,143 @@
+import { z } from "zod";
+import type { Input } from "../../client/mod.ts";
+import { opening, withoutRecalledContext } from "../../memory/text.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { type Connection, defineTool, type Tool } from "./tool.ts";
+
+type Turn = Pick<Input<"add">["messages"][number], "role" | "tool_calls" | "tool_call_id"> & { content: string };
+
+const stepSchema = z.object({
+  role: z.enum(["user", "assistant", "tool"]),
+  content: z.string().nullish(),
+  tool_calls: z.array(z.object({
+    id: z.string(),
+    name: z.string(),
+    arguments: z.union([z.string(), z.record(z.string(), z.unknown())]).default("{}"),
+  })).nullish(),
+  tool_call_id: z.string().nullish().describe("Required of a tool's result"),
+});
+
+const memory_id = z.string().describe("An id from search_memory or list_memories");
+
+export const WRITING_TOOLS: Tool[] = [
+  defineTool({
+    name: "add_memory",
+    description: "Remember an exchange: a preference, a decision, a plan or a fact that will matter later.",
+    effect: "adds",
+    input: {
+      user_message: z.string().nullish().describe("What the user said, in their own words"),
+      assistant_message: z.string().nullish(),
+      wait: z.boolean().default(false).describe("Wait for the episode. It is stored and searchable either way"),
+    },
+    async run({ user_message, assistant_message, wait }, connection): Promise<string> {
+      const turns: Turn[] = [
+        // The user's turn, even an empty one, is what makes the memory theirs.
+        { role: "user", content: user_message ?? "" },
+        ...assistant_message ? [{ role: "assistant" as const, content: assistant_message }] : [],
+      ];
+      if (turns.every(({ content }) => withoutRecalledContext(content).trim() === "")) {
+        throw new EverkeepError("INVALID_INPUT", "Give user_message, assistant_message or both, with something new");
+      }
+      await store(turns, connection, wait);
+      return "Stored.";
+    },
+  }),
+
+  defineTool({
+    name: "record_trajectory",
+    description: "After a task that took tools, record its steps, so that the next such task can learn from it.",
+    effect: "adds",
+    input: { messages: z.array(stepSchema).min(1).max(500).describe("The request, each call and result, the answer") },
+    async run({ messages }, connection): Promise<string> {
+      await store(messages.map(turnOf), connection, false);
+      return `Recorded ${messages.length} messages.`;
+    },
+  }),
+
+  defineTool({
+    name: "correct_memory",
+    description: "Replace the text of an episode that is wrong. Its facts and the profile follow.",
+    effect: "destroys",
+    input: { memory_id, text: z.string().min(1).max(8000).describe("The whole episode, as it should read") },
+    async run({ memory_id, text }, connection): Promise<string> {
+      if (typeOf(memory_id, connection) !== "episode") {
+        throw new EverkeepError("INVALID_INPUT", "That is a fact; correct the episode that it is listed under");
+      }
+      // The old subject may repeat the mistake.
+      const patch = { episode: text, subject: opening(text, 80) || null };
+      await connection.client.update({ ...connection.scope, memory_type: "episode", memory_id, patch });
+      return "Corrected.";
+    },
+  }),
+
+  defineTool({
+    name: "forget_memory",
+    description: "Erase one episode or fact for good, when the user asks for that.",
+    effect: "destroys",
+    input: { memory_id },
+    async run({ memory_id }, connection): Promise<string> {
+      const memory_type = typeOf(memory_id, connection);
+      const { count } = await connection.client.deleteByIds({
+        ...connection.scope,
+        memory_type,
+        memory_ids: [memory_id],
+      });
+      if (count === 0) throw notFound(memory_id);
+      return "Forgotten.";
+    },
+  }),
+
+  defineTool({
+    name: "forget_session",
+    description: "Erase all that this connection has stored, when the user asks for that.",
+    effect: "destroys",
+    input: {},
+    async run(_input, { client, scope, sessionId, userId }): Promise<string> {
+      const session = { ...scope, session_id: sessionId };
+      const { count } = await client.deleteMemory(session).catch((error) => {
+        // A key that is limited to the user may erase their part alone.
+        if (error.code === "FORBIDDEN") return client.deleteMemory({ ...session, user_id: userId });
+        throw error;
+      });
+      return `Forgotten: ${count} records.`;
+    },
+  }),
+];
+
+function turnOf({ content, tool_calls, ...step }: z.output<typeof stepSchema>): Turn {
+  const calls = tool_calls?.map(({ id, name, arguments: given }) => ({
+    id,
+    function: { name, arguments: typeof given === "string" ? given : JSON.stringify(given) },
+  }));
+  return { ...step, content: content ?? "", tool_calls: calls };
+}
+
+async function store(
+  turns: Turn[],
+  { client, scope, sessionId, userId, assistantId }: Connection,
+  wait: boolean,
+): Promise<void> {
+  const session = { ...scope, session_id: sessionId };
+  const messages = turns.map((turn) => ({
+    ...turn,
+    content: withoutRecalledContext(turn.content),
+    sender_id: turn.role === "user" ? userId : assistantId,
+    timestamp: Date.now(),
+  }));
+  await client.add({ ...session, messages });
+  const flushed = client.flush(session);
+  if (wait) await flushed;
+  // The messages are safe by now, and if this flush is lost, the idle deadline makes their episode.
+  else flushed.catch(() => {});
+}
+
+/** The key may reach other users, but a connection does not: an id is its owner's, then the kind, then a number. */
+function typeOf(id: string, { userId }: Connection): "episode" | "atomic_fact" {
+  const [, owner, kind] = /^(.+)_(ep|mc|af)_[\da-f_]+$/s.exec(id) ?? [];
+  if (owner !== userId) throw notFound(id);
+  return kind === "af" ? "atomic_fact" : "episode";
+}
+
+function notFound(id: string): EverkeepError {
+  return new EverkeepError("NOT_FOUND", `This user has no memory '${id}'; search_memory gives ids`);
+}

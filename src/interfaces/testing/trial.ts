@@ -1,0 +1,142 @@
+import { UNLIMITED } from "../../memory/grant.ts";
+import { type Everkeep, openEverkeep } from "../../everkeep.ts";
+import type { Kind, MemoryRecord } from "../../memory/kinds/kind.ts";
+import { DEFAULT_SCOPE, ownerIn } from "../../memory/owner.ts";
+import type { ChatModel, Question } from "../../providers/models/chat.ts";
+import { createEmbedder } from "../../providers/models/embedder.ts";
+import type { AnyStrategy } from "../../ome/strategy.ts";
+import { add, flush } from "../../operations/adding/memorize.ts";
+import type { AnyOperation } from "../../operations/operation.ts";
+import { getRun, listRuns } from "../../operations/work/runs.ts";
+import type { Services } from "../../operations/services.ts";
+import { loadSettings } from "../../support/settings/load.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import type { EventType } from "../../support/events.ts";
+import { randomHex } from "../../support/hash.ts";
+import { JumpingClock } from "./jumping_clock.ts";
+
+const SETTLE_MS = 30_000;
+
+export interface TrialOptions {
+  /** Stands in for the chat model, for this strategy alone. Its answers are checked against the schema. */
+  model?(question: Question<unknown>): unknown;
+  /** As in everos.toml. */
+  settings?: Record<string, unknown>;
+  /** Executes the strategy twice for each run, as a crash just before its end would. Effects must not double. */
+  replay?: boolean;
+}
+
+export type RunReport = Awaited<ReturnType<typeof getRun.run>>;
+
+/** One strategy, enabled, on a temporary root without vectors. Each action returns when no run is due or under way. */
+export class Trial {
+  private constructor(
+    private readonly strategy: AnyStrategy<Services>,
+    readonly services: Everkeep,
+    private readonly clock: JumpingClock,
+    /** Every question that the model was asked. */
+    readonly asked: readonly Question<unknown>[],
+  ) {}
+
+  /** Use it with `await using`. */
+  static async of(strategy: AnyStrategy<Services>, options: TrialOptions = {}): Promise<Trial> {
+    const root = await Deno.makeTempDir({ prefix: "everkeep-trial-" });
+    const { settings } = await loadSettings(root, {}, options.settings);
+    const [clock, asked] = [new JumpingClock(), []];
+    const tried = onTrial(strategy, options, asked);
+    const embedder = createEmbedder(settings.embedding);
+    const trial = new Trial(
+      tried,
+      await openEverkeep({ root, settings, clock, embedder, strategies: [tried] }),
+      clock,
+      asked,
+    );
+    await trial.#settle();
+    return trial;
+  }
+
+  /** Adds a user's messages to a new session and flushes it, which writes an episode and emits its events. */
+  async remember(userId: string, ...texts: string[]): Promise<void> {
+    const [session_id, timestamp] = [randomHex(8), this.clock.now()];
+    const messages = texts.map((content) => ({ sender_id: userId, role: "user", timestamp, content }));
+    await this.#call(add, { session_id, messages });
+    await this.#call(flush, { session_id });
+    await this.#settle();
+  }
+
+  async emit<Payload>(type: EventType<Payload>, payload: Payload): Promise<void> {
+    await this.services.database.write((tx) => this.services.scheduler.emit(tx, type, payload));
+    await this.#settle();
+  }
+
+  /** Fires the strategy as a manual trigger does. */
+  async fire(payload: unknown = { dueAt: this.clock.now() }): Promise<void> {
+    await this.services.database.write((tx) => this.services.scheduler.fire(tx, this.strategy, payload));
+    await this.#settle();
+  }
+
+  /** Jumps ahead, past delays, backoffs, idle deadlines and cron times. */
+  async advance(
+    { days = 0, hours = 0, minutes = 0, seconds = 0 }: Partial<
+      Record<"days" | "hours" | "minutes" | "seconds", number>
+    >,
+  ): Promise<void> {
+    this.clock.jump((((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000);
+    await this.#settle();
+  }
+
+  /** A user's records of one kind, as read from their markdown. */
+  async records<T extends MemoryRecord>(userId: string, kind: Kind<T>): Promise<T[]> {
+    return [...(await this.services.reader.open(ownerIn(DEFAULT_SCOPE, "user", userId))).all(kind)];
+  }
+
+  /** The strategy's last 100 runs, oldest first, with their steps and errors. */
+  async runs(): Promise<RunReport[]> {
+    const { items } = await this.#call(listRuns, { strategy: this.strategy.name, page_size: 100 });
+    return await Promise.all(items.toReversed().map(({ run_id }) => this.#call(getRun, { run_id })));
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.services.close();
+    await this.services.embedder.close();
+    await Deno.remove(this.services.folders.root, { recursive: true });
+  }
+
+  #call<Op extends AnyOperation>(operation: Op, input: unknown): ReturnType<Op["run"]> {
+    const call = { services: this.services, requestId: randomHex(), userAgent: "", grant: UNLIMITED };
+    return operation.run(operation.input.parse(input), call) as ReturnType<Op["run"]>;
+  }
+
+  async #settle(): Promise<void> {
+    const { scheduler } = this.services;
+    await scheduler.fireDue();
+    if (!await scheduler.idleAfter([], SETTLE_MS)) throw new Error(`Runs were still going after ${SETTLE_MS} ms`);
+  }
+}
+
+function onTrial(
+  strategy: AnyStrategy<Services>,
+  { model, replay }: TrialOptions,
+  asked: unknown[],
+): AnyStrategy<Services> {
+  const chat: ChatModel | undefined = model && {
+    problem: null,
+    async ask<Answer>(question: Question<Answer>): Promise<Answer> {
+      asked.push(question);
+      return question.schema.parse(await model(question));
+    },
+  };
+  const scripted = (services: Services): Services => ({ ...services, chat: chat ?? services.chat });
+  const replayed = new Set<string>();
+  return {
+    ...strategy,
+    enabled: true,
+    when: (payload, services) => strategy.when?.(payload, scripted(services)) ?? true,
+    async execute(run, services): Promise<void> {
+      await strategy.execute?.(run, scripted(services));
+      if (!replay || replayed.has(run.id)) return;
+      replayed.add(run.id);
+      throw new EverkeepError("STORAGE_UNAVAILABLE", "The trial is replaying this run", { retryAfterMs: 0 });
+    },
+  };
+}

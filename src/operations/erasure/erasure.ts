@@ -1,0 +1,121 @@
+import { episodeCorrected, episodeWritten } from "../../memory/events.ts";
+import { type Owner, ownerKey, ownerOfKey, type Session, sessionKey } from "../../memory/owner.ts";
+import type { Services } from "../services.ts";
+import { bury } from "../../sessions/tombstones.ts";
+import { holdersOfSession, sessionsHeldBy } from "../../store/catalogue/holders.ts";
+import type { Transaction } from "../../store/sql/database.ts";
+import { absent } from "../../support/files.ts";
+import { type Counts, sumOf } from "./counts.ts";
+import { BufferErasure } from "./from_buffers.ts";
+import { eraseFromEveros } from "./from_everos.ts";
+import { type Loss, OwnerErasure } from "./from_owner.ts";
+import { dropFinishedRuns, purgeRuns } from "./from_runs.ts";
+import { barPendingCases } from "./pending_cases.ts";
+import { picksLessons, picksOf } from "./picks.ts";
+import { type Steps, stepsUnder, writeEach } from "./steps.ts";
+import { sessionNamed, takesWholeSessions, type Target } from "./target.ts";
+
+/**
+ * Erases one target as steps of a run. It goes the way that memory flows: buffers, their holders' files, then the
+ * agents who learned from them. After each, the runs that may have read it start again, so none can carry it on.
+ */
+export class Erasure {
+  constructor(private readonly services: Services, private readonly steps: Steps, private readonly target: Target) {}
+
+  async carryOut(): Promise<Counts> {
+    const { steps, target, services: { database, folders, indexes, uploads } } = this;
+    const { sessions, holders } = await steps.step("survey", () => this.#survey());
+    const buffered = await steps.step("buffers", () => this.#eraseBuffers(sessions));
+    const held: Loss[] = [];
+    for (const holder of holders) held.push(await this.#eraseHeld(holder));
+
+    const sessionIds = new Set([...sessions.map(({ id }) => id), ...held.flatMap((loss) => loss.sessionIds)]);
+    const touched = [...sessionIds].map((id) => sessionNamed(target, id));
+    const losses = [...held, ...await this.#eraseLessons(touched, held)];
+    await steps.step("sessions", () => writeEach(database, touched, (tx, session) => this.#tidy(tx, session)));
+    await steps.transaction("retelling", (tx) => this.#queueRetelling(tx, held));
+    await uploads.forget([...touched.map(sessionKey), ...target.what === "owner" ? [ownerKey(target.owner)] : []]);
+    // An export that was interrupted may have left a copy.
+    await Deno.remove(folders.transfer(), { recursive: true }).catch(absent);
+    for (const { owner } of losses) await indexes.scrub(owner);
+    const counts = sumOf([buffered, ...losses.map((loss) => loss.counts)]);
+    const user = target.what === "owner" && target.owner.track === "user" ? target.owner : null;
+    await eraseFromEveros(folders.root, { sessions: touched, user, hasLosses: Object.values(counts).some(Boolean) });
+    return counts;
+  }
+
+  async #survey(): Promise<{ sessions: Session[]; holders: Owner[] }> {
+    const { target, services: { database: { sql } } } = this;
+    if ("session" in target) {
+      const keys = await holdersOfSession(sql, target.session);
+      if (!target.owner) return { sessions: [target.session], holders: keys.map(ownerOfKey) };
+      // Naming someone else's session must not reach its cases, uploads or runs.
+      return { sessions: keys.includes(ownerKey(target.owner)) ? [target.session] : [], holders: [target.owner] };
+    }
+    const cells = target.what === "records" ? target.ids : undefined;
+    return { sessions: await sessionsHeldBy(sql, ownerKey(target.owner), cells), holders: [target.owner] };
+  }
+
+  async #eraseBuffers(sessions: Session[]): Promise<Counts> {
+    const { services, target } = this;
+    // A node that wakes after another has finished this must not erase what was added since.
+    const { checkLease } = this.steps.once("each buffer");
+    await barPendingCases(services, target);
+    return sumOf(
+      await writeEach(services.database, sessions, async (tx, session) => {
+        await checkLease(tx);
+        return await new BufferErasure(services, tx, session).erase(target);
+      }),
+    );
+  }
+
+  #eraseHeld(holder: Owner): Promise<Loss> {
+    const { target } = this;
+    const erasure = this.#erasureOf(holder, "held by");
+    return target.what === "owner" ? erasure.eraseFolder() : erasure.eraseRecords(picksOf(target));
+  }
+
+  /** Returns the losses of the agents who had learned something from what users lost. */
+  async #eraseLessons(sessions: Session[], held: Loss[]): Promise<Loss[]> {
+    const { target, steps, services: { database } } = this;
+    if (target.owner && target.owner.track !== "user") return [];
+    const agents = await steps.step("agents", async () => {
+      const keys = await writeEach(database, sessions, ({ sql }, session) => holdersOfSession(sql, session));
+      return [...new Set(keys.flat())].map(ownerOfKey).filter(({ track }) => track === "agent");
+    });
+    const cellIds = new Set(held.flatMap((loss) => loss.cellIds));
+    const picks = picksLessons(target, cellIds, new Set(sessions.map(({ id }) => id)));
+    const losses: Loss[] = [];
+    for (const agent of agents) losses.push(await this.#erasureOf(agent, "learned by").eraseRecords(picks));
+    return losses.filter(({ counts }) => counts.agent_cases > 0);
+  }
+
+  /** Once nobody holds anything from a session, its row, its runs and its identities go too. */
+  async #tidy(tx: Transaction, session: Session): Promise<void> {
+    const { services } = this;
+    const key = sessionKey(session);
+    await services.sessions.lock(tx, session);
+    if ((await holdersOfSession(tx.sql, session)).length === 0) {
+      await services.sessions.end(tx, session);
+      await bury(tx.sql, key, services.clock.now());
+      await purgeRuns(services, tx, { session: key });
+    } else if (takesWholeSessions(this.target)) {
+      await dropFinishedRuns(tx, { session: key });
+    }
+  }
+
+  /** Not before the old cases are gone, or a new one could go with them. */
+  async #queueRetelling(tx: Transaction, losses: Loss[]): Promise<void> {
+    const { scheduler } = this.services;
+    for (const { owner, retold } of losses) {
+      for (const { episodeId, verbatim } of retold) {
+        await scheduler.emit(tx, episodeCorrected, { owner, episodeId });
+        await scheduler.emit(tx, episodeWritten, { owner, episodeId, verbatim });
+      }
+    }
+  }
+
+  #erasureOf(owner: Owner, part: string): OwnerErasure {
+    return new OwnerErasure(this.services, stepsUnder(`${part} ${ownerKey(owner)}`, this.steps), this.target, owner);
+  }
+}

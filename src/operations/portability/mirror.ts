@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import { absent, stampAt, statOrNull } from "../../support/files.ts";
+
+/** Every file under a folder, by its relative path with forward slashes. `skips` can leave out whole folders. */
+export function* filesIn(folder: string, skips: (path: string) => boolean, within = ""): Generator<string> {
+  let names: string[] = [];
+  try {
+    names = [...Deno.readDirSync(join(folder, within))].map(({ name }) => name).sort();
+  } catch (error) {
+    absent(error);
+  }
+  for (const name of names) {
+    const path = within ? `${within}/${name}` : name;
+    const info = skips(path) || /\.tmp\.[0-9a-f]+$/.test(name) ? null : statOrNull(join(folder, path));
+    if (info?.isDirectory) yield* filesIn(folder, skips, path);
+    else if (info?.isFile) yield path;
+  }
+}
+
+/** Keeps the time of the last change, which the API shows. Returns false if the file has gone. */
+export function copyFile(from: string, to: string): boolean {
+  Deno.mkdirSync(join(to, ".."), { recursive: true });
+  try {
+    const { mtime } = Deno.statSync(from);
+    Deno.copyFileSync(from, to);
+    if (mtime) Deno.utimeSync(to, mtime, mtime);
+    return true;
+  } catch (error) {
+    return absent(error) ?? false;
+  }
+}
+
+/** A copy of a folder that can be brought up to date cheaply, a part at a time. */
+export class Mirror {
+  readonly #stamps = new Map<string, string | null>();
+
+  constructor(private readonly from: string, private readonly to: string) {}
+
+  update(within: string, skips: (path: string) => boolean, onCopy?: () => void): void {
+    const stale = new Set(filesIn(this.to, skips, within));
+    for (const path of filesIn(this.from, skips, within)) {
+      const stamp = stampAt(join(this.from, path));
+      const isCurrent = stale.has(path) && this.#stamps.get(path) === stamp;
+      if (!isCurrent && !copyFile(join(this.from, path), join(this.to, path))) continue;
+      this.#stamps.set(path, stamp);
+      stale.delete(path);
+      onCopy?.();
+    }
+    for (const path of stale) Deno.removeSync(join(this.to, path));
+  }
+}

@@ -1,0 +1,43 @@
+import type { Keyring } from "../store/keys/keyring.ts";
+import type { Uploads } from "../store/uploads/uploads.ts";
+import type { Cascade } from "../store/cascade/cascade.ts";
+import type { ChatModel } from "../providers/models/chat.ts";
+import type { Embedder } from "../providers/models/embedder.ts";
+import type { PromptSlots } from "../providers/models/prompts.ts";
+import type { Telemetry } from "../support/telemetry/telemetry.ts";
+import type { OmeFile } from "../ome/ome_file.ts";
+import type { Scheduler } from "../ome/scheduler.ts";
+import type { Parser } from "../providers/parsers/parser.ts";
+import type { Indexes } from "../search/index/indexes.ts";
+import type { VectorBackfill } from "../search/vectors/vector_backfill.ts";
+import type { Sessions } from "../sessions/sessions.ts";
+import type { Settings } from "../support/settings/schema.ts";
+import type { MemoryReader } from "../store/reader.ts";
+import type { Folders } from "../store/root/folders.ts";
+import type { Database } from "../store/sql/database.ts";
+import type { MemoryWriter } from "../store/writer.ts";
+import type { Clock } from "../support/clock.ts";
+
+/** The running parts, as operations and strategies get them. `everkeep.ts` wires them up. */
+export interface Services {
+  settings: Settings;
+  clock: Clock;
+  folders: Folders;
+  keyring: Keyring;
+  database: Database;
+  reader: MemoryReader;
+  writer: MemoryWriter;
+  cascade: Cascade;
+  sessions: Sessions;
+  scheduler: Scheduler<Services>;
+  omeFile: OmeFile<Services>;
+  telemetry: Telemetry;
+  /** Null when none is configured. */
+  chat: ChatModel | null;
+  prompts: PromptSlots;
+  parser: Parser;
+  uploads: Uploads;
+  embedder: Embedder;
+  indexes: Indexes;
+  backfill: VectorBackfill;
+}

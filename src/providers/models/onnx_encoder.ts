@@ -1,0 +1,82 @@
+import { join } from "node:path";
+import { STOP_WORDS } from "../../memory/stop_words.ts";
+import { clip } from "../../memory/text.ts";
+import type { Encoding } from "./encoding.ts";
+import type { ModelFiles } from "./model_files.ts";
+import { addScaled, normalized } from "./vectors.ts";
+
+const MAX_TOKENS = 256;
+const FOREIGN_SAMPLE = "сегодня хорошая погода";
+
+/** How a model's token vectors become one: by their mean, or by taking the first. */
+export type Pooling = "mean" | "cls";
+
+export interface Encoder {
+  /** Its vocabulary spells other languages out letter by letter, so its vectors say little about them. */
+  englishOnly: boolean;
+  encode(text: string): Promise<Encoding>;
+}
+
+/** Loads a sentence encoder. Encoding blocks the thread that it runs on. */
+export async function loadEncoder({ folder, weights }: ModelFiles, pooling: Pooling): Promise<Encoder> {
+  // ONNX Runtime reports usage unless this is set before it loads.
+  Deno.env.set("ORT_DISABLE_TELEMETRY", "1");
+  const [{ InferenceSession, Tensor }, { Tokenizer }] = await Promise.all([
+    import("onnxruntime-node"),
+    import("@huggingface/tokenizers"),
+  ]);
+  const readJson = async (name: string): Promise<object> => JSON.parse(await Deno.readTextFile(join(folder, name)));
+  const tokenizer = new Tokenizer(await readJson("tokenizer.json"), await readJson("tokenizer_config.json"));
+  const session = await InferenceSession.create(weights, {
+    intraOpNumThreads: 1,
+    interOpNumThreads: 1,
+    logSeverityLevel: 3,
+  });
+
+  // One text a run: an int8 model scales by its whole batch, which would make a vector depend on its neighbours.
+  async function encode(text: string): Promise<Encoding> {
+    const { ids, tokens } = tokenizer.encode(clip(text, MAX_TOKENS * 8));
+    const kept = ids.length > MAX_TOKENS ? [...ids.slice(0, MAX_TOKENS - 1), ids.at(-1)!] : ids;
+    const inputs: Record<string, BigInt64Array> = {
+      input_ids: BigInt64Array.from(kept, BigInt),
+      attention_mask: new BigInt64Array(kept.length).fill(1n),
+      token_type_ids: new BigInt64Array(kept.length),
+    };
+    const feeds = Object.fromEntries(
+      session.inputNames.map((name) => [name, new Tensor("int64", inputs[name], [1, kept.length])]),
+    );
+    const output = (await session.run(feeds))[session.outputNames[0]];
+    const states = output.data as Float32Array;
+    const width = output.dims.at(-1)!;
+    const stateAt = (token: number): Float32Array => states.subarray(token * width, (token + 1) * width);
+    if (pooling === "cls" || output.dims.length < 3) return { whole: normalized(stateAt(0).slice()), words: [] };
+    const meanOf = (start: number, end: number): Float32Array => {
+      const mean = new Float32Array(width);
+      for (let token = start; token < end; token++) addScaled(mean, stateAt(token), 1 / (end - start));
+      return mean;
+    };
+    return {
+      whole: normalized(meanOf(0, kept.length)),
+      words: wordsIn(tokens.slice(0, MAX_TOKENS - 1)).filter(({ text }) => !STOP_WORDS.has(text))
+        .map(({ text, start, end }) => ({ text, vector: meanOf(start, end) })),
+    };
+  }
+
+  return { encode, englishOnly: tokenizer.encode(FOREIGN_SAMPLE).ids.length > FOREIGN_SAMPLE.length * 0.7 };
+}
+
+/** Joins tokens into words. WordPiece marks the tokens that go on with a word, and other tokenizers those that start one. */
+function wordsIn(tokens: string[]): { text: string; start: number; end: number }[] {
+  const marksStarts = tokens.some((token) => /^[▁Ġ]/.test(token));
+  const words: ReturnType<typeof wordsIn> = [];
+  tokens.forEach((token, at) => {
+    const text = token.replace(/^(?:##|[▁Ġ])/, "").toLowerCase();
+    if (!/^[\p{L}\p{N}\p{M}]+$/u.test(text)) return;
+    const last = words.at(-1);
+    if (last?.end === at && (marksStarts ? !/^[▁Ġ]/.test(token) : token.startsWith("##"))) {
+      last.text += text;
+      last.end++;
+    } else words.push({ text, start: at, end: at + 1 });
+  });
+  return words;
+}

@@ -1,0 +1,135 @@
+import { z } from "zod";
+import { clip } from "../../memory/text.ts";
+import { HOSTED_EMBEDDING, type Settings } from "../../support/settings/schema.ts";
+import { mapInBatches } from "../../support/batches.ts";
+import { messageOf } from "../../support/errors.ts";
+import { asModelCall } from "../../support/model_calls.ts";
+import type { Embedder } from "./embedder.ts";
+import type { Encoding, PassageEncoding } from "./encoding.ts";
+import { postJson } from "./provider.ts";
+import { normalized } from "./vectors.ts";
+
+const DEFAULT_WIDTH = 1024;
+const MAX_CHARACTERS = 6000;
+/** Fits llama.cpp's default batch of 512 tokens in any script. */
+const SHORTENED_CHARACTERS = 400;
+/** Statuses that may be about one text rather than the service. */
+const REFUSALS = [400, 413, 422, 500];
+
+/** `z.array(z.number())` would cost more than all else that is done with a vector. */
+const numbers = z.custom<number[]>((value) => Array.isArray(value) && value.every(Number.isFinite));
+
+const replySchema = z.object({
+  data: z.array(z.object({ index: z.number().nullish(), embedding: numbers })),
+});
+
+const usageSchema = z.object({ usage: z.object({ prompt_tokens: z.number() }) });
+
+class RefusedError extends Error {}
+
+/** Embeds through any server with OpenAI's embeddings protocol. Retrying later is left to the caller. */
+export class RemoteEmbedder implements Embedder {
+  readonly id: string;
+  readonly relatedCosine = 0.5;
+  readonly englishOnly = false;
+  problem: string | null = null;
+  readonly #url: string;
+  readonly #closing = new AbortController();
+  #statesFormat = true;
+
+  constructor(private readonly settings: Settings["embedding"]) {
+    this.#url = `${(settings.base_url || HOSTED_EMBEDDING.base_url).replace(/\/+$/, "")}/embeddings`;
+    this.id = ["remote", this.#url, settings.model, settings.dim, settings.dimensions, settings.passage_prefix].join(
+      ":",
+    );
+  }
+
+  start(): void {}
+
+  async embedQuery(text: string): Promise<Float32Array> {
+    return (await this.#request([this.settings.query_prefix + text]))[0];
+  }
+
+  embedPassages(texts: readonly string[]): Promise<(Float32Array | null)[]> {
+    const prefixed = texts.map((text) => this.settings.passage_prefix + text);
+    return mapInBatches(prefixed, this.settings, (batch) => this.#embedAroundRefusals(batch));
+  }
+
+  async encodeQuery(text: string): Promise<Encoding> {
+    return { whole: await this.embedQuery(text), words: [] };
+  }
+
+  async encodePassages(texts: readonly string[]): Promise<(PassageEncoding | null)[]> {
+    return (await this.embedPassages(texts)).map((vector) => vector && { vector, wordSigns: new Int32Array(0) });
+  }
+
+  close(): Promise<void> {
+    this.#closing.abort();
+    return Promise.resolve();
+  }
+
+  async #embedAroundRefusals(texts: readonly string[]): Promise<(Float32Array | null)[]> {
+    const refusedAsNull = (error: unknown): null => {
+      if (error instanceof RefusedError) return null;
+      throw error;
+    };
+    const whole = await this.#request(texts).catch(refusedAsNull);
+    if (whole) return whole;
+    // If a harmless text is refused too, the service is at fault and no passage is given up on.
+    await this.#request(["hello"]);
+    const vectors: (Float32Array | null)[] = [];
+    for (const text of texts) {
+      const single = await this.#request([text]).catch(refusedAsNull) ??
+        await this.#request([clip(text, SHORTENED_CHARACTERS)]).catch(refusedAsNull);
+      vectors.push(single?.[0] ?? null);
+    }
+    if (vectors.includes(null)) await this.#request(["hello"]);
+    return vectors;
+  }
+
+  async #request(texts: readonly string[]): Promise<Float32Array[]> {
+    const { model } = this.settings;
+    try {
+      const vectors = await asModelCall({ kind: "embedding", name: "embedding", model }, async (tokens) => {
+        const reply = await this.#post(texts);
+        tokens.inputTokens = usageSchema.safeParse(reply).data?.usage.prompt_tokens ?? 0;
+        return this.#vectorsIn(reply, texts.length);
+      });
+      this.problem = null;
+      return vectors;
+    } catch (error) {
+      this.problem = `the embedding provider failed: ${messageOf(error)}`;
+      throw error;
+    }
+  }
+
+  async #post(texts: readonly string[]): Promise<unknown> {
+    const { api_key, model, dimensions, timeout_seconds } = this.settings;
+    const statedFormat = this.#statesFormat;
+    const input = texts.map((text) => clip(text, MAX_CHARACTERS).trim() || "-");
+    const body = { model, dimensions, input, encoding_format: statedFormat ? "float" : undefined };
+    const signal = AbortSignal.any([this.#closing.signal, AbortSignal.timeout(timeout_seconds * 1000)]);
+    const response = await postJson(this.#url, api_key, body, signal);
+    if (response.ok) return await response.json().catch(() => null);
+    // The body may repeat users' text, so it goes into no message.
+    if ((await response.text()).includes("encoding_format") && statedFormat) {
+      this.#statesFormat = false;
+      return await this.#post(texts);
+    }
+    throw new (REFUSALS.includes(response.status) ? RefusedError : Error)(`it answered ${response.status}`);
+  }
+
+  #vectorsIn(reply: unknown, count: number): Float32Array[] {
+    const items = replySchema.safeParse(reply).data?.data;
+    if (items?.length !== count) throw new Error(`its reply does not hold ${count} vectors`);
+    const { dim } = this.settings;
+    return items.map((item, position) => ({ ...item, index: item.index ?? position }))
+      .sort((a, b) => a.index - b.index)
+      .map(({ embedding }) => {
+        if (embedding.length < (dim ?? 1)) {
+          throw new Error(`its vectors are ${embedding.length} wide and embedding.dim is ${dim}`);
+        }
+        return normalized(new Float32Array(embedding.slice(0, dim ?? DEFAULT_WIDTH)));
+      });
+  }
+}

@@ -1,0 +1,81 @@
+import { z } from "zod";
+import { clip } from "../../memory/text.ts";
+import { HOSTED_RERANK_URL, type Settings } from "../../support/settings/schema.ts";
+import { mapInBatches } from "../../support/batches.ts";
+import { asModelCall } from "../../support/model_calls.ts";
+import { isConfigured, postJson } from "./provider.ts";
+
+/** A query and a text of these lengths together fit the smallest rerankers' window in most scripts. */
+const MAX_QUERY_CHARACTERS = 500;
+const MAX_TEXT_CHARACTERS = 1200;
+
+/** Scores how well each text answers a query, from 0 to 1. It rejects with a message that holds none of the texts. */
+export type Reranker = (query: string, texts: readonly string[], signal?: AbortSignal) => Promise<number[]>;
+
+interface Protocol {
+  path(model: string): string;
+  body(model: string, query: string, documents: readonly string[]): object;
+  /** Reads a reply into scores in the order of the documents. */
+  reply: z.ZodType<number[]>;
+}
+
+const results = z.array(z.object({ index: z.int(), relevance_score: z.number() }))
+  .transform((items) => items.sort((a, b) => a.index - b.index).map(({ relevance_score }) => relevance_score));
+
+const PROTOCOLS: Record<Settings["rerank"]["provider"], Protocol> = {
+  deepinfra: {
+    path: (model) => `/${model}`,
+    body: (_, query, documents) => ({ queries: [query], documents }),
+    reply: z.object({ scores: z.array(z.union([z.number(), z.array(z.number())])) }).transform(({ scores }) =>
+      scores.flat()
+    ),
+  },
+  vllm: {
+    path: () => "/rerank",
+    body: (model, query, documents) => ({ model, query, documents }),
+    reply: z.object({ results }).transform((reply) => reply.results),
+  },
+  dashscope: {
+    path: () => "/api/v1/services/rerank/text-rerank/text-rerank",
+    body: (model, query, documents) => ({
+      model,
+      input: { query, documents },
+      parameters: { top_n: documents.length },
+    }),
+    reply: z.object({ output: z.object({ results }) }).transform(({ output }) => output.results),
+  },
+};
+
+/** Null until a key or another URL is set. */
+export function createReranker(settings: Settings["rerank"]): Reranker | null {
+  if (!isConfigured(settings, HOSTED_RERANK_URL)) return null;
+  return async (query, texts, signal) => {
+    const deadline = AbortSignal.any([AbortSignal.timeout(settings.timeout_seconds * 1000), ...signal ? [signal] : []]);
+    const scores = await mapInBatches(
+      texts.map((text) => clip(text, MAX_TEXT_CHARACTERS)),
+      settings,
+      (batch) => request(settings, clip(query, MAX_QUERY_CHARACTERS), batch, deadline),
+    );
+    // Some servers answer with logits and some with probabilities, which must not be squashed again.
+    return scores.every((score) => score >= 0 && score <= 1)
+      ? scores
+      : scores.map((logit) => 1 / (1 + Math.exp(-logit)));
+  };
+}
+
+function request(
+  { provider, model, api_key, base_url }: Settings["rerank"],
+  query: string,
+  documents: readonly string[],
+  signal: AbortSignal,
+): Promise<number[]> {
+  const { path, body, reply } = PROTOCOLS[provider];
+  const url = (base_url || HOSTED_RERANK_URL).replace(/\/+$/, "") + path(model);
+  return asModelCall({ kind: "rerank", name: "rerank", model }, async () => {
+    const response = await postJson(url, api_key, body(model, query, documents), signal);
+    const scores = reply.safeParse(await response.json().catch(() => null)).data;
+    if (!response.ok) throw new Error(`it answered ${response.status}`);
+    if (scores?.length !== documents.length) throw new Error(`its reply does not hold ${documents.length} scores`);
+    return scores;
+  });
+}

@@ -1,0 +1,119 @@
+import pLimit, { type LimitFunction } from "p-limit";
+import { maskerFor } from "../../memory/secrets.ts";
+import type { ChatModel } from "../models/chat.ts";
+import type { PromptSlots } from "../models/prompts.ts";
+import type { Settings } from "../../support/settings/schema.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { type Attachment, FORMATS, knownFormat, unreadable } from "./formats.ts";
+import type { Parsed } from "./job.ts";
+import { modernize } from "./libreoffice.ts";
+import { perceive } from "./multimodal.ts";
+import { Sandbox } from "./sandbox.ts";
+
+/** Two, so that one long scan does not hold up every other file. */
+const SANDBOXES = 2;
+const MAX_ENCLOSED_FILES = 100;
+
+export interface ParserParts {
+  settings: Settings;
+  prompts: PromptSlots;
+  /** Null when none is configured. */
+  multimodal: ChatModel | null;
+}
+
+/** Turns files into text. */
+export class Parser {
+  readonly #sandboxes: Sandbox[];
+  /** The one used last, and so still warm, is at the end. */
+  readonly #free: Sandbox[];
+  readonly #parsing = pLimit(SANDBOXES);
+  readonly #asking: LimitFunction;
+
+  constructor(private readonly parts: ParserParts) {
+    this.#sandboxes = Array.from({ length: SANDBOXES }, () => new Sandbox(parts.settings.parsing));
+    this.#free = [...this.#sandboxes];
+    this.#asking = pLimit(parts.settings.multimodal.max_concurrency);
+  }
+
+  get hasModel(): boolean {
+    return this.parts.multimodal !== null;
+  }
+
+  /** The file's text, with markdown for its structure. `extras` tell the model about a picture or a recording. */
+  async read(file: Attachment, extras: object | null = null): Promise<string> {
+    const text = await this.#read(file, extras, { filesLeft: MAX_ENCLOSED_FILES });
+    return text.replace(/\r\n?/g, "\n").toWellFormed();
+  }
+
+  [Symbol.dispose](): void {
+    for (const sandbox of this.#sandboxes) sandbox.close();
+  }
+
+  async #read(file: Attachment, extras: object | null, budget: { filesLeft: number }): Promise<string> {
+    const [reader] = FORMATS[knownFormat(file.format, "Its name")];
+    if (reader === "plain") return decode(file);
+    if (reader === "audio") return await this.#ask(file, "audio_transcript", extras);
+    if (reader === "picture") return await this.#readPicture(file, extras);
+    const { text, enclosed = [] } = await this.#parse(file);
+    const sections = [text];
+    for (const inner of enclosed) {
+      if (--budget.filesLeft < 0) {
+        throw new EverkeepError("INVALID_INPUT", `A mail may hold at most ${MAX_ENCLOSED_FILES} files`);
+      }
+      // The mail is worth keeping without an attachment that cannot be read.
+      const innerText = await this.#read(inner, extras, budget).catch((error) => {
+        if (!isLasting(error)) throw error;
+        return `(Not read. ${inner.format ? error.message : "Its format is not supported"}.)`;
+      });
+      sections.push(`# Attachment: ${inner.name ?? inner.format}\n\n${innerText}`);
+    }
+    return sections.join("\n\n");
+  }
+
+  /** OCR also proves that the picture is one, and its text stands in when the model fails. */
+  async #readPicture(file: Attachment, extras: object | null): Promise<string> {
+    const { text: writing } = await this.#parse(file);
+    if (!this.hasModel) return writing;
+    const description = await this.#ask(file, "picture_description", extras).catch((error) => {
+      if (writing === "") throw error;
+      return "";
+    });
+    return `${description}\n\n${writing}`.trim();
+  }
+
+  #parse(file: Attachment): Promise<Parsed> {
+    const { libreoffice, timeout_seconds, max_unpacked_bytes, ocr_languages, ocr_data_dir } =
+      this.parts.settings.parsing;
+    return this.#parsing(async () => {
+      const modern = FORMATS[file.format][0] === "legacy" ? await modernize(file, libreoffice, timeout_seconds) : file;
+      const ocr = { languages: ocr_languages.join("+"), dataFolder: ocr_data_dir };
+      const sandbox = this.#free.pop()!;
+      return await sandbox.parse({ file: modern, maxUnpackedBytes: max_unpacked_bytes, ocr })
+        .finally(() => this.#free.push(sandbox));
+    });
+  }
+
+  #ask(file: Attachment, slot: "picture_description" | "audio_transcript", extras: object | null): Promise<string> {
+    const { multimodal, prompts, settings } = this.parts;
+    if (!multimodal) {
+      throw new EverkeepError(
+        "CAPABILITY_UNAVAILABLE",
+        "Reading audio needs a model; set [multimodal], or send a transcript",
+      );
+    }
+    const context = maskerFor(settings.memory)(JSON.stringify({ name: file.name, extras }));
+    return this.#asking(() => perceive(multimodal, prompts.get(slot), file, context));
+  }
+}
+
+function isLasting(error: unknown): boolean {
+  return error instanceof EverkeepError && ["UNSUPPORTED_FORMAT", "CAPABILITY_UNAVAILABLE"].includes(error.code);
+}
+
+function decode({ bytes, charset = "UTF-8" }: Attachment): string {
+  try {
+    return new TextDecoder(charset, { fatal: true }).decode(bytes);
+  } catch (cause) {
+    throw unreadable(`The file is not ${charset} text; save it as UTF-8`, cause);
+  }
+}

@@ -1,0 +1,33 @@
+import { EverkeepError } from "../../../support/errors.ts";
+import { FORMATS } from "../formats.ts";
+import type { Job, Outcome, Parsed } from "../job.ts";
+
+const scope = self as unknown as Pick<Worker, "onmessage" | "postMessage">;
+
+scope.onmessage = async ({ data: job }: MessageEvent<Job>) => {
+  // A library's own message may quote the file, so it is not passed on.
+  const damaged = `The file is damaged or is not ${job.file.format}; check its extension, or save it again`;
+  const outcome: Outcome = await parse(job).then(
+    (parsed) => ({ parsed }),
+    (error) => ({ refusal: error instanceof EverkeepError ? error.message : damaged }),
+  );
+  scope.postMessage(outcome);
+};
+
+/** Each reader's libraries are loaded when it is first needed. */
+async function parse(job: Job): Promise<Parsed> {
+  switch (FORMATS[job.file.format][0]) {
+    case "pdf":
+      return { text: await (await import("./pdf.ts")).readPdf(job) };
+    case "html":
+      return { text: await (await import("./html.ts")).readPage(job) };
+    case "svg":
+      return { text: (await import("./html.ts")).readDrawing(job) };
+    case "email":
+      return await (await import("./email.ts")).readEmail(job);
+    case "picture":
+      return { text: await (await import("./ocr.ts")).recognize(job.file.bytes, job.ocr) };
+    default:
+      return { text: await (await import("./office.ts")).readOffice(job) };
+  }
+}

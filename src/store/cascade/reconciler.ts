@@ -1,0 +1,197 @@
+import { join } from "node:path";
+import { type Episode, episodeKind, kindAt, type Source, sourceKind } from "../../memory/kinds/mod.ts";
+import { type Owner, ownerKey } from "../../memory/owner.ts";
+import { noteIdentity } from "../catalogue/identities.ts";
+import { bumpVersion, fileRow, filesChangedSince, saveFile } from "../catalogue/catalogue.ts";
+import { noteHolders } from "../catalogue/holders.ts";
+import { track, untrack } from "../catalogue/tracked_entries.ts";
+import { checksumOf } from "../markdown/checksum.ts";
+import { parsedAs, readRecords } from "../markdown/read_file.ts";
+import type { MemoryReader } from "../reader.ts";
+import { type Folders, markdownFilesIn } from "../root/folders.ts";
+import type { Database, Sql } from "../sql/database.ts";
+import type { FileRow } from "../sql/tables.ts";
+import type { MemoryWriter, WriterParts } from "../writer.ts";
+import { inBatches } from "../../support/batches.ts";
+import { stampOf, statOrNull } from "../../support/files.ts";
+import { forEachPaced } from "../../support/pacing.ts";
+import { EntryDiff } from "./entry_diff.ts";
+import { forgetVanishedSessions } from "./vanished_sessions.ts";
+
+// Both keep transactions short, since every add waits behind them.
+const FILES_PER_BATCH = 100;
+const ROWS_PER_TRANSACTION = 100;
+/** Each of our own writes is reported by the watcher, and must not cost a reading of a long log. */
+const SMALL_FILE_BYTES = 2 ** 17;
+
+export interface ReconcilerParts {
+  database: Database;
+  folders: Folders;
+  reader: MemoryReader;
+  writer: MemoryWriter;
+  settle: WriterParts["settle"];
+}
+
+export interface Check {
+  /** The files to look at. Without it, all of the owner's. */
+  paths?: string[];
+  /** Reads them even if their stamps are unchanged. */
+  force?: boolean;
+  /** Compares checksums too, of files changed at this time or later. Without it, of those that are small. */
+  since?: number;
+  /** The owner's folder, if it has just been seen. That saves a scan from looking for it. */
+  folder?: string;
+}
+
+interface Difference {
+  path: string;
+  info: Deno.FileInfo | null;
+  row: FileRow | undefined;
+}
+
+type Reading = Omit<FileRow, "version" | "rewritten">;
+type Query = (sql: Sql) => Promise<unknown>;
+
+interface Findings {
+  readings: Reading[];
+  /** These note the files' sessions and messages, and are safe to repeat. */
+  queries: Query[];
+  diff: EntryDiff;
+  passages: number;
+}
+
+/** Brings the catalogue in line with an owner's folder, which tells every reader and the embedder what changed. */
+export class Reconciler {
+  constructor(private readonly parts: ReconcilerParts) {}
+
+  /** Returns how many files had changed. */
+  async reconcile(owner: Owner, check: Check = {}): Promise<number> {
+    // Nearly every look finds nothing, or only our own write, and that needs no lock.
+    const folder = check.folder ?? this.parts.folders.find(owner);
+    if (!check.force && (await this.#differences(owner, folder, check)).length === 0) return 0;
+    const unmarked = new Map<string, string>();
+    const changed = await this.#pass(owner, check, unmarked);
+    if (unmarked.size > 0) {
+      await this.#markCorrected(owner, unmarked);
+      await this.#pass(owner, check, null);
+    }
+    return changed;
+  }
+
+  /** Given `unmarked`, it puts off the files with corrections that have to be marked first, and lists those there. */
+  #pass(owner: Owner, check: Check, unmarked: Map<string, string> | null): Promise<number> {
+    const { database, folders, reader, writer } = this.parts;
+    return writer.locked(owner, async () => {
+      const folder = folders.find(owner);
+      const differences = await this.#differences(owner, folder, check);
+      let hasLosses = false;
+      for (const batch of inBatches(differences, FILES_PER_BATCH)) {
+        const findings = await this.#read(owner, folder, batch);
+        hasLosses ||= findings.readings.some(({ records }, at) => records < (batch[at].row?.records ?? 0));
+        if (unmarked && findings.diff.unmarked.size > 0) {
+          findings.diff.unmarked.forEach((hash, id) => unmarked.set(id, hash));
+        } else await this.#save(owner, folder, findings);
+      }
+      if (hasLosses) await forgetVanishedSessions(database, folders, await reader.openChecked(owner));
+      return differences.length;
+    });
+  }
+
+  async #differences(owner: Owner, folder: string | null, { paths, force, since }: Check): Promise<Difference[]> {
+    const { sql } = this.parts.database;
+    const key = ownerKey(owner);
+    const rows = paths
+      ? await Promise.all(paths.map((path) => fileRow(sql, key, path)))
+      : await filesChangedSince(sql, { owner: key, version: -1 });
+    const rowOf = new Map(rows.flatMap((row) => row ? [[row.path, row]] : []));
+    const candidates = new Set(paths ?? rowOf.keys());
+    if (!paths && folder) await forEachPaced(markdownFilesIn(folder), (path) => candidates.add(path));
+
+    const differences: Difference[] = [];
+    const doubtful: Difference[] = [];
+    await forEachPaced(candidates, (path) => {
+      if (!kindAt(owner.track, path)) return;
+      const row = rowOf.get(path);
+      const info = folder === null ? null : statOrNull(join(folder, path));
+      const differs = stampOf(info) !== (row?.stamp ?? null) || row?.unchecked || (force && info);
+      if (differs) differences.push({ path, info, row });
+      else if (info && (since === undefined ? info.size <= SMALL_FILE_BYTES : Number(info.ctime) >= since)) {
+        doubtful.push({ path, info, row });
+      }
+    });
+    for (const file of doubtful) {
+      const bytes = await Deno.readFile(join(folder!, file.path)).catch(() => null);
+      if (bytes && checksumOf(bytes) !== file.row!.checksum) differences.push(file);
+    }
+    return differences;
+  }
+
+  async #save(owner: Owner, folder: string | null, { readings, queries, diff, passages }: Findings): Promise<void> {
+    const { database, reader, settle } = this.parts;
+    const events = folder === null ? [] : await diff.events(() => reader.openChecked(owner));
+    const tracking = [
+      ...diff.changed.map((entry): Query => (sql) => track(sql, entry)),
+      ...diff.gone.map((entry): Query => (sql) => untrack(sql, entry)),
+    ];
+    // Until its events are committed, an entry has to look changed.
+    const [early, late] = events.length > 0 ? [queries, tracking] : [[...queries, ...tracking], []];
+    const last = early.splice(-ROWS_PER_TRANSACTION);
+    for (const some of inBatches(early, ROWS_PER_TRANSACTION)) await database.write((tx) => runAll(tx.sql, some));
+    await database.write(async (tx) => {
+      const version = await bumpVersion(tx.sql, ownerKey(owner), passages);
+      for (const reading of readings) await saveFile(tx.sql, { ...reading, version, rewritten: version });
+      await runAll(tx.sql, [...last, ...late]);
+      await settle(tx, { events });
+    });
+  }
+
+  async #read(owner: Owner, folder: string | null, batch: Difference[]): Promise<Findings> {
+    const diff = new EntryDiff(owner);
+    const { database, reader: { zone } } = this.parts;
+    const key = ownerKey(owner);
+    const readings: Reading[] = [];
+    const queries: Query[] = [];
+    for (const { path, info, row } of batch) {
+      const kind = kindAt(owner.track, path)!;
+      const parsed = info ? await readRecords({ kind, owner, folder: folder!, path, zone }) : parsedAs([]);
+      await diff.compare(database.sql, kind, path, parsed, row !== undefined);
+      for (const some of inBatches(parsed.records, 20)) queries.push((sql) => noteHolders(sql, key, some));
+      for (const source of kind === sourceKind ? parsed.records as Source[] : []) {
+        queries.push((sql) => noteIdentity(sql, owner, source));
+      }
+      readings.push({
+        owner: key,
+        path,
+        kind: kind.name,
+        stamp: stampOf(info),
+        checksum: parsed.checksum,
+        size: info?.size ?? 0,
+        mark: Math.max(row?.mark ?? 0, parsed.mark),
+        records: parsed.records.length,
+        problems: parsed.problems.length > 0 ? JSON.stringify(parsed.problems) : null,
+        unchecked: 0,
+      });
+    }
+    return { readings, queries, diff, passages: passagesIn(readings, batch) };
+  }
+
+  /** Writes into the file what only the catalogue knew, so that a rebuild also hides what was made from the old text. */
+  #markCorrected(owner: Owner, formerHashes: ReadonlyMap<string, string>): Promise<void> {
+    return this.parts.writer.commit(owner, async (draft) => {
+      const memory = await draft.memory();
+      for (const [id, writtenHash] of formerHashes) {
+        const episode = memory.get(episodeKind, id);
+        if (episode?.writtenHash === null) await draft.put<Episode>(episodeKind, { ...episode, writtenHash });
+      }
+    });
+  }
+}
+
+async function runAll(sql: Sql, queries: readonly Query[]): Promise<void> {
+  for (const query of queries) await query(sql);
+}
+
+/** An estimate, for the embedder: the new records, and one for each file that changed. */
+function passagesIn(readings: readonly Reading[], batch: readonly Difference[]): number {
+  return readings.reduce((sum, { records }, at) => sum + Math.max(1, records - (batch[at].row?.records ?? 0)), 0);
+}

@@ -1,0 +1,57 @@
+import { existsSync } from "node:fs";
+import type { Clock } from "../../support/clock.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { stampAt } from "../../support/files.ts";
+import { type Grant, STRANGER, UNLIMITED } from "../../memory/grant.ts";
+import { hashOfSecret, type Key, keyFilePath, newSecret, readKeys } from "./key_file.ts";
+
+const MINUTE_MS = 60_000;
+
+/** Turns a request's bearer key into a grant. It looks at the key file each time, so a revocation holds at once. */
+export class Keyring {
+  /** An unlimited key that lives as long as this process, for commands run by whoever can read the root. */
+  readonly localSecret: string = newSecret();
+  readonly #localHash = hashOfSecret(this.localSecret);
+  readonly #path: string;
+  #stamp: string | null = null;
+  #byHash = new Map<string, Key>();
+  #required = false;
+  /** For each key with a rate limit, the time at which its allowance will be whole again. */
+  readonly #restoredAt = new Map<string, number>();
+
+  constructor(private readonly root: string, private readonly clock: Clock) {
+    this.#path = keyFilePath(root);
+  }
+
+  /** Whether callers need a key. Once true it stays so while the process runs, even if the file goes. */
+  get required(): boolean {
+    // Most servers have no key file, and a failed stat costs an exception on every request.
+    const stamp = existsSync(this.#path) ? stampAt(this.#path) : null;
+    if (stamp !== this.#stamp) {
+      this.#byHash = new Map(readKeys(this.root).map((key) => [key.hash, key]));
+      this.#stamp = stamp;
+      this.#required ||= this.#byHash.size > 0;
+    }
+    return this.#required;
+  }
+
+  /** Call it only when a key is `required`. Throws if the key is over its rate limit. */
+  grantOf(authorization: string | null): Grant {
+    const hash = hashOfSecret(/^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1] ?? "");
+    if (hash === this.#localHash) return UNLIMITED;
+    const key = this.#byHash.get(hash);
+    if (!key || key.revokedAt !== null) return STRANGER;
+    if (key.requestsPerMinute !== null) this.#spend(key.id, key.requestsPerMinute);
+    return key.grant;
+  }
+
+  #spend(id: string, perMinute: number): void {
+    const now = this.clock.now();
+    const restoredAt = Math.max(this.#restoredAt.get(id) ?? 0, now) + MINUTE_MS / perMinute;
+    const retryAfterMs = Math.floor(restoredAt - now - MINUTE_MS);
+    if (retryAfterMs > 0) {
+      throw new EverkeepError("RATE_LIMITED", `This key may make ${perMinute} requests a minute`, { retryAfterMs });
+    }
+    this.#restoredAt.set(id, restoredAt);
+  }
+}

@@ -1,0 +1,98 @@
+import { Buffer } from "node:buffer";
+import { createCipheriv, createDecipheriv, hash, randomBytes } from "node:crypto";
+import { createWriteStream } from "node:fs";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import type { Clock } from "../../support/clock.ts";
+import { absent, statOrNull, syncFolder } from "../../support/files.ts";
+import { digest, randomHex } from "../../support/hash.ts";
+import { Routine } from "../../support/routine.ts";
+
+const RETENTION_MS = 7 * 86_400_000;
+const CIPHER = "aes-256-ctr";
+const IV_BYTES = 16;
+
+/** A key that cannot be guessed. It ends in the file's extension, which picks the parser. */
+export function newObjectKey(format: string | undefined): string {
+  return `uploads/${randomHex()}${format ? `.${format}` : ""}`;
+}
+
+/**
+ * Files that wait to be read. They cannot be masked before they are parsed, so each is encrypted under its object
+ * key, which is not stored with it. Its folder also has a mark for everyone who used it, by which it is erased.
+ */
+export class Uploads {
+  readonly expiry: Routine;
+
+  constructor(private readonly folder: string, private readonly clock: Clock) {
+    this.expiry = new Routine(
+      "Expiring uploads",
+      clock,
+      3_600_000,
+      () => this.#removeWhere((path) => (statOrNull(path)?.mtime?.getTime() ?? 0) < clock.now() - RETENTION_MS),
+    );
+  }
+
+  /** Stores all of `content` durably, or none of it. */
+  async save(key: string, content: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): Promise<void> {
+    const folder = this.#folderOf(key);
+    const temporary = join(folder, `.tmp.${randomHex(8)}`);
+    const iv = randomBytes(IV_BYTES);
+    await Deno.mkdir(folder, { recursive: true });
+    await Deno.writeFile(temporary, iv);
+    try {
+      await pipeline(
+        content,
+        createCipheriv(CIPHER, secretOf(key), iv),
+        createWriteStream(temporary, { flags: "a", flush: true }),
+      );
+      await Deno.rename(temporary, join(folder, "content"));
+    } catch (error) {
+      await Deno.remove(temporary).catch(absent);
+      throw error;
+    }
+    await Promise.all([folder, this.folder].map(syncFolder));
+  }
+
+  /** Null if nothing was uploaded under the key, or it has expired. */
+  async read(key: string): Promise<Uint8Array | null> {
+    const stored = await Deno.readFile(join(this.#folderOf(key), "content")).catch(absent);
+    if (!stored) return null;
+    const decipher = createDecipheriv(CIPHER, secretOf(key), stored.subarray(0, IV_BYTES));
+    return Buffer.concat([decipher.update(stored.subarray(IV_BYTES)), decipher.final()]);
+  }
+
+  /** Notes who used an upload: the keys of sessions, knowledge bases or documents. */
+  async markUsed(key: string, users: readonly string[]): Promise<void> {
+    for (const user of users) await Deno.writeTextFile(join(this.#folderOf(key), digest(user)), "").catch(absent);
+  }
+
+  /** Removes every upload that one of these used. */
+  forget(users: readonly string[]): Promise<void> {
+    const marks = new Set(users.map((user) => digest(user)));
+    return this.#removeWhere(async (path) => (await namesIn(path)).some((name) => marks.has(name)));
+  }
+
+  async remove(key: string): Promise<void> {
+    await Deno.remove(this.#folderOf(key), { recursive: true }).catch(absent);
+  }
+
+  async #removeWhere(isDoomed: (path: string) => boolean | Promise<boolean>): Promise<void> {
+    for (const name of await namesIn(this.folder)) {
+      const path = join(this.folder, name);
+      if (await isDoomed(path)) await Deno.remove(path, { recursive: true }).catch(absent);
+    }
+  }
+
+  #folderOf(key: string): string {
+    return join(this.folder, digest(`folder:${key}`, 32));
+  }
+}
+
+async function namesIn(folder: string): Promise<string[]> {
+  return await Array.fromAsync(Deno.readDir(folder), ({ name }) => name).catch(absent) ?? [];
+}
+
+function secretOf(key: string): Buffer {
+  return hash("sha256", `secret:${key}`, "buffer");
+}

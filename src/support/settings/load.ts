@@ -1,0 +1,94 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { parse } from "smol-toml";
+import { EverkeepError, messageOf } from "../errors.ts";
+import { readText } from "../files.ts";
+import type { Settings } from "./schema.ts";
+
+type Table = Record<string, unknown>;
+export type Environment = Record<string, string | undefined>;
+
+export interface LoadedSettings {
+  settings: Settings;
+  /** Keys that were given and mean nothing: probably typos. */
+  warnings: string[];
+}
+
+/** Variables whose names do not follow `EVEROS_<SECTION>__<KEY>`. */
+const VARIABLE_ALIASES: Record<string, string> = {
+  EVEROS_OME_MAX_CONCURRENT_RUNS: "EVEROS_OME__MAX_CONCURRENT_RUNS",
+  EVEROS_OME_RUN_TIMEOUT_SECONDS: "EVEROS_OME__RUN_TIMEOUT_SECONDS",
+  EVEROS_DISABLE_CASCADE: "EVEROS_CASCADE__DISABLED",
+  EVEROS_DISABLE_CASCADE_WATCHER: "EVEROS_CASCADE__DISABLE_WATCHER",
+  HF_ENDPOINT: "EVEROS_EMBEDDING__HUB_URL",
+};
+
+export function resolveRoot(flag: string | undefined, environment: Environment): string {
+  const root = flag || environment.EVEROS_ROOT || "~/.everos";
+  return resolve(root.replace(/^~(?=$|[/\\])/, homedir));
+}
+
+/** Defaults, then `<root>/everos.toml`, then the environment, then `overrides`. */
+export async function loadSettings(
+  root: string,
+  environment: Environment,
+  overrides: Table = {},
+): Promise<LoadedSettings> {
+  // A command that only calls a server reads no settings, and starts sooner without their schema.
+  const { IGNORED_SETTINGS, settingsSchema } = await import("./schema.ts");
+  const path = join(root, "everos.toml");
+  const given = [await readToml(path), fromEnvironment(environment), overrides].reduce(merge);
+  const { data, error } = settingsSchema.safeParse(given);
+  if (error) {
+    const [{ path: key, message }] = error.issues;
+    const variable = `EVEROS_${key.join("__").toUpperCase()}`;
+    throw new EverkeepError(
+      "CONFIGURATION_ERROR",
+      `Cannot use ${key.join(".")} (from ${path} or ${variable}): ${message}`,
+    );
+  }
+  const warnings = unknownKeys(given, data)
+    .filter((key) => !IGNORED_SETTINGS.some((pattern) => pattern.test(key)))
+    .map((key) => `The setting ${key} is unknown and has no effect; check its spelling`);
+  return { settings: data, warnings };
+}
+
+/** An absent file is an empty table. */
+export async function readToml(path: string): Promise<Table> {
+  try {
+    return parse(await readText(path) ?? "");
+  } catch (cause) {
+    // The parser's message goes on to quote the lines around the fault, which may hold a key.
+    const [problem] = messageOf(cause).split("\n");
+    const line = cause instanceof Error && "line" in cause ? `, line ${cause.line}` : "";
+    throw new EverkeepError("CONFIGURATION_ERROR", `Cannot read ${path}${line}: ${problem}`, { cause });
+  }
+}
+
+function fromEnvironment(environment: Environment): Table {
+  return Object.entries(environment).flatMap(([variable, value]) => {
+    const name = VARIABLE_ALIASES[variable] ?? variable;
+    if (!name.startsWith("EVEROS_") || !name.includes("__")) return [];
+    const path = name.slice("EVEROS_".length).toLowerCase().split("__");
+    return [path.reduceRight<unknown>((inner, key) => ({ [key]: inner }), value) as Table];
+  }).reduce(merge, {});
+}
+
+function merge(base: Table, over: Table): Table {
+  const merged = { ...base };
+  for (const [key, value] of Object.entries(over)) {
+    if (value !== undefined) merged[key] = isTable(value) && isTable(base[key]) ? merge(base[key], value) : value;
+  }
+  return merged;
+}
+
+function unknownKeys(given: Table, known: Table, prefix = ""): string[] {
+  return Object.entries(given).flatMap(([key, value]) => {
+    if (!Object.hasOwn(known, key)) return value === undefined ? [] : [prefix + key];
+    return isTable(value) && isTable(known[key]) ? unknownKeys(value, known[key], `${prefix}${key}.`) : [];
+  });
+}
+
+function isTable(value: unknown): value is Table {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
