@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { MAX_REQUESTS } from "../../src/interfaces/http/in_flight.ts";
+import { InFlight, MAX_BYTES, MAX_REQUESTS } from "../../src/interfaces/http/in_flight.ts";
 import { scriptedModel } from "../support/scripted_model.ts";
 import { eventually, said, T0, TestServer } from "../support/server.ts";
 
@@ -28,27 +28,62 @@ Deno.test("deferred adds are refused once too many cells wait for episodes, and 
   assert.equal((await add(accepted)).status, 200);
 });
 
-for (const [what, count, bytes] of [["requests", MAX_REQUESTS, 2], ["large bodies", 16, 2 ** 24]] as const) {
-  Deno.test(`too many ${what} at once are refused, until some end`, async () => {
-    await using server = await TestServer.start();
-    const mayEnd = Promise.withResolvers<void>();
-    const send = (sent: Promise<void>) =>
-      server.handler(
-        new Request("http://127.0.0.1/api/v2/memory/flush", {
-          method: "POST",
-          headers: { "content-length": String(bytes) },
-          body: new ReadableStream({ start: (stream) => sent.then(() => stream.close()) }),
-        }),
-      );
-    const held = Array.from({ length: count }, () => send(mayEnd.promise));
-
-    const refused = await send(Promise.resolve());
-    assert.deepEqual([refused.status, refused.headers.get("retry-after")], [429, "1"]);
-    assert.equal((await server.health()).status, "ok");
-    assert.equal((await server.post("flush", { session_id: "s" })).status, what === "requests" ? 429 : 200);
-
-    mayEnd.resolve();
-    assert.deepEqual(new Set((await Promise.all(held)).map(({ status }) => status)), new Set([422]));
-    assert.equal((await send(Promise.resolve())).status, 422);
-  });
+/** A flush whose body brings `bytes` of spaces, and then waits to be ended. */
+function slowFlush(server: TestServer, bytes: number, headers: Record<string, string> = {}) {
+  const [sent, ended] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  async function* body() {
+    for (let left = bytes; left > 0; left -= SPACES.length) yield SPACES.subarray(0, left);
+    sent.resolve();
+    await ended.promise;
+    yield new TextEncoder().encode('{"session_id": "s"}');
+  }
+  const url = "http://127.0.0.1/api/v2/memory/flush";
+  const reply = server.handler(new Request(url, { method: "POST", headers, body: ReadableStream.from(body()) }));
+  return { sent: sent.promise, reply, end: () => (ended.resolve(), reply) };
 }
+
+const SPACES = new Uint8Array(2 ** 20).fill(32);
+
+Deno.test("too many requests at once are refused, until some end", async () => {
+  await using server = await TestServer.start();
+  const held = Array.from({ length: MAX_REQUESTS }, () => slowFlush(server, 0));
+
+  const refused = await slowFlush(server, 0).end();
+  assert.deepEqual([refused.status, refused.headers.get("retry-after")], [429, "1"]);
+  assert.equal((await server.health()).status, "ok");
+
+  assert.equal((await held[0].end()).status, 200);
+  assert.equal((await slowFlush(server, 0).end()).status, 200);
+  server.clock.jump(20_000);
+  await Promise.all(held.map(({ reply }) => reply));
+});
+
+Deno.test("bodies count as their bytes arrive, and one that stalls loses its place", async () => {
+  await using server = await TestServer.start();
+  const silent = Array.from({ length: 20 }, () => slowFlush(server, 0, { "content-length": String(2 ** 25) }));
+  const small = slowFlush(server, 0, { "content-length": "50" });
+  assert.equal((await slowFlush(server, 100_000).end()).status, 200);
+
+  const chunked = Array.from({ length: 16 }, () => slowFlush(server, MAX_BYTES / 16));
+  await Promise.all(chunked.map(({ sent }) => sent));
+  assert.equal((await slowFlush(server, 100_000).end()).status, 429);
+  assert.equal((await server.post("flush", { session_id: "s" })).status, 200);
+
+  server.clock.jump(20_000);
+  for (const { reply } of [...silent, small, ...chunked]) assert.match(await (await reply).text(), /body stalled/);
+  assert.equal((await slowFlush(server, 100_000).end()).status, 200);
+});
+
+Deno.test("large bodies are worked on in turn, and small ones wait for nobody", async () => {
+  const inFlight = new InFlight();
+  const begun: number[] = [];
+  const places = [30, 20, 10, 1].map((mebibytes) => {
+    const place = inFlight.enter();
+    place.keep(mebibytes * 2 ** 20);
+    Promise.resolve(place.turn()).then(() => begun.push(mebibytes));
+    return place;
+  });
+  await eventually(() => assert.deepEqual(begun, [30, 1]));
+  places[0][Symbol.dispose]();
+  await eventually(() => assert.deepEqual(begun, [30, 1, 20, 10]));
+});

@@ -2,7 +2,8 @@ import { STRANGER, UNLIMITED } from "../../memory/grant.ts";
 import type { Call } from "../../operations/operation.ts";
 import type { Services } from "../../operations/services.ts";
 import { randomHex } from "../../support/hash.ts";
-import { InFlight } from "./in_flight.ts";
+import { RequestBody } from "./body.ts";
+import { InFlight, type Place } from "./in_flight.ts";
 import { checkHost, checkOrigin, preflight, sharedWith } from "./origin_guard.ts";
 import { errorResponse } from "./responses.ts";
 import { templateFinder } from "./route_templates.ts";
@@ -16,30 +17,30 @@ const METHODS = new Set(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIO
 
 /** What every request goes through before its route: telemetry, the Host and Origin checks, and its key. */
 export function createHandler(services: Services): Handler {
-  const { keyring, settings, telemetry } = services;
+  const { clock, keyring, settings, telemetry } = services;
   const app = routes((request) => handler(request));
   const lobby = routesForStrangers();
   const templateOf = templateFinder(app.routes);
   const inFlight = new InFlight();
 
-  function dispatch(request: Request, call: Call, needsKey: boolean): Response | Promise<Response> {
-    if (!needsKey) return app.fetch(request, { ...call, grant: UNLIMITED });
-    const grant = keyring.grantOf(request.headers.get("authorization"));
-    return (grant === STRANGER ? lobby : app).fetch(request, { ...call, grant });
+  function dispatch(request: Request, call: Call, needsKey: boolean, place?: Place): Response | Promise<Response> {
+    const grant = needsKey ? keyring.grantOf(request.headers.get("authorization")) : UNLIMITED;
+    const body = new RequestBody(request, clock, place);
+    return (grant === STRANGER ? lobby : app).fetch(request, { ...call, grant, body });
   }
 
-  async function respond(request: Request, call: Call): Promise<Response> {
+  async function respond(request: Request, call: Call, place?: Place): Promise<Response> {
     const { headers } = request;
     const host = headers.get("host") ?? new URL(request.url).host;
     const origin = headers.get("origin");
     try {
       const needsKey = keyring.required;
       if (!needsKey) checkHost(host, settings.api);
-      if (origin === null) return await dispatch(request, call, needsKey);
+      if (origin === null) return await dispatch(request, call, needsKey, place);
       checkOrigin(origin, host, settings.api);
       return sharedWith(
         origin,
-        request.method === "OPTIONS" ? preflight(request) : await dispatch(request, call, needsKey),
+        request.method === "OPTIONS" ? preflight(request) : await dispatch(request, call, needsKey, place),
       );
     } catch (error) {
       return errorResponse(call, pathOf(request), error);
@@ -48,11 +49,10 @@ export function createHandler(services: Services): Handler {
 
   async function respondIfRoom(request: Request, call: Call): Promise<Response> {
     try {
-      using _place = inFlight.enter(request);
-      return await respond(request, call);
+      using place = inFlight.enter();
+      return await respond(request, call, place);
     } catch (refusal) {
-      // A client that is still sending would see a reset in place of the answer.
-      await request.body?.pipeTo(new WritableStream()).catch(() => {});
+      await new RequestBody(request, clock).discard();
       return errorResponse(call, pathOf(request), refusal);
     }
   }

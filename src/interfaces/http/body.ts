@@ -1,33 +1,120 @@
 import { Buffer, isUtf8 } from "node:buffer";
+import type { Clock } from "../../support/clock.ts";
 import { EverkeepError, messageOf } from "../../support/errors.ts";
 import { wellFormed } from "../../support/lenient.ts";
+import { atMost } from "../../support/streams.ts";
+import { type Place, SMALL_BYTES } from "./in_flight.ts";
 
 /** Enough for a filter 250 levels deep, and far from what would overflow a stack. */
 const MAX_JSON_DEPTH = 512;
 /** Bytes alone are no bound on memory: 32 MiB of `{},` would take over a gigabyte. */
 const MAX_JSON_VALUES = 500_000;
+/** A body must bring this much, or end, in every such stretch. A client that stalls would keep its place for good. */
+const PROGRESS = { bytes: 2 ** 16, seconds: 20 };
+const MAX_DISCARDED_BYTES = 2 ** 28;
 
-/** Reads a body of at most `limit` bytes, without holding more than that. */
-export async function readBody(request: Request, limit: number): Promise<Uint8Array<ArrayBuffer>> {
-  const body = await bytesWithin(request, limit).catch((cause) => {
-    throw new EverkeepError("BAD_REQUEST", "The body was cut short; send the request again", { cause });
-  });
-  if (!body) throw new EverkeepError("PAYLOAD_TOO_LARGE", `A request body may have at most ${limit} bytes`);
-  return body;
+/** A request's body. It is read once, within a deadline, and what is kept of it counts against the request's place. */
+export class RequestBody {
+  #chunks: AsyncGenerator<Uint8Array> | undefined;
+
+  constructor(private readonly request: Request, private readonly clock: Clock, private readonly place?: Place) {}
+
+  get type(): string {
+    return this.request.headers.get("content-type") ?? "";
+  }
+
+  /** Waits its turn if it is large. So a route that calls other routes must parse `bytes` itself. */
+  async json(limit: number): Promise<unknown> {
+    const bytes = await this.bytes(limit);
+    await this.place?.turn();
+    return parseJson(bytes);
+  }
+
+  async bytes(limit: number): Promise<Uint8Array<ArrayBuffer>> {
+    const declared = Number(this.request.headers.get("content-length") ?? NaN);
+    if (declared <= Math.min(limit, SMALL_BYTES)) return await this.#inOnePiece();
+    const excess = (): Error =>
+      new EverkeepError("PAYLOAD_TOO_LARGE", `A request body may have at most ${limit} bytes`);
+    try {
+      if (declared > limit) throw excess();
+      return await this.keep(atMost(limit, this.chunks(), excess));
+    } finally {
+      await this.discard();
+    }
+  }
+
+  /** Gathers chunks that come from this body. */
+  async keep(chunks: AsyncIterable<Uint8Array>): Promise<Uint8Array<ArrayBuffer>> {
+    const kept: Uint8Array[] = [];
+    try {
+      for await (const chunk of chunks) {
+        this.place?.keep(chunk.length);
+        kept.push(chunk);
+      }
+    } catch (error) {
+      this.place?.drop();
+      throw error;
+    }
+    return Buffer.concat(kept);
+  }
+
+  /** What has not been read yet. Leaving a loop over it early leaves the rest for `discard`. */
+  chunks(): AsyncIterable<Uint8Array> {
+    const source = this.#chunks ??= this.#read();
+    return { [Symbol.asyncIterator]: () => ({ next: () => source.next() }) };
+  }
+
+  /** A client that is still sending would see a reset in place of our answer, so a modest excess is let through. */
+  async discard(): Promise<void> {
+    let size = 0;
+    try {
+      for await (const chunk of this.chunks()) if ((size += chunk.length) > MAX_DISCARDED_BYTES) break;
+    } catch {
+      // The answer names the first thing that went wrong.
+    }
+    await this.#chunks?.return(undefined);
+  }
+
+  /** Several times quicker than a stream. */
+  #inOnePiece(): Promise<Uint8Array<ArrayBuffer>> {
+    return new Promise((resolve, reject) => {
+      const cancel = this.clock.after(PROGRESS.seconds * 1000, () => reject(stalled()));
+      this.request.bytes().then(resolve, (cause) => reject(cutShort(cause))).then(cancel);
+    });
+  }
+
+  async *#read(): AsyncGenerator<Uint8Array> {
+    const reader = this.request.body?.getReader();
+    if (!reader) return;
+    let hasStalled = false;
+    const expectProgress = (): () => void =>
+      this.clock.after(PROGRESS.seconds * 1000, () => {
+        hasStalled = true;
+        reader.cancel().catch(() => {});
+      });
+    let [cancel, gained] = [expectProgress(), 0];
+    try {
+      for (let next; !(next = await reader.read()).done; yield next.value) {
+        if ((gained += next.value.length) < PROGRESS.bytes) continue;
+        cancel();
+        [cancel, gained] = [expectProgress(), 0];
+      }
+    } catch (cause) {
+      if (!hasStalled) throw cutShort(cause);
+    } finally {
+      cancel();
+    }
+    if (hasStalled) throw stalled();
+  }
 }
 
-async function bytesWithin(request: Request, limit: number): Promise<Uint8Array<ArrayBuffer> | null> {
-  const declared = request.headers.get("content-length");
-  if (declared !== null && Number(declared) <= limit) return await request.bytes();
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of request.body ?? []) {
-    size += chunk.length;
-    if (size <= limit && declared === null) chunks.push(chunk);
-    // A client that is still sending would see a reset in place of our answer, so a modest excess is let through.
-    if (size > 8 * limit) break;
-  }
-  return size > limit ? null : Buffer.concat(chunks);
+function stalled(): EverkeepError {
+  const { bytes, seconds } = PROGRESS;
+  return new EverkeepError("BAD_REQUEST", `The body stalled: it must bring ${bytes} bytes, or end, every ${seconds} s`);
+}
+
+function cutShort(cause: unknown): EverkeepError {
+  return new EverkeepError("BAD_REQUEST", "The body was cut short; send the request again", { cause });
 }
 
 /** An empty body is an empty object. Half a surrogate pair becomes U+FFFD. */

@@ -1,16 +1,19 @@
 import type { HonoRequest } from "hono";
 import { z } from "zod";
-import type { AnyOperation } from "../../operations/operation.ts";
-import type { Settings } from "../../support/settings/schema.ts";
-import { parseJson, readBody } from "./body.ts";
+import type { AnyOperation, Call } from "../../operations/operation.ts";
+import type { RequestBody } from "./body.ts";
 import { readForm, streamFile } from "./form.ts";
 import { takesBody } from "./openapi.ts";
 import { validate } from "./validation.ts";
 
+export interface HttpCall extends Call {
+  body: RequestBody;
+}
+
 /** An operation's input, gathered from a request's path, query and body, and validated. */
-export async function inputOf(operation: AnyOperation, request: HonoRequest, settings: Settings): Promise<unknown> {
+export async function inputOf(operation: AnyOperation, request: HonoRequest, call: HttpCall): Promise<unknown> {
   const inPath = operation.path.includes("{") ? request.param() : null;
-  const given = takesBody(operation) ? await bodyOf(operation, request, settings) : queryOf(operation, request);
+  const given = takesBody(operation) ? await bodyOf(operation, request, call) : queryOf(operation, request);
   return validate(
     operation.input,
     inPath ? { ...given as object, ...inPath } : given,
@@ -18,10 +21,10 @@ export async function inputOf(operation: AnyOperation, request: HonoRequest, set
   );
 }
 
-async function bodyOf({ body }: AnyOperation, request: HonoRequest, settings: Settings): Promise<unknown> {
-  if (body === "form") return await readForm(request.raw, settings.knowledge.max_upload_bytes);
-  if (body === "stream") return { ...request.query(), file: streamFile(request.raw) };
-  return parseJson(await readBody(request.raw, settings.api.max_body_bytes));
+async function bodyOf(operation: AnyOperation, request: HonoRequest, { body, services }: HttpCall): Promise<unknown> {
+  if (operation.body === "form") return await readForm(body, services.settings.knowledge.max_upload_bytes);
+  if (operation.body === "stream") return { ...request.query(), file: streamFile(body) };
+  return await body.json(services.settings.api.max_body_bytes);
 }
 
 /** A list is given by repeating its key. */

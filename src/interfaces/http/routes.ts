@@ -3,16 +3,16 @@ import { authorize } from "../../operations/access/gate.ts";
 import { isUnconfined } from "../../memory/grant.ts";
 import { OPERATIONS } from "../../operations/mod.ts";
 import { metrics, METRICS_CONTENT_TYPE } from "../../operations/monitoring/metrics.ts";
-import type { AnyOperation, Call } from "../../operations/operation.ts";
+import type { AnyOperation } from "../../operations/operation.ts";
 import { EverkeepError } from "../../support/errors.ts";
-import { parseJson, readBody } from "./body.ts";
+import { parseJson } from "./body.ts";
 import { addConsoleRoutes } from "./console_routes.ts";
-import { inputOf } from "./input.ts";
+import { type HttpCall, inputOf } from "./input.ts";
 import { openApiDocument } from "./openapi.ts";
 import { errorResponse, jsonResponse } from "./responses.ts";
 import { templateFinder } from "./route_templates.ts";
 
-type Routing = { Bindings: Call };
+type Routing = { Bindings: HttpCall };
 
 const PREFIXES = ["/api/v2", "/api/v1"];
 
@@ -21,7 +21,7 @@ export function routes(handler: (request: Request) => Promise<Response>): Hono<R
   let document: object | undefined;
   app.get("/openapi.json", ({ env }) => jsonResponse(env, document ??= openApiDocument(OPERATIONS)));
   app.post("/mcp", async ({ env, req }) => {
-    const body = parseJson(await readBody(req.raw, env.services.settings.api.max_body_bytes));
+    const body = parseJson(await env.body.bytes(env.services.settings.api.max_body_bytes));
     return (await import("../mcp/http.ts")).answerMcp(req.raw, body, env.grant, handler);
   });
   app.get("/metrics", async ({ env }) => {
@@ -78,7 +78,7 @@ async function perform(operation: AnyOperation, { env: call, req }: Context<Rout
   if (operation.withoutAccess && !isUnconfined(call.grant)) return jsonResponse(call, operation.withoutAccess);
   let input: unknown;
   try {
-    input = await inputOf(operation, req, call.services.settings);
+    input = await inputOf(operation, req, call);
   } catch (error) {
     if (operation.invalid && error instanceof EverkeepError) return jsonResponse(call, operation.invalid(error, call));
     throw error;
