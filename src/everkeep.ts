@@ -11,6 +11,7 @@ import { startTelemetry } from "./support/telemetry/telemetry.ts";
 import { OmeFile } from "./ome/ome_file.ts";
 import { Scheduler } from "./ome/scheduler.ts";
 import type { AnyStrategy } from "./ome/strategy.ts";
+import * as jobs from "./operations/index_jobs.ts";
 import { ingestDocument } from "./operations/knowledge/base_ingestion.ts";
 import { awaitEpisodes } from "./operations/work/tasks.ts";
 import { Parser } from "./providers/parsers/parser.ts";
@@ -78,7 +79,7 @@ async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Prom
 
   const embedder = options.embedder ?? parts.adopt(createEmbedder(settings.embedding), (made) => made.close());
   const backend = parts.use(await openVectorBackend(settings, folders, embedder.id));
-  const indexes = new Indexes({ ...store, embedder, backend });
+  const indexes = new Indexes({ ...store, jobs, clock, embedder, backend });
 
   const scheduler: Scheduler<Services> = new Scheduler({
     database,

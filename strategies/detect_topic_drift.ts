@@ -15,7 +15,7 @@ export const detectTopicDrift = defineStrategy({
     if (cell?.id !== cellId || cell.participants.length === 0) return;
 
     // Without vectors there is no judgement, and the other boundaries still hold.
-    const vectors = await indexes.vectorsOfCell(cell.participants[0], cellId).catch(() => null);
+    const vectors = await indexes.run("vectorsOfCell", cell.participants[0], cellId).catch(() => null);
     if (!vectors) return;
     const said = cell.messages.filter(({ messageId, role }) => role !== "tool" && vectors.has(messageId));
     const drift = findDrift(said.map(({ messageId }) => vectors.get(messageId)!), (at) => said[at].role === "user");

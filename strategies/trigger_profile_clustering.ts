@@ -13,7 +13,7 @@ import {
   receiptKind,
   type Unsaved,
 } from "../src/sdk/strategy.ts";
-import { byCloseness } from "./shared/closeness.ts";
+import { byCloseness, idsInMeans } from "./shared/closeness.ts";
 import { ON_EPISODE_TOLD, perOwner } from "./shared/owner_runs.ts";
 
 const DAY_MS = 86_400_000;
@@ -35,14 +35,18 @@ export const triggerProfileClustering = defineStrategy<EpisodeWritten>({
     const clusters = clustersOf(memory, episodeKind);
     const unplaced = memory.all(episodeKind).filter((episode) => isTold(episode) && !clusterIdOf(memory, episode.id));
     if (unplaced.length === 0) return;
-    const vectorOf = await indexes.vectorsOfRecords(owner, "episode", unplaced.map(({ id }) => id));
+    const vectors = await indexes.run("vectorsOfRecords", owner, {
+      kind: "episode",
+      awaited: unplaced.map(({ id }) => id),
+      others: idsInMeans(clusters),
+    });
 
     const memberships: Unsaved<Receipt>[] = [];
-    for (const episode of unplaced.filter(({ id }) => vectorOf(id)).sort((a, b) => a.timestamp - b.timestamp)) {
+    for (const episode of unplaced.filter(({ id }) => vectors.has(id)).sort((a, b) => a.timestamp - b.timestamp)) {
       const recent = clusters.filter(({ members }) =>
         Math.abs(episode.timestamp - members.at(-1)!.timestamp) <= time_window_days * DAY_MS
       );
-      const [closest] = byCloseness(recent.slice(0, MAX_CANDIDATES), episode.id, vectorOf);
+      const [closest] = byCloseness(recent.slice(0, MAX_CANDIDATES), episode.id, vectors);
       const cluster: Cluster<Episode> = closest?.cosine >= threshold ? closest : { id: newClusterId(), members: [] };
       if (cluster !== closest) clusters.unshift(cluster);
       cluster.members.push(episode);

@@ -16,7 +16,7 @@ import {
   type Services,
 } from "../src/sdk/strategy.ts";
 import { ask, type AskingRun, hasModel, numbered, picked } from "./shared/asking.ts";
-import { byCloseness } from "./shared/closeness.ts";
+import { byCloseness, idsInMeans } from "./shared/closeness.ts";
 import { ownerLabels, perOwner } from "./shared/owner_runs.ts";
 
 const MIN_QUALITY = 0.2;
@@ -56,8 +56,12 @@ async function closestCluster(
 ): Promise<string | undefined> {
   const clusters = clustersOf(memory, caseKind);
   if (clusters.length === 0) return undefined;
-  const vectorOf = await services.indexes.vectorsOfRecords(memory.owner, "agent_case", [agentCase.id]);
-  const candidates = byCloseness(clusters, agentCase.id, vectorOf).slice(0, MAX_CANDIDATES);
+  const vectors = await services.indexes.run("vectorsOfRecords", memory.owner, {
+    kind: "agent_case",
+    awaited: [agentCase.id],
+    others: idsInMeans(clusters),
+  });
+  const candidates = byCloseness(clusters, agentCase.id, vectors).slice(0, MAX_CANDIDATES);
   if (candidates[0].cosine >= SAME_TASK) return candidates[0].id;
   const { group } = await ask(run, services, {
     name: "skill_cluster",

@@ -3,7 +3,7 @@
 
 import { Command } from "commander";
 import { Ranker, type RankingWeights } from "../../src/search/ranking/ranker.ts";
-import { retrieve } from "../../src/search/retrieve.ts";
+import { prepareQuery } from "../../src/search/retrieve.ts";
 import { FAMILIES } from "../../src/search/signals/mod.ts";
 import { readPackaged } from "../../src/support/settings/packaged.ts";
 import { readConversations } from "./conversations.ts";
@@ -21,7 +21,7 @@ for (const [label, method] of [["plain BM25", "keyword"], ["plain vectors", "vec
   await rowOf(
     label,
     async ({ conversation, text }) =>
-      idsOf((await retrieve(store.services, ownerOf(conversation), { ...MESSAGES, text, method })).hits),
+      idsOf((await prepareQuery(await store.searcherOf(conversation), { text, method })).rank(MESSAGES)),
   );
 }
 await rowOf("recall", async ({ conversation, text }) => {

@@ -3,6 +3,7 @@ import { type Everkeep, openEverkeep } from "../../src/everkeep.ts";
 import { createHandler } from "../../src/interfaces/http/app.ts";
 import { type Owner, ownerIn } from "../../src/memory/owner.ts";
 import type { Embedder } from "../../src/providers/models/embedder.ts";
+import type { Searcher } from "../../src/search/retrieve.ts";
 import { settingsSchema } from "../../src/support/settings/schema.ts";
 import type { Conversation } from "./conversations.ts";
 
@@ -10,6 +11,8 @@ export interface Store extends AsyncDisposable {
   services: Everkeep;
   /** Calls `/api/v2/memory/<verb>` in process, and returns its `data`. */
   call<Data>(verb: string, body: object): Promise<Data>;
+  /** Its index, in this thread. */
+  searcherOf(conversation: Conversation): Promise<Searcher>;
   /** Adds and flushes each session, as a client would, and waits for the vectors. */
   remember(conversations: Conversation[]): Promise<void>;
 }
@@ -45,6 +48,7 @@ export async function openStore(keptRoot?: string, embedder?: Embedder): Promise
     services,
     call,
     remember,
+    searcherOf: (conversation) => services.indexes.searcherOf(ownerOf(conversation)),
     async [Symbol.asyncDispose]() {
       await services.close();
       if (!keptRoot) await Deno.remove(root, { recursive: true });

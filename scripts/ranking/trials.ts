@@ -6,7 +6,7 @@ import { type Selection, shortlist } from "../../src/search/ranking/shortlist.ts
 import { DEFAULT_DEPTH, prepareQuery } from "../../src/search/retrieve.ts";
 import { type Level, measure } from "../../src/search/signals/mod.ts";
 import type { Conversation, Question } from "./conversations.ts";
-import { ownerOf, type Store } from "./store.ts";
+import type { Store } from "./store.ts";
 import type { Example } from "./training.ts";
 
 export const MESSAGES: Selection = {
@@ -29,7 +29,7 @@ export async function prepareTrials(store: Store, conversations: Conversation[])
   const trials: Trial[] = [];
   for (const conversation of conversations) {
     for (const question of conversation.questions) {
-      const reading = await prepareQuery(store.services, ownerOf(conversation), {
+      const reading = await prepareQuery(await store.searcherOf(conversation), {
         text: question.text,
         method: "hybrid",
       });

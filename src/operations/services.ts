@@ -17,6 +17,7 @@ import type { Folders } from "../store/root/folders.ts";
 import type { Database } from "../store/sql/database.ts";
 import type { MemoryWriter } from "../store/writer.ts";
 import type { Clock } from "../support/clock.ts";
+import type * as jobs from "./index_jobs.ts";
 
 /** The running parts, as operations and strategies get them. `everkeep.ts` wires them up. */
 export interface Services {
@@ -38,6 +39,6 @@ export interface Services {
   parser: Parser;
   uploads: Uploads;
   embedder: Embedder;
-  indexes: Indexes;
+  indexes: Indexes<typeof jobs>;
   backfill: VectorBackfill;
 }

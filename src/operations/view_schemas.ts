@@ -74,3 +74,34 @@ export const bufferedMessageSchema = z.object({
   tool_calls: z.array(z.unknown()).nullable(),
   tool_call_id: z.string().nullable(),
 });
+
+const explanation = z.record(z.string(), z.number()).optional().describe("Each signal's share, greatest first");
+const scored = { score: z.number(), explain: explanation };
+
+export const foundFactSchema = factSchema.extend(scored);
+
+export const foundEpisodeSchema = episodeSchema.extend({
+  ...scored,
+  provisional: z.boolean().describe("Its messages are still buffered"),
+  excerpt: z.string().describe("The start of the passage that matched best"),
+  atomic_facts: z.array(foundFactSchema),
+});
+export const foundCaseSchema = caseSchema.extend(scored);
+export const foundSkillSchema = skillSchema.extend(scored);
+
+export const OWN_KINDS = ["message", "fact", "episode", "profile", "foresight", "agent_case", "agent_skill"] as const;
+export const recalledKindSchema = z.enum([...OWN_KINDS, "knowledge"]);
+
+export const recalledItemSchema = z.object({
+  kind: recalledKindSchema,
+  id: z.string(),
+  text: z.string(),
+  score: z.number().nullable(),
+  timestamp: z.string().nullable(),
+  session_id: z.string().nullable(),
+  sender_id: z.string().nullable(),
+  episode_id: z.string().nullable(),
+  message_ids: z.array(z.string()).nullable(),
+  superseded_by: z.string().nullable(),
+  explain: explanation,
+});

@@ -22,8 +22,6 @@ import { awaitsFacts } from "../memory/receipts.ts";
 import { formatTime } from "../memory/time.ts";
 import { factsOf, skillContent, supersessions } from "../memory/visibility.ts";
 import { reusable } from "../support/json.ts";
-import { isSdkRequest } from "./dialect.ts";
-import type { Call } from "./operation.ts";
 import type {
   bufferedMessageSchema,
   caseSchema,
@@ -42,6 +40,14 @@ function listedEpisodes(): Map<string, { episode: Episode; view: ListedEpisode }
   return new Map();
 }
 
+/** What decides how memories look to a caller. */
+export interface Viewer {
+  zone: string;
+  forSdk: boolean;
+  /** Whether there is a model to draw facts from a corrected episode. */
+  drawsFacts: boolean;
+}
+
 /** Shows one owner's memories to one caller: in the display zone, with the ids of their dialect. */
 export class Views {
   readonly #owner: Owner;
@@ -49,11 +55,11 @@ export class Views {
   readonly #forSdk: boolean;
   readonly #drawsFacts: boolean;
 
-  constructor(private readonly memory: OwnerMemory, call: Call) {
+  constructor(private readonly memory: OwnerMemory, viewer: Viewer) {
     this.#owner = memory.owner;
-    this.#zone = call.services.settings.memory.timezone;
-    this.#forSdk = isSdkRequest(call);
-    this.#drawsFacts = call.services.chat !== null;
+    this.#zone = viewer.zone;
+    this.#forSdk = viewer.forSdk;
+    this.#drawsFacts = viewer.drawsFacts;
   }
 
   idOf(kind: Pick<Kind, "name">, record: MemoryRecord): string {
@@ -150,21 +156,6 @@ export class Views {
     };
   }
 
-  bufferedMessage(message: BufferedMessage): z.output<typeof bufferedMessageSchema> {
-    return {
-      id: message.messageId,
-      ...scopeView(this.#owner),
-      session_id: message.sessionId,
-      sender_id: message.senderId,
-      sender_name: message.senderName,
-      role: message.role,
-      content: message.items ?? message.text,
-      timestamp: this.time(message.timestamp),
-      tool_calls: message.toolCalls,
-      tool_call_id: message.toolCallId,
-    };
-  }
-
   #reflectState(episode: Episode): "pending" | "done" {
     return this.#drawsFacts && isCorrected(episode) && awaitsFacts(this.memory, episode) ? "pending" : "done";
   }
@@ -174,6 +165,25 @@ export class Views {
     const updated = updatedAt ?? this.memory.originOf(kind, id)?.updatedAt ?? 0;
     return { created_at: this.time(createdAt ?? updated), updated_at: this.time(updated) };
   }
+}
+
+export function bufferedMessageView(
+  message: BufferedMessage,
+  scope: Scope,
+  { zone }: Viewer,
+): z.output<typeof bufferedMessageSchema> {
+  return {
+    id: message.messageId,
+    ...scopeView(scope),
+    session_id: message.sessionId,
+    sender_id: message.senderId,
+    sender_name: message.senderName,
+    role: message.role,
+    content: message.items ?? message.text,
+    timestamp: formatTime(message.timestamp, zone),
+    tool_calls: message.toolCalls,
+    tool_call_id: message.toolCallId,
+  };
 }
 
 function scopeView(scope: Scope): { app_id: string; project_id: string } {

@@ -27,7 +27,6 @@ export { addScaled, dot, normalized } from "../providers/models/vectors.ts";
 export type { Labels } from "../ome/strategy.ts";
 export { onCron, onEvent, onIdle, onManual, type Tick } from "../ome/triggers.ts";
 export { datingOf } from "../search/ranking/periods.ts";
-export { retrieve } from "../search/retrieve.ts";
 export { findDrift } from "../sessions/drift.ts";
 export { isBarredFrom } from "../sessions/tombstones.ts";
 export { dropCell, messagesHeldBy, messagesIn } from "../store/cells.ts";

@@ -1,6 +1,8 @@
 // `search` returns episodes, cases and skills. Each is as good as its best passage.
 
 import type { Filter } from "../memory/filter.ts";
+import { speakerOf } from "../memory/message.ts";
+import { formatMinute } from "../memory/time.ts";
 import { supersessions } from "../memory/visibility.ts";
 import type { Group } from "./index/passages.ts";
 import type { Hit } from "./ranking/ranker.ts";
@@ -9,12 +11,13 @@ import type { PreparedQuery } from "./retrieve.ts";
 /** The kinds of group that compete for one list's places. */
 const SHELVES = {
   episodes: ["episode", "cell"],
-  cases: ["agent_case"],
-  skills: ["agent_skill"],
+  agent_cases: ["agent_case"],
+  agent_skills: ["agent_skill"],
 } satisfies Record<string, Group["kind"][]>;
 
 /** Only the best few passages of each group count, so fewer are ranked than for `recall`. */
 const DEPTH = 80;
+const PASSAGES_SHOWN = 3;
 
 export type Shelf = keyof typeof SHELVES;
 
@@ -42,4 +45,12 @@ export function findMatches(query: PreparedQuery, shelf: Shelf, count: number, {
   });
   return [...Map.groupBy(hits, ({ passage }) => passage.group.id).values()].slice(0, count)
     .map((own) => ({ group: own[0].passage.group, hits: own, score: own[0].score }));
+}
+
+/** What a model or a reranker is shown of a match. */
+export function excerptOf({ group: { facets: { timestamp } }, hits }: Match, zone: string): string {
+  const passages = hits.slice(0, PASSAGES_SHOWN).map(({ passage: { message, text } }) =>
+    message ? `${speakerOf(message)}: ${text}` : text
+  );
+  return (timestamp === undefined ? "" : `[${formatMinute(timestamp, zone)}] `) + passages.join("\n");
 }

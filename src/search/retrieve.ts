@@ -1,10 +1,6 @@
-import type { Owner } from "../memory/owner.ts";
 import type { Embedder } from "../providers/models/embedder.ts";
 import type { Encoding } from "../providers/models/encoding.ts";
-import type { Settings } from "../support/settings/schema.ts";
-import type { Clock } from "../support/clock.ts";
 import { endsWithin } from "../support/pacing.ts";
-import type { Indexes } from "./index/indexes.ts";
 import type { OwnerIndex } from "./index/owner_index.ts";
 import { type QueryEncoding, suitedTo, withCandidates } from "./ranking/candidates.ts";
 import { englishness } from "./ranking/language.ts";
@@ -16,11 +12,12 @@ const VECTOR_WAIT_MS = 1500;
 const LANGUAGE_SAMPLE = 1000;
 export const DEFAULT_DEPTH = 128;
 
-export interface SearchParts {
-  indexes: Indexes;
+/** What a job has to work with: one owner's index with every change so far. */
+export interface Searcher {
+  index: OwnerIndex;
   embedder: Embedder;
-  settings: Settings;
-  clock: Clock;
+  now: number;
+  zone: string;
 }
 
 export interface Query {
@@ -39,32 +36,18 @@ export interface PreparedQuery extends Reading {
   rank(wanted: Wanted): Hit[];
 }
 
-export interface Retrieval {
-  index: OwnerIndex;
-  hits: Hit[];
-  notices: string[];
-}
-
-/** Ranks an owner's passages. */
-export async function retrieve(parts: SearchParts, owner: Owner, query: Query & Wanted): Promise<Retrieval> {
-  const { index, notices, rank } = await prepareQuery(parts, owner, query);
-  return { index, notices, hits: rank(query) };
-}
-
 /** Reads and embeds a query. It waits briefly for vectors, then goes on without them and says so. */
-export async function prepareQuery(parts: SearchParts, owner: Owner, query: Query): Promise<PreparedQuery> {
-  const { indexes, embedder, settings, clock } = parts;
+export async function prepareQuery({ index, embedder, now, zone }: Searcher, query: Query): Promise<PreparedQuery> {
   const { text, method } = query;
-  const index = await indexes.open(owner);
   const question = method === "hybrid"
-    ? readQuestion(index, text, { now: query.now ?? clock.now(), zone: settings.memory.timezone })
+    ? readQuestion(index, text, { now: query.now ?? now, zone })
     : literalQuestion(index, text);
   const needsVectors = method !== "keyword" && index.units.size > 0;
   const encoding = needsVectors ? await encodeInTime(embedder, index, question.wording) : null;
 
   const notices: string[] = [];
   if (needsVectors && !encoding) {
-    const problem = embedder.problem ?? indexes.backend.problem ?? "the embedder did not answer in time";
+    const problem = embedder.problem ?? index.supply.store.problem ?? "the embedder did not answer in time";
     notices.push(`Ranked by keywords alone: ${problem}`);
   } else if (needsVectors && index.missingVectors > 0) {
     notices.push(`${index.missingVectors} passages have no vector yet and match by keyword only`);

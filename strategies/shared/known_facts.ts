@@ -1,4 +1,4 @@
-import { type Fact, type Owner, retrieve, type Services, wordingOf } from "../../src/sdk/strategy.ts";
+import { type Fact, type Owner, type Services, wordingOf } from "../../src/sdk/strategy.ts";
 
 /** So many known facts go into a prompt, however long the history. */
 const MAX_KNOWN = 30;
@@ -21,14 +21,15 @@ export async function closestFacts(
 ): Promise<Fact[]> {
   if (facts.length <= MAX_KNOWN) return facts;
   const byId = new Map(facts.map((fact) => [fact.id, fact]));
+  const ids = new Set(byId.keys());
   const queries = Map.groupBy(statements, (_, at) => Math.floor(at * MAX_QUERIES / statements.length));
   const rankings = await Promise.all([...queries.values()].map(async (group) => {
-    const { hits } = await retrieve(services, owner, {
+    const { hits } = await services.indexes.run("retrieve", owner, {
       text: group.map((statement) => statement.slice(0, MAX_QUERY_LENGTH / group.length)).join("\n").toWellFormed(),
       method: "hybrid",
-      radius: -1,
       depth: MAX_KNOWN,
-      admits: ({ kind, id }) => kind === "fact" && byId.has(id),
+      kinds: ["fact"],
+      ids,
     });
     return hits.slice(0, MAX_KNOWN).map(({ passage }, rank) => ({ rank, fact: byId.get(passage.id)! }));
   }));

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { retrieve } from "../../src/search/retrieve.ts";
 import { QUESTIONS, rememberInventedChat } from "../support/invented_chat.ts";
 import { answered, DAY, eventually, said, T0, TestServer } from "../support/server.ts";
 
@@ -15,7 +14,7 @@ async function recalled(server: TestServer, user_id: string, query: string, more
 
 async function plainly(server: TestServer, id: string, text: string, method: "keyword" | "vector") {
   const owner = { appId: "default", projectId: "default", track: "user", id } as const;
-  const { hits } = await retrieve(server.services, owner, { text, method, radius: -1, admits: () => true });
+  const { hits } = await server.services.indexes.run("retrieve", owner, { text, method });
   return hits.map(({ passage }) => passage);
 }
 

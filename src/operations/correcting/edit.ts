@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ITEM_PREFIXES, type ItemList, type Profile, profileKind } from "../../memory/kinds/mod.ts";
 import { emptyProfile, newItemId, revised } from "../../memory/profile_items.ts";
+import { viewerOf } from "../dialect.ts";
 import { masked, ownerId, ownerOf, scopeFields, scopeOf } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
 import { profileSchema } from "../view_schemas.ts";
@@ -74,7 +75,7 @@ export const edit = defineOperation({
       const results = masked(settings, input.operations).map((change, at) => apply(profile, change, at));
       const applied = results.filter(({ status }) => status === "applied").length;
       if (applied > 0) await draft.put(profileKind, profile = revised(profile, clock.now()));
-      const { profile_data } = new Views(memory, call).profile(profile);
+      const { profile_data } = new Views(memory, viewerOf(call)).profile(profile);
       return { user_id: input.user_id, version: profile.version, applied, results, profile: profile_data };
     });
   },

@@ -10,6 +10,7 @@ import {
 } from "../../memory/kinds/mod.ts";
 import { itemsOf } from "../../memory/profile_items.ts";
 import { EverkeepError } from "../../support/errors.ts";
+import { viewerOf } from "../dialect.ts";
 import { masked } from "../fields.ts";
 import { findOne, memoryId, notFound, optionalScopeFields } from "../lookup.ts";
 import { defineOperation } from "../operation.ts";
@@ -59,7 +60,7 @@ export const feedback = defineOperation({
       const target = { parentType: kind.name, parentId: item_id ?? id, sessionId };
       const said = masked(settings, { note, suggestion });
       const saved = await draft.add(feedbackKind, { timestamp: clock.now(), ...target, rating, reason, ...said });
-      return { id: new Views(memory, call).idOf(feedbackKind, saved) };
+      return { id: new Views(memory, viewerOf(call)).idOf(feedbackKind, saved) };
     });
   },
 });

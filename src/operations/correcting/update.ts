@@ -5,6 +5,7 @@ import { plainSummary } from "../../memory/transcript.ts";
 import { noteCorrection } from "../../store/corrections.ts";
 import type { Draft } from "../../store/draft.ts";
 import { EverkeepError } from "../../support/errors.ts";
+import { viewerOf } from "../dialect.ts";
 import { masked } from "../fields.ts";
 import { findOne, memoryId, notFound, optionalScopeFields } from "../lookup.ts";
 import { defineOperation } from "../operation.ts";
@@ -53,7 +54,7 @@ export const update = defineOperation({
       if (fields.includes("episode")) draft.emit(episodeCorrected, { owner, episodeId: id });
       return { episode, unchanged: false };
     });
-    return { ...new Views(await reader.open(owner), call).listedEpisode(episode), unchanged };
+    return { ...new Views(await reader.open(owner), viewerOf(call)).listedEpisode(episode), unchanged };
   },
 });
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { documentIn, hasTags, topicsTagged } from "./library/library.ts";
+import { documentIn, topicsTagged } from "./library/library.ts";
 import { searchTopics, type TopicHit } from "./library/search.ts";
 import { type Topic, topicKind } from "../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
@@ -98,13 +98,12 @@ async function ranked(services: Services, library: OwnerMemory, text: string, re
   const bonus = ({ categoryId, tagIds }: Topic): number =>
     (categoryId && categoryId === filters?.category_id ? CATEGORY_BONUS : 0) +
     TAG_BONUS * tagIds.filter((id) => boosted.has(id)).length / Math.max(1, boosted.size);
-  const admits = (topic: Topic): boolean => hasTags(topic, filters?.tag_ids ?? []);
   const { hits, notices } = await searchTopics(services, library.owner, {
     text,
     method,
     count,
     threshold,
-    admits,
+    tagIds: filters?.tag_ids ?? [],
     bonus,
   });
   return { hits, total: hits.length, notices };

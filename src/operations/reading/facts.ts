@@ -3,6 +3,7 @@ import { compileFilter } from "../../memory/filter.ts";
 import { episodeKind } from "../../memory/kinds/mod.ts";
 import { factsOf, liveEpisodes, supersessions } from "../../memory/visibility.ts";
 import { truth } from "../../support/lenient.ts";
+import { viewerOf } from "../dialect.ts";
 import { filters, ownerId, ownerOf, scopeFields, scopeOf } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
@@ -36,7 +37,7 @@ export const listFacts = defineOperation({
   async run(input, call) {
     const filter = compileFilter(input.filters, call.services.settings.memory.timezone);
     const memory = await call.services.reader.open(ownerOf(input));
-    const views = new Views(memory, call);
+    const views = new Views(memory, viewerOf(call));
     const superseded = memory.derived(supersessions);
     const listed = liveEpisodes(memory)
       .flatMap((episode) => factsOf(memory, episode).map((fact) => ({ fact, episode })))

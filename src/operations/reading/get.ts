@@ -3,6 +3,7 @@ import { compileFilter, type Facets, LISTING_FIELDS } from "../../memory/filter.
 import { caseKind, episodeKind, type Kind, profileKind, skillKind } from "../../memory/kinds/mod.ts";
 import { liveEpisodes } from "../../memory/visibility.ts";
 import { truth } from "../../support/lenient.ts";
+import { viewerOf } from "../dialect.ts";
 import { filters, hasOneOwner, ONE_OWNER, ownerFields, ownerOf, scopeFields, scopeOf } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
@@ -43,7 +44,7 @@ export const get = defineOperation({
     const { reader, settings } = call.services;
     const filter = compileFilter(input.filters, settings.memory.timezone, LISTING_FIELDS);
     const memory = await reader.open(ownerOf(input));
-    const views = new Views(memory, call);
+    const views = new Views(memory, viewerOf(call));
     const none = { episodes: [], profiles: [], agent_cases: [], agent_skills: [] };
 
     function select<T extends Facets & { id: string }>(

@@ -9,10 +9,11 @@ import { itemsOf } from "../../memory/profile_items.ts";
 import { transcriptOf } from "../../memory/transcript.ts";
 import { episodeOfFact, skillContent, sourcesOf } from "../../memory/visibility.ts";
 import { EverkeepError } from "../../support/errors.ts";
+import { viewerOf } from "../dialect.ts";
 import { findOne, memoryId, notFound, optionalScopeFields } from "../lookup.ts";
 import { type Call, defineOperation } from "../operation.ts";
 import { bufferedMessageSchema, listedEpisodeSchema } from "../view_schemas.ts";
-import { Views } from "../views.ts";
+import { bufferedMessageView, Views } from "../views.ts";
 import { History, historySchema } from "./history.ts";
 
 const TRACED = {
@@ -54,9 +55,9 @@ export const provenance = defineOperation({
     const kind = TRACED[input.memory_type];
     const { memory, id } = await findOne(call, kind, input.memory_id, input);
     if (!memory.originOf(kind, id) && !memory.bufferedCells.has(id)) throw notFound(input.memory_id);
-    const views = new Views(memory, call);
+    const views = new Views(memory, viewerOf(call));
     const trail = await new Tracer(call, memory, views)[input.memory_type](id, input.item_id);
-    const messages = trail.messages.map((message) => views.bufferedMessage(message));
+    const messages = trail.messages.map((message) => bufferedMessageView(message, memory.owner, viewerOf(call)));
     const episode = kind === episodeKind ? memory.get(episodeKind, id) : undefined;
     return {
       text: trail.text,

@@ -1,11 +1,9 @@
 import { z } from "zod";
-import { compileFilter } from "../../memory/filter.ts";
-import { profileKind } from "../../memory/kinds/mod.ts";
 import type { BufferedMessage } from "../../memory/message.ts";
 import { type Owner, ownerKey } from "../../memory/owner.ts";
-import { METHODS, searchOwner } from "../../search/methods.ts";
 import type { Services } from "../services.ts";
 import { numeric, truth } from "../../support/lenient.ts";
+import { viewerOf } from "../dialect.ts";
 import {
   explainField,
   filters,
@@ -18,8 +16,15 @@ import {
   scopeOf,
 } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
-import { bufferedMessageSchema, profileSchema } from "../view_schemas.ts";
-import { foundCaseSchema, foundEpisodeSchema, foundSkillSchema, Results } from "./search_results.ts";
+import {
+  bufferedMessageSchema,
+  foundCaseSchema,
+  foundEpisodeSchema,
+  foundSkillSchema,
+  profileSchema,
+} from "../view_schemas.ts";
+import { bufferedMessageView } from "../views.ts";
+import { METHODS, searchOwner } from "./search_methods.ts";
 
 const share = numeric(z.number().min(0).max(1)).nullish();
 
@@ -55,30 +60,22 @@ export const search = defineOperation({
 
   async run(input, call) {
     const { services } = call;
-
     const owner = ownerOf(input);
-    const filter = compileFilter(input.filters, services.settings.memory.timezone);
+    const viewer = viewerOf(call);
     const buffered = await bufferedFor(services, owner, input.filters?.session_id);
-    const { memory, notices, ...found } = await searchOwner(services, owner, {
+    const found = await searchOwner(services, owner, {
       text: input.query,
       method: input.method,
       count: input.top_k === -1 ? null : input.top_k,
       radius: input.radius ?? (input.top_k === -1 ? services.embedder.relatedCosine : -1),
-      filter,
+      filters: input.filters,
+      minScore: input.min_score ?? 0,
+      withProfile: input.include_profile,
       orderByModel: input.enable_llm_rerank,
+      explains: input.explain,
+      viewer,
     });
-
-    const results = new Results(memory, call, input.explain, input.min_score ?? 0);
-    return {
-      episodes: results.episodes(found.episodes),
-      profiles: input.include_profile
-        ? memory.all(profileKind).map((profile) => ({ ...results.views.profile(profile), score: null }))
-        : [],
-      agent_cases: results.cases(found.cases),
-      agent_skills: results.skills(found.skills),
-      unprocessed_messages: buffered.map((message) => results.views.bufferedMessage(message)),
-      notices,
-    };
+    return { ...found, unprocessed_messages: buffered.map((message) => bufferedMessageView(message, owner, viewer)) };
   },
 });
 

@@ -5,6 +5,9 @@ import type { MemoryReader } from "../../store/reader.ts";
 import type { Folders } from "../../store/root/folders.ts";
 import { locksFor } from "../../store/root/owner_locks.ts";
 import type { Database } from "../../store/sql/database.ts";
+import type { Clock } from "../../support/clock.ts";
+import type { Job } from "../jobs.ts";
+import type { Searcher } from "../retrieve.ts";
 import type { KeyedQueue } from "../../support/keyed_queue.ts";
 import type { VectorRecord } from "../vectors/vector_record.ts";
 import type { VectorBackend, VectorStore } from "../vectors/vector_store.ts";
@@ -13,7 +16,9 @@ import { OwnerIndex } from "./owner_index.ts";
 
 const SCRUBBED = "scrubbed";
 
-export interface IndexesParts {
+export interface IndexesParts<Jobs> {
+  jobs: Jobs;
+  clock: Clock;
   database: Database;
   folders: Folders;
   reader: MemoryReader;
@@ -22,13 +27,13 @@ export interface IndexesParts {
 }
 
 /** Owners' indexes. Each lives as long as the reader keeps its owner's memory, so one budget covers both. */
-export class Indexes {
+export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> {
   readonly backend: VectorBackend;
   readonly #indexes = new WeakMap<OwnerMemory, Promise<OwnerIndex>>();
   /** One writer to each owner's store, among all nodes. */
   readonly #writers: KeyedQueue;
 
-  constructor(private readonly parts: IndexesParts) {
+  constructor(private readonly parts: IndexesParts<Jobs>) {
     this.backend = parts.backend;
     this.#writers = locksFor(parts, "vectors");
     parts.database.listen(SCRUBBED, (key) => parts.reader.evict(key));
@@ -48,28 +53,19 @@ export class Indexes {
     return index;
   }
 
-  /** The vector of each message of a cell (of a long one's first chunk), by message id. */
-  async vectorsOfCell(owner: Owner, cellId: string): Promise<Map<string, Float32Array>> {
-    const index = await this.open(owner);
-    const rows = (): number[] => index.units.get(`cell:${cellId}`) ?? [];
-    while (rows().some((row) => !index.vectorOf(row))) await index.embedSome();
-    return new Map(rows().toReversed().map((row) => [index.rows[row]!.id, index.vectorOf(row)!]));
+  /** Runs a job on the owner's index. */
+  async run<Name extends keyof Jobs>(
+    name: Name,
+    owner: Owner,
+    request: Parameters<Jobs[Name]>[1],
+  ): Promise<Awaited<ReturnType<Jobs[Name]>>> {
+    const answer = await this.parts.jobs[name](await this.searcherOf(owner), structuredClone(request));
+    return structuredClone(answer) as Awaited<ReturnType<Jobs[Name]>>;
   }
 
-  /** Looks up the vector of a record's first passage. It waits for those of `wanted`, unless the embedder fails. */
-  async vectorsOfRecords(
-    owner: Owner,
-    kind: "episode" | "agent_case",
-    wanted: readonly string[],
-  ): Promise<(id: string) => Float32Array | undefined> {
-    const index = await this.open(owner);
-    const rowOf = (id: string): number | undefined => index.units.get(`${kind}:${id}`)?.[0];
-    const vectorOf = (id: string): Float32Array | undefined => index.vectorOf(rowOf(id) ?? 0);
-    const isMissing = (id: string): boolean => rowOf(id) !== undefined && !vectorOf(id);
-    while (wanted.some(isMissing) && index.missingVectors > 0) {
-      if (await index.embedSome().catch(() => null) === null) break;
-    }
-    return vectorOf;
+  async searcherOf(owner: Owner): Promise<Searcher> {
+    const { embedder, clock, reader: { zone } } = this.parts;
+    return { index: await this.open(owner), embedder, now: clock.now(), zone };
   }
 
   /** Once this resolves, neither disk nor memory holds anything of the owner's passages that are gone. */

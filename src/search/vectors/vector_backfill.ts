@@ -24,7 +24,7 @@ const MAX_COURTESY_MS = 1000;
 export interface BackfillParts {
   database: Database;
   folders: Folders;
-  indexes: Indexes;
+  indexes: Pick<Indexes, "open" | "scrub" | "backend">;
   embedder: Embedder;
   clock: Clock;
 }

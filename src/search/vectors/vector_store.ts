@@ -5,6 +5,8 @@ import type { VectorRecord } from "./vector_record.ts";
 
 /** Where one owner's vectors from one embedder are kept, for this node and the others. */
 export interface VectorStore {
+  /** Why it cannot be used just now, if it depends on a service. */
+  readonly problem?: string | null;
   /** What can be had at once, without depending on a service. */
   atHand(): Promise<VectorRecord[]>;
   /** Looks for at least the first batch of these texts, and may return others. `width` is 0 until one is known. */

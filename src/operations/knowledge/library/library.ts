@@ -56,7 +56,7 @@ export function tagsOf(library: OwnerMemory, document: KnowledgeDocument): strin
   return [...new Set([document, ...topicsOf(library, document.id)].flatMap(({ tagIds }) => tagIds))];
 }
 
-export function hasTags(topic: Topic, tagIds: readonly string[]): boolean {
+function hasTags(topic: Topic, tagIds: readonly string[]): boolean {
   return tagIds.every((id) => topic.tagIds.includes(id));
 }
 

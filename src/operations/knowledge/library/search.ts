@@ -1,10 +1,10 @@
-import { documentKind, type KnowledgeDocument, type Topic, topicKind } from "../../../memory/kinds/mod.ts";
+import type { KnowledgeDocument, Topic } from "../../../memory/kinds/mod.ts";
 import type { Owner } from "../../../memory/owner.ts";
-import type { OwnerMemory } from "../../../memory/owner_memory.ts";
 import { createReranker } from "../../../providers/models/reranker.ts";
-import type { Hit } from "../../../search/ranking/ranker.ts";
-import { type Query, retrieve, type SearchParts } from "../../../search/retrieve.ts";
+import type { Query } from "../../../search/retrieve.ts";
 import { messageOf } from "../../../support/errors.ts";
+import type { Services } from "../../services.ts";
+import type { RankedTopic } from "./search_job.ts";
 
 /** How many topics are scored against each other, at the least. */
 const POOL = 50;
@@ -13,7 +13,8 @@ const RERANK_TIMEOUT_MS = 10_000;
 export interface TopicQuery extends Query {
   count: number;
   threshold?: number | null;
-  admits?(topic: Topic): boolean;
+  /** Only the topics that have all of these. */
+  tagIds?: readonly string[];
   /** Added to a topic's scaled score. */
   bonus?(topic: Topic): number;
 }
@@ -27,44 +28,29 @@ export interface TopicHit {
 }
 
 export interface TopicSearch {
-  library: OwnerMemory;
   hits: TopicHit[];
   notices: string[];
 }
 
 /** The best topics first. Scores are scaled from 0 to 1 within one answer, and are all 0.5 on a tie. */
-export async function searchTopics(parts: SearchParts, owner: Owner, query: TopicQuery): Promise<TopicSearch> {
-  const { text, method, count, threshold, admits, bonus } = query;
-  const library = (await parts.indexes.open(owner)).memory;
+export async function searchTopics(services: Services, owner: Owner, query: TopicQuery): Promise<TopicSearch> {
+  const { text, method, count, threshold, tagIds = [], bonus } = query;
   const depth = Math.max(POOL, count);
-  const found = await retrieve(parts, owner, {
-    text,
-    method,
-    depth,
-    radius: -1,
-    admits: ({ id }) => {
-      const topic = library.get(topicKind, id);
-      return topic !== undefined && (admits?.(topic) ?? true);
-    },
-  });
-  const pool = found.hits.slice(0, depth);
-  const scores = scaled(await scoresOf(parts, query, pool, found.notices));
-  const hits = pool.flatMap(({ passage, matchedWords }, at): TopicHit[] => {
-    const topic = library.get(topicKind, passage.id);
-    const document = topic && library.get(documentKind, topic.parentId);
-    if (!document) return [];
+  const { ranked, notices } = await services.indexes.run("searchTopics", owner, { text, method, depth, tagIds });
+  const scores = scaled(await scoresOf(services, query, ranked, notices));
+  const hits = ranked.map(({ topic, document, matchedWords }, at): TopicHit => {
     const source = matchedWords && method !== "vector" ? "keyword" : "vector";
-    return [{ topic, document, source, score: scores[at] + (bonus?.(topic) ?? 0) }];
+    return { topic, document, source, score: scores[at] + (bonus?.(topic) ?? 0) };
   });
   const best = hits.filter(({ score }) => score >= (threshold ?? -Infinity)).sort((a, b) => b.score - a.score);
-  return { library, hits: best.slice(0, count), notices: found.notices };
+  return { hits: best.slice(0, count), notices };
 }
 
 /** A reranker's scores for a hybrid search, when there is one and it answers; otherwise the ranker's. */
 async function scoresOf(
-  { settings }: SearchParts,
+  { settings }: Services,
   { text, method }: Query,
-  hits: Hit[],
+  hits: RankedTopic[],
   notices: string[],
 ): Promise<number[]> {
   const reranker = method === "hybrid" && hits.length > 1 ? createReranker(settings.rerank) : null;
@@ -72,7 +58,7 @@ async function scoresOf(
     if (reranker) {
       return await reranker(
         text,
-        hits.map(({ passage }) => passage.text),
+        hits.map((hit) => hit.text),
         AbortSignal.timeout(RERANK_TIMEOUT_MS),
       );
     }

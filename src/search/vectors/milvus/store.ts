@@ -24,6 +24,10 @@ export class MilvusStore implements VectorStore {
     private readonly former: VectorStore,
   ) {}
 
+  get problem(): string | null {
+    return this.backend.problem;
+  }
+
   atHand(): Promise<VectorRecord[]> {
     return Promise.resolve([]);
   }
