@@ -12,6 +12,7 @@ import { databaseCommand } from "./commands/database.ts";
 import { demoCommand } from "./commands/demo/command.ts";
 import { doctorCommand } from "./commands/doctor/command.ts";
 import { exportCommand } from "./commands/export.ts";
+import { fetchCommand } from "./commands/fetch.ts";
 import { forgetCommand } from "./commands/forget.ts";
 import { importCommand } from "./commands/import.ts";
 import { initCommand } from "./commands/init.ts";
@@ -36,6 +37,7 @@ const COMMANDS = [
   triggerCommand,
   doctorCommand,
   initCommand,
+  fetchCommand,
   configCommand,
   cascadeCommand,
   backupCommand,

@@ -1,5 +1,6 @@
 import { type ChildProcess, fork, type ForkOptions, spawn } from "node:child_process";
 import { fileURLToPath } from "node:url";
+import { DENO_CONFIG, fetchPackages } from "../../support/packages.ts";
 import { unreadable } from "./formats.ts";
 import type { Job, Parsed, Reply } from "./job.ts";
 
@@ -21,6 +22,7 @@ export class Sandbox {
   constructor(private readonly limits: SandboxLimits) {}
 
   async parse(job: Job): Promise<Parsed> {
+    await fetchLibraries();
     const { timeout_seconds, max_memory_mb } = this.limits;
     clearTimeout(this.#idleTimer);
     const child = this.#child?.connected ? this.#child : this.#child = startProcess(max_memory_mb);
@@ -60,6 +62,16 @@ export class Sandbox {
   }
 }
 
+let librariesFetched: Promise<void> | undefined;
+
+/** Left to the process, the download would count against the first file's time, and its failure against the file. */
+function fetchLibraries(): Promise<void> {
+  return librariesFetched ??= fetchPackages("attachments", import.meta.resolve("./sandboxed")).catch((error) => {
+    librariesFetched = undefined;
+    throw error;
+  });
+}
+
 /** It may not use the network, write or run programs, so no file can make it fetch or change anything. */
 function startProcess(maxMemoryMb: number): ChildProcess {
   const entry = fileURLToPath(import.meta.resolve("./sandboxed/main.ts"));
@@ -69,7 +81,7 @@ function startProcess(maxMemoryMb: number): ChildProcess {
   const options: ForkOptions = { stdio: ["ignore", "ignore", "ignore", "ipc"], serialization: "advanced" };
   const flags = ["--no-prompt", "--allow-read", "--allow-env", `--v8-flags=--max-old-space-size=${heapMb}`];
   // Deno would not find it by itself in an installed package, which is under node_modules.
-  flags.push("--config", fileURLToPath(import.meta.resolve("../../../deno.json")));
+  flags.push("--config", DENO_CONFIG);
   // A compiled binary takes no flags: its children have the permissions that it was built with.
   const child = Deno.build.standalone
     ? fork(entry, [limit], options)

@@ -1,3 +1,4 @@
+import { importOnDemand } from "../../support/packages.ts";
 import type { Settings } from "../../support/settings/schema.ts";
 import type { Folders } from "../../store/root/folders.ts";
 import { VectorFile } from "./vector_file.ts";
@@ -36,6 +37,9 @@ export async function openVectorBackend(
   if (index.backend !== "milvus") {
     return { id: embedderId, problem: null, storeOf: fileOf, [Symbol.asyncDispose]: () => Promise.resolve() };
   }
-  const { MilvusBackend } = await import("./milvus/backend.ts");
+  const { MilvusBackend } = await importOnDemand<typeof import("./milvus/backend.ts")>(
+    "Milvus",
+    import.meta.resolve("./milvus/backend.ts"),
+  );
   return new MilvusBackend(milvus, embedderId, fileOf);
 }

@@ -3,6 +3,7 @@ import type { Settings } from "../settings/schema.ts";
 import type { Clock } from "../clock.ts";
 import { logRequest } from "../log.ts";
 import { type ModelCall, onModelCall } from "../model_calls.ts";
+import { importOnDemand } from "../packages.ts";
 import { Counter, Histogram, reading } from "./metric.ts";
 import type { Tracing } from "./tracing.ts";
 import { Traffic } from "./traffic.ts";
@@ -19,7 +20,10 @@ export interface ObservedRequest {
 }
 
 export async function startTelemetry(settings: Settings["observability"], clock: Clock): Promise<Telemetry> {
-  return new Telemetry(clock, settings.enabled ? new (await import("./tracing.ts")).Tracing(settings) : null);
+  if (!settings.enabled) return new Telemetry(clock, null);
+  const url = import.meta.resolve("./tracing.ts");
+  const { Tracing } = await importOnDemand<typeof import("./tracing.ts")>("tracing", url);
+  return new Telemetry(clock, new Tracing(settings));
 }
 
 /** Sees each request, attempt and model call once, and feeds the metrics, the traffic series, the log and traces. */

@@ -1,0 +1,41 @@
+/** The stable codes that callers see, each with its HTTP status. */ export const ERROR_STATUS = {
+  BAD_REQUEST: 400,
+  UNAUTHORIZED: 401,
+  FORBIDDEN: 403,
+  NOT_FOUND: 404,
+  CONFLICT: 409,
+  PAYLOAD_TOO_LARGE: 413,
+  UNSUPPORTED_FORMAT: 415,
+  INVALID_INPUT: 422,
+  EXTRACTION_EMPTY: 422,
+  QUEUE_SATURATED: 429,
+  RATE_LIMITED: 429,
+  CONFIGURATION_ERROR: 500,
+  INTERNAL_ERROR: 500,
+  EXTERNAL_SERVICE_UNAVAILABLE: 503,
+  CAPABILITY_UNAVAILABLE: 503,
+  STORAGE_UNAVAILABLE: 503
+};
+/** A failure whose message names the cause and is safe to show to the caller. */ export class EverkeepError extends Error {
+  code;
+  name;
+  retryAfterMs;
+  constructor(code, message, options = {}){
+    super(message, options), this.code = code, this.name = "EverkeepError";
+    this.retryAfterMs = options.retryAfterMs;
+  }
+}
+export function saturated(cause) {
+  return new EverkeepError("QUEUE_SATURATED", `${cause}; nothing was stored, so send it again shortly`, {
+    retryAfterMs: 1000
+  });
+}
+/** Storage trouble that passes by itself, or once a person has seen to it. */ export function unavailable(message, cause) {
+  return new EverkeepError("STORAGE_UNAVAILABLE", message, {
+    retryAfterMs: 1000,
+    cause
+  });
+}
+export function messageOf(error) {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,10 @@
+import { Command } from "commander";
+import { fetchPackages } from "../../../support/packages.ts";
+
+export function fetchCommand(): Command {
+  return new Command("fetch").description("fetch every feature's packages now, so that none is fetched at first use")
+    .action(async () => {
+      await fetchPackages("Everkeep", import.meta.resolve("../../../../src"));
+      console.log("Every feature's packages are here.");
+    });
+}
