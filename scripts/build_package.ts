@@ -30,5 +30,7 @@ Deno.removeSync(OUTPUT, { recursive: true });
 deno("transpile", "--quiet", "--declaration", "--outdir", "dist", ...new Set(sources));
 for (const name of readdirSync(OUTPUT, { recursive: true, encoding: "utf8" }).filter((name) => /\.[jt]s$/.test(name))) {
   const path = join(OUTPUT, name);
-  Deno.writeTextFileSync(path, Deno.readTextFileSync(path).replace(/((?: from |import\()"\.[^"]+)\.ts"/g, '$1.js"'));
+  // A declaration starts with its source's absolute path.
+  const text = Deno.readTextFileSync(path).replace(/^\/\/\/ <amd-module .*\n/, "");
+  Deno.writeTextFileSync(path, text.replace(/((?: from |import\()"\.[^"]+)\.ts"/g, '$1.js"'));
 }

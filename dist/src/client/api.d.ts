@@ -1,4 +1,3 @@
-/// <amd-module name="file:///work/team/wt/outside/src/client/api.ts" />
 export declare const ROUTES: Record<keyof Api, string>;
 export interface Api {
     /** Add messages to a session */

@@ -1,4 +1,3 @@
-/// <amd-module name="file:///work/team/wt/outside/src/client/mod.ts" />
 import { EverkeepError } from "../support/errors.js";
 import { type Api } from "./api.js";
 import { type ClientOptions, type Send } from "./transport.js";

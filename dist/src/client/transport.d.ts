@@ -1,4 +1,3 @@
-/// <amd-module name="file:///work/team/wt/outside/src/client/transport.ts" />
 export interface ClientOptions {
     /** Default: `http://127.0.0.1:8000`. */
     baseUrl?: string;

@@ -1,4 +1,3 @@
-/// <amd-module name="file:///work/team/wt/outside/src/support/errors.ts" />
 /** The stable codes that callers see, each with its HTTP status. */
 export declare const ERROR_STATUS: {
     readonly BAD_REQUEST: 400;
