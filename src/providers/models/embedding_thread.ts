@@ -1,77 +1,68 @@
-import type { EmbeddingJob, EmbeddingReply } from "./embedding_worker.ts";
-import type { Encoding, PassageEncoding } from "./encoding.ts";
+import { channelOf, connect, type Remote } from "../../support/rpc.ts";
+import type { EmbeddingWorker } from "./embedding_worker.ts";
 
-/** A worker holds its own copy of the model, so it ends when it has had nothing to do for this long. */
 const IDLE_MS = 30_000;
 
-type Model = Pick<EmbeddingJob, "files" | "pooling">;
+export type Model = Remote<EmbeddingWorker>;
 
-/** The worker that embeds off the main thread. It starts on first need. */
+/**
+ * A worker with its own copy of the model, which starts on first need. Unless it `stays`, it ends when it has had
+ * nothing to do for a while, to give that memory back.
+ */
 export class EmbeddingThread {
-  readonly #jobs = new Map<number, PromiseWithResolvers<EmbeddingReply> & { isQuery: boolean }>();
-  #worker: Worker | undefined;
-  #isLoaded = false;
+  /** Whether a job would be answered promptly. */
+  isLoaded = false;
+  readonly #jobs = new Set<Promise<unknown>>();
+  #running: { worker: Worker; model: Promise<Model> } | undefined;
   #isClosed = false;
-  #lastId = 0;
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
 
-  /** Whether a query would be answered promptly. If the worker is not running, asking starts it. */
-  offersQuery(model: Model): boolean {
-    if (!this.#worker) this.encodePassages(model, []).catch(() => {});
-    return this.#isLoaded && this.#jobs.values().every(({ isQuery }) => isQuery);
+  constructor(private readonly load: (model: Model) => Promise<void>, private readonly stays = false) {}
+
+  get jobs(): number {
+    return this.#jobs.size;
   }
 
-  async encodeQuery(model: Model, text: string): Promise<Encoding> {
-    return (await this.#run({ ...model, texts: [text], isQuery: true }))[0] as Encoding;
-  }
-
-  async encodePassages(model: Model, texts: readonly string[]): Promise<PassageEncoding[]> {
-    return await this.#run({ ...model, texts, isQuery: false }) as PassageEncoding[];
+  async run<T>(work: (model: Model) => Promise<T>): Promise<T> {
+    if (this.#isClosed) throw new Error("Cannot embed: the embedder is closed");
+    clearTimeout(this.#idleTimer);
+    const job = (this.#running ??= this.#start()).model.then(work);
+    this.#jobs.add(job);
+    try {
+      return await job;
+    } finally {
+      this.#jobs.delete(job);
+      if (this.#jobs.size === 0 && !this.stays) {
+        this.#idleTimer = setTimeout(() => this.#end(), IDLE_MS);
+        Deno.unrefTimer(Number(this.#idleTimer));
+      }
+    }
   }
 
   /** Waits for the jobs under way: ending a thread in the middle of a native call can crash the process. */
   async close(): Promise<void> {
     this.#isClosed = true;
-    await Promise.all(this.#jobs.values().map(({ promise }) => promise));
+    await Promise.allSettled(this.#jobs);
     this.#end();
   }
 
-  async #run(job: Omit<EmbeddingJob, "id">): Promise<(Encoding | PassageEncoding)[]> {
-    if (this.#isClosed) throw new Error("Cannot embed: the embedder is closed");
-    const id = ++this.#lastId;
-    const pending = { ...Promise.withResolvers<EmbeddingReply>(), isQuery: job.isQuery };
-    this.#jobs.set(id, pending);
-    clearTimeout(this.#idleTimer);
-    (this.#worker ??= this.#start()).postMessage({ ...job, id } satisfies EmbeddingJob);
-    const reply = await pending.promise;
-    if ("error" in reply) throw new Error(`Cannot embed: ${reply.error}`);
-    return reply.encodings;
-  }
-
-  #start(): Worker {
+  #start(): { worker: Worker; model: Promise<Model> } {
     const worker = new Worker(new URL("./embedding_worker.ts", import.meta.url), { type: "module" });
-    worker.onmessage = ({ data }) => this.#settle(data);
+    const model = connect<EmbeddingWorker>({}, channelOf(worker));
     worker.onerror = (event) => {
       event.preventDefault();
-      for (const id of this.#jobs.keys()) this.#settle({ id, error: event.message });
+      model.$close(new Error(`Cannot embed: ${event.message}`));
       this.#end();
     };
-    return worker;
-  }
-
-  #settle(reply: EmbeddingReply): void {
-    this.#isLoaded = !("error" in reply);
-    this.#jobs.get(reply.id)?.resolve(reply);
-    this.#jobs.delete(reply.id);
-    if (this.#jobs.size > 0) return;
-    this.#idleTimer = setTimeout(() => this.#end(), IDLE_MS);
-    Deno.unrefTimer(Number(this.#idleTimer));
+    const loaded = this.load(model).then(() => (this.isLoaded = true, model));
+    loaded.catch(() => this.#end());
+    return { worker, model: loaded };
   }
 
   #end(): void {
     clearTimeout(this.#idleTimer);
-    this.#worker?.terminate();
-    this.#worker = undefined;
-    this.#isLoaded = false;
+    this.#running?.worker.terminate();
+    this.#running = undefined;
+    this.isLoaded = false;
   }
 }

@@ -1,33 +1,30 @@
-import { messageOf } from "../../support/errors.ts";
+import { getPriority, setPriority } from "node:os";
+import { channelOf, connect } from "../../support/rpc.ts";
 import { type Encoding, type PassageEncoding, passageEncoding } from "./encoding.ts";
 import type { ModelFiles } from "./model_files.ts";
 import { type Encoder, loadEncoder, type Pooling } from "./onnx_encoder.ts";
 
-export interface EmbeddingJob {
-  id: number;
-  files: ModelFiles;
-  pooling: Pooling;
-  texts: readonly string[];
-  /** A query keeps its words' vectors, and a passage only their signs. */
-  isQuery: boolean;
-}
+const LOW_PRIORITY = 5;
 
-export type EmbeddingReply = { id: number } & ({ encodings: (Encoding | PassageEncoding)[] } | { error: string });
+let encoder: Encoder;
 
-const worker = self as unknown as Worker;
-let loading: Promise<Encoder> | undefined;
+const functions = {
+  async load(files: ModelFiles, pooling: Pooling, inBackground: boolean): Promise<{ englishOnly: boolean }> {
+    // Elsewhere a priority is the whole process's.
+    if (inBackground && Deno.build.os === "linux") setPriority(Math.max(LOW_PRIORITY, getPriority()));
+    encoder = await loadEncoder(files, pooling);
+    return { englishOnly: encoder.englishOnly };
+  },
 
-worker.onmessage = async ({ data: { id, files, pooling, texts, isQuery } }: MessageEvent<EmbeddingJob>) => {
-  try {
-    const encoder = await (loading ??= loadEncoder(files, pooling));
-    const encodings: (Encoding | PassageEncoding)[] = [];
-    for (const text of texts) {
-      const encoding = await encoder.encode(text);
-      encodings.push(isQuery ? encoding : passageEncoding(encoding));
-    }
-    worker.postMessage({ id, encodings } satisfies EmbeddingReply);
-  } catch (error) {
-    loading = undefined;
-    worker.postMessage({ id, error: messageOf(error) } satisfies EmbeddingReply);
-  }
+  encodeQuery: (text: string): Promise<Encoding> => encoder.encode(text),
+
+  async encodePassages(texts: readonly string[]): Promise<PassageEncoding[]> {
+    const encodings: PassageEncoding[] = [];
+    for (const text of texts) encodings.push(passageEncoding(await encoder.encode(text)));
+    return encodings;
+  },
 };
+
+export type EmbeddingWorker = typeof functions;
+
+connect(functions, channelOf());

@@ -2,19 +2,20 @@ import type { Settings } from "../../support/settings/schema.ts";
 import { messageOf } from "../../support/errors.ts";
 import { log } from "../../support/log.ts";
 import type { Embedder } from "./embedder.ts";
-import { EmbeddingThread } from "./embedding_thread.ts";
+import { EmbeddingThread, type Model } from "./embedding_thread.ts";
 import { type Encoding, type PassageEncoding, passageEncoding } from "./encoding.ts";
 import { downloadModel, filesIn, type ModelFiles, modelFolder } from "./model_files.ts";
-import { type Encoder, loadEncoder } from "./onnx_encoder.ts";
 
-/** Less text than this takes a few milliseconds, and is not worth a worker's memory. */
-const INLINE_CHARACTERS = 1200;
-/** With this many queries under way, the main thread is better spent on ranking them. */
-const OVERLAP = 2;
+/** Less text than this takes a few milliseconds, and is not worth another worker's memory. */
+const FEW_CHARACTERS = 1200;
+/** With this many jobs waiting for every thread, one more is started. */
+const CROWD = 4;
+/** The other processors are left to requests and ranking. */
+const QUERY_THREADS = Math.min(4, Math.ceil(navigator.hardwareConcurrency / 2));
 const WARM_UP_DELAY_MS = 250;
 const MAX_RETRY_MS = 60_000;
 
-/** Embeds in this process: a lone query on the main thread; bulk work, and queries that overlap, in a worker. */
+/** Embeds in this process, in workers. Bulk work has its own, so that no query waits behind it. */
 export class LocalEmbedder implements Embedder {
   readonly id: string;
   readonly relatedCosine = 0.3;
@@ -22,10 +23,12 @@ export class LocalEmbedder implements Embedder {
   englishOnly = false;
   readonly #folder: string;
   readonly #closing = new AbortController();
-  readonly #thread = new EmbeddingThread();
+  readonly #forQueries = Array.from(
+    { length: QUERY_THREADS },
+    (_, at) => new EmbeddingThread((model) => this.#load(model, false), at === 0),
+  );
+  readonly #forBulk = new EmbeddingThread((model) => this.#load(model, true));
   #files: ModelFiles | null;
-  #encoder: Promise<Encoder> | undefined;
-  #queriesUnderWay = 0;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly model: string, private readonly settings: Settings["embedding"]) {
@@ -36,7 +39,7 @@ export class LocalEmbedder implements Embedder {
   }
 
   start(): void {
-    // Loading blocks for a moment, so the server answers first.
+    // Loading takes a processor for a moment, so the server answers first.
     if (this.#files) this.#timer = setTimeout(() => this.embedQuery("").catch(() => {}), WARM_UP_DELAY_MS);
     else void this.#download(1000);
   }
@@ -50,41 +53,41 @@ export class LocalEmbedder implements Embedder {
   }
 
   async encodeQuery(query: string): Promise<Encoding> {
-    const text = this.settings.query_prefix + query;
-    const model = { files: this.#readyFiles(), pooling: this.settings.pooling };
-    const overlaps = this.#queriesUnderWay++ >= OVERLAP;
-    try {
-      return await (overlaps && this.#thread.offersQuery(model)
-        ? this.#thread.encodeQuery(model, text)
-        : this.#encode(text));
-    } finally {
-      this.#queriesUnderWay--;
-    }
+    this.#readyFiles();
+    return await this.#freestThread().run((model) => model.encodeQuery(this.settings.query_prefix + query));
   }
 
   async encodePassages(passages: readonly string[]): Promise<PassageEncoding[]> {
+    this.#readyFiles();
     const texts = passages.map((text) => this.settings.passage_prefix + text);
-    if (texts.reduce((sum, text) => sum + text.length + 50, 0) <= INLINE_CHARACTERS) {
-      return await Promise.all(texts.map(async (text) => passageEncoding(await this.#encode(text))));
-    }
-    return await this.#thread.encodePassages({ files: this.#readyFiles(), pooling: this.settings.pooling }, texts);
+    const isFew = texts.reduce((sum, text) => sum + text.length + 50, 0) <= FEW_CHARACTERS;
+    return await (isFew ? this.#freestThread() : this.#forBulk).run((model) => model.encodePassages(texts));
   }
 
   async close(): Promise<void> {
     this.#closing.abort();
     clearTimeout(this.#timer);
-    await Promise.allSettled([this.#thread.close(), this.#encoder]);
+    await Promise.all([...this.#forQueries, this.#forBulk].map((thread) => thread.close()));
   }
 
-  async #encode(text: string): Promise<Encoding> {
-    this.#encoder ??= loadEncoder(this.#readyFiles(), this.settings.pooling).catch((error) => {
+  #freestThread(): EmbeddingThread {
+    const freest = this.#forQueries.reduce((best, thread) =>
+      thread.isLoaded && thread.jobs < best.jobs ? thread : best
+    );
+    const spare = freest.isLoaded && freest.jobs >= CROWD && this.#forQueries.find(({ isLoaded }) => !isLoaded);
+    if (spare && spare.jobs === 0) spare.run(() => Promise.resolve()).catch(() => {});
+    return freest;
+  }
+
+  async #load(model: Model, inBackground: boolean): Promise<void> {
+    const files = this.#readyFiles();
+    try {
+      ({ englishOnly: this.englishOnly } = await model.load(files, this.settings.pooling, inBackground));
+    } catch (error) {
       this.problem = `the embedding model in ${this.#folder} does not load: ${messageOf(error)}`;
       log.error`Serving keyword search only: ${this.problem}`;
       throw error;
-    });
-    const encoder = await this.#encoder;
-    this.englishOnly = encoder.englishOnly;
-    return await encoder.encode(text);
+    }
   }
 
   #readyFiles(): ModelFiles {

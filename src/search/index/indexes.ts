@@ -92,7 +92,7 @@ export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> {
   /** Looks at the owner again under the lock, since a text may have been erased while it was being embedded. */
   #save(owner: Owner, store: VectorStore, records: readonly VectorRecord[]): Promise<void> {
     return this.#writers.run(ownerKey(owner), async () => {
-      const awaited = (await this.open(owner)).awaited(records);
+      const awaited = (await this.open(owner)).meaning.awaited(records);
       if (awaited.length > 0) await store.save(awaited);
     });
   }
