@@ -1,54 +1,146 @@
+// Masking cannot be undone, so each pattern only finds candidates. What the value looks like decides.
+
 export const MASK = "[redacted]";
 
 const anyOf = (...patterns: RegExp[]): string => `(?:${patterns.map(({ source }) => source).join("|")})`;
 
-// Every repetition is bounded or anchored on a literal, so masking is linear in the text.
-const TOKEN = new RegExp(
+/** A word, an acronym, camelCase or a number, as identifiers are made of: `retry`, `v2`, `SHA256`, `getUserID`, `4o`. */
+const WORD =
+  /^(?:(?:[a-z]{1,16}|[A-Z]{1,12}|[a-z]{0,16}(?:[A-Z][a-z]{2,16})+(?:[A-Z]{2,4})?)\d{0,4}|\d{1,8}[a-z]{0,4})$/;
+/** Words with digits that are said of credentials. */
+const TECHNICAL =
+  /^(?:sha|md|base|utf|argon|pbkdf|aes|rsa|hs|rs|es|oauth|ed|int|uint)-?\d{1,5}(?:[a-z]{1,2}|-[a-z-]+)?$/i;
+/** What stands in for a value, quoted or not. */
+const PLACEHOLDER = new RegExp(
   anyOf(
-    /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:[^-]|-(?!----)){0,16384}(?:-----END [A-Z ]{1,50}-----)?/,
-    /\b(?:sk|rk)[-_](?=[\w-]{0,60}\d)[\w-]{20,}/,
-    /\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|hf_|npm_|pypi-|ek_)(?=[\w-]{0,60}[\dA-Z])[\w-]{20,}/,
-    /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
-    /\bAIza[\w-]{35}/,
-    /(?<![\w-])eyJ[\w-]{8,2048}\.eyJ[\w-]{8,8192}\.[\w-]{8,}/,
+    /^(?:\$[{(]|#\{|\$(?-i:[A-Z_][A-Z\d_]*)$|%\(?\w+\)?[s%]?$|[{}<[\],]|[*.x…•_-]+$)/,
+    /^(?:your|enter|insert|replace|paste)(?:[ _.-]|(?-i:[A-Z]))\D*$|^\D*[ _-]here$|^[a-z_-]{1,12}(?:-|\.\.\.|…)$/,
+    /^(?:the[ _-]|user[ _-]?|db[ _-]?)?(?:password|pass|pwd|secret|token|api[ _-]?key|key|string)$/,
   ),
-  "g",
+  "i",
 );
 
-/** Credentials that are known by what stands before them. That is each pattern's one group, and it is kept. */
-const INTRODUCED = [
-  /(Authorization\\?["']?: ?\\?["']?(?:Basic|Bearer|Token) )[\w.~+/=-]{8,}/gi,
-  /\b(Bearer )(?=[\w.~+/=-]{0,64}[\d=])[\w.~+/=-]{12,}/gi,
-  /(:\/\/[^\s:/@]{0,128}:)[^\s/"]{1,256}(?=@)/g,
-  /(\/\/hooks\.slack\.com\/services\/)[\w/]{20,}/g,
-  /( (?:-u|--user) (?<=\bcurl .{0,300})\\?["']?[^\s:]{1,128}:)(?![$<])[^\s"'\\]+/g,
-  /(--(?:[a-z]{1,12}-)?(?:password|token|secret|api-key) \\?["']?)(?=\w{1,64}[\d@#%+-])[^\s"'\\]+/g,
-  /(<(?:password|secret|api_?key)>)(?![$%{])[^\s<]+(?=<\/)/gi,
-  /(\bpassword (?:is|was) ["'`]?)(?=\S{0,64}?[a-z]\d)[^\s"'`\\]{5,512}[^\s"'`\\.,]/gi,
+/** Whether a machine drew it at random, rather than a person putting words together. */
+function isGenerated(value: string): boolean {
+  return value.split(/[\W_]+/).filter((part) => !WORD.test(part)).join("").length >= 12;
+}
+
+/** Whether it could be a password that a person made up, and is not a word of the sentence. */
+function isMadeUp(value: string): boolean {
+  return value.length >= 6 && /\p{L}\d|\d\p{L}+\d|\w[@#$%!]\w|\p{L}[-_]\d/u.test(value) && !TECHNICAL.test(value) ||
+    isGenerated(value);
+}
+
+const isLiteral = (value: string): boolean => !PLACEHOLDER.test(value);
+
+/** Between a private key's markers stands base64, unless the text is about them. */
+function isKeyMaterial(body: string): boolean {
+  const content = body.replace(/\\+[rn]/g, "\n").replace(/^ *[\w-]+: .*$/gm, "");
+  return /[\w+/]{40}/.test(content) || /\w{6}/.test(content) && !/[a-z] [a-z]{2,} |^\s*[<[{$]|your/i.test(content);
+}
+
+/**
+ * Credentials that are known by their form, or by the `lead` before them, which is kept. Each test gets the `value`.
+ * Every repetition is bounded or anchored on a literal, so masking is linear in the text.
+ */
+const FORMS: [RegExp, (value: string) => boolean][] = [
+  [
+    /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?<value>(?:[^-]|-(?!----)){0,16384})-----END [A-Z ]{1,50}-----/g,
+    isKeyMaterial,
+  ],
+  [
+    /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?<value>(?:(?:\s|\\{1,4}[rn]){1,40}(?:[\w-]{1,20}: [\w,. -]{1,80}|[\w+/=]{16,})){1,400})/g,
+    isGenerated,
+  ],
+  [
+    /\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|hf_|npm_|pypi-|ek_|gsk_|whsec_|xai-)(?<value>[\w-]{20,})/g,
+    isGenerated,
+  ],
+  [/\b(?:AKIA|ASIA)(?<value>[A-Z0-9]{16})\b|\bAIza(?<value>[\w-]{35})/g, isGenerated],
+  [/(?<![\w-])eyJ[\w-]{8,2048}\.eyJ[\w-]{8,8192}\.(?<value>[\w-]{8,})/g, isLiteral],
+  [
+    /(?<lead>Authorization\\?["']?: ?\\?["']?(?:Basic|Bearer|Token) )(?<value>[\w.~+/=-]{7,}[\w~+/=-])/gi,
+    (value) => isLiteral(value) && !/^(?:[A-Z]?[a-z]+|[a-z_]+_token|[a-z]+Token|[A-Z_]+)$/.test(value),
+  ],
+  [/\b(?<lead>Bearer )(?<value>[\w.~+/=-]{11,}[\w~+/=-])/gi, isGenerated],
+  [/(?<lead>:\/\/[^\s:/@]{0,128}:)(?!\d{1,5}[?#])(?<value>[^\s/"]{1,256})(?=@)/g, isLiteral],
+  [
+    /(?<lead>\/\/hooks\.slack\.com\/services\/)(?<value>[\w/]{20,})/g,
+    (value) => isGenerated(value) && !/X{8}/.test(value),
+  ],
+  [/(?<lead> (?:-u|--user) (?<=\bcurl .{0,300})\\?["']?[^\s:]{1,128}:)(?<value>[^\s"'\\]+)/g, isLiteral],
+  [/(?<lead>--(?:[a-z]{1,12}-)?(?:password|token|secret|api-key) \\?["']?)(?![$<-])(?<value>[^\s"'\\]+)/g, isMadeUp],
+  [/(?<lead><(?:password|secret|api_?key)>)(?<value>[^\s<]+)(?=<\/)/gi, isLiteral],
+  [/(?<lead>\bpassword (?:is|was) ["'`]?)(?<value>[^\s"'`\\]{5,512}[^\s"'`\\.,])/gi, isMadeUp],
 ];
 
+const STAGE = /(?:_(?:base|prod|production|staging|dev|test|\d))?/.source;
+const PASSWORD = /passw(?:or)?[dt]|passphrase|пароль|密码|パスワード|db_pass|(?-i:_(?:PASS|PWD))/;
 const NAME = anyOf(
-  /passw(?:or)?[dt]|passphrase|пароль|密码|パスワード|token|secret(?:[_-]?(?:access[_-]?)?key)?/,
-  /(?:api|access|private|account|encryption|signing)[_-]?key|api key|db_pass/,
-  /(?-i:_(?:PASS|PWD)|_(?<!(?:PRIMARY|FOREIGN|SORT|PARTITION|CACHE|STORAGE|PUBLIC)_)KEY)/,
-) + /(?:_(?:base|prod|production|staging|dev|test|\d))?/.source;
-const SIGN = /(\\?["'])?(?:\*\*)?[ \t]{0,40}(=>(?= ?\\?["'])|:=|[=:\uff1a])(?:\*\*(?= ))?[ \t]{0,40}/.source;
+  PASSWORD,
+  /token|secret|(?:api|access|secret|private|account|encryption|signing)[_ -]?key|(?-i:_KEY)/,
+);
+const SIGN =
+  /(?<nameQuote>\\?["'])?(?:\*\*)?[ \t]{0,40}(?<sign>=>(?= ?\\?["'])|:=|[=:\uff1a])(?:\*\*(?= ))?[ \t]{0,40}/;
 /** A tool's arguments are JSON, so a quote within JSON within them has three backslashes. */
 const CHARACTER = anyOf(/\\{3}"/, /(?!\\{3}")\\./, /[^\n\\]/);
 /** A quote left open does not reach past the end of a JSON string. */
-const VALUE = String.raw`(?:(\\?["'])((?:(?!\4|"[,}\]])${CHARACTER}){1,8192})\4|([^\s"'\\,;&<>]{1,8192}))`;
-const ASSIGNMENT = new RegExp(`(${NAME}${SIGN})${VALUE}`, "gi");
+const QUOTED = String.raw`(?<quote>\\?["'])(?<quoted>(?:(?!\k<quote>|"[,}\]])${CHARACTER}){1,8192})\k<quote>`;
+/** What closes a call or a sentence is not part of the value. */
+const BARE = /(?<bare>[^\s"'`\\,;&<>]{0,8192}[^\s"'`\\,;&<>.:)\]}])/.source;
+const ASSIGNMENT = new RegExp(`(?<lead>(?<name>${NAME}${STAGE})${SIGN.source})(?:${QUOTED}|${BARE})`, "gi");
 
-/** What stands in for a value, quoted or not. */
-const PLACEHOLDER = /^(?:\$[{(]|\$[A-Z_][A-Z\d_]*$|%\(?\w+\)?[s%]?$|[{}<[\],]|\*+$)/;
+/** Most tokens and keys are a parser's, a keyboard's or a table's. Those with such a word before them are credentials. */
+const CREDENTIAL = new RegExp(
+  anyOf(
+    PASSWORD,
+    /secret(?:[_ -]?key)?/,
+    /(?:api|access|auth|refresh|bearer|private|account|encryption|signing|license|master|bot|deploy|vault)[_ -]?(?:key|token)/,
+    /(?:github|gh|gitlab|slack|discord|telegram|stripe|twilio|sendgrid|openai|anthropic|aws|npm|pypi|hf)_(?:key|token)/,
+  ) + `${STAGE}$`,
+  "i",
+);
 /** What is code, unless it is in quotes. */
-const CODE =
-  /^(?:[$%*=(]|[\w.]+[([]|(?:self|this|(?:\w+\.)*env)\.|(?:true|false|null|none|undefined|string|str|await|new)$)/i;
+const CODE = new RegExp(
+  anyOf(
+    /^(?:[$%*=(!&?:@/~]\D*$|[=(]|\/\^|[\w.?]+[([]|(?:self|this|(?:\w+\.)*env)\.|[a-z_]+(?:[?!]?\.[a-z_]+)+!?$)/,
+    /^(?:true|false|yes|no|on|off|null|nil|none|undefined|str|bytes|text|any|bool|boolean|int|number|await|new|not|value|lambda|function|async|required|optional)$/,
+  ),
+  "i",
+);
+/** What examples put in quotes: `"test_password"`, `"a"`, or the name of a setting. */
+const SAMPLE =
+  /^(?:(?:(?:my|test|new|old|wrong|secret|secure|some|example|sample)[_-]?)+(?:password(?:123)?|api[_-]?key)|.{1,2}|(?-i:[A-Z]+(?:_[A-Z]+)+)|[a-z]+_(?:token|key))$/i;
+const PASSWORD_HASH = /^(?:pbkdf2|scrypt|\$2[aby]|\$argon2\w*)[:$_]/;
+/** A variable that holds a credential is named after one. */
+const VARIABLE = /^[a-z_]*(?:pass|pw|secret|token|key|hash|cred)[a-z_]*$/i;
 
-/** Replaces recognisable credentials, and leaves talk about them alone. */
+interface Assignment {
+  lead: string;
+  name: string;
+  sign: string;
+  nameQuote?: string;
+  quote?: string;
+  quoted?: string;
+  bare?: string;
+}
+
+/** Replaces recognisable credentials, and leaves prose, identifiers and code about them alone. */
 export function maskSecrets(text: string): string {
-  return INTRODUCED.reduce((masked, pattern) => masked.replace(pattern, `$1${MASK}`), text.replace(TOKEN, MASK))
-    .replace(ASSIGNMENT, maskAssignment);
+  for (const [pattern, isSecret] of FORMS) {
+    text = text.replace(pattern, (whole, ...more) => {
+      const { lead = "", value } = more.at(-1);
+      return isSecret(value) ? lead + MASK : whole;
+    });
+  }
+  return text.replace(ASSIGNMENT, (whole, ...more) => {
+    const [at, , assignment]: [number, string, Assignment] = more.slice(-3) as never;
+    const end = at + whole.length;
+    if (!assignsSecret(assignment, text.slice(Math.max(0, at - 80), at), text.slice(end, end + 2))) return whole;
+    // A bare value after a quoted name is a JSON number: its mask has to be a string.
+    const wrap = assignment.quote ?? assignment.nameQuote ?? "";
+    return assignment.lead + wrap + MASK + wrap;
+  });
 }
 
 /** `maskSecrets`, unless the settings turn masking off. */
@@ -56,26 +148,32 @@ export function maskerFor({ mask_secrets }: { mask_secrets: boolean }): (text: s
   return mask_secrets ? maskSecrets : (text) => text;
 }
 
-function maskAssignment(
-  whole: string,
-  name: string,
-  nameQuote: string | undefined,
-  sign: string,
-  quote: string | undefined,
-  quoted: string | undefined,
-  bare: string | undefined,
-  at: number,
-  text: string,
-): string {
-  const value = quoted ?? bare ?? "";
-  if (PLACEHOLDER.test(value) || (!quote && CODE.test(value))) return whole;
-  const isIdentifier = nameQuote !== undefined || /^(?!API )[A-Z]{2}|^\w*_/.test(name) ||
-    /[\w-]/.test(text[at - 1] ?? "");
-  // "Here is my secret: I love jazz" is prose; "password: hunter2" is not.
-  const looksGenerated = /\d|\w[_@#$%+/-]\w/.test(value) && value.length >= 6;
-  const isProse = !sign.includes("=") && !isIdentifier && !looksGenerated && (!quote || value.includes(" "));
-  if (isProse) return whole;
-  // A bare value after a quoted name is a JSON number: its mask has to be a string.
-  const wrap = quote ?? nameQuote ?? "";
-  return name + wrap + MASK + wrap;
+function assignsSecret(assignment: Assignment, before: string, after: string): boolean {
+  const { lead, sign, nameQuote, quoted, bare } = assignment;
+  const value = quoted ?? bare!;
+  const name = /[\w-]*$/.exec(before.replace(/\\[nrt]/g, " "))![0] + assignment.name;
+  if ([PLACEHOLDER, TECHNICAL, PASSWORD_HASH, bare ? CODE : SAMPLE].some((text) => text.test(value))) return false;
+  // A type, or a variable in a statement.
+  if (bare && lead.endsWith(" ") && /^[a-z_]\w*$/i.test(bare) && /^(?:;|\):| [|?=])/.test(after)) return false;
+  if (!CREDENTIAL.test(name)) {
+    return !/\s/.test(value) &&
+      (isGenerated(value) || (/token/i.test(name) && /^[^\W_][^_:]{7,}$/.test(value) && isMadeUp(value)));
+  }
+  if (isMadeUp(value) && !/\s/.test(value)) return true;
+
+  const isIdentifier = nameQuote !== undefined || /[_-]|[a-z][A-Z]|^[A-Z]+$/.test(name);
+  // A label or a message, such as "Password is required".
+  if (quoted) {
+    return !/(?:^| )(?:password|secret|token|key)s?\b/i.test(quoted) &&
+      (sign !== ":" || isIdentifier || !quoted.includes(" "));
+  }
+  if (nameQuote) return /^\d{4,}$/.test(value);
+  if (/^[A-Z\d_]+$/.test(name) && !lead.includes(" ")) return !/^\d{1,3}$/.test(value);
+  if (VARIABLE.test(value) || /^\d{1,3}$/.test(value)) return false;
+  const isInCode = /(?:[(.]|, |\b(?:const|let|var) )[\w]*$/.test(before) || /^[,)]/.test(after);
+  if (isInCode && /^[a-z_]+$/i.test(value)) return false;
+  // "Here is my secret: I love jazz" is prose; "db_password: otter" and "password: fake-otter" are not.
+  const endsLine = !/^ \S/.test(after);
+  return sign.includes("=") ||
+    endsLine && (isIdentifier || (PASSWORD.test(name.toLowerCase()) && /\d|\w[_-]\w/.test(value)));
 }

@@ -6,13 +6,45 @@ Deno.test("recognisable credentials are masked", () => {
   const cases = [
     ["export API_KEY='fake otter'", "export API_KEY='[redacted]'"],
     ['{"password": "otter", "user": "ann"}', '{"password": "[redacted]", "user": "ann"}'],
-    ['{"body":"{\\"token\\":\\"otter\\"}"}', '{"body":"{\\"token\\":\\"[redacted]\\"}"}'],
+    ['{"body":"{\\"token\\":\\"fake-otter1\\"}"}', '{"body":"{\\"token\\":\\"[redacted]\\"}"}'],
     ["password: hunter2", "password: [redacted]"],
     ["postgres://ann:otter@db/app", "postgres://ann:[redacted]@db/app"],
     [`Authorization: Bearer ${"a1".repeat(10)}`, "Authorization: Bearer [redacted]"],
     [`my key is sk-${"a1".repeat(12)}.`, "my key is [redacted]."],
+    ["DB_PASSWORD=fake-otter", "DB_PASSWORD=[redacted]"],
+    ["POSTGRES_PASSWORD=mysecretpassword", "POSTGRES_PASSWORD=[redacted]"],
+    ["GITHUB_TOKEN=fake-otter", "GITHUB_TOKEN=[redacted]"],
+    ["host=db password=otter user=ann", "host=db password=[redacted] user=ann"],
+    ["db:\n  password: fake-otter\n", "db:\n  password: [redacted]\n"],
+    ["connect(password=hunter22).", "connect(password=[redacted])."],
+    ['{"password": 48213}', '{"password": "[redacted]"}'],
+    ['passphrase = "correct horse battery staple"', 'passphrase = "[redacted]"'],
+    [`-----BEGIN PRIVATE KEY-----\n${"Qm9v".repeat(16)}\nIs it cut?`, "[redacted]\nIs it cut?"],
   ];
   for (const [text, masked] of cases) assert.equal(maskSecrets(text), masked);
+});
+
+Deno.test("a generated token is masked, whatever its prefix and alphabet", async () => {
+  const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  const shapes: [string, string, number][] = [
+    ["sk-proj-", `${letters}0123456789-_`, 100],
+    ["sk-or-v1-", "0123456789abcdef", 64],
+    ["sk_live_", `${letters}0123456789`, 24],
+    ["ghp_", `${letters}0123456789`, 36],
+    ["hf_", letters, 34],
+    ["xoxb-1234567890-1234567890-", `${letters}0123456789`, 24],
+    ["Bearer ", "0123456789abcdef", 32],
+    ["MAPS_KEY=", "0123456789abcdef", 32],
+    ["session_token: ", `${letters}0123456789`, 24],
+  ];
+  for (const [prefix, alphabet, length] of shapes) {
+    const unit = fc.constantFrom(...alphabet);
+    for (
+      const drawn of await fc.sample(fc.noBias(fc.string({ unit, minLength: length, maxLength: length })), { seed: 1 })
+    ) {
+      assert.match(maskSecrets(`Use ${prefix}${drawn} now`), /^Use (?:\S+[ =])?\[redacted\] now$/);
+    }
+  }
 });
 
 const SETTINGS = [
@@ -68,6 +100,26 @@ Deno.test("talk about credentials is left alone", () => {
     'API_KEY="${API_KEY}"',
     "use the --password flag",
     "docker run -u 1000:1000",
+    "Check out sk-1042-fix-login-redirect-loop",
+    "Use hf_hub_download_with_retry_v2, npm_config_fetchRetryMaxTimeout or sk_learn_pipeline_2024_final",
+    "The bearer 2024-series-bonds matured",
+    "Authorization: Basic authentication is off. Send Authorization: Bearer YOUR_ACCESS_TOKEN",
+    'Set max_token=4096 pad_token=eos eos_token="</s>" next_token=best_match_2',
+    '{"token": "hello", "logprob": -0.1}',
+    "SHORTCUT_KEY=F5 SAVE_KEY=Ctrl+Shift+F12 S3_KEY=uploads/2024/report.pdf THEME_KEY='theme_v2'",
+    "login(user=name, password=entered)",
+    "user.password = hashed_password",
+    "api_key=args.api_key",
+    "function use(token: CachedX509Token): void { this.apiKey = defaultAPIKey; }",
+    'const ENV_SECRET = "AWS_SECRET_ACCESS_KEY"',
+    "{ password: req.body.password, secret: jwtSecret }",
+    '{"password": "Password is required"}',
+    'password = "a" * 1000; confirm_password="test_password"; apiKey: "my_api_key"',
+    "API_KEY=your_api_key_here OPENAI_API_KEY=sk-... require_password=1",
+    "postgres://user:password@localhost/app and http://localhost:3000?email=ann@example.com",
+    "The password is base64-encoded. My secret: self-control. Password: case-sensitive and long",
+    "It starts with -----BEGIN PRIVATE KEY----- and it ends with -----END PRIVATE KEY-----",
+    "Look for -----BEGIN RSA PRIVATE KEY----- in the file. Then call me.",
   ];
   for (const text of texts) assert.equal(maskSecrets(text), text);
 });
