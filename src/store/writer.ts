@@ -14,6 +14,7 @@ import type { MemoryReader } from "./reader.ts";
 import { changeFolder, type FolderChange } from "./root/folder_changes.ts";
 import type { Folders } from "./root/folders.ts";
 import { locksFor } from "./root/owner_locks.ts";
+import { checkVolume } from "./root/storage_check.ts";
 import type { Database, Transaction } from "./sql/database.ts";
 import { prepared } from "./sql/prepared.ts";
 
@@ -102,6 +103,7 @@ export class MemoryWriter {
     const { database } = this.parts;
     const key = ownerKey(owner);
     return this.#locks.run(key, async () => {
+      checkVolume(this.parts);
       // A node that died has let go of the lock, but the database may still be committing its last transaction.
       await database.serialise(database.sql, key);
       const [pending] = await selectIntent(database.sql, { owner: key });

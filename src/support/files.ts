@@ -1,3 +1,4 @@
+import { lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { digest, randomHex } from "./hash.ts";
 
@@ -13,6 +14,16 @@ export function statOrNull(path: string): Deno.FileInfo | null {
   } catch (error) {
     return absent(error);
   }
+}
+
+export function isLink(path: string): boolean {
+  return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
+}
+
+/** Removes a file or a folder. If it is a link, what that points to goes too: the text is there. */
+export async function removeWithTarget(path: string): Promise<void> {
+  const target = await Deno.realPath(path).catch(absent);
+  for (const each of target ? [target, path] : [path]) await Deno.remove(each, { recursive: true }).catch(absent);
 }
 
 /** Includes the change time and inode, which catch a save by rename and a file restored with its old mtime. */
@@ -61,7 +72,7 @@ export async function removeTemporaryFiles(folder: string | null): Promise<void>
 }
 
 /**
- * Replaces a file in one step and syncs it. `mayReplace` is asked at the last moment;
+ * Replaces a file, or the one that it links to, in one step and syncs it. `mayReplace` is asked at the last moment;
  * when it says no, the file is left alone and the result is null.
  */
 export async function replaceFile(
@@ -69,12 +80,14 @@ export async function replaceFile(
   content: string | Uint8Array,
   mayReplace: () => boolean = () => true,
 ): Promise<Deno.FileInfo | null> {
+  const present = statOrNull(path);
+  if (present) path = Deno.realPathSync(path);
   const folder = dirname(path);
   const temporary = join(folder, `.${basename(path)}.tmp.${randomHex(8)}`);
   Deno.mkdirSync(folder, { recursive: true });
   let replaced: Deno.FileInfo | null = null;
   try {
-    using file = Deno.openSync(temporary, { write: true, createNew: true });
+    using file = Deno.openSync(temporary, { write: true, createNew: true, mode: present?.mode ?? undefined });
     writeAll(file, typeof content === "string" ? new TextEncoder().encode(content) : content);
     await file.syncData();
     if (!mayReplace()) return null;

@@ -1,9 +1,13 @@
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { DEFAULT_SCOPE, ownerIn } from "../../src/memory/owner.ts";
 import { backUp, restore } from "../../src/operations/portability/backup.ts";
 import { exportTo } from "../../src/operations/portability/export.ts";
+import { readExport } from "../../src/operations/portability/export_file.ts";
 import { importFrom } from "../../src/operations/portability/import.ts";
+import { Folders } from "../../src/store/root/folders.ts";
+import { lockRoot } from "../../src/store/root/root_lock.ts";
 import { editFile, EPISODES, episodeTexts, eventuallyEpisodes } from "../support/edits.ts";
 import { POSTGRES_URL } from "../support/postgres.ts";
 import { runCli, spawnServer, temporaryRoot } from "../support/process.ts";
@@ -137,4 +141,31 @@ Deno.test("a wrong export is refused whole, by its cause", async () => {
   assert.deepEqual(await server.episodes("ann", { app_id: "copy" }), []);
   Deno.writeTextFileSync(file, `\ufeff${sound.replaceAll("\n", "\r\n")}`);
   assert.equal((await importFrom(server.services, file, { appId: "copy" })).files, 5);
+});
+
+Deno.test("a restore that was cut short is refused as a root, and finished by another", SQLITE_ONLY, async () => {
+  using backup = temporaryRoot();
+  using root = temporaryRoot();
+  await using server = await filledServer();
+  await backUp(server.root, backup.path, quietly);
+  // A folder where a file belongs stops the copying half way.
+  const obstacle = server.pathOf("ann", "photo.bin").replace(server.root, root.path);
+  Deno.mkdirSync(obstacle, { recursive: true });
+  await assert.rejects(restore(backup.path, root.path, quietly));
+  Deno.removeSync(obstacle);
+
+  assert.throws(() => lockRoot(new Folders(root.path)), /restore of .* did not finish; run it again/);
+  await restore(backup.path, root.path, quietly);
+  await using restored = await TestServer.start({}, (into) => cpSync(root.path, into, { recursive: true }));
+  assert.deepEqual(await restored.episodes("user:7"), await server.episodes("user:7"));
+});
+
+Deno.test("an export keeps the characters that only look like the end of a line", async () => {
+  using scratch = temporaryRoot();
+  await using server = await TestServer.start();
+  const [path, text] = [join(scratch.path, "ann.jsonl"), "one\u2028two\u2029three\u0085four"];
+  await server.add("open", [said("ann", text)]);
+  await exportTo(server.services, path, DEFAULT_SCOPE, null);
+  const lines = await Array.fromAsync(readExport(path));
+  assert.deepEqual(lines.flatMap(([line]) => line.type === "cell" ? line.messages[0].text : []), [text]);
 });

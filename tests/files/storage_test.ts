@@ -1,10 +1,17 @@
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "kysely";
+import { filesIn } from "../../src/operations/portability/mirror.ts";
+import { lockRoot, RootTakenError } from "../../src/store/root/root_lock.ts";
+import { isLink } from "../../src/support/files.ts";
 import { explainStorage } from "../../src/support/storage_failure.ts";
-import { episodeTexts } from "../support/edits.ts";
+import { deleteIndex, EPISODES, episodeTexts, eventuallyEpisodes } from "../support/edits.ts";
 import { POSTGRES_URL } from "../support/postgres.ts";
+import { temporaryRoot } from "../support/process.ts";
 import { eventually, said, T0, TestServer } from "../support/server.ts";
+
+const SQLITE_ONLY = { ignore: Boolean(POSTGRES_URL) };
 
 const FAULTS = [
   ["full", "pragma max_page_count = 1", "pragma max_page_count = 1000000"],
@@ -14,7 +21,7 @@ const FAULTS = [
 for (const [fault, cause, cure] of FAULTS) {
   Deno.test(
     `a journal that is ${fault} acknowledges nothing, and recovers`,
-    { ignore: Boolean(POSTGRES_URL) },
+    SQLITE_ONLY,
     async () => {
       await using server = await TestServer.start();
       await server.remember("s", [said("ann", "tea")]);
@@ -26,8 +33,10 @@ for (const [fault, cause, cure] of FAULTS) {
       assert.deepEqual([status, error.code, headers.get("retry-after")], [503, "STORAGE_UNAVAILABLE", "1"]);
       assert.match(error.message, new RegExp(fault));
       assert.deepEqual([await episodeTexts(server, "ann"), await server.buffered("ann", "s")], [["tea"], []]);
+      if (fault === "read-only") assert.match((await server.health()).storage.reasons[0], /read-only/);
 
       await sql.raw(cure).execute(server.services.database.sql);
+      assert.equal((await server.health()).storage.healthy, true);
       await server.remember("s", request.messages);
       assert.deepEqual(await episodeTexts(server, "ann"), ["tea", long]);
     },
@@ -53,16 +62,108 @@ Deno.test("a root in a newer format is refused", async () => {
   await assert.rejects(server.restart(), /journal has format 99 .* upgrade/);
 });
 
-Deno.test(
-  "nothing is acknowledged once .index is deleted under the server",
-  { ignore: Boolean(POSTGRES_URL) },
-  async () => {
+const journalOf = (root: string) => join(root, ".index", "everkeep", "journal.db");
+
+const MISHAPS: Record<string, (root: string) => void> = {
+  "removed, as by git clean": (root) => {
+    for (const name of [".index", ".everkeep.lock"]) Deno.renameSync(join(root, name), join(root, `.trash${name}`));
+  },
+  "replaced by a copy, as by git stash and pop": (root) => {
+    Deno.renameSync(join(root, ".index"), join(root, ".trash"));
+    cpSync(join(root, ".trash"), join(root, ".index"), { recursive: true });
+  },
+  "parted from its write-ahead log": (root) => Deno.removeSync(`${journalOf(root)}-wal`),
+  "overwritten": (root) => {
+    for (const suffix of ["", "-wal"]) Deno.writeTextFileSync(journalOf(root) + suffix, "oops ".repeat(9000));
+  },
+};
+
+for (const [mishap, befall] of Object.entries(MISHAPS)) {
+  Deno.test(`a journal ${mishap} acknowledges nothing, and a restart loses nothing`, SQLITE_ONLY, async () => {
     await using server = await TestServer.start();
     await server.remember("s", [said("ann", "tea")]);
-    await eventually(() => Deno.remove(join(server.root, ".index"), { recursive: true }));
+    await server.add("open", [said("ann", "gin")]);
+    await server.settled();
+    // Has every page in memory, as a server that was used for a while does.
+    await sql`pragma quick_check`.execute(server.services.database.sql);
+    befall(server.root);
+
     const { status, error } = await server.post("add", { session_id: "s", messages: [said("ann", "ale", T0 + 1)] });
-    assert.deepEqual([status, /restart it/.test(error.message)], [503, true]);
+    assert.equal(status, 503);
+    assert.match(error.message, /journal.db was .* restart it, which loses nothing/);
+    assert.equal((await server.request("GET", "/ready")).status, 503);
+    assert.throws(() => lockRoot(server.services.folders), RootTakenError);
+
     await server.restart();
-    assert.deepEqual(await episodeTexts(server, "ann"), ["tea"]);
-  },
-);
+    await server.call("flush", { session_id: "open" });
+    assert.deepEqual((await episodeTexts(server, "ann")).sort(), ["gin", "tea"]);
+    assert.equal((await server.health()).storage.healthy, true);
+  });
+}
+
+Deno.test("a journal that was only touched goes on", SQLITE_ONLY, async () => {
+  await using server = await TestServer.start();
+  Deno.utimeSync(journalOf(server.root), 1, 1);
+  await server.remember("s", [said("ann", "tea")]);
+  await server.restart();
+  assert.deepEqual(await episodeTexts(server, "ann"), ["tea"]);
+});
+
+Deno.test("a damaged journal is named at the start, with a remedy that works", SQLITE_ONLY, async () => {
+  await using server = await TestServer.start();
+  await server.remember("s", [said("ann", "tea")]);
+  await server.stop();
+  const path = journalOf(server.root);
+  const sound = Deno.readFileSync(path);
+  const half = sound.length / 2;
+  for (const bytes of [sound.map(() => 120), sound.slice(0, half), sound.slice().fill(120, half, half + 8192)]) {
+    Deno.writeFileSync(path, bytes);
+    await assert.rejects(server.open(), /journal.db is damaged .* delete journal.db\* .* loses only unflushed/);
+  }
+  Deno.removeSync(path);
+  await server.open();
+  await eventuallyEpisodes(server, "ann", ["tea"]);
+});
+
+Deno.test("memory behind links is read, rewritten and erased where it lies", async () => {
+  using elsewhere = temporaryRoot();
+  await using server = await TestServer.start();
+  for (const user of ["ann", "bob", "cat"]) await server.remember(user, [said(user, `${user} keeps bees`)]);
+  const links = [server.pathOf("ann"), server.pathOf("bob", "episodes"), server.pathOf("cat", EPISODES)];
+  await server.restart(() => {
+    for (const [at, link] of links.entries()) {
+      Deno.renameSync(link, join(elsewhere.path, String(at)));
+      Deno.symlinkSync(join(elsewhere.path, String(at)), link);
+    }
+    Deno.writeTextFileSync(join(elsewhere.path, "1", "mine.md"), "Not memory");
+    Deno.symlinkSync("..", server.pathOf("cat", "episodes", "circle"));
+    deleteIndex(server.root);
+  });
+  for (const user_id of ["ann", "bob", "cat"]) {
+    await eventuallyEpisodes(server, user_id, [`${user_id} keeps bees`]);
+    await server.remember(`${user_id}2`, [said(user_id, "and goats", T0 + 1)]);
+    await server.call("delete", { session_id: user_id });
+    assert.deepEqual(await episodeTexts(server, user_id), ["and goats"]);
+  }
+  assert.deepEqual(await server.filesHolding("bees", elsewhere.path), []);
+  assert.ok(links.every(isLink));
+  for (const user_id of ["ann", "bob", "cat"]) await server.call("delete", { user_id });
+  assert.deepEqual([...filesIn(elsewhere.path, () => false)], ["1/mine.md"]);
+});
+
+Deno.test("while a linked folder is away, its owner's messages wait for it", async () => {
+  using elsewhere = temporaryRoot();
+  await using server = await TestServer.start();
+  await server.remember("s", [said("ann", "tea")]);
+  const [disk, unplugged] = [join(elsewhere.path, "disk"), join(elsewhere.path, "unplugged")];
+  await server.restart(() => {
+    Deno.renameSync(server.pathOf("ann"), unplugged);
+    Deno.symlinkSync(disk, server.pathOf("ann"));
+  });
+  await server.add("t", [said("ann", "ale", T0 + 1)]);
+  assert.equal((await server.post("flush", { session_id: "t" })).status, 202);
+  await eventually(async () => assert.match((await server.health()).cascade.reasons[0], /folder that is gone/));
+
+  Deno.renameSync(unplugged, disk);
+  await eventuallyEpisodes(server, "ann", ["tea", "ale"]);
+});

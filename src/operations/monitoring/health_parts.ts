@@ -4,6 +4,7 @@ import { z } from "zod";
 import { damageIn } from "../../store/cascade/report.ts";
 import { type OpenRuns, openRuns } from "../../ome/census.ts";
 import type { Services } from "../services.ts";
+import { storageProblem } from "../../store/root/storage_check.ts";
 import { countOf } from "../../store/sql/count.ts";
 import { queueState } from "../work/tasks.ts";
 
@@ -12,6 +13,7 @@ const FILES_SHOWN = 20;
 const verdict = { healthy: z.boolean(), reasons: z.array(z.string()) };
 
 export const partsSchema = z.object({
+  storage: z.object(verdict),
   index: z.object({ ...verdict, pending_vectors: z.int() }),
   llm: z.object({
     ...verdict,
@@ -52,7 +54,9 @@ export const partsSchema = z.object({
 type Parts = z.output<typeof partsSchema>;
 
 export async function healthOfParts(services: Services): Promise<Parts> {
+  const problem = await storageProblem(services);
   return {
+    storage: verdictOn(problem ? [problem] : []),
     index: await indexHealth(services),
     llm: await chatHealth(services),
     cascade: await cascadeHealth(services),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { pairingPath } from "../../store/postgres/pairing.ts";
+import { storageProblem } from "../../store/root/storage_check.ts";
 import { unavailable } from "../../support/errors.ts";
 import { defineOperation } from "../operation.ts";
 
@@ -8,17 +8,15 @@ export const ready = defineOperation({
   path: "/ready",
   unprefixed: true,
   bare: true,
-  summary: "Tell a load balancer whether this node can serve: 503 while its database or volume is away",
+  summary: "Tell a load balancer whether this node can serve: 503 while it cannot store memory",
   access: "public",
   input: z.object({}),
   output: z.object({ status: z.literal("ready") }),
   reach: () => ({}),
 
-  async run(_input, { services: { database, folders } }) {
-    await database.sql.selectFrom("properties").select("name").limit(1).execute();
-    await Deno.stat(database.shared ? pairingPath(folders) : folders.root).catch((cause) => {
-      throw unavailable("The root folder cannot be read", cause);
-    });
+  async run(_input, { services }) {
+    // Anybody may ask, and the problem names paths.
+    if (await storageProblem(services)) throw unavailable("This node cannot store memory; /health says why");
     return { status: "ready" as const };
   },
 });

@@ -1,14 +1,14 @@
 // A backup is a copy of the root with a manifest. It needs nothing of a running server, and holds it up for a moment.
 
 import { createHash } from "node:crypto";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { backup, DatabaseSync } from "node:sqlite";
 import { z } from "zod";
 import { ownerOfKey } from "../../memory/owner.ts";
 import { pairingPath } from "../../store/postgres/pairing.ts";
 import { Folders } from "../../store/root/folders.ts";
 import { refuseNewer } from "../../store/root/format.ts";
-import { lockRoot } from "../../store/root/root_lock.ts";
+import { lockFolder, refuseUnfinishedRestore, restoreMarkPath } from "../../store/root/root_lock.ts";
 import { sqlitePath } from "../../store/sql/journal.ts";
 import { forEachConcurrently } from "../../support/batches.ts";
 import { EverkeepError } from "../../support/errors.ts";
@@ -54,10 +54,14 @@ export async function backUp(root: string, destination: string, onFile: OnFile):
   return paths.length;
 }
 
-/** Checks every file before it writes any. Returns their number. */
+/** Checks every file before it writes any, and finishes a restore of the same backup that was cut short. Returns their number. */
 export async function restore(source: string, root: string, onFile: OnFile): Promise<number> {
   const { sha256 } = await readManifest(source);
-  if (filesIn(root, (path) => /^[^/]*\.(toml|lock)$/.test(path)).some(() => true)) {
+  const mark = restoreMarkPath(root);
+  const resumes = statOrNull(mark) !== null;
+  const mayStay = (path: string): boolean =>
+    /^([^/]*\.(toml|lock)|\.everkeep\.restoring)$/.test(path) || (resumes && Object.hasOwn(sha256, path));
+  if (filesIn(root, mayStay).some(() => true)) {
     throw new EverkeepError("CONFLICT", `${root} is not empty; move it away, or give another --root`);
   }
   const paths = [
@@ -75,15 +79,19 @@ export async function restore(source: string, root: string, onFile: OnFile): Pro
       `The backup is damaged: ${join(source, damaged)} is missing or has changed`,
     );
   }
-  using _lock = lockRoot(new Folders(root));
+  using _lock = lockFolder(new Folders(root));
+  await replaceFile(mark, resolve(source));
   for (const path of paths) copyFile(join(source, path), join(root, path));
   await syncAll(root, paths);
+  await Deno.remove(mark);
+  await syncFolder(root);
   return paths.length;
 }
 
 function refuseBackup(folders: Folders, destination: string): void {
   const { root } = folders;
   if (!statOrNull(root)) throw new EverkeepError("NOT_FOUND", `There is no root at ${root}; give --root`);
+  refuseUnfinishedRestore(root);
   if (statOrNull(pairingPath(folders))) {
     throw new EverkeepError("CAPABILITY_UNAVAILABLE", `The journal of ${root} is in PostgreSQL; see docs/backup.md`);
   }

@@ -1,7 +1,6 @@
 // An export is JSON Lines: a header; for each owner, their name, files and buffered cells; and an end.
 
 import { createReadStream } from "node:fs";
-import { createInterface } from "node:readline";
 import { z } from "zod";
 import { LATEST_TIMESTAMP } from "../../memory/time.ts";
 import { scopeFields, sessionId } from "../fields.ts";
@@ -68,26 +67,33 @@ export function countIn(tally: Tally, line: Line): void {
 
 /** Gives each line with the header. Throws, naming the line, if one is wrong or the file was cut short. */
 export async function* readExport(path: string): AsyncGenerator<[Line, Header]> {
-  const input = createReadStream(path);
   let header: Header | undefined;
   let number = 0;
-  try {
-    for await (const text of createInterface({ input, crlfDelay: Infinity })) {
-      number++;
-      if (text.trim() === "") continue;
-      if (!header) {
-        header = parseLine(headerSchema, text, number);
-        refuseNewer("The export", header.everkeep_export, MARKDOWN_FORMAT);
-        continue;
-      }
-      const line = parseLine(lineSchema, text, number);
-      if (line.type === "end") return;
-      yield [line, header];
+  for await (const text of linesIn(path)) {
+    number++;
+    if (text.trim() === "") continue;
+    if (!header) {
+      header = parseLine(headerSchema, text, number);
+      refuseNewer("The export", header.everkeep_export, MARKDOWN_FORMAT);
+      continue;
     }
-  } finally {
-    input.destroy();
+    const line = parseLine(lineSchema, text, number);
+    if (line.type === "end") return;
+    yield [line, header];
   }
   throw new EverkeepError("INVALID_INPUT", "The export is cut short: it has no end line");
+}
+
+/** Only a line feed ends a line. `readline` would also end one at U+2028, which JSON leaves as it is. */
+async function* linesIn(path: string): AsyncGenerator<string> {
+  let unfinished = "";
+  for await (const chunk of createReadStream(path, "utf8")) {
+    const lines: string[] = chunk.split("\n");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop()!;
+    yield* lines;
+  }
+  yield unfinished;
 }
 
 function parseLine<T>(schema: z.ZodType<T>, text: string, number: number): T {

@@ -1,9 +1,11 @@
 import { Buffer } from "node:buffer";
+import { rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { LogKind, LogRecord } from "../../memory/kinds/mod.ts";
 import {
   absent,
   decodeText,
+  removeWithTarget,
   replaceFile,
   stampAt,
   stampOf,
@@ -139,7 +141,7 @@ function withCounters(yaml: string, mark: number, now: number): string | null {
 
 /** Takes with it the folders that this leaves empty, up to the owner's. */
 async function removeFile(folder: string, path: string): Promise<void> {
-  await Deno.remove(path).catch(absent);
+  await removeWithTarget(path);
   let parent = dirname(path);
   while (parent !== folder && await removeIfEmpty(parent)) parent = dirname(parent);
   await syncFolder(parent);
@@ -147,5 +149,5 @@ async function removeFile(folder: string, path: string): Promise<void> {
 
 /** Listing the folder to see would make the removal of all its files quadratic. */
 function removeIfEmpty(folder: string): Promise<boolean> {
-  return Deno.remove(folder).then(() => true, () => !statOrNull(folder));
+  return rmdir(folder).then(() => true, () => !statOrNull(folder));
 }

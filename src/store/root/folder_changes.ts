@@ -1,7 +1,7 @@
 // The part of a commit that is not records: uploaded files, and whole folders. Each change can be repeated.
 
 import { dirname, join } from "node:path";
-import { absent, replaceFile, statOrNull, syncFolder } from "../../support/files.ts";
+import { absent, removeWithTarget, replaceFile, statOrNull, syncFolder } from "../../support/files.ts";
 
 /** Where a file waits for its commit. One name will do, since an owner's commits go one at a time. */
 export const STAGING_FOLDER = ".incoming";
@@ -22,7 +22,7 @@ export async function stageFile(ownerFolder: string, name: string, bytes: Uint8A
 export async function changeFolder(ownerFolder: string, { from, to }: FolderChange): Promise<void> {
   const source = join(ownerFolder, from);
   if (!statOrNull(source)) return;
-  await Deno.remove(join(ownerFolder, to ?? from), { recursive: true }).catch(absent);
+  await removeWithTarget(join(ownerFolder, to ?? from));
   if (to !== null) {
     const target = join(ownerFolder, to);
     await Deno.mkdir(dirname(target), { recursive: true });

@@ -1,7 +1,10 @@
 import { basename, dirname, join, relative, sep } from "node:path";
+import { kindAt } from "../../memory/kinds/mod.ts";
 import type { Owner, Track } from "../../memory/owner.ts";
-import { absent, hashedPath, statOrNull, syncFolder } from "../../support/files.ts";
+import { unavailable } from "../../support/errors.ts";
+import { absent, hashedPath, isLink, removeWithTarget, statOrNull, syncFolder } from "../../support/files.ts";
 import { digest } from "../../support/hash.ts";
+import { isWithin } from "../../support/paths.ts";
 import { firstAnswer } from "./first_answer.ts";
 
 const TRACK_FOLDERS: Record<Track, string> = {
@@ -62,7 +65,11 @@ export class Folders {
   async remove(owner: Owner): Promise<void> {
     const folder = this.find(owner);
     if (!folder) return;
-    await Deno.remove(folder, { recursive: true });
+    // Links within it may lead to anything of the user's, so only memory goes from there.
+    for (const path of markdownFilesIn(folder)) {
+      if (kindAt(owner.track, path)) await removeWithTarget(join(folder, path));
+    }
+    await removeWithTarget(folder);
     await syncFolder(dirname(folder));
   }
 
@@ -112,7 +119,7 @@ export class Folders {
   }
 }
 
-/** Every markdown file under a folder, by its relative path with forward slashes. */
+/** Every markdown file under a folder, by its relative path with forward slashes. Links are followed, but not in circles. */
 export function* markdownFilesIn(folder: string, prefix = ""): Generator<string> {
   let entries: Deno.DirEntry[] = [];
   try {
@@ -120,10 +127,21 @@ export function* markdownFilesIn(folder: string, prefix = ""): Generator<string>
   } catch (error) {
     absent(error);
   }
-  for (const { name, isDirectory } of entries) {
-    if (isDirectory) yield* markdownFilesIn(folder, `${prefix}${name}/`);
-    else if (name.endsWith(".md")) yield prefix + name;
+  for (const { name, isDirectory, isSymlink } of entries) {
+    if (isDirectory || (isSymlink && leadsOnward(join(folder, prefix, name), folder))) {
+      yield* markdownFilesIn(folder, `${prefix}${name}/`);
+    } else if (name.endsWith(".md")) yield prefix + name;
   }
+}
+
+/** Whether a link is to a folder that the way to it from `top` has not been through. */
+function leadsOnward(link: string, top: string): boolean {
+  if (!statOrNull(link)?.isDirectory) return false;
+  const target = Deno.realPathSync(link);
+  for (let above = link; above.length > top.length;) {
+    if (isWithin(target, Deno.realPathSync(above = dirname(above)))) return false;
+  }
+  return true;
 }
 
 function segmentsOf({ appId, projectId, track, id }: Owner): string[] {
@@ -159,7 +177,12 @@ function findChild(parent: string, id: string): string | null {
     if (real === plain || fold(real) !== fold(plain)) return join(parent, plain);
   }
   const hashed = join(parent, hashedName(id));
-  return statOrNull(hashed) ? hashed : null;
+  if (statOrNull(hashed)) return hashed;
+  // A second folder would hide one of the two once the link works again.
+  if (plain.length <= MAX_NAME_BYTES && isLink(join(parent, plain))) {
+    throw unavailable(`${join(parent, plain)} links to a folder that is gone; bring that back, or remove the link`);
+  }
+  return null;
 }
 
 /** The id that a folder stands for, or null if we would never give an id that name. */

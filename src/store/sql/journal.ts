@@ -4,6 +4,7 @@ import { EverkeepError } from "../../support/errors.ts";
 import { statOrNull } from "../../support/files.ts";
 import { pairingPath, pairRoot } from "../postgres/pairing.ts";
 import type { Folders } from "../root/folders.ts";
+import { adoptRescued } from "../sqlite/journal_files.ts";
 import { SqliteDatabase } from "../sqlite/sqlite.ts";
 import type { Database } from "./database.ts";
 import { migrate } from "./migrations.ts";
@@ -33,8 +34,16 @@ export async function openJournal(
   return database;
 }
 
-export function openSqlite(folders: Folders, parts: AsyncDisposableStack): Promise<Database> {
-  return migrated(new SqliteDatabase(sqlitePath(folders)), parts);
+export async function openSqlite(folders: Folders, parts: AsyncDisposableStack): Promise<Database> {
+  const wasRescued = adoptRescued(sqlitePath(folders));
+  const database = await migrated(new SqliteDatabase(sqlitePath(folders), folders.root), parts);
+  // Whatever took the journal's files may have taken the vectors too.
+  if (wasRescued) {
+    await database.write(({ sql }) =>
+      sql.updateTable("owners").set((row) => ({ unembedded: row("unembedded", "+", 1) })).execute()
+    );
+  }
+  return database;
 }
 
 export async function openPostgres(

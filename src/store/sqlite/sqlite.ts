@@ -1,14 +1,23 @@
-import { existsSync } from "node:fs";
 import { DatabaseSync, type SQLInputValue } from "node:sqlite";
 import { setImmediate } from "node:timers";
 import { Kysely, SqliteDialect, type SqliteStatement } from "kysely";
-import { unavailable } from "../../support/errors.ts";
 import { giveWay } from "../../support/pacing.ts";
 import { Compaction } from "../sql/compaction.ts";
 import type { Database, Dialect, Sql, Transaction } from "../sql/database.ts";
+import { checkPages, explainDamage, JournalFiles } from "./journal_files.ts";
 import { vacuum } from "./vacuum.ts";
 
 const MAX_CACHED_STATEMENTS = 400;
+const PRAGMAS = [
+  "busy_timeout = 5000",
+  "journal_mode = wal",
+  "synchronous = full",
+  // On macOS, a plain sync leaves the data in the drive's cache.
+  "fullfsync = on",
+  "temp_store = memory",
+  "cache_size = -16000",
+  "journal_size_limit = 1048576",
+];
 
 interface PendingWrite {
   work(tx: Transaction): Promise<unknown>;
@@ -30,16 +39,24 @@ export class SqliteDatabase implements Database {
   readonly #connection: DatabaseSync;
   readonly #statements = new Map<string, SqliteStatement>();
   readonly #compaction: Compaction;
+  readonly #files: JournalFiles | undefined;
   #pending: PendingWrite[] = [];
   /** The end of the line of commits and compactions, which go one at a time. */
   #committing: Promise<void> = Promise.resolve();
 
-  constructor(private readonly path: string) {
+  /** Without a `root`, nobody watches its files. */
+  constructor(private readonly path: string, root?: string) {
     this.#connection = new DatabaseSync(path);
-    this.#connection.exec(`
-      pragma busy_timeout = 5000; pragma journal_mode = wal; pragma synchronous = full;
-      pragma temp_store = memory; pragma cache_size = -16000; pragma journal_size_limit = 1048576`);
-    this.#compaction = new Compaction(() => vacuum(path, (job) => this.#inTurn(job)));
+    try {
+      // `exec` would throw without SQLite's code.
+      for (const pragma of PRAGMAS) this.#connection.prepare(`pragma ${pragma}`).all();
+      checkPages(this.#connection, path);
+    } catch (error) {
+      this.#connection.close();
+      throw explainDamage(error, path);
+    }
+    this.#files = root === undefined ? undefined : new JournalFiles(this.#connection, path, root);
+    this.#compaction = new Compaction(() => vacuum(path, (job) => this.#inTurn(() => this.#writing(job))));
     this.sql = new Kysely({
       dialect: new SqliteDialect({ database: { prepare: (text) => this.#prepare(text), close() {} } }),
     });
@@ -71,7 +88,10 @@ export class SqliteDatabase implements Database {
     await this.#compaction.close();
     while (this.#pending.length > 0) await new Promise((resolve) => setImmediate(resolve));
     await this.#committing;
-    if (this.#connection.isOpen) this.#connection.close();
+    if (!this.#connection.isOpen) return;
+    // The last chance to rescue a journal whose files went since the last write.
+    await this.#writing(() => Promise.resolve()).catch(() => {});
+    this.#connection.close();
   }
 
   #inTurn(job: () => Promise<void>): Promise<void> {
@@ -80,26 +100,33 @@ export class SqliteDatabase implements Database {
     return done;
   }
 
+  async #writing(job: () => Promise<void>): Promise<void> {
+    this.#files?.check();
+    try {
+      await job();
+    } finally {
+      this.#files?.noteWrite();
+    }
+  }
+
   async #commitGroup(): Promise<void> {
     const group = this.#pending;
     this.#pending = [];
     const endings: (() => void)[] = [];
     try {
-      // SQLite would go on writing to the deleted file, and all that it acknowledged would go with this process.
-      if (this.path !== ":memory:" && !existsSync(this.path)) {
-        throw unavailable("Cannot store anything: .index was deleted under the running server; restart it");
-      }
-      await this.sql.connection().execute(async (sql) => {
-        this.#run("begin immediate");
-        try {
-          for (const write of group) endings.push(...await this.#attempt(sql, write));
-          this.#run("commit");
-        } finally {
-          if (this.#connection.isTransaction) this.#run("rollback");
-        }
-      });
+      await this.#writing(() =>
+        this.sql.connection().execute(async (sql) => {
+          this.#run("begin immediate");
+          try {
+            for (const write of group) endings.push(...await this.#attempt(sql, write));
+            this.#run("commit");
+          } finally {
+            if (this.#connection.isTransaction) this.#run("rollback");
+          }
+        })
+      );
     } catch (error) {
-      return group.forEach((write) => write.reject(error));
+      return group.forEach((write) => write.reject(explainDamage(error, this.path)));
     }
     for (const ending of endings) ending();
   }
@@ -117,7 +144,7 @@ export class SqliteDatabase implements Database {
       if (!this.#connection.isTransaction) throw error;
       this.#run("rollback to member");
       this.#run("release member");
-      return [() => write.reject(error)];
+      return [() => write.reject(explainDamage(error, this.path))];
     }
   }
 

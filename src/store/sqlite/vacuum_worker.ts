@@ -17,7 +17,7 @@ worker.onmessage = ({ data: path }: MessageEvent<string>) => {
 function compact(path: string): void {
   const connection = new DatabaseSync(path);
   try {
-    connection.exec("pragma busy_timeout = 5000; pragma synchronous = full; vacuum");
+    connection.exec("pragma busy_timeout = 5000; pragma synchronous = full; pragma fullfsync = on; vacuum");
     const { busy } = connection.prepare("pragma wal_checkpoint(truncate)").get()!;
     if (busy) throw new Error("another process is reading it");
   } finally {
