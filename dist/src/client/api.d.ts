@@ -1740,6 +1740,10 @@ export interface Api {
             version: string;
             capabilities: Record<string, boolean>;
             disabled_features: Array<string>;
+            storage: {
+                healthy: boolean;
+                reasons: Array<string>;
+            };
             index: {
                 healthy: boolean;
                 reasons: Array<string>;
@@ -1790,7 +1794,7 @@ export interface Api {
             };
         };
     };
-    /** Tell a load balancer whether this node can serve: 503 while its database or volume is away */
+    /** Tell a load balancer whether this node can serve: 503 while it cannot store memory */
     ready: {
         input: Record<string, never>;
         output: {
