@@ -56,7 +56,8 @@ const FORMS: [RegExp, (value: string) => boolean][] = [
     /\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|hf_|npm_|pypi-|ek_|gsk_|whsec_|xai-)(?<value>[\w-]{20,})/g,
     isGenerated,
   ],
-  [/\b(?:AKIA|ASIA)(?<value>[A-Z0-9]{16})\b|\bAIza(?<value>[\w-]{35})/g, isGenerated],
+  [/\b(?:AKIA|ASIA)(?<value>[A-Z0-9]{16})\b/g, isGenerated],
+  [/\bAIza(?<value>[\w-]{35})/g, isGenerated],
   [/(?<![\w-])eyJ[\w-]{8,2048}\.eyJ[\w-]{8,8192}\.(?<value>[\w-]{8,})/g, isLiteral],
   [
     /(?<lead>Authorization\\?["']?: ?\\?["']?(?:Basic|Bearer|Token) )(?<value>[\w.~+/=-]{7,}[\w~+/=-])/gi,
@@ -75,10 +76,10 @@ const FORMS: [RegExp, (value: string) => boolean][] = [
 ];
 
 const STAGE = /(?:_(?:base|prod|production|staging|dev|test|\d))?/.source;
-const PASSWORD = /passw(?:or)?[dt]|passphrase|пароль|密码|パスワード|db_pass|(?-i:_(?:PASS|PWD))/;
+const PASSWORD = /passw(?:or)?[dt]|passphrase|пароль|密码|パスワード|db_pass|_pwd/i;
 const NAME = anyOf(
   PASSWORD,
-  /token|secret|(?:api|access|secret|private|account|encryption|signing)[_ -]?key|(?-i:_KEY)/,
+  /token|secret|(?:api|access|secret|private|account|encryption|signing)[_ -]?key|(?-i:_KEY|_PASS)/,
 );
 const SIGN =
   /(?<nameQuote>\\?["'])?(?:\*\*)?[ \t]{0,40}(?<sign>=>(?= ?\\?["'])|:=|[=:\uff1a])(?:\*\*(?= ))?[ \t]{0,40}/;
@@ -94,7 +95,7 @@ const ASSIGNMENT = new RegExp(`(?<lead>(?<name>${NAME}${STAGE})${SIGN.source})(?
 const CREDENTIAL = new RegExp(
   anyOf(
     PASSWORD,
-    /secret(?:[_ -]?key)?/,
+    /secret(?:[_ -]?key)?|_pass/,
     /(?:api|access|auth|refresh|bearer|private|account|encryption|signing|license|master|bot|deploy|vault)[_ -]?(?:key|token)/,
     /(?:github|gh|gitlab|slack|discord|telegram|stripe|twilio|sendgrid|openai|anthropic|aws|npm|pypi|hf)_(?:key|token)/,
   ) + `${STAGE}$`,
@@ -110,7 +111,7 @@ const CODE = new RegExp(
 );
 /** What examples put in quotes: `"test_password"`, `"a"`, or the name of a setting. */
 const SAMPLE =
-  /^(?:(?:(?:my|test|new|old|wrong|secret|secure|some|example|sample)[_-]?)+(?:password(?:123)?|api[_-]?key)|.{1,2}|(?-i:[A-Z]+(?:_[A-Z]+)+)|[a-z]+_(?:token|key))$/i;
+  /^(?:(?:(?:my|test|new|old|wrong|secret|secure|some|example|sample)[_-]?)+(?:password(?:123)?|api[_-]?key)|.{1,2}|[a-z]+_(?:[a-z]+_)*(?:token|key|value))$/i;
 const PASSWORD_HASH = /^(?:pbkdf2|scrypt|\$2[aby]|\$argon2\w*)[:$_]/;
 /** A variable that holds a credential is named after one. */
 const VARIABLE = /^[a-z_]*(?:pass|pw|secret|token|key|hash|cred)[a-z_]*$/i;
@@ -175,5 +176,5 @@ function assignsSecret(assignment: Assignment, before: string, after: string): b
   // "Here is my secret: I love jazz" is prose; "db_password: otter" and "password: fake-otter" are not.
   const endsLine = !/^ \S/.test(after);
   return sign.includes("=") ||
-    endsLine && (isIdentifier || (PASSWORD.test(name.toLowerCase()) && /\d|\w[_-]\w/.test(value)));
+    endsLine && (isIdentifier || (PASSWORD.test(name) && /\d|\w[_-]\w/.test(value)));
 }
