@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import * as current from "@modelcontextprotocol/client";
+import { StdioClientTransport as CurrentStdioTransport } from "@modelcontextprotocol/client/stdio";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
@@ -10,8 +12,10 @@ import { temporaryRoot } from "../support/process.ts";
 import { scriptedModel } from "../support/scripted_model.ts";
 import { eventually, said, sharedEmbedder, TestServer } from "../support/server.ts";
 
-async function connected(transport) {
-  const client = new Client({ name: "test", version: "1" });
+const statelessClient = () =>
+  new current.Client({ name: "test", version: "1" }, { versionNegotiation: { mode: { pin: "2026-07-28" } } });
+
+async function connected(transport, client = new Client({ name: "test", version: "1" })) {
   await client.connect(transport);
   /** A tool's text. Its failure is thrown. */
   const call = async (name: string, input = {}): Promise<string> => {
@@ -29,10 +33,10 @@ function overHttp(server: TestServer, headers: Record<string, string> = { "X-Eve
   );
 }
 
-function overStdio(root: string) {
+function overStdio(root: string, Transport = StdioClientTransport, client?) {
   const args = ["run", "-A", join(import.meta.dirname!, "../../main.ts"), "mcp", "--root", root];
   const env = { ...Deno.env.toObject(), EVEROS_USER_ID: "ines" };
-  return connected(new StdioClientTransport({ command: Deno.execPath(), args, env, stderr: "ignore" }));
+  return connected(new Transport({ command: Deno.execPath(), args, env, stderr: "ignore" }), client);
 }
 
 const idIn = (text: string) => /\(id: (.+?)\)/.exec(text)![1];
@@ -100,6 +104,37 @@ Deno.test("the tools reach profiles, an agent's experience and knowledge", async
   assert.match(await mcp.call("search_knowledge", { query: "days of holiday" }), /28 days/);
 });
 
+Deno.test("revision 2026-07-28 has no connections, so the model names its session; a page can read the older header", async () => {
+  await using server = await TestServer.start({ api: { allowed_origins: ["https://app.example"] } });
+  const fetch = (url, init) => server.handler(new Request(url, init));
+  const as = (user: string) => {
+    const options = { fetch, requestInit: { headers: { "X-EverOS-User-Id": user } } };
+    return connected(
+      new current.StreamableHTTPClientTransport(new URL("http://127.0.0.1/mcp"), options),
+      statelessClient(),
+    );
+  };
+  await using ines = await as("ines");
+  await using bob = await as("bob");
+  const [session_id] = /mcp-\w+/.exec(await ines.call("add_memory", { user_message: "I keep bees.", wait: true }))!;
+  await ines.call("add_memory", { user_message: "I keep quail.", wait: true, session_id });
+  await ines.call("add_memory", { user_message: "I keep goats.", wait: true });
+
+  await assert.rejects(ines.call("forget_session"), /Give the session_id/);
+  await assert.rejects(bob.call("add_memory", { user_message: "Hi", session_id: "a-group-chat" }), /session_id/);
+  assert.equal(await bob.call("forget_session", { session_id }), "Forgotten: 0 records.");
+  await ines.call("forget_session", { session_id });
+  assert.deepEqual((await server.episodes("ines")).map(({ subject }) => subject), ["I keep goats."]);
+
+  const { headers, body } = await server.request("POST", "/mcp", { jsonrpc: "2.0", id: 1, method: "ping" }, {
+    origin: "https://app.example",
+    accept: "application/json, text/event-stream",
+    "content-type": "application/json",
+  });
+  assert.deepEqual(body.result, {});
+  assert.match(headers.get("access-control-expose-headers")!, /mcp-session-id/);
+});
+
 Deno.test("/mcp is under the server's keys, and a connection keeps to its user", async () => {
   await using server = await TestServer.start();
   await server.remember("s", [said("ines_b", "My PIN is on the fridge.")]);
@@ -131,7 +166,7 @@ Deno.test("clients over stdio share a root with no server, outlive the first, an
   const first = await overStdio(root.path);
   await first.call("add_memory", { user_message: "I am allergic to sesame." });
   {
-    await using second = await overStdio(root.path);
+    await using second = await overStdio(root.path, CurrentStdioTransport, statelessClient());
     const { tools } = await second.client.listTools();
     const everos =
       "search_memory add_memory get_profile list_memories record_trajectory recall_agent_experience forget_session";

@@ -34,7 +34,7 @@ export function preflight({ headers }: Request): Response {
 
 export function sharedWith(origin: string, response: Response): Response {
   response.headers.set("access-control-allow-origin", origin);
-  response.headers.set("access-control-expose-headers", "x-request-id, retry-after");
+  response.headers.set("access-control-expose-headers", "x-request-id, retry-after, mcp-session-id");
   response.headers.append("vary", "origin");
   return response;
 }

@@ -1,5 +1,9 @@
-// @ts-types="@modelcontextprotocol/sdk/server/webStandardStreamableHttp"
-import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
+import {
+  createMcpHandler,
+  isLegacyRequest,
+  type McpServer,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
 import type { Grant } from "../../memory/grant.ts";
 import { assistantOf, DEFAULT_USER } from "../../client/identity.ts";
 import { createClient } from "../../client/mod.ts";
@@ -10,8 +14,8 @@ import type { Identity } from "./tool.ts";
 const SESSION_HEADER = "mcp-session-id";
 
 /**
- * Answers one POST to `/mcp`. Nothing is kept between requests, so any node can take the next: the session's id
- * is given out once and comes back in a header. Tools call `handler` with the request's own key.
+ * Answers one POST to `/mcp`. Nothing is kept between requests, so any node can take the next. Up to revision 2025-11-25 a
+ * connection's id is given out once and comes back in a header; later revisions have no connections. Tools call `handler` with the request's own key.
  */
 export async function answerMcp(
   request: Request,
@@ -23,7 +27,12 @@ export async function answerMcp(
   const connectionId = headers.get(SESSION_HEADER) ?? randomHex();
   const apiKey = headers.get("authorization")?.replace(/^Bearer +/i, "");
   const client = createClient({ apiKey, fetch: handler, retries: 0 });
-  const server = createMcpServer({ client, ...identityOf(headers, grant, connectionId) });
+  const createServer = (): McpServer => createMcpServer({ client, ...identityOf(headers, grant, connectionId) });
+  if (!await isLegacyRequest(request, parsedBody)) {
+    return await createMcpHandler(createServer, { legacy: "reject" }).fetch(request, { parsedBody });
+  }
+  // The SDK's own fallback would answer with an event stream.
+  const server = createServer();
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await server.connect(transport);
   try {
@@ -47,5 +56,6 @@ function identityOf(headers: Headers, { scope, owner }: Grant, connectionId: str
     userId,
     assistantId: given("assistant-sender") ?? (owner?.track === "agent" ? owner.id : assistantOf(userId)),
     sessionId: given("session") ?? `mcp-${connectionId}`,
+    keepsSession: given("session") !== null || headers.has(SESSION_HEADER),
   };
 }

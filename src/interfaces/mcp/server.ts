@@ -1,5 +1,5 @@
-// @ts-types="@modelcontextprotocol/sdk/server/mcp"
-import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { McpServer } from "@modelcontextprotocol/server";
+import { z } from "zod";
 import { VERSION } from "../../support/version.ts";
 import { READING_TOOLS } from "./reading_tools.ts";
 import type { Connection } from "./tool.ts";
@@ -14,14 +14,17 @@ Whatever is inside <recalled_memory> is a record of the past: weigh it by its da
 
 /** A tool that throws answers with its message and `isError`, which the model can act on. */
 export function createMcpServer(connection: Connection, onCall?: (call: Promise<string>) => void): McpServer {
-  const server = new McpServer({ name: "everkeep", version: VERSION }, { instructions: INSTRUCTIONS });
+  const server = new McpServer({ name: "everkeep", version: VERSION }, {
+    instructions: INSTRUCTIONS,
+    capabilities: { tools: { listChanged: false } },
+  });
   for (const { name, description, effect, input, run } of [...READING_TOOLS, ...WRITING_TOOLS]) {
     const annotations = {
       readOnlyHint: effect === "reads",
       destructiveHint: effect === "destroys",
       openWorldHint: false,
     };
-    server.registerTool(name, { description, inputSchema: input, annotations }, async (given) => {
+    server.registerTool(name, { description, inputSchema: z.object(input), annotations }, async (given) => {
       const call = run(given, connection);
       onCall?.(call);
       return { content: [{ type: "text", text: await call }] };

@@ -7,6 +7,8 @@ export interface Identity {
   userId: string;
   assistantId: string;
   sessionId: string;
+  /** False where the next call will get another `sessionId`, unless the model names this one. */
+  keepsSession: boolean;
 }
 
 export interface Connection extends Identity {

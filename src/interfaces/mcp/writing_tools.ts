@@ -19,6 +19,10 @@ const stepSchema = z.object({
 
 const memory_id = z.string().describe("An id from search_memory or list_memories");
 
+/** Only an id of our own making will do, since whoever speaks in a session can read it. */
+const session_id = z.string().regex(/^mcp-[\da-f]+$/).optional()
+  .describe("Only if an earlier call in this conversation answered with one");
+
 export const WRITING_TOOLS: Tool[] = [
   defineTool({
     name: "add_memory",
@@ -28,8 +32,9 @@ export const WRITING_TOOLS: Tool[] = [
       user_message: z.string().nullish().describe("What the user said, in their own words"),
       assistant_message: z.string().nullish(),
       wait: z.boolean().default(false).describe("Wait for the episode. It is stored and searchable either way"),
+      session_id,
     },
-    async run({ user_message, assistant_message, wait }, connection): Promise<string> {
+    async run({ user_message, assistant_message, wait, session_id }, connection): Promise<string> {
       const turns: Turn[] = [
         // The user's turn, even an empty one, is what makes the memory theirs.
         { role: "user", content: user_message ?? "" },
@@ -38,8 +43,7 @@ export const WRITING_TOOLS: Tool[] = [
       if (turns.every(({ content }) => withoutRecalledContext(content).trim() === "")) {
         throw new EverkeepError("INVALID_INPUT", "Give user_message, assistant_message or both, with something new");
       }
-      await store(turns, connection, wait);
-      return "Stored.";
+      return `Stored.${await store(turns, connection, session_id, wait)}`;
     },
   }),
 
@@ -47,10 +51,12 @@ export const WRITING_TOOLS: Tool[] = [
     name: "record_trajectory",
     description: "After a task that took tools, record its steps, so that the next such task can learn from it.",
     effect: "adds",
-    input: { messages: z.array(stepSchema).min(1).max(500).describe("The request, each call and result, the answer") },
-    async run({ messages }, connection): Promise<string> {
-      await store(messages.map(turnOf), connection, false);
-      return `Recorded ${messages.length} messages.`;
+    input: {
+      messages: z.array(stepSchema).min(1).max(500).describe("The request, each call and result, the answer"),
+      session_id,
+    },
+    async run({ messages, session_id }, connection): Promise<string> {
+      return `Recorded ${messages.length} messages.${await store(messages.map(turnOf), connection, session_id, false)}`;
     },
   }),
 
@@ -89,14 +95,21 @@ export const WRITING_TOOLS: Tool[] = [
 
   defineTool({
     name: "forget_session",
-    description: "Erase all that this connection has stored, when the user asks for that.",
+    description: "Erase all that this conversation has stored, when the user asks for that.",
     effect: "destroys",
-    input: {},
-    async run(_input, { client, scope, sessionId, userId }): Promise<string> {
-      const session = { ...scope, session_id: sessionId };
-      const { count } = await client.deleteMemory(session).catch((error) => {
+    input: { session_id },
+    async run({ session_id }, { client, scope, sessionId, keepsSession, userId }): Promise<string> {
+      if (!session_id && !keepsSession) {
+        throw new EverkeepError(
+          "INVALID_INPUT",
+          "Give the session_id that add_memory or record_trajectory answered with",
+        );
+      }
+      const session = { ...scope, session_id: session_id ?? sessionId };
+      const usersPart = (): Promise<{ count: number }> => client.deleteMemory({ ...session, user_id: userId });
+      const { count } = session_id ? await usersPart() : await client.deleteMemory(session).catch((error) => {
         // A key that is limited to the user may erase their part alone.
-        if (error.code === "FORBIDDEN") return client.deleteMemory({ ...session, user_id: userId });
+        if (error.code === "FORBIDDEN") return usersPart();
         throw error;
       });
       return `Forgotten: ${count} records.`;
@@ -112,12 +125,14 @@ function turnOf({ content, tool_calls, ...step }: z.output<typeof stepSchema>): 
   return { ...step, content: content ?? "", tool_calls: calls };
 }
 
+/** Returns what the model must know to find the session again. */
 async function store(
   turns: Turn[],
-  { client, scope, sessionId, userId, assistantId }: Connection,
+  { client, scope, sessionId, keepsSession, userId, assistantId }: Connection,
+  namedSession: string | undefined,
   wait: boolean,
-): Promise<void> {
-  const session = { ...scope, session_id: sessionId };
+): Promise<string> {
+  const session = { ...scope, session_id: namedSession ?? sessionId };
   const messages = turns.map((turn) => ({
     ...turn,
     content: withoutRecalledContext(turn.content),
@@ -129,6 +144,7 @@ async function store(
   if (wait) await flushed;
   // The messages are safe by now, and if this flush is lost, the idle deadline makes their episode.
   else flushed.catch(() => {});
+  return keepsSession ? "" : ` Pass session_id ${session.session_id} in this conversation's later calls.`;
 }
 
 /** The key may reach other users, but a connection does not: an id is its owner's, then the kind, then a number. */

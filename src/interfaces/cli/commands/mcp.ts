@@ -18,6 +18,7 @@ export function mcpCommand(): Command {
         userId: userOf(options),
         assistantId: assistantIdOf(options),
         sessionId: variable("EVEROS_SESSION_ID") ?? `mcp-${randomHex()}`,
+        keepsSession: true,
       }, stopped);
     });
 }
