@@ -4,7 +4,7 @@ cd "$(dirname "$0")/../.."
 source .ci/postgres.sh
 (($#)) || set -- \
   tests/memory/{memorize,crash,erasure,corrections}_test.ts \
-  tests/files/{markdown,storage,cascade,rebuild}_test.ts \
+  tests/files/{markdown,storage,cascade,rebuild,frozen_root}_test.ts \
   tests/strategies/ome_test.ts \
   tests/search/search_test.ts \
   tests/guards/{keys,tenants}_test.ts \

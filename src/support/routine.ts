@@ -7,6 +7,7 @@ export class Routine {
   #running: Promise<void> | null = null;
   #wokenMeanwhile = false;
   #started = false;
+  #problem: string | null = null;
   #cancelTimer = (): void => {};
 
   constructor(
@@ -46,7 +47,10 @@ export class Routine {
     this.#cancelTimer();
     while (this.#wokenMeanwhile && this.#started) {
       this.#wokenMeanwhile = false;
-      await this.work().catch((error) => log.error`${this.name} failed and will run again: ${messageOf(error)}`);
+      const problem = await this.work().then(() => null, messageOf);
+      // A lasting cause is logged once.
+      if (problem !== null && problem !== this.#problem) log.error`${this.name} failed and will run again: ${problem}`;
+      this.#problem = problem;
     }
     this.#running = null;
     if (this.#started) this.#cancelTimer = this.clock.after(this.everyMs, () => this.wake());
