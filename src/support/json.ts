@@ -32,3 +32,8 @@ function piecesOf(value: unknown, depth: number): (string | Uint8Array)[] {
   ]);
   return isList ? ["[", ...members, "]"] : ["{", ...members, "}"];
 }
+
+/** A copy as it would be after being saved. Undefined stays undefined. */
+export function asJson<T>(value: T): T {
+  return JSON.parse(JSON.stringify({ value })).value;
+}

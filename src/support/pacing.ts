@@ -43,3 +43,13 @@ export async function endsWithin(ms: number, work: Promise<unknown>): Promise<bo
     clearTimeout(timer);
   }
 }
+
+/** Settles as `work` does, or rejects once `signal` is aborted. The work goes on either way. */
+export function untilAborted<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}

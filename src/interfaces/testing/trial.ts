@@ -1,3 +1,4 @@
+import type { ZodType } from "zod";
 import { UNLIMITED } from "../../memory/grant.ts";
 import { type Everkeep, openEverkeep } from "../../everkeep.ts";
 import type { Kind, MemoryRecord } from "../../memory/kinds/kind.ts";
@@ -123,7 +124,7 @@ function onTrial(
     problem: null,
     async ask<Answer>(question: Question<Answer>): Promise<Answer> {
       asked.push(question);
-      return question.schema.parse(await model(question));
+      return (question.schema as ZodType<Answer>).parse(await model(question));
     },
   };
   const scripted = (services: Services): Services => ({ ...services, chat: chat ?? services.chat });

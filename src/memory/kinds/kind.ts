@@ -66,3 +66,8 @@ export function logDate(kind: Pick<LogKind, "folder" | "name">, path: string): s
   const date = path.slice(-13, -3);
   return /^\d{4}-\d\d-\d\d$/.test(date) && path === logPath(kind, date) ? date : null;
 }
+
+/** The id of a log's entry with this number. */
+export function entryId(kind: Pick<LogKind, "idPrefix">, date: string, number: number): string {
+  return `${kind.idPrefix}_${date.replaceAll("-", "")}_${String(number).padStart(8, "0")}`;
+}

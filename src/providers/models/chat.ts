@@ -1,11 +1,12 @@
 import type OpenAI from "openai";
 import { z } from "zod";
 import { HOSTED_CHAT_URL } from "../../support/settings/schema.ts";
+import { ChatError, type RemoteSchema } from "../../support/chat.ts";
 import { type Clock, systemClock } from "../../support/clock.ts";
 import { log } from "../../support/log.ts";
 import { endsWithin } from "../../support/pacing.ts";
 import { ChatEndpoint, type Format, FORMATS } from "./chat_endpoint.ts";
-import { ChatError, TIMED_OUT } from "./chat_failure.ts";
+import { TIMED_OUT } from "./chat_failure.ts";
 import { isConfigured } from "./provider.ts";
 
 export interface ChatSettings {
@@ -19,7 +20,7 @@ export interface ChatSettings {
 export interface Question<Answer> {
   /** Names the answer's schema, for the provider and in metrics. */
   name: string;
-  schema: z.ZodType<Answer>;
+  schema: z.ZodType<Answer> | RemoteSchema;
   /** Our instructions. Users' text never goes here. */
   system: string;
   /** Data to bear in mind, sent in a turn of its own before `user`. */

@@ -1,5 +1,5 @@
 import type OpenAI from "openai";
-import { z } from "zod";
+import { strictSchemaOf } from "../../support/chat.ts";
 import { messageOf } from "../../support/errors.ts";
 import { asModelCall } from "../../support/model_calls.ts";
 import type { ChatSettings, Question } from "./chat.ts";
@@ -21,7 +21,7 @@ export class ChatEndpoint {
 
   request<Answer>(question: Question<Answer>, format: Format): Promise<Answer> {
     const { model } = this.settings;
-    const schema = strictSchemaOf(question.schema);
+    const schema = "fits" in question.schema ? question.schema.json : strictSchemaOf(question.schema);
     const messages = messagesOf(question, format === "json_schema" ? null : schema);
     const response_format = {
       json_schema: { type: "json_schema" as const, json_schema: { name: question.name, strict: true, schema } },
@@ -33,7 +33,7 @@ export class ChatEndpoint {
       tokens.inputTokens = reply.usage?.prompt_tokens ?? 0;
       tokens.outputTokens = reply.usage?.completion_tokens ?? 0;
       const length = messages.reduce((sum, { content }) => sum + (typeof content === "string" ? content.length : 0), 0);
-      return answerIn(reply, question.schema, length);
+      return await answerIn(reply, question.schema, length);
     });
   }
 
@@ -88,16 +88,4 @@ function messagesOf(
     ...context ? [{ role: "user", content: context } as const, { role: "assistant", content: "Noted." } as const] : [],
     { role: "user", content: user },
   ];
-}
-
-/** JSON Schema without the keywords that strict modes refuse, or that only swell a grammar. */
-function strictSchemaOf(schema: z.ZodType): Record<string, unknown> {
-  const { $schema: _, ...root } = z.toJSONSchema(schema, {
-    override({ jsonSchema }) {
-      delete jsonSchema.default;
-      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
-      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-    },
-  });
-  return root;
 }

@@ -1,24 +1,9 @@
 // Why a request to a chat model failed. A provider's own words may quote users' text, so none are passed on.
 
 import type { APIError } from "openai";
-import { EverkeepError } from "../../support/errors.ts";
+import { ChatError } from "../../support/chat.ts";
 
-/**
- * - `outage`: no request would do better just now.
- * - `format`: the provider does not take this way of asking for JSON.
- * - `oversized`: the question or its answer does not fit; a smaller one may.
- * - `refused`: the provider will not answer this question.
- * - `unclear`: it could be the provider or the question.
- */
-export type Fault = "outage" | "format" | "oversized" | "refused" | "unclear";
-
-export class ChatError extends EverkeepError {
-  override readonly name = "ChatError";
-
-  constructor(readonly fault: Fault, readonly reason: string, retryAfterMs?: number) {
-    super("EXTERNAL_SERVICE_UNAVAILABLE", `The chat model ${reason}`, { retryAfterMs });
-  }
-}
+export { ChatError };
 
 export const TIMED_OUT = "did not answer in time: see timeout_seconds";
 

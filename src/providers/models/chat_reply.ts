@@ -1,6 +1,7 @@
 import type { z } from "zod";
+import { ChatError, type RemoteSchema } from "../../support/chat.ts";
 import { wellFormed } from "../../support/lenient.ts";
-import { ChatError, failureOf } from "./chat_failure.ts";
+import { failureOf } from "./chat_failure.ts";
 
 interface BodyError {
   code?: unknown;
@@ -19,7 +20,11 @@ export interface Reply {
 }
 
 /** The answer in a reply. A refusal, a cut-off and a misfit all throw: none of them means "nothing found". */
-export function answerIn<Answer>(reply: Reply, schema: z.ZodType<Answer>, promptLength: number): Answer {
+export async function answerIn<Answer>(
+  reply: Reply,
+  schema: z.ZodType<Answer> | RemoteSchema,
+  promptLength: number,
+): Promise<Answer> {
   const [choice] = reply.choices ?? [];
   const error = reply.error ?? choice?.error;
   if (error) throw failureOf(Number(error.code) || 500, `${error.code} ${error.message}`);
@@ -33,8 +38,10 @@ export function answerIn<Answer>(reply: Reply, schema: z.ZodType<Answer>, prompt
   const { content, reasoning_content, reasoning } = choice?.message ?? {};
   const text = [content, reasoning_content, reasoning].find((field) => typeof field === "string" && field.trim());
   for (const value of objectsIn(String(text ?? ""))) {
-    const { success, data } = schema.safeParse(value);
-    if (success) return data;
+    const { success, data } = "fits" in schema
+      ? { success: await schema.fits(value), data: value }
+      : schema.safeParse(value);
+    if (success) return data as Answer;
   }
   throw new ChatError("unclear", "gave an answer that does not fit the schema");
 }
