@@ -15,7 +15,7 @@ import type { Emitted, EventType } from "../support/events.ts";
 import { statOrNull } from "../support/files.ts";
 import { giveWay } from "../support/pacing.ts";
 import { erasedMark, fileRow } from "./catalogue/catalogue.ts";
-import type { Change, FileEdit } from "./markdown/edit_file.ts";
+import { type Change, type FileEdit, sourceOfEntry } from "./markdown/edit_file.ts";
 import { markIn, splitFor } from "./markdown/read_file.ts";
 import { isVouchedFor, readForWriting } from "./markdown/write_file.ts";
 import { type FolderChange, stageFile, STAGING_FOLDER } from "./root/folder_changes.ts";
@@ -28,6 +28,8 @@ export class Draft {
   readonly folderChanges: FolderChange[] = [];
   readonly events: Emitted[] = [];
   readonly queries: ((tx: Transaction) => Promise<void>)[] = [];
+  /** An erasure sets this before its first change, so that no damaged file holds it up: see `FileEdit`. */
+  erasedWords: string[] | undefined;
 
   constructor(
     readonly owner: Owner,
@@ -63,19 +65,21 @@ export class Draft {
     const present = memory.originOf(kind, id)?.path;
     const path = kind.layout === "file" ? kind.pathOf(record) : present ?? logPath(kind, dateInId(id));
     if (present && present !== path) await this.#change(kind, present, { id, record: null });
-    await this.#change(kind, path, { id, record, base: present === path ? memory.get(kind, id) : undefined });
+    const base = present === path ? memory.get(kind, id) : undefined;
+    await this.#change(kind, path, { id, record, base, source: base && sourceOfEntry(base) });
   }
 
   /** Returns whether there was such a record. */
   async remove(kind: Kind, id: string): Promise<boolean> {
-    const path = (await this.memory()).originOf(kind, id)?.path;
-    if (path) await this.#change(kind, path, { id, record: null });
+    const memory = await this.memory();
+    const path = memory.originOf(kind, id)?.path;
+    if (path) await this.removeFrom(kind, path, memory.get(kind, id)!);
     return path !== undefined;
   }
 
-  /** For an entry that is not served: a damaged one, or a second copy. */
-  removeFrom(kind: LogKind, path: string, id: string): Promise<void> {
-    return this.#change(kind, path, { id, record: null });
+  /** Also for a record that is not served: a damaged one, or a second with its id. */
+  removeFrom(kind: Kind, path: string, record: MemoryRecord): Promise<void> {
+    return this.#change(kind, path, { id: record.id, record: null, source: sourceOfEntry(record) });
   }
 
   hasFile(path: string): boolean {
@@ -117,14 +121,14 @@ export class Draft {
     if (this.edits.has(path)) return this.edits.get(path)!;
     await giveWay();
     const row = await fileRow(this.sql, ownerKey(this.owner), path);
-    const { owner, folder } = this;
+    const { owner, folder, erasedWords } = this;
     // A file that someone else touched may hold higher ids, or be unreadable: better to learn that before the intent.
     const found = folder && !isVouchedFor(row, statOrNull(join(folder, path)))
-      ? markIn(splitFor(kind, (await readForWriting({ kind, owner, folder, path })).text))
+      ? markIn(splitFor(kind, (await readForWriting({ kind, owner, folder, path }, erasedWords !== undefined)).text))
       : 0;
     const issued = row?.mark ?? await erasedMark(this.sql, ownerKey(this.owner), path);
     if (!this.edits.has(path)) {
-      this.edits.set(path, { path, changes: [], onlyAdds: true, mark: Math.max(issued, found) });
+      this.edits.set(path, { path, changes: [], onlyAdds: true, mark: Math.max(issued, found), erasedWords });
     }
     return this.edits.get(path)!;
   }

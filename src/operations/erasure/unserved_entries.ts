@@ -31,7 +31,7 @@ export async function eraseUnserved(draft: Draft, { folder, files, fallout, pick
     for (const { path } of suspectFiles(memory, kind, files)) {
       const text = await readText(join(folder, path)) ?? "";
       for (const { id, start, end } of spansIn(text)) {
-        if (goes(kind, legibleFields(kind, id, text.slice(start, end)))) await draft.removeFrom(kind, path, id);
+        if (goes(kind, legibleFields(kind, id, text.slice(start, end)))) await draft.removeFrom(kind, path, { id });
       }
     }
   }

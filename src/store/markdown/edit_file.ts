@@ -1,11 +1,18 @@
 // A file's next text from its present one. Applying an edit twice gives the same text as applying it once.
 
 import { isDeepStrictEqual } from "node:util";
-import type { FileKind, LogKind, LogRecord, MemoryRecord } from "../../memory/kinds/kind.ts";
-import { readEntry, renderEntry, type Span, spansIn } from "./entries.ts";
-import { joinFrontMatter, type SplitFile, withKeys } from "./front_matter.ts";
+import {
+  type FileKind,
+  type LogKind,
+  type LogRecord,
+  type MemoryRecord,
+  sessionIdOf,
+} from "../../memory/kinds/kind.ts";
+import { readEntry, renderEntry, type Span } from "./entries.ts";
+import { deprecationsIn, joinFrontMatter, type SplitFile, withKeys } from "./front_matter.ts";
 import { identityOfLog } from "./identity.ts";
-import { deprecationsIn, type MemoryFile, parseWhole, splitFor } from "./read_file.ts";
+import { type MemoryFile, parseWhole, splitFor } from "./read_file.ts";
+import { entriesIn, type Entry, salvage, salvageEntry, withoutWords } from "./salvage.ts";
 
 export interface Change {
   id: string;
@@ -13,6 +20,13 @@ export interface Change {
   record: MemoryRecord | null;
   /** What `record` was made from. Whatever a person has changed in the file since then wins. */
   base?: MemoryRecord;
+  /** Tells its entry from another with the same id, which a merge of two clones of a root can bring. */
+  source?: EntrySource;
+}
+
+export interface EntrySource {
+  parentId: string | null;
+  sessionId: string | null;
 }
 
 /** The changes that one commit makes to one file. Plain data, since it is saved as the commit's intent. */
@@ -23,6 +37,17 @@ export interface FileEdit {
   onlyAdds: boolean;
   /** The highest entry number issued for this file. */
   mark: number;
+  /** Set when a file that does not parse is to be changed all the same. A whole-file record then loses these words. */
+  erasedWords?: string[];
+}
+
+export function sourceOfEntry(record: MemoryRecord): EntrySource {
+  return { parentId: record.parentId ?? null, sessionId: sessionIdOf(record) };
+}
+
+/** Whether two entries with one id may be copies of each other. What is not legible in either does not count. */
+export function isSameSource(one: EntrySource, other: EntrySource): boolean {
+  return (["parentId", "sessionId"] as const).every((key) => !one[key] || !other[key] || one[key] === other[key]);
 }
 
 /** Always the same length, so that it can be overwritten in place. */
@@ -36,10 +61,9 @@ export function editedLog(
   edit: FileEdit,
   now: number,
 ): { text: string; records: number } {
-  const changes = new Map(edit.changes.map((change) => [change.id, change]));
-  const { body, records } = editedEntries(file, present.body, changes);
+  const { body, records } = editedEntries(file, present.body, edit.changes);
   const deprecations = deprecationsIn(present);
-  for (const { id, record } of changes.values()) {
+  for (const { id, record } of edit.changes) {
     const replacement = (record as LogRecord | null)?.deprecatedBy;
     if (replacement) deprecations.set(id, replacement);
     else deprecations.delete(id);
@@ -62,35 +86,52 @@ export function editedWhole(file: MemoryFile<FileKind>, present: string, { chang
   return kind.plain ? body : joinFrontMatter(withKeys(splitFor(kind, present).yaml, frontMatter), body);
 }
 
+/** Edits what can be made out of a file that does not parse. What is wrong with it stays, for a person to mend. */
+export function editedDamaged(
+  { kind, ...file }: MemoryFile,
+  present: string,
+  edit: FileEdit,
+  now: number,
+): { text: string; records: number } {
+  if (kind.layout === "file") return { text: withoutWords(present, new Set(edit.erasedWords)), records: 0 };
+  const { broken, ...sound } = salvage(present);
+  const { text, records } = editedLog({ ...file, kind }, sound, edit, now);
+  return { text: text.replace("\n---\n", () => `\n${broken}---\n`), records };
+}
+
 function editedEntries(
   file: MemoryFile<LogKind>,
   present: string,
-  changes: ReadonlyMap<string, Change>,
+  changes: readonly Change[],
 ): { body: string; records: number } {
-  const unplaced = new Map(changes);
+  const byId = Map.groupBy(changes, ({ id }) => id);
+  const placed = new Set<Change>();
   let body = "";
   let copied = 0;
   let records = 0;
-  const place = (change: Change | undefined, span?: Span): void => {
-    // An entry that a person has just removed stays removed.
-    if (!change?.record || (change.base && !span)) return;
-    const found = change.base && span && soundEntry(file, span);
-    body += renderEntry(file.kind, file.owner.id, merged(change, found) as LogRecord, span);
+  const place = (change: Change, entry?: Entry): void => {
+    // An entry that a person has just removed stays removed, and a second copy goes.
+    if (!change.record || (change.base && !entry) || placed.has(change)) return;
+    const found = change.base && entry && soundEntry(file, entry);
+    body += renderEntry(file.kind, file.owner.id, merged(change, found) as LogRecord, entry);
+    placed.add(change);
     records++;
   };
-  for (const span of spansIn(present)) {
-    if (!changes.has(span.id)) {
+  for (const entry of entriesIn(present)) {
+    if (!byId.has(entry.id)) {
       records++;
       continue;
     }
-    body += present.slice(copied, span.start);
-    place(unplaced.get(span.id), span);
-    copied = span.end;
-    unplaced.delete(span.id);
+    body += present.slice(copied, entry.start);
+    copied = entry.end;
+    const found = sourceOfEntry(salvageEntry(file.kind, entry));
+    const change = byId.get(entry.id)!.findLast(({ source }) => !source || isSameSource(source, found));
+    if (change) place(change, entry);
+    else [body, records] = [body + entry.text, records + 1];
   }
   body += withoutTornMarker(present.slice(copied));
   if (body !== "" && !body.endsWith("\n")) body += "\n";
-  for (const change of unplaced.values()) place(change);
+  for (const ofOneId of byId.values()) place(ofOneId.at(-1)!);
   return { body, records };
 }
 

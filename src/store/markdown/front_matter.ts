@@ -1,4 +1,4 @@
-import { Document, isMap, isNode, parseDocument, visit } from "yaml";
+import { Document, isMap, isNode, isScalar, parseDocument, visit } from "yaml";
 import { lineAt, lineOfKey, type Problem } from "./problem.ts";
 
 export interface SplitFile {
@@ -51,10 +51,15 @@ export function splitFrontMatter(text: string, shortcut?: typeof flatValues): Sp
   return { yaml, values, body, problem: { line: lineOfKey(text, "schema_version"), message, unreadable: true } };
 }
 
+export function deprecationsIn({ values }: SplitFile): Map<string, string> {
+  const listed = values.deprecated_entries;
+  return new Map(Object.entries(typeof listed === "object" ? listed ?? {} : {}).map(([id, by]) => [id, String(by)]));
+}
+
 type Fault = [offset: number, message: string];
 
 function parseYaml(yaml: string): Record<string, unknown> | Fault {
-  const document = parseDocument(yaml, { prettyErrors: false, logLevel: "error" });
+  const document = documentOf(yaml);
   const [error] = document.errors;
   if (error) {
     // A bracket or quote left open is noticed at the start of the next line. The message may go on to quote the file.
@@ -62,11 +67,32 @@ function parseYaml(yaml: string): Record<string, unknown> | Fault {
     return [Math.min(offset, yaml.length - 1), `the front matter is not YAML: ${error.message.split(": ")[0]}`];
   }
   if (document.contents !== null && !isMap(document.contents)) return [0, "the front matter is not a map"];
+  const repeated = repeatedKeyIn(document);
+  if (repeated !== null) return [repeated, "the front matter is not YAML: Map keys must be unique"];
   try {
     return valuesOf(document);
   } catch {
     return [0, "the front matter has an alias that cannot be resolved"];
   }
+}
+
+/** The parser's own check for repeated keys takes quadratic time. */
+function documentOf(yaml: string): Document.Parsed {
+  return parseDocument(yaml, { prettyErrors: false, logLevel: "error", uniqueKeys: false });
+}
+
+/** The offset of a key that its map already has. */
+function repeatedKeyIn(document: Document): number | null {
+  let offset: number | null = null;
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<unknown>();
+      for (const { key } of items) {
+        if (isScalar(key) && seen.size === seen.add(key.value).size) offset ??= key.range![0];
+      }
+    },
+  });
+  return offset;
 }
 
 /** An unquoted `007` or `1e5` stays the text that was typed. */
@@ -81,7 +107,7 @@ function valuesOf(document: Document): Record<string, unknown> {
 
 /** Sets keys, leaving every other line as it was typed. An undefined value removes its key. */
 export function withKeys(yaml: string, keys: Record<string, unknown>): string {
-  const map = yaml === "" ? null : parseDocument(yaml).contents;
+  const map = yaml === "" ? null : documentOf(yaml).contents;
   if (!isMap(map)) return yaml + toYaml(keys);
   if (map.flow) return toYaml({ ...map.toJSON(), ...keys });
   const unplaced = { ...keys };

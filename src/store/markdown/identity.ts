@@ -1,10 +1,18 @@
 // The front matter that says what a file is and whose. Its path decides both, so these keys are never obeyed.
 
-import { logDate, type LogKind } from "../../memory/kinds/kind.ts";
+import { type Kind, logDate, type LogKind } from "../../memory/kinds/kind.ts";
 import type { Owner } from "../../memory/owner.ts";
 import { lineOfKey, type Problem } from "./problem.ts";
 
 const READ_ONLY_KEYS = ["user_id", "agent_id", "track", "type", "date", "name", "id"];
+
+export interface FilePlace<Of extends Kind = Kind> {
+  kind: Of;
+  owner: Owner;
+  folder: string;
+  /** Within the folder. */
+  path: string;
+}
 
 export function identityOfLog(kind: LogKind, owner: Owner, path: string): Record<string, unknown> {
   const date = logDate(kind, path);

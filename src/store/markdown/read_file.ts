@@ -1,26 +1,18 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import type { FileKind, Kind, LogKind, LogRecord, MemoryRecord } from "../../memory/kinds/kind.ts";
-import type { Owner } from "../../memory/owner.ts";
 import { messageOf } from "../../support/errors.ts";
 import { decodeText } from "../../support/files.ts";
 import { forEachPaced } from "../../support/pacing.ts";
 import { openOrNull, readRest } from "../../support/small_reads.ts";
 import { checksumOf } from "./checksum.ts";
-import { piecesOf, readEntry, spansIn, unpadded } from "./entries.ts";
-import { flatValues, type SplitFile, splitFrontMatter } from "./front_matter.ts";
-import { identityOfLog, mismatchIn } from "./identity.ts";
+import { piecesOf, readEntry, unpadded } from "./entries.ts";
+import { deprecationsIn, flatValues, type SplitFile, splitFrontMatter } from "./front_matter.ts";
+import { type FilePlace, identityOfLog, mismatchIn } from "./identity.ts";
 import { lineAt, type Problem } from "./problem.ts";
+import { entriesIn } from "./salvage.ts";
 
 const MAX_PROBLEMS = 20;
-
-export interface FilePlace<Of extends Kind = Kind> {
-  kind: Of;
-  owner: Owner;
-  folder: string;
-  /** Within the folder. */
-  path: string;
-}
 
 export interface MemoryFile<Of extends Kind = Kind> extends FilePlace<Of> {
   /** That of times without an offset. */
@@ -76,11 +68,6 @@ export function splitFor(kind: Kind, text: string): SplitFile {
   return kind.plain ? { yaml: "", values: {}, body: text, problem: null } : splitFrontMatter(text);
 }
 
-export function deprecationsIn({ values }: SplitFile): Map<string, string> {
-  const listed = values.deprecated_entries;
-  return new Map(Object.entries(typeof listed === "object" ? listed ?? {} : {}).map(([id, by]) => [id, String(by)]));
-}
-
 export function markIn({ values, body }: SplitFile): number {
   const counted = Number(values.entry_count);
   let mark = Number.isSafeInteger(counted) && counted > 0 && counted < 10 ** 7 ? counted : 0;
@@ -122,7 +109,7 @@ export async function parseLog(
       parsed.problems = head.problem ? [head.problem] : mismatchIn(text, head.values, identityOfLog(kind, owner, path));
     }
     parsed.mark = Math.max(parsed.mark, markIn({ ...head, body }));
-    for (const span of spansIn(body)) {
+    for (const span of entriesIn(body)) {
       try {
         if (seen.has(span.id)) throw new Error("an earlier entry has its id");
         parsed.records.push(previous = readEntry(kind, span, deprecations.get(span.id) ?? null, zone, previous));

@@ -16,27 +16,34 @@ import {
 import { problemsOf } from "../catalogue/catalogue.ts";
 import type { FileRow } from "../sql/tables.ts";
 import { checksumAfterAppend, checksumOf, HEAD_BYTES, headOf } from "./checksum.ts";
-import { appendedAt, editedLog, editedWhole, type FileEdit } from "./edit_file.ts";
+import { appendedAt, editedDamaged, editedLog, editedWhole, type FileEdit } from "./edit_file.ts";
 import { renderEntry } from "./entries.ts";
+import type { FilePlace } from "./identity.ts";
 import { isUnreadable, UnreadableMemoryError } from "./problem.ts";
-import { encodingProblem, type FilePlace, markIn, type MemoryFile, parseWhole, splitFor } from "./read_file.ts";
+import { encodingProblem, markIn, type MemoryFile, parseWhole, splitFor } from "./read_file.ts";
+import { salvage, salvageText } from "./salvage.ts";
 
 /** What the catalogue has to know of a file after a write. */
 export type Written = Pick<FileRow, "stamp" | "checksum" | "size" | "mark" | "records" | "problems" | "unchecked"> & {
   appended: boolean;
 };
 
-/** Reads a file that is about to be written. Throws if it does not parse: such a file is never overwritten. */
-export async function readForWriting(file: FilePlace): Promise<{ text: string; checksum: number }> {
+/** Reads a file that is about to be written. Throws if it does not parse, since only an erasure may write to it then. */
+export async function readForWriting(
+  file: FilePlace,
+  isErasing: boolean,
+): Promise<{ text: string; checksum: number; isDamaged: boolean }> {
   const { kind } = file;
   const path = join(file.folder, file.path);
   const bytes = await Deno.readFile(path).catch(absent);
-  if (!bytes?.length) return { text: "", checksum: 0 };
+  if (!bytes?.length) return { text: "", checksum: 0, isDamaged: false };
   const text = decodeText(bytes);
   const problem = encodingProblem(bytes) ??
     (kind.layout === "file" ? parseWhole({ ...file, kind }, text).problems[0] : splitFor(kind, text).problem);
-  if (problem?.unreadable) throw new UnreadableMemoryError(path, problem);
-  return { text, checksum: checksumOf(bytes) };
+  if (!problem?.unreadable) return { text, checksum: checksumOf(bytes), isDamaged: false };
+  // What is left wrong once it is salvaged is a newer release's format.
+  if (!isErasing || salvage(salvageText(bytes)).problem) throw new UnreadableMemoryError(path, problem);
+  return { text: salvageText(bytes), checksum: checksumOf(bytes), isDamaged: true };
 }
 
 /** Whether a file is as the catalogue last saw it, and was fit to be written then. */
@@ -77,10 +84,12 @@ async function rewrite(
   const path = join(folder, file.path);
   const isNewFolder = !statOrNull(dirname(path));
   const before = stampAt(path);
-  const present = await readForWriting(file);
+  const present = await readForWriting(file, edit.erasedWords !== undefined);
   const split = splitFor(kind, present.text);
   const mark = kind.layout === "log" ? Math.max(edit.mark, markIn(split)) : 0;
-  const { text, records } = kind.layout === "log"
+  const { text, records } = present.isDamaged
+    ? editedDamaged(file, present.text, { ...edit, mark }, now)
+    : kind.layout === "log"
     ? editedLog({ ...file, kind }, split, { ...edit, mark }, now)
     : { text: editedWhole({ ...file, kind }, present.text, edit), records: 1 };
   const bytes = Buffer.from(text);
