@@ -88,6 +88,11 @@ Deno.test("a key over its rate limit gets 429 with Retry-After, and others do no
   assert.ok(Number(refused.headers.get("retry-after")) * 1000 <= MINUTE / 2);
   server.clock.jump(Number(refused.headers.get("retry-after")) * 1000);
   assert.equal((await get(slow)).status, 200);
+
+  const fast = await keyFor(server, {}, 600);
+  await get(fast);
+  server.clock.jump(-60 * MINUTE);
+  assert.deepEqual([(await get(fast)).status, (await get(slow)).status], [200, 429]);
 });
 
 Deno.test("the keys command creates, lists and revokes a key for a running server", async () => {

@@ -16,8 +16,8 @@ export class Keyring {
   #stamp: string | null = null;
   #byHash = new Map<string, Key>();
   #required = false;
-  /** For each key with a rate limit, the time at which its allowance will be whole again. */
-  readonly #restoredAt = new Map<string, number>();
+  /** For each key with a rate limit, how long its allowance needed to be whole again when it was last used. */
+  readonly #spent = new Map<string, { ms: number; at: number }>();
 
   constructor(private readonly root: string, private readonly clock: Clock) {
     this.#path = keyFilePath(root);
@@ -47,11 +47,14 @@ export class Keyring {
 
   #spend(id: string, perMinute: number): void {
     const now = this.clock.now();
-    const restoredAt = Math.max(this.#restoredAt.get(id) ?? 0, now) + MINUTE_MS / perMinute;
-    const retryAfterMs = Math.floor(restoredAt - now - MINUTE_MS);
+    const last = this.#spent.get(id) ?? { ms: 0, at: now };
+    // A clock that is set back gives nothing back, and takes nothing.
+    const spent = { ms: Math.max(0, last.ms - Math.max(0, now - last.at)), at: now };
+    this.#spent.set(id, spent);
+    const retryAfterMs = Math.floor(spent.ms + MINUTE_MS / perMinute - MINUTE_MS);
     if (retryAfterMs > 0) {
       throw new EverkeepError("RATE_LIMITED", `This key may make ${perMinute} requests a minute`, { retryAfterMs });
     }
-    this.#restoredAt.set(id, restoredAt);
+    spent.ms += MINUTE_MS / perMinute;
   }
 }
