@@ -3,13 +3,22 @@
 
 import { cwd, stdin } from "node:process";
 import { createInterface } from "node:readline";
-import { asRecalled, call, explained, oneLine, scopeOf, USER_ID } from "./lib/server.mjs";
+import { askProject } from "./lib/scope.mjs";
+import { asRecalled, explained, oneLine, USER_ID } from "./lib/server.mjs";
 
-/** @typedef {import("./lib/recall.mjs").Episode & { score: number }} Hit */
+/**
+ * @typedef {import("./lib/recall.mjs").Episode & { score: number }} Hit
+ * @typedef {{ protocolVersion?: string, name?: string, arguments?: object, _meta?: Record<string, unknown> }} Params
+ */
 
 const MAX_LIMIT = 20;
 const TIMEOUT_MS = 20_000;
-const PROTOCOLS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+/** Each request names this revision itself; the earlier ones are agreed on in `initialize`. */
+const STATELESS_REVISION = "2026-07-28";
+const HANDSHAKE_REVISIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+const SERVER = { name: "everkeep", version: "1" };
+const CAPABILITIES = { tools: {} };
+const CACHEABLE = { ttlMs: 3_600_000, cacheScope: "public" };
 
 const TOOL = {
   name: "evermem_search",
@@ -27,9 +36,11 @@ const TOOL = {
 
 /** @param {{ query?: string, limit?: number }} input */
 async function search({ query, limit = 10 }) {
-  const asked = { query, user_id: USER_ID, ...scopeOf(cwd()), top_k: Math.min(limit, MAX_LIMIT) };
-  /** @type {{ episodes: Hit[] }} */
-  const { episodes } = await call("search", asked, AbortSignal.timeout(TIMEOUT_MS));
+  const top_k = Math.min(limit, MAX_LIMIT);
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  /** @type {Hit[]} */
+  const found = await askProject(cwd(), "search", { query, user_id: USER_ID, top_k }, signal, (data) => data.episodes);
+  const episodes = found.sort((a, b) => b.score - a.score).slice(0, top_k);
   if (episodes.length === 0) return "No memories match.";
   const rows = episodes.map(({ score, timestamp, subject, episode }, rank) =>
     [rank + 1, score.toFixed(2), timestamp.slice(0, 10), oneLine(subject, 100), oneLine(episode, 1200)]
@@ -38,20 +49,35 @@ async function search({ query, limit = 10 }) {
   return asRecalled(["Rank | Score | Date | Subject | Memory", "--- | --- | --- | --- | ---", ...rows].join("\n"));
 }
 
-/** @type {(method: string, params: { protocolVersion?: string, name?: string, arguments?: object }) => Promise<object>} */
+/** @type {(method: string, params: Params) => Promise<object>} */
 async function answer(method, params) {
-  if (method === "initialize") {
-    const protocolVersion = PROTOCOLS.find((known) => known === params.protocolVersion) ?? PROTOCOLS[0];
-    return { result: { protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "everkeep", version: "1" } } };
+  const requested = params._meta?.["io.modelcontextprotocol/protocolVersion"];
+  if (requested && requested !== STATELESS_REVISION) {
+    const data = { supported: [STATELESS_REVISION], requested };
+    return { error: { code: -32022, message: "Unsupported protocol version", data } };
   }
-  if (method === "ping") return { result: {} };
-  if (method === "tools/list") return { result: { tools: [TOOL] } };
-  if (method !== "tools/call") return { error: { code: -32601, message: "Method not found" } };
-  if (params.name !== TOOL.name) return { error: { code: -32602, message: "There is no such tool" } };
-  try {
-    return { result: { content: [{ type: "text", text: await search(params.arguments ?? {}) }] } };
-  } catch (error) {
-    return { result: { content: [{ type: "text", text: explained(error) }], isError: true } };
+  const stateless = requested && { resultType: "complete", _meta: { "io.modelcontextprotocol/serverInfo": SERVER } };
+  const complete = (/** @type {object} */ result) => ({ result: { ...result, ...stateless } });
+  switch (method) {
+    case "initialize": {
+      const protocolVersion = HANDSHAKE_REVISIONS.find((known) => known === params.protocolVersion) ??
+        HANDSHAKE_REVISIONS[0];
+      return complete({ protocolVersion, capabilities: CAPABILITIES, serverInfo: SERVER });
+    }
+    case "server/discover":
+      return complete({ supportedVersions: [STATELESS_REVISION], capabilities: CAPABILITIES, ...CACHEABLE });
+    case "ping":
+      return complete({});
+    case "tools/list":
+      return complete({ tools: [TOOL], ...CACHEABLE });
+    case "tools/call":
+      if (params.name !== TOOL.name) return { error: { code: -32602, message: "There is no such tool" } };
+      return await search(params.arguments ?? {}).then(
+        (text) => complete({ content: [{ type: "text", text }] }),
+        (error) => complete({ content: [{ type: "text", text: explained(error) }], isError: true }),
+      );
+    default:
+      return { error: { code: -32601, message: "Method not found" } };
   }
 }
 

@@ -3,15 +3,17 @@
 import { Buffer } from "node:buffer";
 import { closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
+import { hashOf } from "./hash.mjs";
 import { post } from "./outbox.mjs";
-import { ASSISTANT_ID, scopeOf, USER_ID } from "./server.mjs";
+import { scopeOf } from "./scope.mjs";
+import { ASSISTANT_ID, USER_ID } from "./server.mjs";
 import { readJson, stateFolder, writeJson } from "./state.mjs";
-import { hashOf, TranscriptReader } from "./transcript.mjs";
+import { TranscriptReader } from "./transcript.mjs";
 
 /**
- * @typedef {import("./transcript.mjs").Message} Message
- * @typedef {{ session_id: string, transcript_path?: string, cwd: string, last_assistant_message?: string }} Input
- * @typedef {{ offset: number, check: string, promptId: string }} Cursor
+ * @typedef {{ session_id: string, transcript_path?: string, cwd: string, prompt_id?: string,
+ *   last_assistant_message?: string }} Input
+ * @typedef {{ offset: number, check: string, promptId: string, turn?: string, since?: number }} Cursor
  */
 
 const BATCH = 100;
@@ -20,27 +22,52 @@ const MAX_QUEUED_CHARACTERS = 2 ** 20;
 const CHECKED_BYTES = 512;
 const START = { offset: 0, check: "", promptId: "" };
 
-/**
- * @param {Input} input
- * @param {{ discard?: boolean }} options
- */
-export function capture({ session_id, transcript_path = "", cwd, last_assistant_message }, { discard = false } = {}) {
-  const cursorPath = join(stateFolder("cursors"), `${hashOf(session_id)}.json`);
-  const saved = readJson(cursorPath) ?? START;
-  const { lines, cursor } = existsSync(transcript_path)
-    ? linesAfter(transcript_path, saved)
-    : { lines: [], cursor: saved };
-  const reader = new TranscriptReader(cursor.promptId);
-  const messages = lines.flatMap((line) => reader.read(parsed(line), Date.now()));
-  if (last_assistant_message) messages.push(...reader.answer(last_assistant_message, Date.now()));
-
-  for (let at = 0; at < messages.length && !discard; at += BATCH) {
+/** @param {Input} input */
+export function capture(input) {
+  const { session_id, cwd } = input;
+  const { messages, cursor } = unread(input);
+  for (let at = 0; at < messages.length; at += BATCH) {
     const batch = messages.slice(at, at + BATCH)
       .map((message) => ({ ...message, sender_id: message.role === "user" ? USER_ID : ASSISTANT_ID }));
     const async_mode = JSON.stringify(batch).length < MAX_QUEUED_CHARACTERS;
     post("add", { session_id, ...scopeOf(cwd), messages: batch, async_mode });
   }
-  writeJson(cursorPath, { ...cursor, promptId: reader.promptId });
+  writeJson(cursorPath(input), cursor);
+}
+
+/**
+ * A fork's transcript may be written only with its first prompt. The copies are then told by their times.
+ * @param {Input} input
+ */
+export function skipCopiedTurns(input) {
+  const { cursor } = unread(input);
+  writeJson(cursorPath(input), { ...cursor, since: cursor.offset > 0 ? 0 : performance.timeOrigin });
+}
+
+/** @param {Input} input */
+function unread(input) {
+  const { transcript_path = "", prompt_id, last_assistant_message } = input;
+  /** @type {Cursor} */
+  const saved = readJson(cursorPath(input)) ?? START;
+  const { lines, cursor } = existsSync(transcript_path)
+    ? linesAfter(transcript_path, saved)
+    : { lines: [], cursor: saved };
+  const entries = lines.map(parsed);
+  const reader = new TranscriptReader(cursor.promptId);
+  const messages = entries.flatMap((entry) => reader.read(entry, Date.now()));
+  const turn = entries.findLast((entry) => entry.promptId)?.promptId ?? cursor.turn;
+  // An answer is named after its prompt, so it waits for the transcript while that lacks even the prompt.
+  const lacksPrompt = prompt_id && (turn ? turn !== prompt_id : reader.promptId === "");
+  if (last_assistant_message && !lacksPrompt) messages.push(...reader.answer(last_assistant_message, Date.now()));
+  return {
+    messages: messages.filter(({ timestamp }) => timestamp >= (saved.since ?? 0)),
+    cursor: { ...cursor, promptId: reader.promptId, turn, since: saved.since },
+  };
+}
+
+/** @param {Input} input */
+function cursorPath({ session_id }) {
+  return join(stateFolder("cursors"), `${hashOf(session_id)}.json`);
 }
 
 /**

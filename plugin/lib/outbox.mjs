@@ -3,9 +3,9 @@
 import { readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pid } from "node:process";
+import { hashOf } from "./hash.mjs";
 import { call, Refusal, USER_ID } from "./server.mjs";
 import { readJson, stateFolder, writeJson } from "./state.mjs";
-import { hashOf } from "./transcript.mjs";
 
 /** Statuses that say the request itself is at fault: sending it again cannot help. */
 const HOPELESS = [400, 409, 413, 415, 422];

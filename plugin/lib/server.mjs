@@ -1,5 +1,4 @@
 import { env } from "node:process";
-import { projectOf } from "./transcript.mjs";
 
 const BASE_URL = (env.EVEROS_BASE_URL || "http://127.0.0.1:8000").replace(/\/+$/, "");
 export const USER_ID = env.EVEROS_USER_ID || "default-user";
@@ -15,17 +14,6 @@ export class Refusal extends Error {
     super(message);
     this.status = status;
   }
-}
-
-/**
- * Each project has its own memory, unless EVEROS_PROJECT_ID names one for all.
- * @param {string} cwd
- */
-export function scopeOf(cwd) {
-  return {
-    app_id: env.EVEROS_APP_ID || "default",
-    project_id: env.EVEROS_PROJECT_ID || projectOf(env.CLAUDE_PROJECT_DIR || cwd),
-  };
 }
 
 /**

@@ -1,7 +1,7 @@
 // Reads Claude Code's transcripts, for the hooks and for `everkeep import`. Both name a message alike,
 // so importing a session that the hooks have stored adds nothing.
 
-import { createHash } from "node:crypto";
+import { hashOf } from "./hash.mjs";
 
 /**
  * @typedef {{ id: string, type: "function", function: { name: string, arguments: string } }} ToolCall
@@ -9,8 +9,12 @@ import { createHash } from "node:crypto";
  *   tool_calls?: ToolCall[], tool_call_id?: string }} Message
  * @typedef {{ type?: string, text?: unknown, id?: unknown, name?: unknown, input?: unknown, tool_use_id?: unknown,
  *   content?: unknown }} Block
+ * @typedef {{ kind?: string } | null} Origin
+ * @typedef {{ type?: string, prompt?: unknown, commandMode?: string, origin?: Origin, isMeta?: unknown,
+ *   source_uuid?: unknown }} Attachment
  * @typedef {{ type?: unknown, uuid?: unknown, timestamp?: unknown, isMeta?: unknown, isSidechain?: unknown,
- *   isCompactSummary?: unknown, isApiErrorMessage?: unknown, message?: { content?: unknown } }} Line
+ *   isCompactSummary?: unknown, isApiErrorMessage?: unknown, origin?: Origin, attachment?: Attachment | null,
+ *   message?: { content?: unknown } }} Line
  */
 
 /** Whole files and build logs would drown what was said. */
@@ -23,6 +27,11 @@ const INJECTED_TAGS = [
   "local-command-caveat",
   "command-message",
 ];
+/** How a user's turn starts when Claude Code, or another agent, wrote all of it. */
+const NOTICE =
+  /^(<(task-notification|teammate-message|local-command-stderr|bash-stdout|bash-stderr)[ >]|\[Request interrupted by user.*\]$)/;
+/** What an editor puts before a prompt. */
+const EDITOR_STATE = /^(<(ide_\w+)>[^]*?<\/\2>\s*)+/;
 
 /** Turns lines into messages. It remembers the prompt that they answer. */
 export class TranscriptReader {
@@ -41,11 +50,12 @@ export class TranscriptReader {
     const timestamp = Date.parse(String(line.timestamp)) || undatedTime;
     const blocks = blocksOf(line.message?.content);
     if (line.type === "assistant") return [...this.answer(textOf(blocks), timestamp), ...toolCalls(blocks, timestamp)];
+    if (line.type === "attachment") return queuedPrompt(line, timestamp);
     if (line.type !== "user") return [];
-    const content = textOf(blocks);
-    if (content === "") return toolResults(blocks, timestamp);
-    this.promptId = hashOf(line.uuid ?? [this.promptId, content]);
-    return [...toolResults(blocks, timestamp), { message_id: this.promptId, role: "user", content, timestamp }];
+    const text = textOf(blocks);
+    if (text === "") return toolResults(blocks, timestamp);
+    this.promptId = hashOf(line.uuid ?? [this.promptId, text]);
+    return [...toolResults(blocks, timestamp), ...prompt(this.promptId, typedIn(text, line.origin), timestamp)];
   }
 
   /**
@@ -61,19 +71,30 @@ export class TranscriptReader {
 }
 
 /**
- * The `project_id` of a working directory: its name, and a hash that tells it from its namesakes.
- * @param {string} directory
+ * What the person typed of a user's turn, as they typed it. Only newer releases of Claude Code give its origin.
+ * @param {string} turn
+ * @param {Origin} [origin]
  */
-export function projectOf(directory) {
-  const parts = directory.split(/[/\\]/).filter(Boolean);
-  return `${(parts.at(-1) ?? "root").replace(/[^\w.-]+/g, "_").replace(/^\.+/, "").slice(0, 60)}-${
-    hashOf(parts).slice(0, 8)
-  }`;
+export function typedIn(turn, origin) {
+  const text = withoutInjected(turn).replace(EDITOR_STATE, "");
+  if (origin?.kind ? origin.kind !== "human" : NOTICE.test(text)) return "";
+  return text.replace(/^<bash-input>([^]*)<\/bash-input>$/, "!$1")
+    .replace(/^<command-name>(.*)<\/command-name>\s*(?:<command-args>([^]*)<\/command-args>)?$/, "$1 $2")
+    // These only work the program, and would open or close every session's memory.
+    .replace(/^\/(clear|compact|exit|quit|resume) $/, "").trim();
 }
 
-/** @param {unknown} value */
-export function hashOf(value) {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 24);
+/** @type {(id: string, content: string, timestamp: number) => Message[]} */
+function prompt(message_id, content, timestamp) {
+  return content ? [{ message_id, role: "user", content, timestamp }] : [];
+}
+
+/** A prompt that was typed while the agent worked. @type {(line: Line, timestamp: number) => Message[]} */
+function queuedPrompt({ attachment, uuid }, timestamp) {
+  const { type, commandMode = "prompt", isMeta, origin, source_uuid } = attachment ?? {};
+  if (type !== "queued_command" || commandMode !== "prompt" || isMeta) return [];
+  const text = typedIn(textOf(blocksOf(attachment?.prompt)), origin);
+  return prompt(hashOf(source_uuid ?? uuid ?? text), text, timestamp);
 }
 
 /** @type {(content: unknown) => Block[]} */

@@ -3,14 +3,16 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { projectOf } from "../../plugin/lib/transcript.mjs";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { projectNamedFor, projectOf } from "../../plugin/lib/project.mjs";
+import { TranscriptReader } from "../../plugin/lib/transcript.mjs";
 import { createClient } from "../../src/client/mod.ts";
 import { importConversations } from "../../src/interfaces/importers/mod.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { temporaryRoot } from "../support/process.ts";
-import { TestServer } from "../support/server.ts";
+import { eventually, said, TestServer } from "../support/server.ts";
+import { repositoriesIn } from "./support/git.ts";
 
 const FIXTURE = join(import.meta.dirname!, "../fixtures/imports/claude_code.jsonl");
 const LINES = Deno.readTextFileSync(FIXTURE).split(/(?<=\n)/);
@@ -22,9 +24,12 @@ async function installed() {
   const parts = new AsyncDisposableStack();
   const { path } = parts.use(temporaryRoot());
   const server = parts.use(await TestServer.start());
-  const state = { isUp: true };
+  const state = { isUp: true, held: Promise.resolve() };
   const front = parts.use(
-    serveOnLoopback((request) => state.isUp ? server.handler(request) : new Response(null, { status: 502 })),
+    serveOnLoopback(async (request) => {
+      await state.held;
+      return state.isUp ? await server.handler(request) : new Response(null, { status: 502 });
+    }),
   );
   const root = join(path, "the plugin");
   cpSync(join(import.meta.dirname!, "../../plugin"), root, { recursive: true });
@@ -58,7 +63,7 @@ async function installed() {
   }
   const write = (lines: string[]) => Deno.writeTextFileSync(transcript_path, lines.join(""), { append: true });
   const stored = async () => (await server.episodes("ines", { project_id })).map(({ episode }) => episode).join("\n");
-  return { server, state, env, manifest, hook, write, stored, [Symbol.asyncDispose]: () => parts.disposeAsync() };
+  return { path, server, state, env, manifest, hook, write, stored, [Symbol.asyncDispose]: () => parts.disposeAsync() };
 }
 
 Deno.test("a turn is stored once, with its tool calls, though the transcript lags and is later imported", async () => {
@@ -91,7 +96,7 @@ Deno.test("a later session of the same project, and of no other, recalls and sea
 
   const prompt = "What did the checkout test need?";
   for (const event of ["SessionStart", "UserPromptSubmit"]) {
-    const { hookSpecificOutput } = await plugin.hook(event, { session_id: "cc-2", source: "startup", prompt });
+    const { hookSpecificOutput } = await plugin.hook(event, { session_id: `cc-${event}`, source: "startup", prompt });
     assert.equal(hookSpecificOutput.hookEventName, event);
     assert.match(hookSpecificOutput.additionalContext, /^<recalled_memory>[^]*Redis/);
   }
@@ -99,7 +104,7 @@ Deno.test("a later session of the same project, and of no other, recalls and sea
   assert.equal(await plugin.hook("UserPromptSubmit", { prompt, cwd: "/home/bob/shop" }), null);
 
   const { command, args } = plugin.manifest(".mcp.json").mcpServers.everkeep;
-  const client = new Client({ name: "test", version: "1" });
+  const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode: { pin: "2026-07-28" } } });
   const env = { ...plugin.env, CLAUDE_PROJECT_DIR: cwd };
   await client.connect(
     new StdioClientTransport({
@@ -130,4 +135,64 @@ Deno.test("turns wait for a server that is away, and no failure reaches Claude C
   await plugin.hook("Stop", { session_id: "cc-2", transcript_path: "absent" });
   await plugin.server.settled();
   assert.match(await plugin.stored(), /checkout test fail[^]*needs Redis/);
+});
+
+Deno.test("a session's end does not wait for a slow server, and its turns still arrive", async () => {
+  await using plugin = await installed();
+  const { promise, resolve } = Promise.withResolvers<void>();
+  plugin.state.held = promise;
+  plugin.write(LINES);
+  await plugin.hook("SessionEnd", { reason: "other" });
+  resolve();
+  await eventually(async () => assert.match(await plugin.stored(), /needs Redis/));
+});
+
+Deno.test("memory that a subfolder has under its own id is recalled there, and from then on in the whole repository", async () => {
+  await using plugin = await installed();
+  const { main, subfolder, worktree, namesake } = repositoriesIn(plugin.path);
+  assert.deepEqual([main, subfolder, worktree].map(projectOf), Array(3).fill(projectNamedFor(main)));
+  await plugin.server.remember("old", [said("ines", "The staging database is on port 5544.")], {
+    project_id: projectNamedFor(subfolder),
+  });
+  const recalledIn = async (cwd: string) =>
+    JSON.stringify(
+      await plugin.hook("UserPromptSubmit", { session_id: cwd, cwd, prompt: "Which port is staging on?" }),
+    );
+  assert.match(await recalledIn(subfolder), /5544/);
+  assert.match(await recalledIn(worktree), /5544/);
+  assert.equal(await recalledIn(namesake), "null");
+});
+
+Deno.test("only what the person typed is theirs", () => {
+  const user = (content: unknown, more = {}) => ({ type: "user", uuid: "u", message: { content }, ...more });
+  const queued = (more: object) => ({
+    type: "attachment",
+    attachment: { type: "queued_command", prompt: "Hi", ...more },
+  });
+  const notification = "<task-notification>\n<summary>Done</summary>\n</task-notification>";
+  const cases = [
+    [queued({}), "Hi"],
+    [queued({ commandMode: "prompt", origin: { kind: "human" } }), "Hi"],
+    [queued({ prompt: [{ type: "image" }, { type: "text", text: "This one" }] }), "This one"],
+    [queued({ commandMode: "task-notification" })],
+    [queued({ commandMode: "prompt", origin: { kind: "peer" } })],
+    [queued({ prompt: notification })],
+    [queued({ type: "file" })],
+    [user(`${notification}\nRead the output file.`)],
+    [user("Check the build.", { origin: { kind: "peer" } })],
+    [user(`What is ${notification}?`), `What is ${notification}?`],
+    [user(`${notification} Why?`, { origin: { kind: "human" } }), `${notification} Why?`],
+    [user('<teammate-message teammate_id="a">Done</teammate-message>')],
+    [user([{ type: "text", text: "[Request interrupted by user for tool use]" }])],
+    [user("<bash-input>make test</bash-input>"), "!make test"],
+    [user("<bash-stdout>ok</bash-stdout><bash-stderr></bash-stderr>")],
+    [user("<ide_opened_file>The user opened a.ts</ide_opened_file>\nExplain this."), "Explain this."],
+    [user("<command-message>review</command-message>\n<command-name>/review</command-name>"), "/review"],
+    [user(
+      "<command-name>/clear</command-name>\n  <command-message>clear</command-message>\n  <command-args></command-args>",
+    )],
+  ];
+  for (const [line, ...typed] of cases) {
+    assert.deepEqual(new TranscriptReader().read(line, 0).map(({ content }) => content), typed, JSON.stringify(line));
+  }
 });

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { projectOf, TranscriptReader } from "../../../plugin/lib/transcript.mjs";
+import { projectOf } from "../../../plugin/lib/project.mjs";
+import { TranscriptReader } from "../../../plugin/lib/transcript.mjs";
 import { type Format, sessionIdOf } from "./format.ts";
 
 const lineSchema = z.looseObject({
