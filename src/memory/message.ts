@@ -1,3 +1,8 @@
+/** The first instant that has a four-digit year in every time zone. */
+export const EARLIEST_TIMESTAMP = Date.UTC(1000, 0, 2);
+/** A later time is a slip, such as a digit too many. */
+const LATEST_PLAUSIBLE = Date.UTC(2100, 0);
+
 export type Role = "user" | "assistant" | "tool";
 
 export interface ToolCall {
@@ -5,6 +10,9 @@ export interface ToolCall {
   type: string;
   function: { name: string; arguments: string };
 }
+
+/** The caller's own labels for a message. */
+export type Metadata = Record<string, string | number | boolean>;
 
 /** A message as it is kept: attachments read into `text`, credentials masked. */
 export interface Message {
@@ -20,6 +28,13 @@ export interface Message {
   text: string;
   toolCalls: ToolCall[] | null;
   toolCallId: string | null;
+  /** Its session is its holder's own. */
+  ownSession?: boolean;
+  /** Knows a message without a `message_id` when an app sends its history again: see `sessions/history.ts`. */
+  historyHash?: string;
+  metadata?: Metadata;
+  /** From then on it is not served, and is erased. */
+  expiresAt?: number;
 }
 
 /** A message in the journal. Content items are shown while it is buffered, and only their text is kept afterwards. */
@@ -41,10 +56,11 @@ export function sendersOf(messages: readonly Message[]): string[] {
   return [...new Set(messages.filter(({ role }) => role !== "tool").map(({ senderId }) => senderId))];
 }
 
-/** The time that a cell's memories carry: that of its last chat message. */
+/** The time that a cell's memories carry: that of its last chat message. One absurd time does not move the rest. */
 export function timeOf(messages: readonly Message[]): number {
-  const chat = messages.filter(isChat);
-  return (chat.length > 0 ? chat : messages).reduce((latest, { timestamp }) => Math.max(latest, timestamp), 0);
+  const plausible = messages.filter(({ timestamp }) => timestamp < LATEST_PLAUSIBLE);
+  const dating = [plausible.filter(isChat), plausible, messages.filter(isChat)].find(({ length }) => length > 0);
+  return (dating ?? messages).reduce((latest, { timestamp }) => Math.max(latest, timestamp), EARLIEST_TIMESTAMP);
 }
 
 /** Everything that a message says, its tool calls included. */

@@ -19,6 +19,17 @@ export interface Owner extends Scope {
 
 export interface Session extends Scope {
   id: string;
+  /** Set when the session is this user's own. The same id under another user, or under none, is another session. */
+  userId?: string;
+}
+
+export function ownSession({ appId, projectId, id: userId }: Owner, id: string): Session {
+  return { appId, projectId, id, userId };
+}
+
+/** The session of that id which belongs to whoever speaks in it. */
+export function sharedSession({ appId, projectId, id }: Session): Session {
+  return { appId, projectId, id };
 }
 
 export function ownerIn({ appId, projectId }: Scope, track: Track, id: string): Owner {
@@ -45,12 +56,13 @@ export function ownerOfKey(key: string): Owner {
 }
 
 export function sessionKey(session: Session): string {
-  return `${scopeKey(session)}/${encodeURIComponent(session.id)}`;
+  const shared = `${scopeKey(session)}/${encodeURIComponent(session.id)}`;
+  return session.userId ? `${shared}/${encodeURIComponent(session.userId)}` : shared;
 }
 
 export function sessionOfKey(key: string): Session {
-  const [appId, projectId, id] = key.split("/");
-  return { appId, projectId, id: decodeURIComponent(id) };
+  const [appId, projectId, id, userId] = key.split("/").map(decodeURIComponent);
+  return userId ? { appId, projectId, id, userId } : { appId, projectId, id };
 }
 
 /** The id that the API shows for an entry of a daily log. */

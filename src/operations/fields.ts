@@ -1,7 +1,7 @@
 // Request fields that several operations share.
 
 import { z } from "zod";
-import { type Owner, ownerIn, type Scope, type Session, type Track } from "../memory/owner.ts";
+import { type Owner, ownerIn, ownSession, type Scope, type Session, type Track } from "../memory/owner.ts";
 import { maskSecrets } from "../memory/secrets.ts";
 import type { Settings } from "../support/settings/schema.ts";
 import { RESERVED_NAME } from "../store/root/folders.ts";
@@ -9,6 +9,7 @@ import { EverkeepError } from "../support/errors.ts";
 import { truth } from "../support/lenient.ts";
 
 export const MAX_OWNER_ID_LENGTH = 256;
+const DEFAULT_SESSION_ID = "default";
 
 function scopeId(folderOfDefault: string): z.ZodDefault<z.ZodString> {
   return z.string().min(1).max(128).regex(/^[a-zA-Z0-9_.@+-]+$/)
@@ -54,6 +55,12 @@ export function scopeOf(input: ScopeInput): Scope {
 
 export function sessionOf(input: ScopeInput & { session_id: string }): Session {
   return { appId: input.app_id, projectId: input.project_id, id: input.session_id };
+}
+
+/** A user's own session if the input names a user, else the shared one. */
+export function sessionFor(input: OwnerInput & { session_id?: string | null }): Session {
+  if (!input.user_id) return sessionOf({ ...input, session_id: input.session_id! });
+  return ownSession(ownerOf(input), input.session_id ?? DEFAULT_SESSION_ID);
 }
 
 export function ownerOf(input: OwnerInput): Owner {

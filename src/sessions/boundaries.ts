@@ -4,6 +4,7 @@ import { type BufferedMessage, fullTextOf } from "../memory/message.ts";
 import type { Track } from "../memory/owner.ts";
 import { estimateTokens } from "../memory/text.ts";
 import type { Settings } from "../support/settings/schema.ts";
+import type { Head } from "./history.ts";
 
 export type Limits = Settings["boundary_detection"];
 
@@ -27,6 +28,9 @@ export interface SessionState {
   circles: string[][];
   /** The users of the last cell that had any. */
   previousUsers: string[];
+  /** The user whose own session it is. */
+  owner?: string;
+  head?: Head;
 }
 
 export const NEW_SESSION: SessionState = { cell: null, circles: [], previousUsers: [] };
@@ -60,9 +64,11 @@ export interface Arrival {
 
 /**
  * A cell belongs to the users who speak in it and to those who have shared a cell with them since the last flush.
- * If no user speaks, it goes to the previous cell's users, or failing any to its agents.
+ * If no user speaks, it goes to the previous cell's users, or failing any to its agents. In a user's own session it
+ * is theirs alone, whoever speaks.
  */
-export function holdersOf({ circles, previousUsers }: SessionState, cell: OpenCell): Holders {
+export function holdersOf({ circles, previousUsers, owner }: SessionState, cell: OpenCell): Holders {
+  if (owner) return { track: "user", ids: [owner] };
   if (cell.users.length > 0) {
     const companions = circles.filter((circle) => circle.some((user) => cell.users.includes(user))).flat();
     return { track: "user", ids: [...new Set([...cell.users, ...companions])] };
@@ -99,6 +105,7 @@ export function close(state: SessionState): Decision {
   const isKnownCircle = circles.some((circle) => cell.users.every((user) => circle.includes(user)));
   return {
     state: {
+      ...state,
       cell: null,
       circles: cell.users.length > 1 && !isKnownCircle ? [...circles, cell.users] : circles,
       previousUsers: holders.track === "user" ? holders.ids : [],

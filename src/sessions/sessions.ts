@@ -3,7 +3,7 @@ import { cellClosed, cellGrew, type PromptOverrides } from "../memory/events.ts"
 import type { BufferedMessage } from "../memory/message.ts";
 import { type Owner, ownerIn, ownerKey, type Session, sessionKey, sessionOfKey } from "../memory/owner.ts";
 import { bufferMessage, dropCell, hideCell, messagesIn, showCell } from "../store/cells.ts";
-import type { Database, Transaction } from "../store/sql/database.ts";
+import type { Database, Sql, Transaction } from "../store/sql/database.ts";
 import { prepared } from "../store/sql/prepared.ts";
 import type { Tables } from "../store/sql/tables.ts";
 import type { Clock } from "../support/clock.ts";
@@ -25,8 +25,10 @@ import {
   type SessionState,
 } from "./boundaries.ts";
 import { isWorthJudging } from "./drift.ts";
-import { admit, type IncomingMessage } from "../store/catalogue/identities.ts";
-import { unburied } from "./tombstones.ts";
+import { usersOfLastCell } from "../store/catalogue/holders.ts";
+import { admit, historyHashesAmong, historyHashesFrom, type IncomingMessage } from "../store/catalogue/identities.ts";
+import { type Head, type History, withoutHistory } from "./history.ts";
+import { erasedAmong, unburied } from "./tombstones.ts";
 
 const IDLE_BATCH = 100;
 
@@ -48,7 +50,7 @@ interface Terms {
 
 /** An update even when nothing changes, so that the row is locked until the transaction ends. */
 const lockSession = prepared((sql, { key }: { key: string }) =>
-  sql.insertInto("sessions").values({ key, state: JSON.stringify(NEW_SESSION), due_at: null })
+  sql.insertInto("sessions").values({ key, state: "null", due_at: null })
     .onConflict((conflict) => conflict.column("key").doUpdateSet({ state: raw`sessions.state` }))
     .returning(["state", "due_at"])
 );
@@ -82,10 +84,11 @@ export class Sessions {
   ): Promise<string[]> {
     const { state } = await this.lock(tx, session);
     const key = sessionKey(session);
-    const messages = await admit(tx.sql, key, restore ? incoming : await unburied(tx.sql, key, incoming));
+    const messages = await admit(tx.sql, key, await this.#unseen(tx.sql, key, state.head, incoming, restore));
     if (messages.length === 0) return [];
+    const hash = messages.at(-1)!.historyHash ?? "";
     const arrival = this.#arrival(deferred);
-    const decision = receive(state, messages, arrival);
+    const decision = receive({ ...state, head: { hash, at: this.parts.clock.now() } }, messages, arrival);
     const { cell } = decision.state;
     const countBefore = state.cell?.id === cell?.id ? state.cell?.count ?? 0 : 0;
     if (cell && !deferred && (this.parts.limits.detector === "model" || isWorthJudging(countBefore, cell.count))) {
@@ -93,6 +96,32 @@ export class Sessions {
     }
     const dueAt = idleDeadline(decision.state, arrival, this.parts.clock.now());
     return await this.#carryOut(tx, session, state, decision, { dueAt, urgent });
+  }
+
+  /** What `add` would not take for a resent history or for erased. It spares reading the others' attachments. */
+  async unseen(
+    session: Session,
+    incoming: readonly IncomingMessage[],
+    restore: boolean,
+  ): Promise<readonly IncomingMessage[]> {
+    const { sql } = this.parts.database;
+    return await this.#unseen(sql, sessionKey(session), (await this.#stateOf(sql, session))?.head, incoming, restore);
+  }
+
+  async #unseen(
+    sql: Sql,
+    key: string,
+    head: Head | undefined,
+    incoming: readonly IncomingMessage[],
+    restore = false,
+  ): Promise<readonly IncomingMessage[]> {
+    const history: History = {
+      known: async (hashes) =>
+        new Set([...await historyHashesAmong(sql, key, hashes), ...restore ? [] : await erasedAmong(sql, key, hashes)]),
+      saying: (contentHash) => historyHashesFrom(sql, key, contentHash),
+    };
+    const fresh = await withoutHistory(incoming, history, head, this.parts.clock.now());
+    return restore ? fresh : await unburied(sql, key, fresh);
   }
 
   /**
@@ -161,13 +190,13 @@ export class Sessions {
   async #stateOf(sql: Database["sql"], session: Session): Promise<SessionState | undefined> {
     const row = await sql.selectFrom("sessions").select("state").where("key", "=", sessionKey(session))
       .executeTakeFirst();
-    return row && JSON.parse(row.state);
+    return (row && JSON.parse(row.state)) ?? undefined;
   }
 
   /** Keeps the session, and so its cells, as they are until the transaction ends. */
   async lock(tx: Transaction, session: Session): Promise<{ state: SessionState; dueAt: number | null }> {
     const [row] = await lockSession(tx.sql, { key: sessionKey(session) });
-    return { state: JSON.parse(row.state), dueAt: row.due_at };
+    return { state: JSON.parse(row.state) ?? await initialState(tx.sql, session), dueAt: row.due_at };
   }
 
   #arrival(deferred: boolean): Arrival {
@@ -216,6 +245,12 @@ export class Sessions {
     ));
     if (due.length === IDLE_BATCH) this.idleSweep.wake();
   }
+}
+
+/** A session without a row is new, or older than the journal: then the files say whose it was. */
+async function initialState(sql: Sql, session: Session): Promise<SessionState> {
+  const { userId: owner } = session;
+  return owner ? { ...NEW_SESSION, owner } : { ...NEW_SESSION, previousUsers: await usersOfLastCell(sql, session) };
 }
 
 function ownersIn(session: Session, { track, ids }: Holders): Owner[] {

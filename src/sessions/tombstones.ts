@@ -12,6 +12,7 @@ import type { Clock } from "../support/clock.ts";
 import { digest, randomHex } from "../support/hash.ts";
 import { Routine } from "../support/routine.ts";
 import { identityOf, type IncomingMessage } from "../store/catalogue/identities.ts";
+import { hashesIn } from "./history.ts";
 
 const KEY_PROPERTY = "tombstone key";
 const BATCH = 500;
@@ -31,8 +32,17 @@ export async function bury(sql: Sql, sessionKey: string, now: number, messages?:
     : [identities];
   for (const deletion of batches) {
     // A message carried over from EverOS has no fingerprint.
-    await mark(sql, session, (await deletion.execute()).map(({ message, fingerprint }) => fingerprint || message), now);
+    const names = (await deletion.execute()).flatMap((
+      { message, fingerprint, history_hash },
+    ) => [fingerprint || message, ...history_hash ? hashesIn(history_hash) : []]);
+    await mark(sql, session, names, now);
   }
+}
+
+/** Those of these hashes that erased messages of a session had. */
+export async function erasedAmong(sql: Sql, sessionKey: string, hashes: string[]): Promise<Set<string>> {
+  const session = digest(sessionKey);
+  return await hasAny(sql, session) ? await marked(sql, session, hashes) : new Set();
 }
 
 /** Leaves out the messages that were erased. */

@@ -52,6 +52,7 @@ Deno.test("any text survives an entry, in a field or a section", async () => {
         },
         ...{ senderId: name, senderName: name, toolCallId: null, fingerprint: "f", text },
         toolCalls: [{ id: text, type: "function", function: { name, arguments: text } }],
+        ...{ ownSession: true, historyHash: "ab", expiresAt: 2, metadata: { [name]: text } },
       };
       const written = decodeText(new TextEncoder().encode(renderEntry(sourceKind, name, source)));
       assert.deepEqual([...spansIn(written)].map((span) => readEntry(sourceKind, span, null, "UTC")), [source]);

@@ -63,10 +63,10 @@ Deno.test("an id that could leave its folder is 400", async () => {
 
 Deno.test("timestamps: an enormous one is 422, seconds are rescaled, and 1999 stays 1999", async () => {
   await using server = await TestServer.start();
-  for (const timestamp of [1e18, 1e30, 253_402_300_800_000, 0, 1.5]) {
+  for (const timestamp of [1e18, 1e30, 253_402_300_800_000, 0, "soon"]) {
     const { status, error } = await server.post("add", {
       session_id: "s",
-      messages: [said("ann", "x"), said("ann", "x", timestamp)],
+      messages: [said("ann", "x"), said("ann", "x", T0, { timestamp })],
     });
     assert.equal(status, 422);
     assert.match(error.message, /messages\.1\.timestamp$/);
@@ -101,7 +101,7 @@ Deno.test("validation names the first wrong field", async () => {
   await using server = await TestServer.start();
   const get = { user_id: "ann", memory_type: "episode" };
   const cases: [string, unknown, string][] = [
-    ["add", { session_id: "s", messages: [{ role: "user" }] }, "Field required: messages.0.sender_id"],
+    ["add", { session_id: "s", messages: [{ role: "user", content: "Hi" }] }, "Field required: messages.0.sender_id"],
     ["add", { session_id: "s", messages: [said("a", null)] }, "Input should be a valid string: messages.0.content"],
     [
       "add",
@@ -136,7 +136,6 @@ Deno.test("unknown paths and methods get the envelope, and a doubled slash is ac
   assert.equal((await server.request("GET", "//api/v2/tasks")).status, 200);
   const { paths } = (await server.request("GET", "/openapi.json")).body;
   assert.deepEqual(paths["/api/v2/memory/add"].post.requestBody.content["application/json"].schema.required, [
-    "session_id",
     "messages",
   ]);
 });

@@ -85,6 +85,15 @@ export function nullable<T>(inner: Column<T>): Column<T | null> {
   };
 }
 
+/** For a property that few records have. */
+export function optional<T>(inner: Column<T>): Column<T | undefined> {
+  return {
+    ...inner,
+    read: (raw, zone) => raw === undefined ? undefined : inner.read(raw, zone),
+    write: (value) => value === undefined ? undefined : inner.write(value),
+  };
+}
+
 /** Reads an absent text as `fallback`. An empty text is not written. */
 export function orElse<T extends string>(inner: Column<T>, fallback: T): Column<T> {
   return {

@@ -102,7 +102,7 @@ function checkItem(item: ContentItem): void {
 }
 
 /** A key's name can be what marks its value as a credential, so each is masked with its key. */
-function maskedJson(value: object, mask: (text: string) => string): object {
+export function maskedJson<T extends object>(value: T, mask: (text: string) => string): T {
   return JSON.parse(JSON.stringify(value, (key, inner) => {
     if (typeof inner !== "string") return inner;
     const [masked, pair] = [mask(inner), JSON.stringify({ [key]: inner })];

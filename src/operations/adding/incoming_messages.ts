@@ -1,82 +1,121 @@
-import { z } from "zod";
+// What an add does to messages before their session sees them: identities, attachments and masking.
+
+import type { Metadata, Role, ToolCall } from "../../memory/message.ts";
 import { type Session, sessionKey } from "../../memory/owner.ts";
 import { maskerFor } from "../../memory/secrets.ts";
-import { epochToMs, LATEST_TIMESTAMP } from "../../memory/time.ts";
-import type { Services } from "../services.ts";
+import { withoutRecalledContext } from "../../memory/text.ts";
+import { contentHashOf } from "../../sessions/history.ts";
 import { hasSeen, type IncomingMessage } from "../../store/catalogue/identities.ts";
-import { digest } from "../../support/hash.ts";
-import { numeric } from "../../support/lenient.ts";
-import { ownerId } from "../fields.ts";
-import { contentItemSchema, hasFiles, MAX_MESSAGE_CHARACTERS, readContent } from "./content.ts";
+import { digest, randomHex } from "../../support/hash.ts";
+import type { Services } from "../services.ts";
+import { type ContentItem, hasFiles, maskedJson, readContent } from "./content.ts";
 
-const toolCallSchema = z.object({
-  id: z.string().max(256),
-  type: z.string().max(64).default("function"),
-  function: z.object({ name: z.string().max(256), arguments: z.string().max(MAX_MESSAGE_CHARACTERS) }),
-});
-
-export const messageSchema = z.object({
-  message_id: z.string().min(1).max(128).nullish().describe("Unique in the session. A resend with it is stored once"),
-  sender_id: ownerId,
-  sender_name: z.string().max(256).nullish(),
-  role: z.enum(["user", "assistant", "tool"]),
-  timestamp: numeric(z.int().positive().max(LATEST_TIMESTAMP)).describe("Epoch milliseconds; below 10^11, seconds"),
-  content: z.union([z.string().max(MAX_MESSAGE_CHARACTERS), z.array(contentItemSchema).max(100)]),
-  tool_calls: z.array(toolCallSchema).max(500).nullish(),
-  tool_call_id: z.string().max(256).nullish(),
-}).refine((message) => message.role !== "tool" || Boolean(message.tool_call_id), {
-  error: "Value error, tool_call_id is required when role is 'tool'",
-});
-
-export type MessageInput = z.output<typeof messageSchema>;
+/** A message to add, whichever form it came in. */
+export interface NewMessage {
+  role: Role;
+  senderId: string;
+  senderName?: string | null;
+  content: string | ContentItem[];
+  toolCalls?: ToolCall[] | null;
+  toolCallId?: string | null;
+  /** Unique in the session, so that other content under it is a conflict. */
+  messageId?: string | null;
+  /** The id that it gets unless another message has it. */
+  preferredId?: string;
+  /** Milliseconds. Without one it is dated on arrival. */
+  timestamp?: number;
+  metadata?: Metadata;
+  expiresAt?: number;
+  /** Where its content is in the request, for errors. */
+  field?: string;
+}
 
 /** Gives a batch its identities, then reads and masks it. Chat mode drops tool traffic here. */
 export async function prepareMessages(
   services: Services,
   session: Session,
-  batch: readonly MessageInput[],
+  all: readonly NewMessage[],
+  restore = false,
 ): Promise<IncomingMessage[]> {
-  const { settings, database } = services;
-  const [sessionId, key] = [session.id, sessionKey(session)];
+  const { settings, database, sessions, clock } = services;
+  const key = sessionKey(session);
   const mask = maskerFor(settings.memory);
-  const repeats = new Map<string, number>();
-  const incoming: IncomingMessage[] = [];
-  for (const [position, sent] of batch.entries()) {
-    const { message_id, sender_id, role, content } = sent;
-    const toolCalls = sent.tool_calls?.length ? sent.tool_calls : null;
-    const toolCallId = sent.tool_call_id || null;
-    if (settings.memorize.mode === "chat" && (role === "tool" || toolCalls)) continue;
+  const isKept = ({ role, toolCalls }: NewMessage): boolean =>
+    settings.memorize.mode !== "chat" || (role !== "tool" && !toolCalls?.length);
+  const [now, repeats] = [clock.now(), new Map<string, number>()];
+  const batch = all.filter(isKept);
+  const incoming = all.flatMap((sent, at) => isKept(sent) ? identified(sent, session, at, now, repeats) : []);
 
-    const timestamp = epochToMs(sent.timestamp);
-    // Text is the same however it is split into items, which EverOS does not keep.
-    const said = typeof content === "string" || hasFiles(content)
-      ? content
-      : content.map(({ text }) => text).join("\n");
-    // A client that names its messages may stamp a retry afresh, so their time is no part of what they are.
-    const hash = digest(JSON.stringify([sender_id, role, said, toolCalls, toolCallId, message_id ?? timestamp]), 20);
-    const repeat = message_id ? 0 : repeats.get(hash) ?? 0;
-    repeats.set(hash, repeat + 1);
-    const fingerprint = repeat === 0 ? hash : digest(hash + repeat, 20);
-    // A resend must succeed even when its file has gone since, and should not pay to read it again.
-    if (hasFiles(content) && await hasSeen(database.sql, key, fingerprint)) continue;
-    incoming.push({
-      named: Boolean(message_id),
-      message: {
-        messageId: message_id ?? `m_${sessionId}_${sent.timestamp}_${String(position).padStart(3, "0")}`,
-        fingerprint,
-        sessionId,
-        senderId: sender_id,
-        senderName: sent.sender_name ?? null,
-        role,
-        timestamp,
-        ...await readContent(services, content, `messages.${position}.content`, key),
-        toolCalls: toolCalls?.map((call) => ({
-          ...call,
-          function: { ...call.function, arguments: mask(call.function.arguments) },
-        })) ?? null,
-        toolCallId,
-      },
-    });
+  // A resend must succeed even when its file has gone since, and should not pay to read it again.
+  const unseen = batch.some(({ content }) => hasFiles(content))
+    ? await sessions.unseen(session, incoming, restore)
+    : [];
+  const fingerprints = new Set(unseen.map(({ message }) => message.fingerprint));
+  const isResent = async (fingerprint: string): Promise<boolean> =>
+    !fingerprints.has(fingerprint) || await hasSeen(database.sql, key, fingerprint);
+
+  for (const [at, { message }] of incoming.entries()) {
+    const { content, field = `messages.${at}.content` } = batch[at];
+    const isSkipped = hasFiles(content) && await isResent(message.fingerprint);
+    Object.assign(message, await readContent(services, isSkipped ? message.text : content, field, key));
+    message.toolCalls &&= message.toolCalls.map((call) => ({
+      ...call,
+      function: { ...call.function, arguments: mask(call.function.arguments) },
+    }));
+    message.metadata &&= maskedJson(message.metadata, mask);
   }
   return incoming;
+}
+
+/** A message as it was sent, with the hashes by which a resend is known. `repeats` counts those of its batch. */
+function identified(
+  sent: NewMessage,
+  session: Session,
+  position: number,
+  now: number,
+  repeats: Map<string, number>,
+): IncomingMessage {
+  const { messageId, preferredId, senderId, role, content, timestamp, metadata, expiresAt } = sent;
+  const toolCalls = sent.toolCalls?.length ? sent.toolCalls : null;
+  const toolCallId = sent.toolCallId || null;
+  // Text is the same however it is split into items, which EverOS does not keep.
+  const text = typeof content === "string" ? content : content.map(({ text }) => text).join("\n");
+  const said = hasFiles(content) ? content : text;
+
+  // A client that names its messages may stamp a retry afresh, so their time is no part of what they are.
+  const mark = messageId ?? timestamp ?? preferredId;
+  const hash = mark === undefined
+    ? randomHex(20)
+    : digest(JSON.stringify([senderId, role, said, toolCalls, toolCallId, mark]), 20);
+  const repeat = messageId ? 0 : repeats.get(hash) ?? 0;
+  repeats.set(hash, repeat + 1);
+
+  // An app that sends a message back may have trimmed it, taken our context out, or written its arguments anew.
+  const gist = typeof said === "string" ? withoutRecalledContext(said).trim() : said;
+  const calls = toolCalls?.map((call) => [call.id, call.function.name]);
+  return {
+    named: Boolean(messageId),
+    dated: timestamp !== undefined,
+    contentHash: messageId ? undefined : contentHashOf([role === "user" ? senderId : role, gist, calls, toolCallId]),
+    message: {
+      messageId: messageId ?? preferredId ?? generatedId(session, timestamp ?? now, position),
+      fingerprint: repeat === 0 ? hash : digest(hash + repeat, 20),
+      sessionId: session.id,
+      ownSession: session.userId ? true : undefined,
+      senderId,
+      senderName: sent.senderName ?? null,
+      role,
+      timestamp: timestamp ?? now,
+      text,
+      toolCalls,
+      toolCallId,
+      metadata,
+      expiresAt,
+    },
+  };
+}
+
+/** In EverOS's form. */
+export function generatedId(session: Pick<Session, "id">, timestamp: number, position: number): string {
+  return `m_${session.id}_${timestamp}_${String(position).padStart(3, "0")}`;
 }

@@ -1,5 +1,4 @@
-// `add` and `flush`. Both change the session's buffer before they answer, queued or not, so nothing can overtake
-// and everything acknowledged is searchable. What a task waits for is the episodes.
+// `add` and `flush` as the HTTP API has them, in EverOS's two dialects.
 
 import { Buffer } from "node:buffer";
 import { z } from "zod";
@@ -7,20 +6,52 @@ import type { Owner } from "../../memory/owner.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { truth } from "../../support/lenient.ts";
 import { isSdkRequest } from "../dialect.ts";
-import { checkedOwner, promptsField, scopeFields, scopeOf, sessionId, sessionOf } from "../fields.ts";
+import {
+  checkedOwner,
+  ownerId,
+  ownerOf,
+  promptsField,
+  scopeFields,
+  scopeOf,
+  sessionFor,
+  sessionId,
+} from "../fields.ts";
 import { defineOperation } from "../operation.ts";
-import { CLOSED_CELLS } from "./backlog.ts";
-import { type MessageInput, messageSchema, prepareMessages } from "./incoming_messages.ts";
-import { queuedSchema, SessionChange, verbatimField } from "./session_change.ts";
+import { addMessages, flushSession } from "./add_messages.ts";
+import { convertMessages, instant, messageSchema, metadataField } from "./message_formats.ts";
+
+const sessionFields = {
+  user_id: ownerId.nullish().describe("Makes the session this user's own"),
+  session_id: sessionId.nullish().describe("Required without user_id"),
+  ...scopeFields,
+};
+
+const NAMES_A_SESSION = z.refine<{ user_id?: string | null; session_id?: string | null }>(
+  ({ user_id, session_id }) => Boolean(user_id || session_id),
+  { error: "Field required", path: ["session_id"] },
+);
+
+const queuedSchema = z.object({
+  status: z.literal("queued"),
+  message_count: z.int(),
+  pending: z.int().describe("The session's unfinished tasks, this one included"),
+});
+
+const verbatimField = z.boolean().optional()
+  .describe("With `extracted`: an episode is the dated transcript, since no chat model has told it");
 
 const addSchema = z.object({
-  session_id: sessionId,
-  ...scopeFields,
+  ...sessionFields,
+  agent_id: ownerId.nullish().describe("The sender of assistant messages that name none"),
   messages: z.array(messageSchema).min(1).max(500),
+  metadata: metadataField,
+  expires_at: instant.nullish().describe("From then on the messages are not served, and are erased"),
   defer_extraction: truth.default(false),
   async_mode: truth.default(false),
   restore: truth.default(false).describe("For a deliberate import: also stores messages that were lately erased"),
-});
+}).check(NAMES_A_SESSION);
+
+type AddInput = z.output<typeof addSchema>;
 
 export const add = defineOperation({
   method: "POST",
@@ -35,35 +66,22 @@ export const add = defineOperation({
   statuses: { 202: ({ status }) => status === "queued" },
   reach: (input) => ({
     scope: scopeOf(input),
-    owners: sendersIn(input, "user"),
-    agents: sendersIn(input, "assistant"),
+    owners: input.user_id ? [ownerOf(input)] : sendersIn(input, "user"),
+    agents: [...sendersIn(input, "assistant"), ...input.agent_id ? [ownerOf({ ...input, user_id: null })] : []],
   }),
 
   async run(input, call) {
-    const { services } = call;
-    const { sessions, settings, backfill, cascade } = services;
+    const { memorize: { async_queue }, memory } = call.services.settings;
+    const queued = input.async_mode && async_queue.enabled;
+    if (queued) checkQueuedSize(input, async_queue.max_payload_bytes);
+    const session = sessionFor(input);
+    const messages = convertMessages(input.messages, { ...input, session_id: session.id }, memory.timezone);
     const { defer_extraction: deferred, restore } = input;
-    const queued = input.async_mode && settings.memorize.async_queue.enabled;
-    if (queued) checkQueuedSize(input.messages, settings.memorize.async_queue.max_payload_bytes);
-    const session = sessionOf(input);
-    const change = new SessionChange(call, session, "memory_add");
-    backfill.noteWrite();
-    await sessions.send(session, async () => {
-      await cascade.recallMessagesOf(() => sendersIn(input, "user"));
-      const incoming = await prepareMessages(services, session, input.messages);
-      await change.commit(queued ? "always" : "behind others", async (tx) => {
-        const runIds = await sessions.add(tx, session, incoming, { deferred, urgent: !queued, restore });
-        // Any other add is held back by waiting for its episodes, or by its task.
-        if (deferred && runIds.length > 0) await CLOSED_CELLS.admit(tx.sql, settings);
-        return runIds;
-      });
-    });
-    if (!deferred) await change.waitOrQueue();
-
+    const outcome = await addMessages(call, { session, messages, deferred, queued, restore });
     const message_count = input.messages.length;
-    if (change.pending !== null) return { status: "queued" as const, message_count, pending: change.pending };
-    if (deferred || !change.closedCells) return { message_count, status: "accumulated" as const };
-    return { message_count, status: "extracted" as const, verbatim: await change.leftVerbatim() };
+    return outcome.status === "buffered"
+      ? { message_count, status: "accumulated" as const }
+      : { message_count, ...outcome };
   },
 });
 
@@ -72,42 +90,35 @@ export const flush = defineOperation({
   path: "/memory/flush",
   summary: "Turn a session's buffered messages into memory now",
   access: "write",
-  input: z.object({ session_id: sessionId, ...scopeFields, prompts: promptsField }),
+  input: z.object({ ...sessionFields, prompts: promptsField }).check(NAMES_A_SESSION),
   output: z.union([
     z.object({ status: z.enum(["extracted", "no_extraction"]), verbatim: verbatimField }),
     queuedSchema,
   ]),
   statuses: { 202: ({ status }) => status === "queued" },
-  reach: (input) => ({ scope: scopeOf(input), owners: [] }),
+  reach: (input) => ({ scope: scopeOf(input), owners: input.user_id ? [ownerOf(input)] : [] }),
 
   async run(input, call) {
-    const { sessions } = call.services;
-    const session = sessionOf(input);
-    const change = new SessionChange(call, session, "memory_flush");
-    // The SDK cannot read a 202 here.
-    const mayQueue = !isSdkRequest(call);
-    await sessions.send(
-      session,
-      () => change.commit(mayQueue ? "behind others" : "never", (tx) => sessions.flush(tx, session, input.prompts)),
-    );
-    await (mayQueue ? change.waitOrQueue() : change.waitForAll());
-
-    if (change.pending !== null) return { status: "queued" as const, message_count: 0, pending: change.pending };
-    if (!change.closedCells) return { status: "no_extraction" as const };
-    return { status: "extracted" as const, verbatim: await change.leftVerbatim() };
+    const outcome = await flushSession(call, {
+      session: sessionFor(input),
+      along: input.session_id ? "same id" : "same user",
+      prompts: input.prompts,
+      // The SDK cannot read a 202 here.
+      mayQueue: !isSdkRequest(call),
+    });
+    if (outcome.status === "buffered") return { status: "no_extraction" as const };
+    return outcome.status === "queued" ? { ...outcome, message_count: 0 } : outcome;
   },
 });
 
-function sendersIn(input: z.output<typeof addSchema>, role: "user" | "assistant"): Owner[] {
+function sendersIn(input: AddInput, role: "user" | "assistant"): Owner[] {
   const track = role === "user" ? "user" : "agent";
-  return input.messages.flatMap((message, position) =>
-    message.role === role
-      ? checkedOwner(scopeOf(input), track, message.sender_id, `messages.${position}.sender_id`)
-      : []
+  return input.messages.flatMap(({ role: own, sender_id }, position) =>
+    own === role && sender_id ? checkedOwner(scopeOf(input), track, sender_id, `messages.${position}.sender_id`) : []
   );
 }
 
-function checkQueuedSize(messages: MessageInput[], limit: number): void {
+function checkQueuedSize({ messages }: AddInput, limit: number): void {
   if (Buffer.byteLength(JSON.stringify(messages)) <= limit) return;
   throw new EverkeepError("PAYLOAD_TOO_LARGE", `A queued batch may have at most ${limit} bytes: messages`);
 }

@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { authorizeSession } from "../access/gate.ts";
 import { soleOwner } from "../../memory/grant.ts";
 import type { CellClosed } from "../../memory/events.ts";
@@ -9,15 +8,6 @@ import { EverkeepError } from "../../support/errors.ts";
 import type { Call } from "../operation.ts";
 import { lastUnfinishedTask, queueTask, type TaskType, unfinishedTasks } from "../work/tasks.ts";
 import { RUNS } from "./backlog.ts";
-
-export const queuedSchema = z.object({
-  status: z.literal("queued"),
-  message_count: z.int(),
-  pending: z.int().describe("The session's unfinished tasks, this one included"),
-});
-
-export const verbatimField = z.boolean().optional()
-  .describe("With `extracted`: an episode is the dated transcript, since no chat model has told it");
 
 /** When a change gets a task at once, so that its caller does not wait for the episodes. */
 type Tasking = "always" | "behind others" | "never";

@@ -1,8 +1,16 @@
 import { episodeCorrected, episodeWritten } from "../../memory/events.ts";
-import { type Owner, ownerKey, ownerOfKey, type Session, sessionKey } from "../../memory/owner.ts";
+import {
+  type Owner,
+  ownerKey,
+  ownerOfKey,
+  type Session,
+  sessionKey,
+  sessionOfKey,
+  sharedSession,
+} from "../../memory/owner.ts";
 import type { Services } from "../services.ts";
 import { bury } from "../../sessions/tombstones.ts";
-import { holdersOfSession, sessionsHeldBy } from "../../store/catalogue/holders.ts";
+import { holdersOfSession, holdingsWithId, sessionsHeldBy } from "../../store/catalogue/holders.ts";
 import type { Transaction } from "../../store/sql/database.ts";
 import { absent } from "../../support/files.ts";
 import { type Counts, sumOf } from "./counts.ts";
@@ -29,8 +37,8 @@ export class Erasure {
     const held: Loss[] = [];
     for (const holder of holders) held.push(await this.#eraseHeld(holder));
 
-    const sessionIds = new Set([...sessions.map(({ id }) => id), ...held.flatMap((loss) => loss.sessionIds)]);
-    const touched = [...sessionIds].map((id) => sessionNamed(target, id));
+    const lost = held.flatMap((loss) => loss.sessions ?? loss.sessionIds.map((id) => sessionNamed(target, id)));
+    const touched = [...new Set([...sessions, ...lost].map(sessionKey))].map(sessionOfKey);
     const losses = [...held, ...await this.#eraseLessons(touched, held)];
     await steps.step("sessions", () => writeEach(database, touched, (tx, session) => this.#tidy(tx, session)));
     await steps.transaction("retelling", (tx) => this.#queueRetelling(tx, held));
@@ -40,17 +48,25 @@ export class Erasure {
     for (const { owner } of losses) await indexes.scrub(owner);
     const counts = sumOf([buffered, ...losses.map((loss) => loss.counts)]);
     const user = target.what === "owner" && target.owner.track === "user" ? target.owner : null;
-    await eraseFromEveros(folders.root, { sessions: touched, user, hasLosses: Object.values(counts).some(Boolean) });
+    await eraseFromEveros(folders.root, {
+      sessions: touched.filter(({ userId }) => !userId),
+      user,
+      hasLosses: Object.values(counts).some(Boolean),
+    });
     return counts;
   }
 
   async #survey(): Promise<{ sessions: Session[]; holders: Owner[] }> {
     const { target, services: { database: { sql } } } = this;
     if ("session" in target) {
-      const keys = await holdersOfSession(sql, target.session);
-      if (!target.owner) return { sessions: [target.session], holders: keys.map(ownerOfKey) };
+      const holdings = await holdingsWithId(sql, target.session, target.owner);
+      const sessions = holdings.map(({ session }) => session);
       // Naming someone else's session must not reach its cases, uploads or runs.
-      return { sessions: keys.includes(ownerKey(target.owner)) ? [target.session] : [], holders: [target.owner] };
+      if (target.owner) return { sessions, holders: [target.owner] };
+      return {
+        sessions: [...new Set([target.session, ...sessions].map(sessionKey))].map(sessionOfKey),
+        holders: [...new Set(holdings.map(({ owner }) => ownerKey(owner)))].map(ownerOfKey),
+      };
     }
     const cells = target.what === "records" ? target.ids : undefined;
     return { sessions: await sessionsHeldBy(sql, ownerKey(target.owner), cells), holders: [target.owner] };
@@ -80,7 +96,11 @@ export class Erasure {
     const { target, steps, services: { database } } = this;
     if (target.owner && target.owner.track !== "user") return [];
     const agents = await steps.step("agents", async () => {
-      const keys = await writeEach(database, sessions, ({ sql }, session) => holdersOfSession(sql, session));
+      const keys = await writeEach(
+        database,
+        sessions,
+        ({ sql }, session) => holdersOfSession(sql, sharedSession(session)),
+      );
       return [...new Set(keys.flat())].map(ownerOfKey).filter(({ track }) => track === "agent");
     });
     const cellIds = new Set(held.flatMap((loss) => loss.cellIds));

@@ -29,7 +29,11 @@ export class BufferErasure {
       if (target.what !== "message") counts.push(await this.#takeCellFrom(leaving, cell, holders));
       else if (leaving.length === holders.length) counts.push(await this.#takeMessage(target.messageId, cell, holders));
     }
-    if (takesWholeSessions(target)) await this.#change((state) => left(state, target.owner));
+    // Words that were erased and are said again are no retry.
+    await this.#change((state) => ({
+      ...takesWholeSessions(target) ? left(state, target.owner) : state,
+      head: undefined,
+    }));
     await this.services.scheduler.rewind(this.tx, { session: this.#key });
     return sumOf(counts);
   }

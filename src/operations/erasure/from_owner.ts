@@ -1,7 +1,16 @@
 // Erases an owner's folder, or some of its records, with their rows in the catalogue and the runs that read them.
 
-import { caseKind, episodeKind, type LogRecord, sessionIdOf, type Source, sourceKind } from "../../memory/kinds/mod.ts";
-import { type Owner, ownerKey, sessionKey } from "../../memory/owner.ts";
+import {
+  caseKind,
+  episodeKind,
+  type LogRecord,
+  sessionIdOf,
+  sessionOfSource,
+  sessionsOf,
+  type Source,
+  sourceKind,
+} from "../../memory/kinds/mod.ts";
+import { type Owner, ownerKey, type Session, sessionKey } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { sourcesOf } from "../../memory/visibility.ts";
 import type { Services } from "../services.ts";
@@ -30,6 +39,8 @@ export interface Loss {
   /** The cells that lost messages, and their sessions. */
   cellIds: string[];
   sessionIds: string[];
+  /** Absent from steps that format 1 saved. */
+  sessions?: Session[];
   retold: Retold[];
 }
 
@@ -76,7 +87,7 @@ export class OwnerErasure {
     const sources = memory.all(sourceKind);
     await writeEach(database, this.#burials(memory, sources), (tx, burial) => burial(tx));
     const counts = countsBy((kind) => memory.count(kind));
-    return { owner, counts, retold: [], ...originsOf([...sources, ...memory.all(episodeKind)]) };
+    return { owner, counts, retold: [], ...originsOf(owner, [...sources, ...memory.all(episodeKind)]) };
   }
 
   async #plan(draft: Draft, picks: Picks): Promise<Loss> {
@@ -93,7 +104,7 @@ export class OwnerErasure {
 
     const sources = fallout.of(sourceKind);
     for (const burial of this.#burials(memory, sources)) draft.transact(burial);
-    const origins = originsOf([...sources, ...fallout.of(episodeKind), ...fallout.of(caseKind)]);
+    const origins = originsOf(owner, [...sources, ...fallout.of(episodeKind), ...fallout.of(caseKind)]);
     for (const id of fallout.emptiedOf([...origins.sessionIds, ..."session" in target ? [target.session.id] : []])) {
       draft.transact(({ sql }) => dropHolder(sql, sessionNamed(target, id), this.#key));
     }
@@ -103,16 +114,18 @@ export class OwnerErasure {
   /** Where only one user's copy of a group chat goes, its messages keep their identities: a resend is still one. */
   #burials(memory: OwnerMemory, erased: Source[]): ((tx: Transaction) => Promise<void>)[] {
     const { owner, target, services: { clock } } = this;
-    const isAnothers = ({ role, senderId }: Source): boolean => role === "user" && senderId !== owner.id;
+    const isAnothers = ({ role, senderId, ownSession }: Source): boolean =>
+      !ownSession && role === "user" && senderId !== owner.id;
     return [...Map.groupBy(erased, ({ parentId }) => parentId)]
       .filter(([cellId]) => !target.owner || !sourcesOf(memory, cellId).some(isAnothers))
       .flatMap(([, messages]) => [...inBatches(messages, MESSAGES_PER_BURIAL)])
-      .map((batch) => ({ sql }) => bury(sql, sessionKey(sessionNamed(target, batch[0].sessionId)), clock.now(), batch));
+      .map((batch) => ({ sql }) => bury(sql, sessionKey(sessionOfSource(owner, batch[0])), clock.now(), batch));
   }
 }
 
-function originsOf(records: LogRecord[]): Pick<Loss, "cellIds" | "sessionIds"> {
+function originsOf(owner: Owner, records: LogRecord[]): Pick<Loss, "cellIds" | "sessionIds" | "sessions"> {
   return {
+    sessions: sessionsOf(owner, records),
     cellIds: [...new Set(records.flatMap(({ parentId }) => parentId ?? []))],
     sessionIds: [...new Set(records.flatMap((record) => sessionIdOf(record) ?? []))],
   };

@@ -1,5 +1,6 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import { dirname, join } from "node:path";
+import { sessionOfSource } from "../../memory/kinds/mod.ts";
 import { type Owner, ownerKey, ownerOfKey, type Scope, scopeKey } from "../../memory/owner.ts";
 import type { Services } from "../services.ts";
 import { cellsOf, messagesIn } from "../../store/cells.ts";
@@ -60,7 +61,7 @@ async function* linesOf(services: Services, owner: Owner, cellsSeen: Set<string>
     const messages = cellsSeen.has(cell) ? [] : await messagesIn(sql, cell);
     cellsSeen.add(cell);
     if (messages.length === 0) continue;
-    const open = await sessions.openCell({ ...owner, id: messages[0].sessionId });
+    const open = await sessions.openCell(sessionOfSource(owner, messages[0]));
     yield { type: "cell", closed: open?.id !== cell, messages };
   }
 }

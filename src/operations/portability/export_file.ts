@@ -2,6 +2,7 @@
 
 import { createReadStream } from "node:fs";
 import { z } from "zod";
+import { EARLIEST_TIMESTAMP } from "../../memory/message.ts";
 import { LATEST_TIMESTAMP } from "../../memory/time.ts";
 import { scopeFields, sessionId } from "../fields.ts";
 import { MARKDOWN_FORMAT, refuseNewer } from "../../store/root/format.ts";
@@ -18,12 +19,16 @@ const messageSchema = z.object({
   senderId: z.string().min(1),
   senderName: z.string().nullable(),
   role: z.enum(["user", "assistant", "tool"]),
-  timestamp: z.int().min(0).max(LATEST_TIMESTAMP),
+  timestamp: z.int().min(EARLIEST_TIMESTAMP).max(LATEST_TIMESTAMP),
   text: z.string(),
   toolCalls: z.array(
     z.object({ id: z.string(), type: z.string(), function: z.object({ name: z.string(), arguments: z.string() }) }),
   ).nullable(),
   toolCallId: z.string().nullable(),
+  ownSession: z.boolean().optional(),
+  historyHash: z.string().regex(/^[0-9a-f]*$/).optional(),
+  metadata: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
+  expiresAt: z.int().min(EARLIEST_TIMESTAMP).max(LATEST_TIMESTAMP).optional(),
   items: z.array(z.record(z.string(), z.unknown())).optional(),
 });
 

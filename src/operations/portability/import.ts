@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
+import { sessionOfSource } from "../../memory/kinds/mod.ts";
 import { type Owner, ownerIn, ownerKey, type Scope, scopeKey } from "../../memory/owner.ts";
 import { checkedOwner } from "../fields.ts";
 import type { Services } from "../services.ts";
@@ -46,7 +47,7 @@ async function* ownedLines(path: string, { appId, projectId }: Partial<Scope>): 
 function batchOf(holder: Owner, { messages, closed }: Extract<Line, { type: "cell" }>): Batch {
   for (const { role, senderId } of messages) if (role !== "tool") checkedOwner(holder, "user", senderId, "senderId");
   return {
-    session: { appId: holder.appId, projectId: holder.projectId, id: messages[0].sessionId },
+    session: sessionOfSource(holder, messages[0]),
     messages: messages.map((message) => ({ message, named: false })),
     holder,
     deferred: true,

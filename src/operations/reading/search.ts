@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { BufferedMessage } from "../../memory/message.ts";
-import { type Owner, ownerKey } from "../../memory/owner.ts";
+import { type Owner, ownerKey, ownSession, sharedSession } from "../../memory/owner.ts";
 import type { Services } from "../services.ts";
 import { numeric, truth } from "../../support/lenient.ts";
 import { viewerOf } from "../dialect.ts";
@@ -79,11 +79,11 @@ export const search = defineOperation({
   },
 });
 
-/** The buffer of the session that a filter plainly names, oldest first, for a participant only. */
+/** The buffers of the sessions that a filter plainly names, oldest first, for a participant only. */
 async function bufferedFor({ sessions }: Services, owner: Owner, id: unknown): Promise<BufferedMessage[]> {
-  const cell = typeof id === "string"
-    ? await sessions.openCell({ appId: owner.appId, projectId: owner.projectId, id })
-    : null;
-  if (!cell?.participants.some((participant) => ownerKey(participant) === ownerKey(owner))) return [];
-  return cell.messages.sort((a, b) => a.timestamp - b.timestamp);
+  if (typeof id !== "string") return [];
+  const own = ownSession(owner, id);
+  const cells = await Promise.all([own, sharedSession(own)].map((session) => sessions.openCell(session)));
+  return cells.filter((cell) => cell?.participants.some((participant) => ownerKey(participant) === ownerKey(owner)))
+    .flatMap((cell) => cell!.messages).sort((a, b) => a.timestamp - b.timestamp);
 }

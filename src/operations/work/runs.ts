@@ -1,7 +1,8 @@
 import { unescape } from "node:querystring";
 import { z } from "zod";
 import { runsWithin } from "../access/visible_runs.ts";
-import { ownerKey, sessionKey } from "../../memory/owner.ts";
+import { ownerKey } from "../../memory/owner.ts";
+import { withSessionId } from "../../store/catalogue/holders.ts";
 import { formatTime } from "../../memory/time.ts";
 import type { RunRecord } from "../../ome/claims.ts";
 import { matching } from "../../ome/history.ts";
@@ -61,8 +62,11 @@ export const listRuns = defineOperation({
       .where(matching({
         only: strategy ? [strategy] : undefined,
         owner: owner ? ownerKey(owner) : undefined,
-        session: session_id && sessionKey(sessionOf({ ...input, session_id })),
       }))
+      .$if(
+        session_id !== undefined,
+        (all) => all.where(withSessionId(sessionOf({ ...input, session_id: session_id! }))),
+      )
       .$if(status !== undefined, (all) => all.where("status", "=", status!));
     const total = await countOf(runs);
     const offset = offsetOf(input);
@@ -157,8 +161,8 @@ function runView(run: RunRecord, zone: string): z.output<typeof runSchema> {
     status,
     attempts: run.attempt,
     error,
-    owner_id: idIn(run.owner),
-    session_id: idIn(run.session),
+    owner_id: idIn(run.owner, -1),
+    session_id: idIn(run.session, 2),
     created_at: formatTime(run.created_at, zone),
     started_at: time(started_at),
     finished_at: time(finished_at),
@@ -170,7 +174,7 @@ function runView(run: RunRecord, zone: string): z.output<typeof runSchema> {
   };
 }
 
-/** The last part of an owner's or a session's key. A label can also be anything else, which names nobody. */
-function idIn(label: string | null): string | null {
-  return label?.includes("/") ? unescape(label.split("/").at(-1)!) : null;
+/** A part of an owner's or a session's key. A label can also be anything else, which names nobody. */
+function idIn(label: string | null, part: number): string | null {
+  return label?.includes("/") ? unescape(label.split("/").at(part) ?? label) : null;
 }

@@ -2,7 +2,7 @@ import type { SelectQueryBuilder } from "kysely";
 import { z } from "zod";
 import { runsWithin } from "../access/visible_runs.ts";
 import { readInstant } from "../../memory/filter.ts";
-import { sessionKey } from "../../memory/owner.ts";
+import { withSessionId } from "../../store/catalogue/holders.ts";
 import { formatTime, LATEST_TIMESTAMP } from "../../memory/time.ts";
 import type { RunRecord } from "../../ome/claims.ts";
 import { countOf } from "../../store/sql/count.ts";
@@ -88,7 +88,7 @@ export const listTasks = defineOperation({
       // The SDK cannot name a scope here, so it gets the session of that name in each.
       const ending = `/${encodeURIComponent(session_id)}`;
       tasks = tasks.where((task) => task("session", "=", task("scope", "||", ending)));
-    } else if (session_id) tasks = tasks.where("session", "=", sessionKey(sessionOf({ ...input, session_id })));
+    } else if (session_id) tasks = tasks.where(withSessionId(sessionOf({ ...input, session_id })));
     if (status) tasks = tasks.where("status", "in", runStatusesOf(status));
     const total = await countOf(tasks);
     const offset = offsetOf({ page: input.page, page_size });

@@ -1,20 +1,68 @@
-// Which owners have records from a session, so that erasing it need not read everyone's files.
+// Which owners have records from a session, so that neither erasing it nor resuming it has to read everyone's files.
 
-import { type MemoryRecord, sessionIdOf } from "../../memory/kinds/mod.ts";
-import { ownerOfKey, type Session, sessionKey, sessionOfKey } from "../../memory/owner.ts";
+import type { ExpressionBuilder, ExpressionWrapper, SqlBool } from "kysely";
+import { isSource, type MemoryRecord, sessionOfSource, sessionsOf, type Source } from "../../memory/kinds/mod.ts";
+import {
+  type Owner,
+  ownerKey,
+  ownerOfKey,
+  ownSession,
+  type Session,
+  sessionKey,
+  sessionOfKey,
+  sharedSession,
+} from "../../memory/owner.ts";
 import type { Sql } from "../sql/database.ts";
 import { prepared } from "../sql/prepared.ts";
 import type { Tables } from "../sql/tables.ts";
 
-const insertHolder = prepared((sql, { session, owner }: Tables["holders"]) =>
-  sql.insertInto("holders").values({ session, owner }).onConflict((conflict) => conflict.doNothing())
+type Holder = Pick<Tables["holders"], "session" | "owner">;
+type Keyed = ExpressionBuilder<Tables, "holders" | "cell_owners" | "runs">;
+
+const upsertHolder = prepared((sql, { session, owner, last_cell }: Tables["holders"]) =>
+  sql.insertInto("holders").values({ session, owner, last_cell }).onConflict((conflict) =>
+    conflict.columns(["session", "owner"]).doUpdateSet({ last_cell })
+      .where(({ eb, fn, val }) => eb(fn.coalesce("holders.last_cell", val("")), "<", last_cell!))
+  )
 );
 
+const selectHolder = prepared((sql, { session, owner }: Holder) =>
+  sql.selectFrom("holders").select("owner").where("session", "=", session).where("owner", "=", owner)
+);
+
+const deleteSourceless = prepared((sql, { session, owner }: Holder) =>
+  sql.deleteFrom("holders").where("session", "=", session).where("owner", "=", owner).where("last_cell", "is", null)
+);
+
+const selectLastCells = prepared((sql, { session }: { session: string }) =>
+  sql.selectFrom("holders").select(["owner", "last_cell"]).where("session", "=", session).where("last_cell", ">", "")
+    .orderBy("last_cell", "desc")
+);
+
+/** Only a source says whether its session is its owner's own. Other records count as shared until one does. */
 export async function noteHolders(sql: Sql, owner: string, records: Iterable<MemoryRecord | null>): Promise<void> {
-  const { appId, projectId } = ownerOfKey(owner);
-  for (const id of new Set([...records].flatMap((record) => sessionIdOf(record) ?? []))) {
-    await insertHolder(sql, { session: sessionKey({ appId, projectId, id }), owner });
+  const [holder, all] = [ownerOfKey(owner), [...records]];
+  const sources = Map.groupBy(all.filter(isSource), (source) => sessionKey(sessionOfSource(holder, source)));
+  for (const session of sessionsOf(holder, all)) {
+    const key = sessionKey(session);
+    const last_cell = sources.get(key)?.map(placeOf).sort().at(-1) ?? null;
+    const own = { session: sessionKey(ownSession(holder, session.id)), owner };
+    if (last_cell === null && (await selectHolder(sql, own)).length > 0) continue;
+    await upsertHolder(sql, { session: key, owner, last_cell });
+    if (session.userId) await deleteSourceless(sql, { session: sessionKey(sharedSession(session)), owner });
   }
+}
+
+/** Sorts by time. */
+function placeOf({ timestamp, parentId }: Source): string {
+  return `${new Date(timestamp).toISOString()} ${parentId}`;
+}
+
+/** The users who hold the latest of a session's cells on disk. */
+export async function usersOfLastCell(sql: Sql, session: Session): Promise<string[]> {
+  const rows = await selectLastCells(sql, { session: sessionKey(session) });
+  return rows.filter(({ last_cell }) => last_cell === rows[0].last_cell).map(({ owner }) => ownerOfKey(owner))
+    .filter(({ track }) => track === "user").map(({ id }) => id);
 }
 
 /** The keys of the owners who have records or buffered messages from a session, or once had records. */
@@ -23,6 +71,27 @@ export async function holdersOfSession(sql: Sql, session: Session): Promise<stri
   const rows = await sql.selectFrom("holders").select("owner").where("session", "=", key)
     .union(sql.selectFrom("cell_owners").select("owner").where("session", "=", key)).execute();
   return rows.map(({ owner }) => owner);
+}
+
+/** Holds for the rows of every session with this one's scope and id: the shared one, and each user's own. */
+export function withSessionId(session: Session): (row: Keyed) => ExpressionWrapper<Tables, never, SqlBool> {
+  const key = sessionKey(sharedSession(session));
+  return ({ eb, or, and }) =>
+    or([eb("session", "=", key), and([eb("session", ">", `${key}/`), eb("session", "<", `${key}0`)])]);
+}
+
+/** Who holds which of the sessions with this one's id. Given an owner, only what they hold. */
+export async function holdingsWithId(
+  sql: Sql,
+  session: Session,
+  only: Owner | null,
+): Promise<{ session: Session; owner: Owner }[]> {
+  const [onDisk, buffered] = (["holders", "cell_owners"] as const).map((table) =>
+    sql.selectFrom(table).select(["session", "owner"]).where(withSessionId(session))
+      .$if(only !== null, (rows) => rows.where("owner", "=", ownerKey(only!)))
+  );
+  const rows = await onDisk.union(buffered).execute();
+  return rows.map(({ session, owner }) => ({ session: sessionOfKey(session), owner: ownerOfKey(owner) }));
 }
 
 /** The sessions from which an owner has records or buffered messages. With `cells`, only those buffering one of them. */
@@ -35,7 +104,16 @@ export async function sessionsHeldBy(sql: Sql, owner: string, cells?: string[]):
   return rows.map(({ session }) => sessionOfKey(session));
 }
 
+/** The sessions with buffered messages: those that have an id, those that a user holds, or those with both. */
+export async function bufferingSessions(sql: Sql, named: Session | null, user: Owner | null): Promise<Session[]> {
+  const rows = await sql.selectFrom("cell_owners").select("session").distinct()
+    .$if(named !== null, (cells) => cells.where(withSessionId(named!)))
+    .$if(user !== null, (cells) => cells.where("owner", "=", ownerKey(user!))).execute();
+  return rows.map(({ session }) => sessionOfKey(session));
+}
+
+/** The owner has no record left from any session with this one's id. */
 export async function dropHolder(sql: Sql, session: Session, owner: string): Promise<void> {
-  await sql.deleteFrom("holders").where("session", "=", sessionKey(session)).where("owner", "=", owner)
-    .execute();
+  const keys = [sharedSession(session), ownSession(ownerOfKey(owner), session.id)].map(sessionKey);
+  await sql.deleteFrom("holders").where("session", "in", keys).where("owner", "=", owner).execute();
 }

@@ -1,8 +1,10 @@
 import type { BufferedMessage, Message } from "../../memory/message.ts";
-import { type Scope, sessionKey as keyOf } from "../../memory/owner.ts";
+import { sessionOfSource } from "../../memory/kinds/mod.ts";
+import { type Owner, sessionKey as keyOf } from "../../memory/owner.ts";
 import type { Sql } from "../sql/database.ts";
 import { prepared } from "../sql/prepared.ts";
 import type { Tables } from "../sql/tables.ts";
+import { inBatches } from "../../support/batches.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { digest } from "../../support/hash.ts";
 
@@ -10,9 +12,19 @@ import { digest } from "../../support/hash.ts";
 export interface IncomingMessage {
   message: BufferedMessage;
   named: boolean;
+  /** A hash of what it says and no more. Set if it may be part of a history that is sent again. */
+  contentHash?: string;
+  /** Its time is the caller's, not that of its arrival. */
+  dated?: boolean;
 }
 
-type Identity = Tables["identities"];
+type Identity = Omit<Tables["identities"], "history_hash">;
+
+const HASHES_PER_QUERY = 500;
+/** So few are looked up faster one by one than by building a query for them. */
+const FEW_HASHES = 4;
+/** How many of the places where the same words were said are tried as the start of a batch. */
+const MAX_PLACES = 64;
 
 const selectByFingerprint = prepared((sql, { session, fingerprint }: Omit<Identity, "message">) =>
   sql.selectFrom("identities").select("message").where("session", "=", session).where("fingerprint", "=", fingerprint)
@@ -23,10 +35,43 @@ const selectByMessage = prepared((sql, { session, message }: Omit<Identity, "fin
   sql.selectFrom("identities").select("fingerprint").where("session", "=", session).where("message", "=", message)
 );
 
-const insertIfNew = prepared((sql, { session, message, fingerprint }: Identity) =>
-  sql.insertInto("identities").values({ session, message, fingerprint })
+const insertIfNew = prepared((sql, { session, message, fingerprint, history_hash }: Tables["identities"]) =>
+  sql.insertInto("identities").values({ session, message, fingerprint, history_hash })
     .onConflict((conflict) => conflict.doNothing()).returning("message")
 );
+
+const selectHistoryBetween = prepared((sql, { session, from, to }: { session: string; from: string; to: string }) =>
+  sql.selectFrom("identities").select("history_hash").distinct().where("session", "=", session)
+    .where("history_hash", ">", from).where("history_hash", "<", to).limit(MAX_PLACES)
+);
+
+const selectByHistory = prepared((sql, { session, hash }: { session: string; hash: string }) =>
+  sql.selectFrom("identities").select("message").where("session", "=", session).where("history_hash", "=", hash).limit(
+    1,
+  )
+);
+
+/** Those of these history hashes that a session's messages have. */
+export async function historyHashesAmong(sql: Sql, sessionKey: string, hashes: string[]): Promise<string[]> {
+  const session = digest(sessionKey);
+  const found: string[] = [];
+  for (const some of inBatches(hashes, HASHES_PER_QUERY)) {
+    if (some.length <= FEW_HASHES) {
+      for (const hash of some) if ((await selectByHistory(sql, { session, hash })).length > 0) found.push(hash);
+      continue;
+    }
+    const rows = await sql.selectFrom("identities").select("history_hash").distinct().where("session", "=", session)
+      .where("history_hash", "in", some).execute();
+    found.push(...rows.map(({ history_hash }) => history_hash!));
+  }
+  return found;
+}
+
+/** Some of a session's history hashes that begin with these hex digits. */
+export async function historyHashesFrom(sql: Sql, sessionKey: string, prefix: string): Promise<string[]> {
+  const rows = await selectHistoryBetween(sql, { session: digest(sessionKey), from: prefix, to: `${prefix}g` });
+  return rows.map(({ history_hash }) => history_hash!);
+}
 
 /** A message's row in the catalogue. It holds hashes only. */
 export function identityOf(sessionKey: string, messageId: string, fingerprint: string): Identity {
@@ -34,11 +79,9 @@ export function identityOf(sessionKey: string, messageId: string, fingerprint: s
 }
 
 /** Records a message that reached markdown by some other way than `add`. */
-export async function noteIdentity(sql: Sql, scope: Scope, message: Message): Promise<void> {
-  await insertIfNew(
-    sql,
-    identityOf(keyOf({ ...scope, id: message.sessionId }), message.messageId, message.fingerprint),
-  );
+export async function noteIdentity(sql: Sql, holder: Owner, message: Message): Promise<void> {
+  const identity = identityOf(keyOf(sessionOfSource(holder, message)), message.messageId, message.fingerprint);
+  await insertIfNew(sql, { ...identity, history_hash: message.historyHash ?? null });
 }
 
 export async function hasSeen(sql: Sql, sessionKey: string, fingerprint: string): Promise<boolean> {
@@ -52,8 +95,9 @@ export async function admit(
   incoming: readonly IncomingMessage[],
 ): Promise<BufferedMessage[]> {
   const admitted: BufferedMessage[] = [];
-  const claims = async (identity: Identity): Promise<boolean> => (await insertIfNew(sql, identity)).length > 0;
   for (const { message, named } of incoming) {
+    const claims = async (identity: Identity): Promise<boolean> =>
+      (await insertIfNew(sql, { ...identity, history_hash: message.historyHash ?? null })).length > 0;
     const identity = identityOf(sessionKey, message.messageId, message.fingerprint);
     if (!named && (await selectByFingerprint(sql, identity)).length > 0) continue;
     if (await claims(identity)) {

@@ -71,6 +71,11 @@ const MIGRATIONS: ((dialect: Dialect) => string)[] = [
       owner text not null, path text not null, id text not null, hash text not null, primary key (owner, path, id)
     ) ${clustered}
   `,
+  () => `
+    alter table holders add column last_cell text default '';
+    alter table identities add column history_hash text;
+    create index identities_history on identities (session, history_hash) where history_hash is not null
+  `,
 ];
 
 export function migrate(database: Database): Promise<void> {

@@ -19,13 +19,13 @@ export interface Tables {
   trigger_states: TriggerStateRow;
 
   /** Catalogue: hashes of every message that a session has seen. */
-  identities: { session: string; message: string; fingerprint: string };
+  identities: { session: string; message: string; fingerprint: string; history_hash: string | null };
   /** Journal: keyed hashes of erased messages, which turn away a late resend. */
   tombstones: { session: string; message: string; erased_at: number };
   /** Journal: the marks of erased owners' files, by a hash of owner and path, so that no id is issued twice. */
   erased_marks: { file: string; mark: number };
-  /** Catalogue: the owners who have records from a session. */
-  holders: { session: string; owner: string };
+  /** Catalogue: who has records from a session. `last_cell` is their latest source's time and cell, if they have one. */
+  holders: { session: string; owner: string; last_cell: string | null };
   /** Catalogue: `version` rises with each change; `unembedded` estimates the passages that lack a vector. */
   owners: { key: string; handle: string; version: number; unembedded: number };
   files: FileRow;

@@ -1,8 +1,9 @@
 // Every step here is safe to repeat, so a start that is cut short just carries over again.
 
 import { episodeKind, sourceKind } from "../../../memory/kinds/mod.ts";
-import { type Owner, ownerIn, ownerKey, sessionKey } from "../../../memory/owner.ts";
-import { type MessageInput, prepareMessages } from "../../adding/incoming_messages.ts";
+import { type Owner, ownerIn, ownerKey, type Session, sessionKey } from "../../../memory/owner.ts";
+import { prepareMessages } from "../../adding/incoming_messages.ts";
+import { convertMessages, type MessageInput } from "../../adding/message_formats.ts";
 import type { Services } from "../../services.ts";
 import { type IncomingMessage, noteIdentity } from "../../../store/catalogue/identities.ts";
 import { filesChangedSince } from "../../../store/catalogue/catalogue.ts";
@@ -111,10 +112,10 @@ export class CarryOver {
   }
 
   async #deliver({ session, messages: sent, deferred, flush, begun }: QueuedBatch): Promise<void> {
-    const prepared = await prepareMessages(this.services, session, sent).catch((error) => {
+    const prepared = await this.#incoming(session, sent).catch((error) => {
       if (!(error instanceof EverkeepError)) throw error;
       log.warn`A batch that EverOS had queued is carried over without its attachments: ${error.message}`;
-      return prepareMessages(this.services, session, sent.map(withoutAttachments));
+      return this.#incoming(session, sent.map(withoutAttachments));
     });
     const delivered = this.#delivered.get(sessionKey(session))!;
     const messages = prepared.filter(({ message }) => !begun || !delivered.has(message.messageId));
@@ -125,14 +126,18 @@ export class CarryOver {
   /** Fingerprints messages as `add` would have, so that a resend after the move is still one. */
   async #prepare({ session, messages, ids }: Stored): Promise<IncomingMessage[]> {
     for (const id of ids) this.#delivered.get(sessionKey(session))?.add(id);
-    const prepared = await prepareMessages(this.services, session, messages);
+    const prepared = await this.#incoming(session, messages);
     if (prepared.length !== ids.length) return prepared;
     return prepared.map((incoming, at) => ({ ...incoming, message: { ...incoming.message, messageId: ids[at] } }));
+  }
+
+  #incoming(session: Session, sent: MessageInput[]): Promise<IncomingMessage[]> {
+    return prepareMessages(this.services, session, convertMessages(sent, { session_id: session.id }, "UTC"));
   }
 }
 
 function usersIn({ session, messages }: Stored): Owner[] {
-  const ids = new Set(messages.filter(({ role }) => role === "user").map(({ sender_id }) => sender_id));
+  const ids = new Set(messages.filter(({ role }) => role === "user").map(({ sender_id }) => sender_id!));
   return [...ids].map((id) => ownerIn(session, "user", id));
 }
 

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { type Owner, type Session, sessionKey } from "../../../memory/owner.ts";
-import type { MessageInput } from "../../adding/incoming_messages.ts";
+import type { MessageInput } from "../../adding/message_formats.ts";
 import { statOrNull } from "../../../support/files.ts";
 
 /** Messages as they were sent, with the ids that EverOS gave them. */

@@ -1,0 +1,104 @@
+// Adding and flushing, for every interface. Both change the session's buffer before they answer, queued or not, so
+// nothing can overtake and everything acknowledged is searchable. What a task waits for is the episodes.
+
+import { soleOwner } from "../../memory/grant.ts";
+import type { PromptOverrides } from "../../memory/events.ts";
+import { type Owner, ownerIn, type Session, sessionKey } from "../../memory/owner.ts";
+import { bufferingSessions } from "../../store/catalogue/holders.ts";
+import { forEachConcurrently } from "../../support/batches.ts";
+import type { Call } from "../operation.ts";
+import { CLOSED_CELLS } from "./backlog.ts";
+import { type NewMessage, prepareMessages } from "./incoming_messages.ts";
+import { SessionChange } from "./session_change.ts";
+
+const FLUSHES_AT_ONCE = 8;
+
+export interface Addition {
+  session: Session;
+  messages: readonly NewMessage[];
+  /** Only a flush, a hard limit or a long silence closes the cell. */
+  deferred?: boolean;
+  /** Gets a task, and does not wait for the episodes of the cells that it closes. */
+  queued?: boolean;
+  /** Also stores messages that were lately erased. */
+  restore?: boolean;
+}
+
+export interface Flush {
+  session: Session;
+  /** Which sessions go with it: all that have its id, or all of its user's own. */
+  along: "same id" | "same user";
+  prompts?: PromptOverrides;
+  /** Whether it may answer with a task when the episodes are held up. */
+  mayQueue: boolean;
+}
+
+export type Outcome =
+  | { status: "buffered" }
+  | { status: "extracted"; verbatim: boolean }
+  | { status: "queued"; pending: number };
+
+export async function addMessages(call: Call, addition: Addition): Promise<Outcome> {
+  const { session, messages, deferred = false, queued = false, restore } = addition;
+  const { services } = call;
+  const { sessions, settings, backfill, cascade } = services;
+  const change = new SessionChange(call, session, "memory_add");
+  backfill.noteWrite();
+  await sessions.send(session, async () => {
+    // Whether a key may join a shared session depends on everybody's files.
+    await cascade.recallMessagesOf(() => !session.userId && soleOwner(call.grant) ? [] : usersOf(addition));
+    const incoming = await prepareMessages(services, session, messages, restore);
+    await change.commit(queued ? "always" : "behind others", async (tx) => {
+      const runIds = await sessions.add(tx, session, incoming, { deferred, urgent: !queued, restore });
+      // Any other add is held back by waiting for its episodes, or by its task.
+      if (deferred && runIds.length > 0) await CLOSED_CELLS.admit(tx.sql, settings);
+      return runIds;
+    });
+  });
+  if (!deferred) await change.waitOrQueue();
+  return await outcomeOf(change, deferred ? [] : [change]);
+}
+
+export async function flushSession(call: Call, request: Flush): Promise<Outcome> {
+  const { sessions } = call.services;
+  const flushed: SessionChange[] = [];
+  const flush = async (session: Session, mayQueue: boolean): Promise<void> => {
+    const change = new SessionChange(call, session, "memory_flush");
+    flushed.push(change);
+    await sessions.send(
+      session,
+      () => change.commit(mayQueue ? "behind others" : "never", (tx) => sessions.flush(tx, session, request.prompts)),
+    );
+    await (mayQueue ? change.waitOrQueue() : change.waitForAll());
+  };
+  await flush(request.session, request.mayQueue);
+  // A call has only one task, so the others are waited for.
+  await forEachConcurrently(await othersToFlush(call, request), FLUSHES_AT_ONCE, (other) => flush(other, false));
+  return await outcomeOf(flushed[0], flushed);
+}
+
+/** The users whose files may hold these messages already. */
+function usersOf({ session, messages }: Addition): Owner[] {
+  const ids = session.userId
+    ? [session.userId]
+    : messages.flatMap(({ role, senderId }) => role === "user" ? senderId : []);
+  return ids.map((id) => ownerIn(session, "user", id));
+}
+
+async function othersToFlush({ services, grant }: Call, { session, along }: Flush): Promise<Session[]> {
+  const holder = session.userId ? ownerIn(session, "user", session.userId) : soleOwner(grant);
+  const buffering = await bufferingSessions(services.database.sql, along === "same id" ? session : null, holder);
+  return buffering.filter((other) =>
+    sessionKey(other) !== sessionKey(session) && (along === "same id" || other.userId)
+  );
+}
+
+async function outcomeOf({ pending }: SessionChange, awaited: SessionChange[]): Promise<Outcome> {
+  if (pending !== null) return { status: "queued", pending };
+  const closing = awaited.filter(({ closedCells }) => closedCells);
+  if (closing.length === 0) return { status: "buffered" };
+  return {
+    status: "extracted",
+    verbatim: (await Promise.all(closing.map((one) => one.leftVerbatim()))).includes(true),
+  };
+}

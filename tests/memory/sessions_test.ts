@@ -1,0 +1,133 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { keyFor } from "../support/keys.ts";
+import { answered, DAY, MINUTE, said, T0, TestServer } from "../support/server.ts";
+
+const texts = (messages: { content: string }[]) => messages.map(({ content }) => content);
+const loseIndex = (server: TestServer) =>
+  server.restart(() => Deno.remove(join(server.root, ".index"), { recursive: true }));
+
+/** Answers are written with a leading ">". */
+const turns = (lines: string[]) =>
+  lines.map((line) => line.startsWith(">") ? { role: "assistant", content: line } : { role: "user", content: line });
+
+Deno.test("user_id makes a session that user's own, through flushes, a rebuild and erasure", async () => {
+  await using server = await TestServer.start();
+  const lines = async (user: string) =>
+    (await server.episodes(user)).map(({ episode }) => episode.replace(/\[.*?\] /g, ""));
+  const anns = [said("ann", "I keep bees.", T0, { message_id: "1" })];
+  await server.add("1", anns, { user_id: "ann" });
+  await server.add("1", [said("bob", "I own a kayak.", T0, { message_id: "1" })], { user_id: "bob" });
+  await server.add("1", [said("cat", "Dora, your order is ready.")], { user_id: "dora" });
+  await server.add("1", [said("eve", "Shall we?"), said("fay", "Gladly.")]);
+  assert.deepEqual(texts(await server.buffered("bob", "1")), ["I own a kayak."]);
+
+  await server.call("flush", { user_id: "ann", session_id: "1" });
+  assert.deepEqual([await lines("ann"), await lines("bob")], [["ann: I keep bees."], []]);
+  assert.equal((await server.call("flush", { session_id: "1" })).status, "extracted");
+  assert.deepEqual(await Promise.all(["bob", "cat", "dora", "eve"].map(lines)), [
+    ["bob: I own a kayak."],
+    [],
+    ["cat: Dora, your order is ready."],
+    ["eve: Shall we?\nfay: Gladly."],
+  ]);
+
+  await loseIndex(server);
+  assert.equal((await server.remember("1", anns, { user_id: "ann" })).status, "no_extraction");
+  await server.add("1", turns(["I have three hives."]), { user_id: "ann" });
+  await server.call("delete", { user_id: "ann", session_id: "1" });
+  assert.equal((await server.remember("1", anns, { user_id: "ann" })).status, "no_extraction");
+  assert.deepEqual([await lines("ann"), await lines("bob")], [[], ["bob: I own a kayak."]]);
+  await server.call("delete", { session_id: "1" });
+  assert.deepEqual(await Promise.all(["bob", "dora", "eve"].map(lines)), [[], [], []]);
+});
+
+Deno.test("a shared session keeps its owners through a rebuild, and keys do not contend for an own one", async () => {
+  await using server = await TestServer.start();
+  await server.remember("s", [said("cat", "I had this id first.", T0 - DAY)]);
+  await server.remember("s", [said("ann", "I keep bees.")]);
+  await server.remember("s", turns(["I own a kayak."]), { user_id: "bob" });
+  await loseIndex(server);
+  await server.remember("s", [answered("Your hives need a check.", T0 + DAY)]);
+  const counts = await Promise.all(["ann", "bob", "cat"].map(async (user) => (await server.episodes(user)).length));
+  assert.deepEqual(counts, [2, 1, 1]);
+
+  const bearer = async (id: string) => (await keyFor(server, { owner: { track: "user", id } })).headers;
+  const [ann, bob] = [await bearer("ann"), await bearer("bob")];
+  await loseIndex(server);
+  const adds = async (key: Record<string, string>, user: string, more = {}) =>
+    (await server.post("add", { session_id: "s", messages: [said(user, "Hello.", T0 + 2 * DAY)], ...more }, key))
+      .status;
+  assert.deepEqual([await adds(bob, "bob"), await adds(ann, "ann")], [403, 200]);
+  assert.deepEqual([await adds(bob, "bob", { user_id: "bob" }), await adds(bob, "bob", { user_id: "ann" })], [
+    200,
+    403,
+  ]);
+});
+
+Deno.test("a history that is sent again is stored once, and what is really said again is kept", async (t) => {
+  await using server = await TestServer.start();
+  const [a, b, c, d] = ["I keep bees.", ">Nice.", "I have three hives.", ">Good."];
+  const [go, on] = ["yes", ">Shall I go on?"];
+  const cases: [name: string, batches: string[][], stored: string[], alsoStamped?: false][] = [
+    ["growing", [[a, b], [a, b, c, d], [a, b, c, d]], [a, b, c, d]],
+    ["sent before each answer", [[a], [a, b, c], [a, b, c, d]], [a, b, c, d]],
+    ["a later repeat", [[a, b], [a, b, c, d], [a], [a, b, c, d, a, b]], [a, b, c, d, a, a, b]],
+    ["yes twice", [[go], [go]], [go, go]],
+    ["the same exchange thrice", [[go, on], [go, on], [go, on]], [go, on, go, on, go, on]],
+    ["the same exchange in a history", [[go, on], [go, on, go, on], [go, on, go, on, go]], [go, on, go, on, go]],
+    ["the same word answered anew", [[go, b], [go, d]], [go, b, go, d]],
+    ["regenerated", [[a, b, c, d], [a, b, c, on], [a, b, c, on, go]], [a, b, c, d, on, go]],
+    ["a sliding window", [[a, b, c, d], [c, d, go, on], [go, on, go, b]], [a, b, c, d, go, on, go, b]],
+    ["in parts, then whole", [[a, b], [c], [d], [a, b, c, d, go]], [a, b, c, d, go]],
+    ["two conversations", [[a, b], [go, on], [a, b, c, d], [go, on, go]], [a, b, go, on, c, d, go], false],
+    ["a retry", [[a], [a], [a, b], [c, d], [c, d]], [a, b, c, d], false],
+  ];
+  for (const [name, batches, stored, alsoStamped = true] of cases) {
+    await t.step(name, async () => {
+      for (const batch of batches) await server.add(name, turns(batch), { user_id: "ann", defer_extraction: true });
+      assert.deepEqual(texts(await server.buffered("ann", name)), stored);
+      if (!alsoStamped) return;
+      for (const [at, batch] of batches.entries()) {
+        const messages = turns(batch).map((turn) => ({ ...turn, sender_id: turn.role, timestamp: T0 + at * MINUTE }));
+        await server.add(name, messages);
+      }
+      assert.deepEqual(texts(await server.buffered("user", name)), stored);
+    });
+  }
+
+  await t.step("a sentence said again the next day", async () => {
+    await server.add("daily", turns([a]), { user_id: "ann", defer_extraction: true });
+    server.clock.jump(10 * MINUTE);
+    await server.add("daily", turns([a]), { user_id: "ann", defer_extraction: true });
+    assert.deepEqual(texts(await server.buffered("ann", "daily")), [a, a]);
+  });
+
+  await t.step("after a flush, a rebuild and the erasure of a message", async () => {
+    const add = (lines: string[]) => server.call("add", { user_id: "bob", messages: turns(lines) });
+    await add([a, b, c, d]);
+    const [{ id }] = await server.buffered("bob", "default");
+    await server.call("flush", { user_id: "bob" });
+    await loseIndex(server);
+    await server.call("delete_message", { user_id: "bob", session_id: "default", message_id: id });
+    await add([a, b, c, d, go]);
+    await add([a, b, c, d, go, on]);
+    assert.deepEqual(texts(await server.buffered("bob", "default")), [go, on]);
+  });
+});
+
+Deno.test("times may be ISO or fractional, and an absurd one does not date the episode", async () => {
+  await using server = await TestServer.start({ memory: { timezone: "Europe/Lisbon" } });
+  const given = ["1965-06-01T10:00:00Z", "1972-06-01T10:00:00Z", "2026-05-28T21:26:40", 1780000000.25];
+  await server.add("times", given.map((timestamp) => said("ann", "Hi", T0, { timestamp })), { defer_extraction: true });
+  await server.add("times", [said("ann", "Hi", T0, { timestamp: "1780000001" })], { defer_extraction: true });
+  assert.deepEqual((await server.buffered("ann", "times")).map(({ timestamp }) => Date.parse(timestamp)), [
+    Date.UTC(1965, 5, 1, 10),
+    Date.UTC(1972, 5, 1, 10),
+    1780000000000,
+    1780000000250,
+    1780000001000,
+  ]);
+  await server.remember("s", [said("bob", "I keep bees.", 1780000000000), answered("Nice.", 178000000000000)]);
+  assert.deepEqual((await server.episodes("bob")).map(({ id }) => id), ["bob_ep_20260528_00000001"]);
+});
