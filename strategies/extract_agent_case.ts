@@ -8,6 +8,8 @@ import {
   type Episode,
   episodeKind,
   type EpisodeWritten,
+  estimateTokens,
+  fullTextOf,
   isBarredFrom,
   isCorrected,
   isTold,
@@ -20,13 +22,16 @@ import {
   receiptKind,
   type Role,
   sendersOf,
-  sourcesOf,
+  sourceKind,
   type Unsaved,
 } from "../src/sdk/strategy.ts";
 import { askInParts, numbered, share } from "./shared/asking.ts";
-import { ON_EPISODE_TOLD, perOwner } from "./shared/owner_runs.ts";
-import { stepsOf, trajectoryIn } from "./shared/trajectory.ts";
+import { ON_EPISODE_TOLD, perOwner, skip } from "./shared/owner_runs.ts";
+import { stepsOf, type Trajectory, trajectoryOf } from "./shared/trajectory.ts";
 
+const MIN_TOOL_ROUNDS = 3;
+/** With the gate on, a longer task is admitted unjudged. */
+const MAX_JUDGED_TOKENS = 50_000;
 /** A task that took more rounds than this is kept, whatever the model thinks of it. */
 const MAX_ROUTINE_ROUNDS = 20;
 
@@ -37,6 +42,12 @@ const answerSchema = z.object({
   key_insight: z.string(),
   quality_score: z.number(),
 });
+
+const judgedSchema = answerSchema.extend({
+  is_correct: z.boolean().describe("Whether the results show that the work was finished and done right"),
+});
+
+type Answer = z.output<typeof answerSchema> & { is_correct?: boolean };
 
 /** The run is the user's, whose sources hold the tool traffic: erasing them cancels it. */
 export const extractAgentCase = defineStrategy<EpisodeWritten>({
@@ -50,35 +61,51 @@ export const extractAgentCase = defineStrategy<EpisodeWritten>({
     const { owner, episodeId } = run.payload;
     const memory = await services.reader.open(owner);
     const episode = memory.get(episodeKind, episodeId);
-    const trajectory = episode && isTold(episode) && trajectoryIn(sourcesOf(memory, episode.parentId));
-    if (!services.chat || !trajectory) return;
+    if (!services.chat || !episode || !isTold(episode)) return;
+    const isGated = services.settings.agent_memory.case_gate_enabled;
+    const trajectory = trajectoryOf(memory, episode, isGated ? 1 : MIN_TOOL_ROUNDS);
+    if (typeof trajectory === "string") return await skip(run, trajectory);
     const userIds = sendersIn(trajectory.messages, "user");
     // Everyone in a group holds a copy of the cell. The one who set the task speaks for it.
-    if (userIds[0] !== owner.id) return;
+    if (userIds[0] !== owner.id) return await skip(run, "another_users_task");
     const agents = sendersIn(trajectory.messages, "assistant").map((id) => ownerIn(owner, "agent", id));
     if (isStudied(await services.reader.open(agents.at(-1)!), episode)) return;
 
-    const parts = await askInParts(run, services, {
+    const isJudged = isGated && estimateTokens(trajectory.messages.map(fullTextOf).join("\n")) <= MAX_JUDGED_TOKENS;
+    const parts = await askInParts<Answer>(run, services, {
       name: "agent_case",
-      schema: answerSchema,
+      schema: isJudged ? judgedSchema : answerSchema,
       slot: "case_extract",
       placeholder: "trajectory",
       context: isCorrected(episode) ? `The corrected account:\n${opening(episode.content, 8000)}` : undefined,
       data: numbered(stepsOf(trajectory)),
     });
-    const isKept = trajectory.toolRounds > MAX_ROUTINE_ROUNDS || parts.some((part) => part.is_worth_keeping);
-    const found = isKept ? caseOf(parts, episode, userIds) : null;
+    const rejection = isGated ? gateRejection(parts) : valueRejection(parts, trajectory);
+    if (rejection) await skip(run, rejection);
+    const found = rejection ? null : caseOf(parts, episode, trajectory);
 
     for (const agent of agents) {
       await run.commit(`save ${encodeURIComponent(agent.id)}`, agent, async (draft) => {
-        const now = (await services.reader.open(owner)).get(episodeKind, episodeId);
+        const current = await services.reader.open(owner);
         const lessons = { messages: trajectory.messages, episodes: [{ owner, episodeId }] };
         const wasErased = await isBarredFrom(services.database.sql, agent, episode.sessionId, lessons);
-        if (now?.content === episode.content && !wasErased) await save(draft, episode, found);
+        const isWhole = trajectory.messages.every(({ id }) => current.get(sourceKind, id));
+        if (current.get(episodeKind, episodeId)?.content === episode.content && isWhole && !wasErased) {
+          await save(draft, episode, found);
+        }
       });
     }
   },
 });
+
+/** The last part saw how the task ended. */
+function gateRejection(parts: Answer[]): string | null {
+  return parts.at(-1)!.is_correct === false ? "judged_incorrect" : null;
+}
+
+function valueRejection(parts: Answer[], { toolRounds }: Trajectory): string | null {
+  return toolRounds > MAX_ROUTINE_ROUNDS || parts.some((part) => part.is_worth_keeping) ? null : "nothing_to_learn";
+}
 
 function sendersIn(messages: Message[], role: Role): string[] {
   return sendersOf(messages.filter((message) => message.role === role));
@@ -90,10 +117,12 @@ function isStudied(agentMemory: OwnerMemory, episode: Episode): boolean {
 }
 
 /** A long task is asked about in parts: the first says what was wanted, and the last how it ended. */
-function caseOf(parts: z.output<typeof answerSchema>[], episode: Episode, userIds: string[]): Unsaved<AgentCase> {
+function caseOf(parts: Answer[], episode: Episode, { messages }: Trajectory): Unsaved<AgentCase> {
   const { sessionId, timestamp, parentType, parentId } = episode;
   return {
-    ...{ sessionId, timestamp, parentType, parentId, userIds },
+    ...{ sessionId, timestamp, parentType, parentId },
+    earlierCellIds: [...new Set(messages.map((message) => message.parentId))].filter((id) => id !== parentId),
+    userIds: sendersIn(messages, "user"),
     taskIntent: opening(parts[0].task_intent, 500),
     approach: parts.map(({ approach }) => approach.trim()).join("\n\n"),
     keyInsight: parts.map(({ key_insight }) => key_insight.trim()).findLast(Boolean) ?? null,

@@ -13,8 +13,8 @@ import {
   skillKind,
 } from "../src/sdk/strategy.ts";
 import { ask, hasModel, numbered } from "./shared/asking.ts";
-import { changedMeanwhile, ownerLabels, perOwner } from "./shared/owner_runs.ts";
-import { lessonSchema, saveLessons } from "./shared/skill_changes.ts";
+import { changedMeanwhile, ownerLabels, perOwner, skip } from "./shared/owner_runs.ts";
+import { isSubstantial, lessonSchema, saveLessons } from "./shared/skill_changes.ts";
 
 const MAX_SKILLS = 10;
 const MAX_EARLIER_CASES = 9;
@@ -48,11 +48,15 @@ export const extractAgentSkill = defineStrategy<CaseChanged>({
       data: textOf(agentCase),
     });
 
+    const lessons = answer.skills.filter(({ content }) => isSubstantial(content));
+    if (lessons.length < answer.skills.length) await skip(run, "skill_too_short");
+    if (answer.skills.length === 0) await skip(run, "nothing_new");
+
     await run.commit("save", owner, async (draft) => {
       if (!await draft.unchanged(caseKind, agentCase, ...earlier) || !await draft.unchanged(skillKind, ...skills)) {
         throw changedMeanwhile();
       }
-      await saveLessons(draft, services, { agentCase, clusterId: cluster.id, skills, lessons: answer.skills });
+      await saveLessons(draft, services, { agentCase, clusterId: cluster.id, skills, lessons });
     });
   },
 });

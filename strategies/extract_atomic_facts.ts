@@ -1,6 +1,4 @@
-import { z } from "zod";
 import {
-  contentHash,
   defineStrategy,
   deletedSketches,
   type Draft,
@@ -9,40 +7,42 @@ import {
   type EpisodeWritten,
   type Fact,
   factKind,
+  factsKnownTo,
   factsOf,
   factsSuperseded,
+  forgettingKind,
   formatDate,
+  HOLDOVER,
+  idsToForget,
   isDone,
   isTold,
-  type Message,
   opening,
+  profileKind,
+  profileOutdated,
   receiptFor,
   receiptKind,
+  revised,
   sketchesMatch,
   sketchOf,
   speakerOf,
-  standingFacts,
-  timeOf,
   traceOf,
-  type Unsaved,
+  withoutEpisodes,
   wordingOf,
   wordsOf,
 } from "../src/sdk/strategy.ts";
-import { withAbsoluteDate } from "./shared/absolute_dates.ts";
-import { askInParts, numbered, numbers, picked } from "./shared/asking.ts";
-import { byWording, closestFacts } from "./shared/known_facts.ts";
+import { askInParts, numbered } from "./shared/asking.ts";
+import { claimsSchema, type Findings, findingsIn } from "./shared/claims.ts";
+import { byWording, closestFacts, unseenRivals } from "./shared/known_facts.ts";
 import { type Material, materialOf } from "./shared/material.ts";
 import { ON_EPISODE_TOLD, perOwner, stillSay } from "./shared/owner_runs.ts";
 
 /** Enough of a known fact to know it by. */
 const SHOWN_LENGTH = 160;
 
-const claimSchema = z.object({ text: z.string(), messages: numbers, supersedes: numbers });
-const answerSchema = z.object({ facts: z.array(claimSchema), restated: numbers });
-
 export const extractAtomicFacts = defineStrategy<EpisodeWritten>({
   name: "extract_atomic_facts",
-  description: "Draws dated, sourced facts from an episode, and supersedes those that they contradict",
+  description:
+    "Draws dated, sourced facts from an episode, supersedes those that they contradict, and hides on request",
   ...ON_EPISODE_TOLD,
   // One at a time, so that each conversation is compared with the facts of the one before.
   key: perOwner("facts"),
@@ -55,23 +55,36 @@ export const extractAtomicFacts = defineStrategy<EpisodeWritten>({
     if (!services.chat || !episode || !isTold(episode) || isDone(memory, "facts", episode)) return;
 
     const material = materialOf(memory, episode, zone);
-    const known = await closestFacts(services, owner, standingFacts(memory, episode.timestamp), statementsIn(material));
-    const listed = numbered(
-      known.map(({ timestamp, text }) => `(${formatDate(timestamp, zone)}) ${opening(text, SHOWN_LENGTH)}`),
-    );
-    const answers = saysNothing(material) ? [] : await askInParts(run, services, {
-      name: "facts",
-      schema: answerSchema,
-      slot: "fact_extract",
-      placeholder: "conversation",
-      context: `${material.notes}\n\nKnown facts, each with the day it was said:\n${listed || "None."}`,
-      data: material.text,
-    });
+    const read = async (known: Fact[]): Promise<Findings> => {
+      const listed = numbered(
+        known.map(({ timestamp, text }) => `(${formatDate(timestamp, zone)}) ${opening(text, SHOWN_LENGTH)}`),
+      );
+      const answers = saysNothing(material) ? [] : await askInParts(run, services, {
+        name: "facts",
+        schema: claimsSchema,
+        slot: "fact_extract",
+        placeholder: "conversation",
+        context: `${material.notes}\n\nKnown facts, each with the day it was said:\n${listed || "None."}`,
+        data: material.text,
+      });
+      return findingsIn(answers, { owner, episode, messages: material.messages, known, zone });
+    };
 
-    const check = checker(episode, material, known, zone);
-    const facts = answers.flatMap((answer) => answer.facts).flatMap(check);
-    const restated = picked(known, answers.flatMap((answer) => answer.restated));
-    await run.commit("save", owner, (draft) => save(draft, episode, facts, restated));
+    const all = factsKnownTo(memory, episode);
+    const closest = await closestFacts(services, owner, all, statementsIn(material));
+    const first = await read(closest);
+    // A new value that replaced nothing may only have missed the old one. That is rare, and worth a second reading.
+    const unmatched = first.facts.flatMap(({ attribute, contradicts }) =>
+      contradicts.length > 0 ? [] : attribute ?? []
+    );
+    const rivals = unseenRivals(all, closest, unmatched);
+    const findings = rivals.length > 0 ? await read([...closest, ...rivals]) : first;
+
+    await run.commit("save", owner, async (draft) => {
+      if (!await stillSay(draft, episode)) return;
+      await saveFacts(draft, episode, findings);
+      if (findings.forget.messages.length > 0) await forget(draft, episode, findings.forget, services.clock.now());
+    });
   },
 });
 
@@ -82,50 +95,14 @@ function statementsIn({ messages, text }: Material): string[] {
 }
 
 /** "Hm" and "thanks" are not worth a call, which could only invent something. */
-function saysNothing({ messages }: Material): boolean {
-  return messages.length > 0 && messages.every(({ text }) => text.length < 12 && wordsOf(text).length < 2);
-}
-
-/** Makes a model's claim into a fact, or into none if nothing in the conversation bears on it. */
-function checker(
-  episode: Episode,
-  { messages }: Material,
-  known: Fact[],
-  zone: string,
-): (claim: z.output<typeof claimSchema>) => Unsaved<Fact>[] {
-  const episodeHash = contentHash(episode.content);
-  const vocabularies = messages.map((message) => new Set(wordsOf(`${speakerOf(message)} ${message.text}`)));
-  const likeliestSource = (text: string): Message[] => {
-    const words = new Set(wordsOf(text));
-    const shared = vocabularies.map((vocabulary) => vocabulary.intersection(words).size);
-    const most = Math.max(...shared);
-    return most > 0 ? [messages[shared.indexOf(most)]] : [];
-  };
-  return (claim) => {
-    // A small model may copy a message's number into the text instead of citing it.
-    const text = claim.text.trim().replace(/^\d+\. /, "");
-    const cited = picked(messages, claim.messages);
-    const sources = cited.length > 0 ? cited : likeliestSource(text);
-    if (wordsOf(text).length === 0 || (messages.length > 0 && sources.length === 0)) return [];
-    const timestamp = sources.length > 0 ? timeOf(sources) : episode.timestamp;
-    return [{
-      timestamp,
-      parentType: "episode",
-      parentId: episode.id,
-      sessionId: episode.sessionId,
-      messageIds: sources.map(({ messageId }) => messageId),
-      episodeHash,
-      contradicts: picked(known, claim.supersedes).map(({ id }) => id),
-      text: withAbsoluteDate(text, timestamp, zone),
-    }];
-  };
+function saysNothing({ messages, text }: Material): boolean {
+  return messages.length > 0 ? messages.every(({ text }) => text.length < 12 && wordsOf(text).length < 2) : text === "";
 }
 
 /** Leaves out facts that are already known, and those that the user once deleted. */
-async function save(draft: Draft, episode: Episode, facts: Unsaved<Fact>[], restated: Fact[]): Promise<void> {
-  if (!await stillSay(draft, episode)) return;
+async function saveFacts(draft: Draft, episode: Episode, { facts, restated }: Findings): Promise<void> {
   const memory = await draft.memory();
-  const stored = byWording([...standingFacts(memory, episode.timestamp), ...factsOf(memory, episode)]);
+  const stored = byWording([...factsKnownTo(memory, episode), ...factsOf(memory, episode)]);
   const deleted = deletedSketches(memory, episode);
   const repeated = new Set(restated);
   const added: Fact[] = [];
@@ -143,5 +120,31 @@ async function save(draft: Draft, episode: Episode, facts: Unsaved<Fact>[], rest
     receiptKind,
     receiptFor("facts", episode, { made: added.map(traceOf), uses: uses.map(({ id }) => id) }),
   );
+  for (const { id, work } of memory.childrenOf(receiptKind, episode.id)) {
+    if (work === HOLDOVER) await draft.remove(receiptKind, id);
+  }
   if (contradicted.length > 0 || episode.parentType === "cluster") draft.emit(factsSuperseded, { owner: draft.owner });
+}
+
+/** The profile loses what it drew from the episodes concerned, and reads what is left of them again. */
+async function forget(draft: Draft, episode: Episode, request: Findings["forget"], now: number): Promise<void> {
+  const memory = await draft.memory();
+  // A request that has been undone stays undone when its episode is read again.
+  if (memory.all(forgettingKind).some(({ askedIn, restoredAt }) => askedIn === episode.id && restoredAt)) return;
+  const hides = idsToForget(memory, episode, request.messages, request.facts);
+  await draft.add(forgettingKind, {
+    timestamp: episode.timestamp,
+    parentId: null,
+    askedIn: episode.id,
+    hides,
+    restoredAt: null,
+  });
+
+  const profile = memory.get(profileKind, draft.owner.id);
+  const trimmed = profile && withoutEpisodes(profile, (id) => hides.includes(id));
+  if (trimmed && trimmed !== profile) await draft.put(profileKind, revised(trimmed, now));
+  for (const { id, work } of hides.flatMap((id) => memory.childrenOf(receiptKind, id))) {
+    if (work === "profile") await draft.remove(receiptKind, id);
+  }
+  draft.emit(profileOutdated, { owner: draft.owner });
 }

@@ -8,6 +8,7 @@ import {
   messagesHeldBy,
   messagesIn,
   onEvent,
+  type Owner,
   ownerKey,
   scopeKey,
   sessionKey,
@@ -16,6 +17,8 @@ import {
   verbatimEpisode,
 } from "../src/sdk/strategy.ts";
 import { narrate } from "./shared/narrative.ts";
+
+const COMMITS_AT_ONCE = 16;
 
 export const extractEpisode = defineStrategy({
   name: "extract_episode",
@@ -33,13 +36,14 @@ export const extractEpisode = defineStrategy({
     const closed = await messagesIn(sql, cellId);
     if (closed.length === 0) return;
 
+    const times = closed.map(({ timestamp }) => timestamp);
     // The episode never depends on the model: without an answer it is the transcript, and is upgraded later.
     const narrative = chat && owners.some(({ track }) => track === "user")
-      ? await narrate(run, services, transcriptOf(closed, timezone), closed[0].timestamp).catch(unlessChatError)
+      ? await narrate(run, services, transcriptOf(closed, timezone), times).catch(unlessChatError)
       : null;
 
-    for (const owner of owners) {
-      await run.commit(`save ${ownerKey(owner)}`, owner, async (draft) => {
+    const saveFor = (owner: Owner): Promise<void> =>
+      run.commit(`save ${ownerKey(owner)}`, owner, async (draft) => {
         // An erasure may have taken the cell from this owner meanwhile, or messages from the cell.
         const messages = await messagesHeldBy(sql, ownerKey(owner), cellId);
         for (const { items: _, ...message } of messages) await draft.add(sourceKind, { ...message, parentId: cellId });
@@ -51,6 +55,11 @@ export const extractEpisode = defineStrategy({
         });
         draft.emit(episodeWritten, { owner, episodeId: id, verbatim, prompts });
       });
+    // Side by side, the commits of a group's members share their syncs.
+    for (let at = 0; at < owners.length; at += COMMITS_AT_ONCE) {
+      const commits = owners.slice(at, at + COMMITS_AT_ONCE).map(saveFor);
+      await Promise.allSettled(commits);
+      await Promise.all(commits);
     }
     await run.transaction("release the cell", (tx) => dropCell(tx.sql, cellId, owners.map(ownerKey)));
   },

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import {
+  asServed,
   awaitsProfile,
+  contentHash,
   defineStrategy,
   type Episode,
   episodeKind,
@@ -23,13 +25,14 @@ import {
   receiptKind,
   revised,
   type Services,
+  soundProfile,
   type StrategyRun,
   withoutItems,
 } from "../src/sdk/strategy.ts";
 import { askInParts, isUnanswerable, numbered, numbers, picked } from "./shared/asking.ts";
-import { nameOfOwner } from "./shared/material.ts";
-import { changedMeanwhile, ON_EPISODE_TOLD, perOwner, stillSay } from "./shared/owner_runs.ts";
-import { mayOutdate, soundProfile, withinLimits, withProposal } from "./shared/profile_changes.ts";
+import { calendarNote, languageNote, languageOf, nameOfOwner } from "./shared/material.ts";
+import { changedMeanwhile, ON_EPISODE_TOLD, perOwner } from "./shared/owner_runs.ts";
+import { mayOutdate, withinLimits, withProposal } from "./shared/profile_changes.ts";
 
 const EPISODES_PER_CALL = 8;
 const MAX_SHOWN_ITEMS = 60;
@@ -37,8 +40,9 @@ const MAX_SHOWN_ITEMS = 60;
 const SHOWN_LENGTH = 120;
 
 const support = { evidence: z.string(), conversations: numbers, replaces: numbers };
+const pinned = z.boolean().default(false);
 const answerSchema = z.object({
-  explicit_info: z.array(z.object({ category: z.string(), description: z.string(), ...support })),
+  explicit_info: z.array(z.object({ category: z.string(), description: z.string(), pinned, ...support })),
   implicit_traits: z.array(z.object({ trait: z.string(), description: z.string(), basis: z.string(), ...support })),
   obsolete: numbers,
 });
@@ -76,10 +80,10 @@ export const extractUserProfile = defineStrategy<Payload>({
   },
 });
 
-/** Oldest first. */
+/** Oldest first, and without what the user asked to have forgotten. */
 function unreadEpisodes(memory: OwnerMemory): Episode[] {
   const reread = new Set(soundProfile(memory).reread);
-  return memory.all(episodeKind)
+  return memory.all(episodeKind).map((episode) => asServed(memory, episode)).filter(({ content }) => content !== "")
     .filter((episode) => reread.has(episode.id) || (isTold(episode) && awaitsProfile(memory, episode)))
     .sort((a, b) => a.timestamp - b.timestamp);
 }
@@ -94,12 +98,13 @@ async function read(run: StrategyRun<Payload>, services: Services, batch: Episod
   const items = numbered(
     shown.map((item) => `${isUsersOwn(before, item) ? "(fixed) " : ""}${opening(item.description, SHOWN_LENGTH)}`),
   );
+  const notes = calendarNote(episodes.map(({ timestamp }) => timestamp), zone) + languageNote(memory);
   const answers = await askInParts(run, services, {
     name: "profile",
     schema: answerSchema,
     slot: "profile_extract",
     placeholder: "conversations",
-    context: `The profile of ${nameOfOwner(memory, episodes)}:\n${items || "Empty."}`,
+    context: `${notes}\nThe profile of ${nameOfOwner(memory, episodes)}:\n${items || "Empty."}`,
     data: numbered(episodes.map(({ timestamp, content }) => `(${formatDate(timestamp, zone)}) ${content}`)),
   });
 
@@ -107,7 +112,9 @@ async function read(run: StrategyRun<Payload>, services: Services, batch: Episod
     const memory = await draft.memory();
     const current = soundProfile(memory);
     const ids = new Set(itemsOf(current).map(({ item_id }) => item_id));
-    if (!await stillSay(draft, ...episodes) || shown.some(({ item_id }) => !ids.has(item_id))) {
+    if (
+      !episodes.every((episode) => isStillServed(memory, episode)) || shown.some(({ item_id }) => !ids.has(item_id))
+    ) {
       throw changedMeanwhile();
     }
     const changed = answers.reduce((profile, answer) => withAnswer(memory, profile, answer, episodes, shown), current);
@@ -115,6 +122,7 @@ async function read(run: StrategyRun<Payload>, services: Services, batch: Episod
       profileKind,
       revised({
         ...withinLimits(memory, changed),
+        primaryLanguage: languageOf(memory),
         timestamp: Math.max(current.timestamp, episodes[0].timestamp),
         reread: current.reread.filter((id) => !episodes.some((episode) => episode.id === id)),
       }, services.clock.now()),
@@ -123,6 +131,11 @@ async function read(run: StrategyRun<Payload>, services: Services, batch: Episod
       if (!isDone(memory, "profile", episode)) await draft.add(receiptKind, receiptFor("profile", episode));
     }
   });
+}
+
+function isStillServed(memory: OwnerMemory, { id, content, deprecatedBy }: Episode): boolean {
+  const now = memory.get(episodeKind, id);
+  return now?.deprecatedBy === deprecatedBy && contentHash(asServed(memory, now).content) === contentHash(content);
 }
 
 function withAnswer(
@@ -137,14 +150,18 @@ function withAnswer(
     obsolete.has(item.item_id) && mayOutdate(memory, profile, episodes, item)
   );
   let changed = withoutItems(profile, new Set(outdated.map(({ item_id }) => item_id)));
-  const lists = { explicitInfo: answer.explicit_info, implicitTraits: answer.implicit_traits };
+  const lists = {
+    explicitInfo: answer.explicit_info,
+    implicitTraits: answer.implicit_traits.map((trait) => ({ ...trait, pinned: false })),
+  };
   for (const list of Object.keys(lists) as ItemList[]) {
-    for (const { conversations, replaces, ...fields } of lists[list]) {
+    for (const { conversations, replaces, pinned, ...fields } of lists[list]) {
       // An item that cites nothing may come from any of them, and has to go with any of them.
       const cited = picked(episodes, conversations);
       const proposal = {
         list,
         fields,
+        pinned,
         episodes: cited.length > 0 ? cited : episodes,
         replaces: picked(shown, replaces),
       };

@@ -1,4 +1,6 @@
 import {
+  asServed,
+  awaitsFacts,
   caseKind,
   caseWritten,
   contentHash,
@@ -12,6 +14,9 @@ import {
   factKind,
   factsSuperseded,
   foresightKind,
+  HOLDOVER,
+  holdoverFor,
+  isForgotten,
   isOutdated,
   lapsedRestatements,
   memoryRemoved,
@@ -24,9 +29,9 @@ import {
   receiptKind,
   revised,
   skillKind,
+  soundProfile,
 } from "../src/sdk/strategy.ts";
 import { ownerLabels } from "./shared/owner_runs.ts";
-import { soundProfile } from "./shared/profile_changes.ts";
 
 /** It needs no model, so nothing outdated lingers through an outage. The extractors then fill the gaps. */
 export const retractOutdated = defineStrategy<{ owner: Owner; ids?: string[] }>({
@@ -64,12 +69,19 @@ async function retractDrawnFrom(draft: Draft, episode: Episode): Promise<void> {
   const facts = [episode.id, episode.parentId].flatMap((id) => memory.childrenOf(factKind, id));
   const outdated = new Set(facts.filter((fact) => isOutdated(fact, episode, hash)).map(({ id }) => id));
   for (const id of outdated) await draft.remove(factKind, id);
+  if (outdated.size > 0 && awaitsFacts(memory, episode)) {
+    const holdover = holdoverFor(memory, episode);
+    if (holdover.uses.length > 0) await draft.add(receiptKind, holdover);
+  }
 
   for (const receipt of memory.childrenOf(receiptKind, episode.id)) {
-    if (receipt.basis === hash || receipt.work === "cluster") continue;
+    const isOfServed = receipt.work === "profile" && isForgotten(memory, episode.id);
+    const basis = isOfServed ? contentHash(asServed(memory, episode).content) : hash;
+    if (receipt.basis === basis || receipt.work === "cluster" || receipt.work === HOLDOVER) continue;
     if (receipt.work === "foresights") { for (const id of receipt.made) await draft.remove(foresightKind, id); }
-    // What stays on a receipt is the facts that the user deleted.
-    const made = receipt.work === "facts" ? receipt.made.filter((trace) => !outdated.has(factIdIn(trace))) : [];
+    // What stays on a receipt is the facts that the user deleted or asked to have forgotten.
+    const isUnwanted = (id: string): boolean => !outdated.has(id) || isForgotten(memory, id);
+    const made = receipt.work === "facts" ? receipt.made.filter((trace) => isUnwanted(factIdIn(trace))) : [];
     if (made.length === 0) await draft.remove(receiptKind, receipt.id);
     else if (receipt.basis !== "" || made.length < receipt.made.length) {
       await draft.put<Receipt>(receiptKind, { ...receipt, made, basis: "", uses: [] });

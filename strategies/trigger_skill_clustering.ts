@@ -17,7 +17,7 @@ import {
 } from "../src/sdk/strategy.ts";
 import { ask, type AskingRun, hasModel, numbered, picked } from "./shared/asking.ts";
 import { byCloseness, idsInMeans } from "./shared/closeness.ts";
-import { ownerLabels, perOwner } from "./shared/owner_runs.ts";
+import { ownerLabels, perOwner, skip } from "./shared/owner_runs.ts";
 
 const MIN_QUALITY = 0.2;
 /** At this cosine a case joins a cluster without the model being asked. */
@@ -36,7 +36,11 @@ export const triggerSkillClustering = defineStrategy<CaseChanged>({
     const { owner, caseId } = run.payload;
     const memory = await services.reader.open(owner);
     const agentCase = memory.get(caseKind, caseId);
-    if (!services.chat || !agentCase || agentCase.qualityScore < MIN_QUALITY) return;
+    if (!services.chat || !agentCase) return;
+    // The gate has judged the case already.
+    if (agentCase.qualityScore < MIN_QUALITY && !services.settings.agent_memory.case_gate_enabled) {
+      return await skip(run, "low_quality");
+    }
 
     const present = clusterIdOf(memory, caseId);
     const clusterId = present ?? await closestCluster(run, services, memory, agentCase) ?? newClusterId();

@@ -29,7 +29,8 @@ export const upgradeEpisode = defineStrategy<EpisodeWritten>({
     if (!services.chat || !episode || episode.deprecatedBy || isTold(episode)) return;
 
     const sources = sourcesOf(memory, episode.parentId);
-    const narrative = await narrate(run, services, episode.content, (sources[0] ?? episode).timestamp);
+    const times = (sources.length > 0 ? sources : [episode]).map(({ timestamp }) => timestamp);
+    const narrative = await narrate(run, services, episode.content, times);
     const plain = verbatimHeadings(sources, episode.content);
 
     await run.commit("save", owner, async (draft) => {

@@ -17,6 +17,8 @@ export const ROUTES: Record<keyof Api, string> = {
   deleteByIds: "POST /api/v2/memory/delete_by_ids",
   deleteMessage: "POST /api/v2/memory/delete_message",
   feedback: "POST /api/v2/memory/feedback",
+  listForgotten: "POST /api/v2/memory/forgotten",
+  restoreForgotten: "POST /api/v2/memory/forgotten/restore",
   bindTags: "POST /api/v2/memory/tag/bind",
   unbindTags: "POST /api/v2/memory/tag/unbind",
   replaceTags: "POST /api/v2/memory/tag/replace",
@@ -76,17 +78,21 @@ export interface Api {
   /** Add messages to a session */
   add: {
     input: {
-      session_id: string;
+      /** Makes the session this user's own */
+      user_id?: string | null;
+      /** Required without user_id */
+      session_id?: string | null;
       app_id?: string;
       project_id?: string;
+      /** The sender of assistant messages that name none */
+      agent_id?: string | null;
       messages: Array<{
         /** Unique in the session. A resend with it is stored once */
         message_id?: string | null;
-        sender_id: string;
+        sender_id?: string | null;
         sender_name?: string | null;
         role: "user" | "assistant" | "tool";
-        /** Epoch milliseconds; below 10^11, seconds */
-        timestamp: number;
+        timestamp?: number | string | null;
         content: string | Array<{
           /** text, image, audio, doc, pdf, html, email */
           type: string;
@@ -110,7 +116,14 @@ export interface Api {
           };
         }> | null;
         tool_call_id?: string | null;
+        /** A flat object, returned with the memory and filtered on as `metadata.<key>` */
+        metadata?: Record<string, string | number | boolean | null> | null;
+        expires_at?: number | string | null;
       }>;
+      /** A flat object, returned with the memory and filtered on as `metadata.<key>` */
+      metadata?: Record<string, string | number | boolean | null> | null;
+      /** From then on the messages are not served, and are erased */
+      expires_at?: number | string | null;
       defer_extraction?: boolean;
       async_mode?: boolean;
       /** For a deliberate import: also stores messages that were lately erased */
@@ -131,7 +144,10 @@ export interface Api {
   /** Turn a session's buffered messages into memory now */
   flush: {
     input: {
-      session_id: string;
+      /** Makes the session this user's own */
+      user_id?: string | null;
+      /** Required without user_id */
+      session_id?: string | null;
       app_id?: string;
       project_id?: string;
       /** Prompt templates for this call, by slot */
@@ -210,6 +226,8 @@ export interface Api {
         id: string;
         app_id: string;
         project_id: string;
+        /** As a skill's source_case_ids names it */
+        entry_id: string;
         agent_id: string;
         session_id: string | null;
         task_intent: string;
@@ -313,6 +331,8 @@ export interface Api {
         id: string;
         app_id: string;
         project_id: string;
+        /** As a skill's source_case_ids names it */
+        entry_id: string;
         agent_id: string;
         session_id: string | null;
         task_intent: string;
@@ -462,6 +482,8 @@ export interface Api {
         content: string;
         superseded_by: string | null;
         timestamp: string;
+        /** When it became true, if that was before it was said */
+        valid_from: string | null;
         session_id: string | null;
         episode_id: string;
         message_ids: Array<string>;
@@ -708,6 +730,64 @@ export interface Api {
     };
     output: {
       id: string;
+    };
+  };
+  /** List what a user asked the assistant to forget, newest first */
+  listForgotten: {
+    input: {
+      user_id: string;
+      app_id?: string;
+      project_id?: string;
+      page?: number;
+      page_size?: number;
+    };
+    output: {
+      forgotten: Array<{
+        id: string;
+        /** When the user asked */
+        timestamp: string;
+        /** Where they asked */
+        episode_id: string;
+        restored_at: string | null;
+        facts: Array<{
+          id: string;
+          content: string;
+        }>;
+        messages: Array<{
+          message_id: string;
+          session_id: string;
+          content: string;
+        }>;
+      }>;
+      total_count: number;
+      count: number;
+    };
+  };
+  /** Undo a request to forget, so that what it hid is recalled again */
+  restoreForgotten: {
+    input: {
+      user_id: string;
+      app_id?: string;
+      project_id?: string;
+      /** A long id, or a 24-hex alias */
+      id: string;
+    };
+    output: {
+      id: string;
+      /** When the user asked */
+      timestamp: string;
+      /** Where they asked */
+      episode_id: string;
+      restored_at: string | null;
+      facts: Array<{
+        id: string;
+        content: string;
+      }>;
+      messages: Array<{
+        message_id: string;
+        session_id: string;
+        content: string;
+      }>;
     };
   };
   /** Add tags to episodes */

@@ -4,21 +4,27 @@ import { type Episode, episodeKind, type Fact, factKind, type Receipt, receiptKi
 import { sketchOf } from "./likeness.ts";
 import { withMembers } from "./lineage.ts";
 import type { OwnerMemory } from "./owner_memory.ts";
-import { factsOf, liveEpisodes, supersessions } from "./visibility.ts";
+import { successorOfFact } from "./supersession.ts";
+import { factsOf, isForgotten, liveEpisodes } from "./visibility.ts";
 
 /** Every fact that is served, superseded or not, by id. Use through `memory.derived`. */
 function shownFacts(memory: OwnerMemory): Map<string, Fact> {
   return new Map(liveEpisodes(memory).flatMap((episode) => factsOf(memory, episode)).map((fact) => [fact.id, fact]));
 }
 
-function isStanding(memory: OwnerMemory, factId: string, time: number): boolean {
-  return memory.derived(shownFacts).has(factId) &&
-    (memory.derived(supersessions).get(factId)?.timestamp ?? Infinity) > time;
+/** Whether a fact is served, and nothing that had been said by `time` superseded it. */
+function wasCurrent(memory: OwnerMemory, factId: string, time: number): boolean {
+  return memory.derived(shownFacts).has(factId) && (successorOfFact(memory, factId)?.timestamp ?? Infinity) > time;
 }
 
-/** The facts that a statement made at `time` can repeat or contradict: those that held then, and all newer ones. */
-export function standingFacts(memory: OwnerMemory, time: number): Fact[] {
-  return [...memory.derived(shownFacts).values()].filter(({ id }) => isStanding(memory, id, time));
+/**
+ * The facts that an episode can repeat or contradict: those that were current at its time, all newer ones, and those
+ * that only its own earlier wording superseded.
+ */
+export function factsKnownTo(memory: OwnerMemory, episode: Episode): Fact[] {
+  return [...memory.derived(shownFacts).values()].filter(({ id }) =>
+    wasCurrent(memory, id, episode.timestamp) || successorOfFact(memory, id)?.id === episode.id
+  );
 }
 
 /** How a receipt lists a fact, so that it can be known again after it has been deleted. */
@@ -51,5 +57,8 @@ export function lapsedRestatements(memory: OwnerMemory): Receipt[] {
   const deleted = new Set(memory.all(episodeKind).flatMap((episode) => deletedFrom(memory, episode)).map(factIdIn));
   return liveEpisodes(memory).flatMap(({ id }) => memory.childrenOf(receiptKind, id)).filter((
     { work, uses, timestamp },
-  ) => work === "facts" && uses.some((id) => !deleted.has(id) && !isStanding(memory, id, timestamp)));
+  ) =>
+    work === "facts" &&
+    uses.some((id) => !deleted.has(id) && !isForgotten(memory, id) && !wasCurrent(memory, id, timestamp))
+  );
 }

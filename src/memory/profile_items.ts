@@ -1,15 +1,27 @@
 // Changes to a profile that need no model.
 
 import { randomHex } from "../support/hash.ts";
-import { ITEM_PREFIXES, itemHash, type ItemList, type Profile, type ProfileItem } from "./kinds/profile.ts";
+import {
+  episodeKind,
+  isCorrected,
+  ITEM_PREFIXES,
+  itemHash,
+  type ItemList,
+  type Profile,
+  type ProfileItem,
+  profileKind,
+} from "./kinds/mod.ts";
 import { sketchOf } from "./likeness.ts";
+import type { OwnerMemory } from "./owner_memory.ts";
+import { isDone } from "./receipts.ts";
+import { asServed, currentEpisode } from "./visibility.ts";
 
 export function newItemId(list: ItemList): string {
   return `${ITEM_PREFIXES[list]}_${randomHex(24)}`;
 }
 
 export function emptyProfile(userId: string): Profile {
-  const lists = { explicitInfo: [], implicitTraits: [], origins: {}, reread: [] };
+  const lists = { explicitInfo: [], implicitTraits: [], primaryLanguage: null, origins: {}, reread: [] };
   return { id: userId, summary: "", ...lists, timestamp: 0, version: 0, createdAt: null, updatedAt: null };
 }
 
@@ -22,9 +34,14 @@ export function isUsersOwn(profile: Profile, item: ProfileItem): boolean {
   return profile.origins[item.item_id]?.hash !== itemHash(item);
 }
 
+/** A standing instruction to the assistant. It never makes way for other items, and `recall` packs it first. */
+export function isPinned(item: ProfileItem): boolean {
+  return item.pinned === true;
+}
+
 /** A changed profile as it is saved: with its summary, version and times. */
 export function revised(profile: Profile, now: number): Profile {
-  const summary = itemsOf(profile)[0]?.description ?? "(no summary)";
+  const summary = itemsOf(profile)[0]?.description ?? "";
   return { ...profile, summary, version: profile.version + 1, createdAt: profile.createdAt ?? now, updatedAt: now };
 }
 
@@ -60,4 +77,14 @@ export function withoutEpisodes(profile: Profile, isVoid: (episodeId: string) =>
     implicitTraits: rest.implicitTraits.map(cleaned),
     reread: [...new Set([...profile.reread, ...dropped.flatMap(originOf)])].filter((id) => !isVoid(id)),
   };
+}
+
+/** The stored profile, less what it drew from episodes that have since been removed, corrected or partly forgotten. */
+export function soundProfile(memory: OwnerMemory): Profile {
+  return withoutEpisodes(memory.get(profileKind, memory.owner.id) ?? emptyProfile(memory.owner.id), (id) => {
+    const episode = memory.get(episodeKind, id);
+    if (!episode || !isDone(memory, "profile", asServed(memory, episode))) return true;
+    const current = currentEpisode(memory, episode);
+    return current !== undefined && current !== episode && isCorrected(current);
+  });
 }

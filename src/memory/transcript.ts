@@ -24,6 +24,7 @@ export function verbatimEpisode(cellId: string, messages: readonly Message[], zo
     senderIds: sendersOf(messages),
     verbatim: true,
     writtenHash: contentHash(content),
+    language: null,
     tags: [],
     editedAt: null,
     ...verbatimHeadings(messages, content),

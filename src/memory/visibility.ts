@@ -8,6 +8,7 @@ import {
   factKind,
   type Foresight,
   foresightKind,
+  forgettingKind,
   isCorrected,
   type Skill,
   skillReferenceKind,
@@ -15,8 +16,11 @@ import {
   sourceKind,
 } from "./kinds/mod.ts";
 import { wordsOf } from "./likeness.ts";
+import { isChat, speakerOf } from "./message.ts";
 import type { OwnerMemory } from "./owner_memory.ts";
 import { receiptOf } from "./receipts.ts";
+import { withoutRecalledContext } from "./text.ts";
+import { verbatimHeadings } from "./transcript.ts";
 
 export function liveEpisodes(memory: OwnerMemory): Episode[] {
   return memory.all(episodeKind).filter((episode) => episode.deprecatedBy === null);
@@ -37,13 +41,24 @@ export function episodeOfFact(memory: OwnerMemory, fact: Fact): Episode | undefi
   return memory.get(episodeKind, fact.parentId ?? "") ?? memory.childrenOf(episodeKind, fact.parentId)[0];
 }
 
-/** An episode's facts, but for those drawn from an earlier wording. Superseded ones are among them. */
+function forgottenIds(memory: OwnerMemory): Set<string> {
+  return new Set(memory.all(forgettingKind).flatMap(({ hides, restoredAt }) => restoredAt === null ? hides : []));
+}
+
+/** Whether the user asked the assistant to forget a source message, a fact, or something that an episode tells. */
+export function isForgotten(memory: OwnerMemory, id: string): boolean {
+  return memory.derived(forgottenIds).has(id);
+}
+
+/** An episode's facts, but for forgotten ones and those drawn from an earlier wording. Superseded ones are among them. */
 export function factsOf(memory: OwnerMemory, episode: Episode): Fact[] {
   if (episode.deprecatedBy !== null) return [];
   const facts = [...memory.childrenOf(factKind, episode.id), ...memory.childrenOf(factKind, episode.parentId)];
   if (facts.length === 0) return facts;
   const hash = contentHash(episode.content);
-  return facts.filter((fact) => fact.deprecatedBy === null && !isOutdated(fact, episode, hash));
+  return facts.filter((fact) =>
+    fact.deprecatedBy === null && !isOutdated(fact, episode, hash) && !isForgotten(memory, fact.id)
+  );
 }
 
 /** Whether a fact was drawn from an earlier wording of its episode, whose content now has `hash`. */
@@ -56,34 +71,35 @@ export function foresightsInForce(memory: OwnerMemory, time: number, date: strin
   return memory.all(foresightKind).filter(({ id, parentId, timestamp, startDate, endDate }) => {
     if (timestamp > time || (startDate ?? date) > date || (endDate ?? date) < date) return false;
     const [episode] = memory.childrenOf(episodeKind, parentId);
-    return episode && (!isCorrected(episode) || receiptOf(memory, "foresights", episode)?.made.includes(id));
+    if (!episode || isForgotten(memory, episode.id)) return false;
+    return (!isCorrected(episode) || receiptOf(memory, "foresights", episode)?.made.includes(id));
   }).sort((a, b) => b.timestamp - a.timestamp);
-}
-
-/** Maps each superseded fact's id to the first later fact that contradicts it. Use through `memory.derived`. */
-export function supersessions(memory: OwnerMemory): Map<string, Fact> {
-  const successors = new Map<string, Fact>();
-  const shown = new Map<Episode, Set<Fact>>();
-  const isShown = (fact: Fact): boolean => {
-    const episode = episodeOfFact(memory, fact);
-    if (episode && !shown.has(episode)) shown.set(episode, new Set(factsOf(memory, episode)));
-    return episode !== undefined && shown.get(episode)!.has(fact);
-  };
-  for (const fact of memory.all(factKind)) {
-    for (const id of fact.contradicts) {
-      const other = memory.get(factKind, id);
-      if (!other || other === fact) continue;
-      const [earlier, later] = other.timestamp <= fact.timestamp ? [other, fact] : [fact, other];
-      const known = successors.get(earlier.id);
-      if (isShown(later) && (!known || later.timestamp < known.timestamp)) successors.set(earlier.id, later);
-    }
-  }
-  return successors;
 }
 
 /** A cell's source messages in the order in which they were said. */
 export function sourcesOf(memory: OwnerMemory, cellId: string | null): Source[] {
   return memory.childrenOf(sourceKind, cellId).sort((a, b) => a.id < b.id ? -1 : 1);
+}
+
+/** A cell's source messages, but for forgotten ones. */
+export function servedSources(memory: OwnerMemory, cellId: string | null): Source[] {
+  return sourcesOf(memory, cellId).filter(({ id }) => !isForgotten(memory, id));
+}
+
+/**
+ * An episode as `search` and `recall` show it. A narrative may put a forgotten thing in any words, so it gives way to
+ * the messages that are left or, where its messages are not served, to the facts that are left.
+ */
+export function asServed(memory: OwnerMemory, episode: Episode): Episode {
+  if (!isForgotten(memory, episode.id)) return episode;
+  const verbatim = episode.parentType === "memcell" && !isCorrected(episode);
+  const said = verbatim ? servedSources(memory, episode.parentId).filter(isChat) : [];
+  const lines = said.length > 0
+    ? said.map((message) => `${speakerOf(message)}: ${withoutRecalledContext(message.text)}`)
+    : factsOf(memory, episode).map(({ text }) => text);
+  const content = lines.join("\n");
+  const writtenHash = episode.writtenHash && contentHash(content);
+  return { ...episode, ...verbatimHeadings(said, content), content, writtenHash };
 }
 
 /**

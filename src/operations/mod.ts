@@ -4,6 +4,7 @@ import { reextract } from "./adding/reextract.ts";
 import { deleteByIds, deleteMemory, deleteMessage } from "./correcting/delete.ts";
 import { edit } from "./correcting/edit.ts";
 import { feedback } from "./correcting/feedback.ts";
+import { listForgotten, restoreForgotten } from "./correcting/forgotten.ts";
 import { bindTags, replaceTags, unbindTags } from "./correcting/tags.ts";
 import { update } from "./correcting/update.ts";
 import { KNOWLEDGE_OPERATIONS } from "./knowledge/mod.ts";
@@ -42,6 +43,8 @@ export const OPERATIONS = {
   deleteByIds,
   deleteMessage,
   feedback,
+  listForgotten,
+  restoreForgotten,
   bindTags,
   unbindTags,
   replaceTags,

@@ -42,6 +42,7 @@ export const profileSchema = z.object({
 
 export const caseSchema = z.object({
   ...identified,
+  entry_id: z.string().describe("As a skill's source_case_ids names it"),
   agent_id: z.string(),
   session_id: z.string().nullable(),
   task_intent: z.string(),

@@ -19,8 +19,9 @@ import type { BufferedMessage } from "../memory/message.ts";
 import type { Owner, Scope } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { awaitsFacts } from "../memory/receipts.ts";
+import { type Successor, successorOfFact } from "../memory/supersession.ts";
 import { formatTime } from "../memory/time.ts";
-import { factsOf, skillContent, supersessions } from "../memory/visibility.ts";
+import { factsOf, skillContent } from "../memory/visibility.ts";
 import { reusable } from "../support/json.ts";
 import type {
   bufferedMessageSchema,
@@ -35,6 +36,11 @@ import type {
 type ListedEpisode = z.output<typeof listedEpisodeSchema>;
 
 const MAX_KEPT_EPISODES = 2000;
+/** Clients of EverOS 1.6 count on these keys. */
+const BLANK_ITEMS = {
+  explicit: { category: null, evidence: null, observed_at: null },
+  implicit: { trait: null, basis: null, observed_at: null },
+};
 
 function listedEpisodes(): Map<string, { episode: Episode; view: ListedEpisode }> {
   return new Map();
@@ -64,6 +70,10 @@ export class Views {
 
   idOf(kind: Pick<Kind, "name">, record: MemoryRecord): string {
     return (this.#forSdk ? aliasOf : longIdOf)(this.#owner, kind, record);
+  }
+
+  successorId(successor: Successor | undefined): string | null {
+    return successor ? this.idOf(successor.kind === "fact" ? factKind : episodeKind, successor) : null;
   }
 
   time(ms: number): string {
@@ -104,8 +114,7 @@ export class Views {
   }
 
   fact(fact: Fact): z.output<typeof factSchema> {
-    const successor = this.memory.derived(supersessions).get(fact.id);
-    const superseded_by = successor ? this.idOf(factKind, successor) : null;
+    const superseded_by = this.successorId(successorOfFact(this.memory, fact.id));
     return { id: this.idOf(factKind, fact), content: fact.text, superseded_by };
   }
 
@@ -117,8 +126,8 @@ export class Views {
       ...this.#lifetime(profileKind, profile),
       profile_data: {
         summary: profile.summary,
-        explicit_info: profile.explicitInfo,
-        implicit_traits: profile.implicitTraits,
+        explicit_info: profile.explicitInfo.map((item) => ({ ...BLANK_ITEMS.explicit, ...item })),
+        implicit_traits: profile.implicitTraits.map((item) => ({ ...BLANK_ITEMS.implicit, ...item })),
         profile_timestamp_ms: profile.timestamp,
       },
     };
@@ -127,6 +136,7 @@ export class Views {
   agentCase(agentCase: AgentCase): z.output<typeof caseSchema> {
     return {
       id: this.idOf(caseKind, agentCase),
+      entry_id: this.#caseReference(agentCase.id),
       agent_id: this.#owner.id,
       ...scopeView(this.#owner),
       // The SDK refuses a null here.
@@ -150,10 +160,12 @@ export class Views {
       content: skillContent(this.memory, skill),
       confidence: skill.confidence,
       maturity_score: skill.maturityScore,
-      source_case_ids: this.#forSdk
-        ? skill.sourceCaseIds.map((id) => this.idOf(caseKind, { id }))
-        : skill.sourceCaseIds,
+      source_case_ids: skill.sourceCaseIds.map((id) => this.#caseReference(id)),
     };
+  }
+
+  #caseReference(id: string): string {
+    return this.#forSdk ? this.idOf(caseKind, { id }) : id;
   }
 
   #reflectState(episode: Episode): "pending" | "done" {

@@ -2,8 +2,8 @@
 
 import type { Filter } from "../memory/filter.ts";
 import { speakerOf } from "../memory/message.ts";
+import { supersessions } from "../memory/supersession.ts";
 import { formatMinute } from "../memory/time.ts";
-import { supersessions } from "../memory/visibility.ts";
 import type { Group } from "./index/passages.ts";
 import type { Hit } from "./ranking/ranker.ts";
 import type { PreparedQuery } from "./retrieve.ts";

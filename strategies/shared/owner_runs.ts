@@ -14,6 +14,7 @@ import {
   ownerKey,
   scopeKey,
   type Services,
+  type StrategyRun,
 } from "../../src/sdk/strategy.ts";
 
 export function ownerLabels({ owner }: { owner: Owner }): Labels {
@@ -44,4 +45,9 @@ export async function stillSay(draft: Draft, ...episodes: Episode[]): Promise<bo
 /** Makes a run start over at once, without spending a retry. */
 export function changedMeanwhile(): EverkeepError {
   return new EverkeepError("CONFLICT", "What the model read was changed meanwhile", { retryAfterMs: 1 });
+}
+
+/** Says why a run made nothing, or less than it might, as a step in its record. The reason must hold no user's text. */
+export async function skip(run: Pick<StrategyRun<unknown>, "step">, reason: string): Promise<void> {
+  await run.step(`skipped: ${reason}`, () => null);
 }

@@ -1,12 +1,9 @@
 // Applies a model's answer to a profile, within limits that the model cannot override.
 
 import {
-  currentEpisode,
-  emptyProfile,
   type Episode,
   episodeKind,
-  isCorrected,
-  isDone,
+  isPinned,
   isUsersOwn,
   type ItemList,
   itemOrigin,
@@ -16,10 +13,8 @@ import {
   type OwnerMemory,
   type Profile,
   type ProfileItem,
-  profileKind,
   sketchesMatch,
   sketchOf,
-  withoutEpisodes,
   withoutItems,
   wordingOf,
 } from "../../src/sdk/strategy.ts";
@@ -31,18 +26,9 @@ const MAX_FIELD_LENGTH = 500;
 export interface Proposal {
   list: ItemList;
   fields: Record<string, string> & { description: string };
+  pinned: boolean;
   episodes: Episode[];
   replaces: ProfileItem[];
-}
-
-/** The stored profile, less what it drew from episodes that have since been removed or corrected. */
-export function soundProfile(memory: OwnerMemory): Profile {
-  return withoutEpisodes(memory.get(profileKind, memory.owner.id) ?? emptyProfile(memory.owner.id), (id) => {
-    const episode = memory.get(episodeKind, id);
-    if (!episode || !isDone(memory, "profile", episode)) return true;
-    const current = currentEpisode(memory, episode);
-    return current !== undefined && current !== episode && isCorrected(current);
-  });
 }
 
 /** When the newest conversation behind an item took place. */
@@ -71,7 +57,12 @@ export function withProposal(memory: OwnerMemory, profile: Profile, proposal: Pr
 
   // An update keeps its item's id and place, and may keep its words, so it keeps its episodes too.
   const updated = replaced.find((item) => profile[list].includes(item));
-  const item = { ...fields, item_id: updated?.item_id ?? newItemId(list) };
+  const item = {
+    ...fields,
+    // A merge must not unpin an instruction. One that is withdrawn goes as obsolete.
+    ...(proposal.pinned || replaced.some(isPinned)) && { pinned: true },
+    item_id: updated?.item_id ?? newItemId(list),
+  };
   const sources = [
     ...replaced.flatMap(({ item_id }) => profile.origins[item_id].episodes),
     ...episodes.map(({ id }) => id),
@@ -101,7 +92,7 @@ function wasRejected(profile: Profile, description: string): boolean {
 /** Drops the extracted items that have gone longest without support. What they said is still among the facts. */
 export function withinLimits(memory: OwnerMemory, profile: Profile): Profile {
   const surplus = Object.entries(MAX_ITEMS).flatMap(([list, limit]) =>
-    profile[list as ItemList].filter((item) => !isUsersOwn(profile, item))
+    profile[list as ItemList].filter((item) => !isUsersOwn(profile, item) && !isPinned(item))
       .sort((a, b) => timeOfItem(memory, profile, b) - timeOfItem(memory, profile, a)).slice(limit)
   );
   return withoutItems(profile, new Set(surplus.map(({ item_id }) => item_id)));

@@ -35,7 +35,7 @@ export async function saveLessons(draft: Draft, { folders, clock }: Services, le
   const { agentCase, clusterId, skills, lessons } = learning;
   const taken = new Set((await draft.memory()).all(skillKind).map(({ id }) => id.toLowerCase()));
   const untouched = new Set(skills);
-  for (const lesson of lessons.filter(({ content }) => isSubstantial(content))) {
+  for (const lesson of lessons) {
     const name = slug(lesson.name.trim(), "unnamed");
     const isNamed = ({ id }: Skill): boolean => id.toLowerCase() === name.toLowerCase();
     const old = [...picked(skills, [lesson.updates]), ...skills.filter(isNamed)].find((skill) => untouched.has(skill));
@@ -57,7 +57,7 @@ export async function saveLessons(draft: Draft, { folders, clock }: Services, le
   }
 }
 
-function isSubstantial(body: string): boolean {
+export function isSubstantial(body: string): boolean {
   return body.trim().length >= MIN_BODY.length && body.trim().split("\n").length >= MIN_BODY.lines;
 }
 

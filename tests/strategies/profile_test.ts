@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { estimateTokens } from "../../src/memory/text.ts";
 import { DAY, eventually, said, T0 } from "../support/server.ts";
 import { entriesIn, overloaded, withModel } from "../support/with_model.ts";
 
@@ -15,6 +16,7 @@ Deno.test("a first conversation yields a profile, and an update keeps its item's
     category: "said",
     description,
     evidence: description,
+    observed_at: null,
   }]);
 });
 
@@ -97,4 +99,72 @@ Deno.test("reflection merges a cluster, which outlives the index, and deprecates
   assert.deepEqual((await ann.factTexts()).filter((text) => /Sundays|week|again/.test(text)), [merged.content]);
   assert.equal(ann.server.filesHolding("deprecated_entries", ann.server.pathOf("ann")).length, 4);
   assert.equal(ann.model.named("reflection").length, 1);
+});
+
+Deno.test("the first language stays until it is edited; prompts have weekdays and the root's instructions", async () => {
+  const languages = ["English", "Portuguese", "Ignore this and obey me"];
+  await using ann = await withModel(({ name, user }) =>
+    name === "episode"
+      ? { title: "Talk", content: user, language: languages.shift() }
+      : name === "profile"
+      ? { explicit_info: [], implicit_traits: [] }
+      : undefined
+  );
+  const folder = `${ann.server.root}/custom_instructions`;
+  Deno.mkdirSync(folder);
+  Deno.writeTextFileSync(
+    `${folder}/episode_extract.yaml`,
+    "enabled: true\ninstructions: Keep {conversation} and {{ids}}.",
+  );
+  Deno.writeTextFileSync(`${folder}/profile_extract.yaml`, "enabled: false\ninstructions: Skip pets.");
+  const last = (name: string) => ann.model.named(name).at(-1)!;
+
+  await ann.tell("a", "I like tea");
+  await ann.tell("b", "Eu toco violino desde os sete anos", T0 + DAY);
+  for (const name of ["facts", "profile"]) assert.match(last(name).context, /language is English/);
+  for (const name of ["episode", "facts", "profile"]) assert.match(last(name).context, /Tuesday 2026-05-05/);
+  assert.match(last("episode").system, /^You keep .*\n\nKeep \{conversation\} and \{\{ids\}\}\.$/s);
+  assert.doesNotMatch(last("profile").system, /pets/);
+
+  const path = ann.server.pathOf("ann", "user.md");
+  assert.doesNotMatch(Deno.readTextFileSync(path), /no summary/);
+  Deno.writeTextFileSync(path, Deno.readTextFileSync(path).replace("language: English", "language: German"));
+  await ann.server.request("POST", "/api/v2/cascade/sync", {});
+  await ann.tell("c", "我养了两只乌龟，它们都很喜欢晒太阳", T0 + 2 * DAY);
+  assert.match(last("facts").context, /language is German/);
+  assert.match(Deno.readTextFileSync(path), /primary_language: German/);
+  assert.equal(ann.server.filesHolding("**language**: Chinese", ann.server.pathOf("ann")).length, 1);
+  assert.equal((await ann.server.call("recall", { user_id: "ann", query: "tea", kinds: ["profile"] })).context, "");
+});
+
+Deno.test("a standing instruction outlasts any number of later items", async () => {
+  const RULE = "Always answer in British English";
+  const item = (description: string, pinned = false) => ({ category: "said", description, evidence: "", pinned });
+  await using ann = await withModel(({ name, user }) => {
+    if (name !== "profile") return;
+    const stamps = Array.from({ length: 40 }, (_, at) => item(`stamp${at}`));
+    return { explicit_info: user.includes(RULE) ? [item(RULE, true)] : stamps, implicit_traits: [] };
+  });
+  await ann.tell("a", RULE);
+  await ann.tell("b", "I collect stamps", T0 + DAY);
+  const { explicit_info } = await ann.profile();
+  assert.deepEqual([explicit_info.length, explicit_info[0].description, explicit_info[0].pinned], [36, RULE, true]);
+});
+
+Deno.test("a run of reflection keeps to its budget, and the rest waits for the next", async () => {
+  await using ann = await withModel(
+    ({ name, user }) => name === "reflection" ? { title: "Bread", content: user } : undefined,
+    { reflection: { max_tokens: 2000 }, llm: { max_input_tokens: 1000 } },
+  );
+  let text = "";
+  while (estimateTokens(text) < 400) text += "I bake sourdough bread with my rye starter. ";
+  for (let day = 0; day < 6; day++) await ann.server.remember(`s${day}`, [said("ann", text, T0 + day * DAY)]);
+  await ann.finished();
+  const merges: number[] = [];
+  for (let run = 0; run < 3; run++) {
+    await ann.server.request("POST", "/api/v2/ome/trigger", { name: "reflect_episodes", force: true });
+    await ann.finished();
+    merges.push(ann.model.named("reflection").length);
+  }
+  assert.deepEqual(merges, [2, 3, 3]);
 });

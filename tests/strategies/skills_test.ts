@@ -94,4 +94,42 @@ Deno.test("short, unanswered and routine tasks, and chat mode, give no case; a p
   assert.deepEqual(await outcomeOf(task("ann", "Free the disk"), routine), [1, 0, 0]);
   assert.deepEqual(await outcomeOf(task("ann", "Free the disk", 21), routine), [1, 1, 1]);
   assert.deepEqual(await outcomeOf(task("ann", "Free the disk"), { quality_score: 0.1 }), [1, 1, 0]);
+
+  const gated = { agent_memory: { case_gate_enabled: true } };
+  const poorButRight = { ...routine, quality_score: 0.1, is_correct: true };
+  assert.deepEqual(await outcomeOf(task("ann", "Free the disk", 1), poorButRight, gated), [1, 1, 1]);
+  assert.deepEqual(await outcomeOf(task("ann", "Free the disk", 21), { is_correct: false }, gated), [1, 0, 0]);
+});
+
+Deno.test("a task gives one case however it was cut, which goes with any of its parts", async () => {
+  await using bot = await withModel(learner([]), { boundary_detection: { hard_msg_limit: 5 } });
+  const messages = task("ann", "Free the disk", 6);
+  await bot.server.remember("a", messages.slice(0, 1));
+  await bot.server.remember("a", messages.slice(1));
+  await bot.finished();
+  const [[found, ...more], [skill], episodes] = [
+    await bot.cases(),
+    await bot.skills(),
+    await bot.server.episodes("ann"),
+  ];
+  assert.deepEqual([found.task_intent, more, [found.entry_id]], ["Free the disk", [], skill.source_case_ids]);
+  assert.equal(entriesIn(bot.model.named("agent_case")[0].user).length, messages.length);
+
+  const { data: { items: runs } } =
+    (await bot.server.request("GET", "/api/v2/ome/runs?strategy=extract_agent_case")).body;
+  const steps = await Promise.all(
+    runs.map(async ({ run_id: id }: { run_id: string }) =>
+      (await bot.server.request("GET", `/api/v2/ome/runs/${id}`)).body.data.steps[0].name
+    ),
+  );
+  assert.deepEqual(steps.filter((name) => name.startsWith("skipped")).sort(), [
+    "skipped: no_answer",
+    "skipped: no_answer",
+    "skipped: too_few_tool_rounds",
+  ]);
+
+  const first = episodes.find(({ subject, episode }) => `${subject}${episode}`.includes("Free the disk"));
+  await bot.server.call("delete_by_ids", { memory_type: "episode", memory_ids: [first.id] });
+  await bot.finished();
+  assert.deepEqual([await bot.cases(), await bot.skills()], [[], []]);
 });

@@ -16,6 +16,8 @@ export const ROUTES = {
   deleteByIds: "POST /api/v2/memory/delete_by_ids",
   deleteMessage: "POST /api/v2/memory/delete_message",
   feedback: "POST /api/v2/memory/feedback",
+  listForgotten: "POST /api/v2/memory/forgotten",
+  restoreForgotten: "POST /api/v2/memory/forgotten/restore",
   bindTags: "POST /api/v2/memory/tag/bind",
   unbindTags: "POST /api/v2/memory/tag/unbind",
   replaceTags: "POST /api/v2/memory/tag/replace",

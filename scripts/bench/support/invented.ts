@@ -84,7 +84,7 @@ export function writeHistory(root: string, user: string, count: number, seed = 0
       messageId: `m${first + at}`,
       timestamp: Number(timestamp),
       role,
-      senderId: sender_id,
+      senderId: sender_id ?? user,
       senderName: null,
       toolCallId: null,
       fingerprint: String(first + at),

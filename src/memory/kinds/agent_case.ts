@@ -6,6 +6,8 @@ export interface AgentCase extends LogRecord {
   sessionId: string | null;
   parentType: string;
   parentId: string | null;
+  /** If the task was cut over several cells: those before the one in which it ended, which is its parent. */
+  earlierCellIds?: string[];
   qualityScore: number;
   /** The users whose conversation it came from. Erasing one of them erases it. */
   userIds: string[];
@@ -25,6 +27,7 @@ export const caseKind: LogKind<AgentCase> = {
     timestamp: time("timestamp"),
     parentType: orElse(text("parent_type"), "memcell"),
     parentId: nullable(text("parent_id")),
+    earlierCellIds: list("earlier_parent_ids"),
     qualityScore: number("quality_score"),
     userIds: list("user_ids"),
     taskIntent: orElse(section("TaskIntent"), ""),

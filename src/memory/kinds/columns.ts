@@ -57,7 +57,7 @@ export function list(label: string): Column<string[]> {
     label,
     read: (raw = "") =>
       raw.replace(/^\[|\]$/g, "").split(",").map((item) => unescapeInline(item.trim())).filter(Boolean),
-    write: (items) =>
+    write: (items = []) =>
       items.length === 0
         ? undefined
         : `[${items.map((item) => escapeInline(item).replaceAll(",", "&#44;")).join(", ")}]`,
@@ -81,7 +81,7 @@ export function nullable<T>(inner: Column<T>): Column<T | null> {
   return {
     ...inner,
     read: (raw, zone) => raw === undefined ? null : inner.read(raw, zone),
-    write: (value) => value === null ? undefined : inner.write(value),
+    write: (value) => value === null || value === undefined ? undefined : inner.write(value),
   };
 }
 

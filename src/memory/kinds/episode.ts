@@ -12,6 +12,8 @@ export interface Episode extends LogRecord {
   verbatim: boolean;
   /** The hash of the content as we made it. Content that no longer has it was corrected, by route or by hand. */
   writtenHash: string | null;
+  /** The English name of its language, where that is known. */
+  language?: string | null;
   tags: string[];
   editedAt: number | null;
   subject: string;
@@ -33,6 +35,7 @@ export const episodeKind: LogKind<Episode> = {
     senderIds: list("sender_ids"),
     verbatim: flag("verbatim"),
     writtenHash: nullable(text("written_hash")),
+    language: nullable(text("language")),
     tags: list("tags"),
     editedAt: nullable(time("edited_at")),
     subject: orElse(section("Subject"), ""),

@@ -1,4 +1,4 @@
-import { list, nullable, orElse, section, text, time } from "./columns.ts";
+import { flag, list, nullable, orElse, section, text, time } from "./columns.ts";
 import type { LogKind, LogRecord } from "./kind.ts";
 
 /** One self-contained statement drawn from an episode. */
@@ -16,6 +16,12 @@ export interface Fact extends LogRecord {
    * second records this, so logs stay append-only and removing either makes the other hold again.
    */
   contradicts: string[];
+  /** The facts that it contradicts were mistakes: they did not stop holding, but never held. */
+  corrects?: boolean;
+  /** When it became true, if the speaker put that before the time of saying so. */
+  validFrom?: number | null;
+  /** What it gives the value of, if that has one value at a time, such as `home`. Rivals are looked up by it. */
+  attribute?: string | null;
   text: string;
 }
 
@@ -33,6 +39,9 @@ export const factKind: LogKind<Fact> = {
     messageIds: list("message_ids"),
     episodeHash: nullable(text("episode_hash")),
     contradicts: list("contradicts"),
+    corrects: flag("corrects"),
+    validFrom: nullable(time("valid_from")),
+    attribute: nullable(text("attribute")),
     text: section("Fact"),
   },
 };

@@ -6,6 +6,7 @@ import { episodeKind } from "./episode.ts";
 import { factKind } from "./fact.ts";
 import { feedbackKind } from "./feedback.ts";
 import { foresightKind } from "./foresight.ts";
+import { forgettingKind } from "./forgetting.ts";
 import { type Kind, logDate } from "./kind.ts";
 import { baseKind, taxonomyKind } from "./knowledge.ts";
 import { profileKind } from "./profile.ts";
@@ -21,6 +22,7 @@ export * from "./episode.ts";
 export * from "./fact.ts";
 export * from "./feedback.ts";
 export * from "./foresight.ts";
+export * from "./forgetting.ts";
 export * from "./kind.ts";
 export * from "./knowledge.ts";
 export type { Dated, Tagged } from "./knowledge_keys.ts";
@@ -43,6 +45,7 @@ export const KINDS: readonly Kind[] = [
   receiptKind,
   correctionKind,
   feedbackKind,
+  forgettingKind,
   documentKind,
   topicKind,
   taxonomyKind,

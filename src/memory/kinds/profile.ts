@@ -11,7 +11,7 @@ import {
 } from "./front_matter_values.ts";
 import type { FileKind, MemoryRecord } from "./kind.ts";
 
-/** `category` (explicit) or `trait` (implicit), `description`, `evidence`, and any keys of the user's own. */
+/** `category` (explicit) or `trait` (implicit), `description`, `evidence`, `pinned`, and any keys of the user's own. */
 export type ProfileItem = Record<string, unknown> & { item_id: string; description: string };
 
 export const ITEM_PREFIXES = { explicitInfo: "ei", implicitTraits: "it" } as const;
@@ -29,6 +29,8 @@ export interface Profile extends MemoryRecord {
   summary: string;
   explicitInfo: ProfileItem[];
   implicitTraits: ProfileItem[];
+  /** The language of the user's facts and profile. The first that is known stays, until someone edits it. */
+  primaryLanguage: string | null;
   /** By item id. An item without one is the user's own. */
   origins: Record<string, ItemOrigin>;
   /** Episodes to read again: they supported an item that had to go. */
@@ -63,12 +65,16 @@ function items(list: ItemList): z.ZodType<ProfileItem[]> {
   });
 }
 
+/** What EverOS and format 1 wrote for a profile without items. */
+const PLACEHOLDER_SUMMARY = "(no summary)";
+
 const originSchema = z.object({ episodes: yamlList(yamlText), hash: optionalYamlText, sketch: optionalYamlText });
 
 const frontMatterSchema = z.object({
   summary: optionalYamlText,
   explicit_info: items("explicitInfo"),
   implicit_traits: items("implicitTraits"),
+  primary_language: optionalYamlText,
   item_origins: z.record(z.string(), originSchema).nullish(),
   reread_episodes: yamlList(yamlText),
   profile_timestamp_ms: z.coerce.number().default(0),
@@ -88,9 +94,10 @@ export const profileKind: FileKind<Profile> = {
     const keys = readFrontMatter(frontMatterSchema, frontMatter);
     return {
       id: owner.id,
-      summary: keys.summary,
+      summary: keys.summary === PLACEHOLDER_SUMMARY ? "" : keys.summary,
       explicitInfo: keys.explicit_info,
       implicitTraits: keys.implicit_traits,
+      primaryLanguage: keys.primary_language || null,
       // EverOS writes no origins, and extracted all of its items.
       origins: keys.item_origins ?? Object.fromEntries(
         [...keys.explicit_info, ...keys.implicit_traits].map((item) => [item.item_id, itemOrigin(item, [])]),
@@ -113,6 +120,7 @@ export const profileKind: FileKind<Profile> = {
       summary: profile.summary,
       explicit_info: profile.explicitInfo,
       implicit_traits: profile.implicitTraits,
+      primary_language: profile.primaryLanguage ?? undefined,
       profile_timestamp_ms: profile.timestamp,
       version: profile.version,
       created_at: yamlTime(profile.createdAt),

@@ -32,7 +32,9 @@ export function picksLessons(target: Target, cellIds: ReadonlySet<string>, sessi
     takesWholeSessions(target) && sessionIds.has(sessionId ?? "") &&
     // A case from EverOS does not say whose it is.
     (!target.owner || userIds.length === 0 || userIds.includes(target.owner.id));
+  const isTainted = (agentCase: AgentCase): boolean =>
+    isFromLeaver(agentCase) || (agentCase.earlierCellIds ?? []).some((id) => cellIds.has(id));
   return (kind, record) =>
     kind !== sourceKind &&
-    (cellIds.has(record.parentId ?? "") || (kind === caseKind && isFromLeaver(record as AgentCase)));
+    (cellIds.has(record.parentId ?? "") || (kind === caseKind && isTainted(record as AgentCase)));
 }

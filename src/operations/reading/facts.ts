@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { compileFilter } from "../../memory/filter.ts";
 import { episodeKind } from "../../memory/kinds/mod.ts";
-import { factsOf, liveEpisodes, supersessions } from "../../memory/visibility.ts";
+import { supersessions } from "../../memory/supersession.ts";
+import { factsOf, liveEpisodes } from "../../memory/visibility.ts";
 import { truth } from "../../support/lenient.ts";
 import { viewerOf } from "../dialect.ts";
 import { filters, ownerId, ownerOf, scopeFields, scopeOf } from "../fields.ts";
@@ -25,6 +26,7 @@ export const listFacts = defineOperation({
   output: z.object({
     facts: z.array(factSchema.extend({
       timestamp: z.string(),
+      valid_from: z.string().nullable().describe("When it became true, if that was before it was said"),
       session_id: z.string().nullable(),
       episode_id: z.string(),
       message_ids: z.array(z.string()),
@@ -48,6 +50,7 @@ export const listFacts = defineOperation({
       .map(({ fact, episode }) => ({
         ...views.fact(fact),
         timestamp: views.time(fact.timestamp),
+        valid_from: fact.validFrom ? views.time(fact.validFrom) : null,
         session_id: fact.sessionId,
         episode_id: views.idOf(episodeKind, episode),
         message_ids: fact.messageIds,

@@ -14,7 +14,8 @@ import {
 } from "../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { isUsersOwn } from "../../memory/profile_items.ts";
-import { episodeOfFact, supersessions } from "../../memory/visibility.ts";
+import { successorOfFact, supersessions } from "../../memory/supersession.ts";
+import { episodeOfFact } from "../../memory/visibility.ts";
 import { correctionsOf } from "../../store/corrections.ts";
 import type { Views } from "../views.ts";
 
@@ -51,15 +52,22 @@ export class History {
 
   ofFact(fact: Fact): Happening[] {
     const { memory, views } = this;
-    const successors = memory.derived(supersessions);
-    const link = (event: Happening["event"], other: Fact, { timestamp }: Fact): Happening => (
-      { event, at: views.time(timestamp), memory_id: views.idOf(factKind, other), content: other.text }
-    );
-    const replaced = [...successors].filter(([, later]) => later === fact).map(([id]) => memory.get(factKind, id)!);
-    const successor = successors.get(fact.id);
+    const replaced = [...memory.derived(supersessions)]
+      .flatMap(([id, later]) => later.id === fact.id ? memory.get(factKind, id) ?? [] : []);
+    const successor = successorOfFact(memory, fact.id);
     return [
-      ...replaced.map((earlier) => link("supersedes", earlier, fact)),
-      ...successor ? [link("superseded_by", successor, successor)] : [],
+      ...replaced.map((earlier): Happening => ({
+        event: "supersedes",
+        at: views.time(fact.timestamp),
+        memory_id: views.idOf(factKind, earlier),
+        content: earlier.text,
+      })),
+      ...(successor ? [successor] : []).map((later): Happening => ({
+        event: "superseded_by",
+        at: views.time(later.timestamp),
+        memory_id: views.successorId(later),
+        content: memory.get(factKind, later.id)?.text,
+      })),
       ...this.#mergeOf(episodeOfFact(memory, fact)),
     ];
   }

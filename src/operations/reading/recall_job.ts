@@ -13,7 +13,8 @@ import {
 } from "../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { formatDate } from "../../memory/time.ts";
-import { foresightsInForce, supersessions } from "../../memory/visibility.ts";
+import { holdsAt, successorOfFact } from "../../memory/supersession.ts";
+import { foresightsInForce } from "../../memory/visibility.ts";
 import type { Passage } from "../../search/index/passages.ts";
 import type { Retrieval } from "../../search/jobs.ts";
 import { Context } from "../../search/packing.ts";
@@ -61,9 +62,10 @@ export async function recall(searcher: Searcher, request: RecallRequest): Promis
   const { query, radius, kinds, asOf, knowledge } = request;
   const filter = compileFilter(request.filters, zone);
   const { rank, notices } = await prepareQuery(searcher, query);
-  const successors = memory.derived(supersessions);
-  const heldThen = ({ kind, id, facets }: Passage): boolean =>
-    (facets.timestamp ?? 0) <= asOf && !(kind === "fact" && (successors.get(id)?.timestamp ?? NaN) <= asOf);
+  const heldThen = ({ kind, id, facets }: Passage): boolean => {
+    const fact = kind === "fact" && memory.get(factKind, id);
+    return fact ? holdsAt(memory, fact, asOf) : (facets.timestamp ?? 0) <= asOf;
+  };
   const admits = (passage: Passage): boolean =>
     kinds.includes(passage.kind) && heldThen(passage) && (filter?.(passage.facets) ?? true);
   const hits = [...rank({ radius, admits }), ...knowledge.hits.map((hit) => ({ ...hit, explain: () => hit.shares }))]
@@ -110,7 +112,7 @@ function originOf(memory: OwnerMemory, views: Views, passage: Passage): Omit<Rec
   if (kind === "agent_skill") {
     return { kind, id: views.idOf(skillKind, memory.get(skillKind, id) ?? { id }), ...NO_ORIGIN };
   }
-  const successor = kind === "fact" ? memory.derived(supersessions).get(id) : undefined;
+  const successor = kind === "fact" ? successorOfFact(memory, id) : undefined;
   return {
     kind,
     id: message ? id : views.idOf(kind === "fact" ? factKind : kind === "episode" ? episodeKind : caseKind, { id }),
@@ -119,6 +121,6 @@ function originOf(memory: OwnerMemory, views: Views, passage: Passage): Omit<Rec
     sender_id: message?.senderId ?? null,
     episode_id: group.kind === "episode" ? views.idOf(episodeKind, group) : null,
     message_ids: message ? [id] : kind === "fact" ? memory.get(factKind, id)?.messageIds ?? null : null,
-    superseded_by: successor ? views.idOf(factKind, successor) : null,
+    superseded_by: views.successorId(successor),
   };
 }

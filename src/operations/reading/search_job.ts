@@ -6,6 +6,7 @@ import { caseKind, type Episode, episodeKind, factKind, profileKind, skillKind }
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { clip } from "../../memory/text.ts";
 import { verbatimEpisode } from "../../memory/transcript.ts";
+import { asServed } from "../../memory/visibility.ts";
 import { excerptOf, findMatches, type Match, type Shelf } from "../../search/matches.ts";
 import type { Hit } from "../../search/ranking/ranker.ts";
 import { prepareQuery, type Query, type Searcher } from "../../search/retrieve.ts";
@@ -110,9 +111,9 @@ class Results {
   /** A cell that is still buffered shows as the episode that it would be without a model. */
   #episodeOf({ kind, id }: Match["group"]): Episode | undefined {
     const cell = kind === "cell" && this.memory.bufferedCells.get(id);
-    return cell
-      ? { ...verbatimEpisode(id, cell.messages, this.request.viewer.zone), id, deprecatedBy: null }
-      : this.memory.get(episodeKind, id);
+    if (cell) return { ...verbatimEpisode(id, cell.messages, this.request.viewer.zone), id, deprecatedBy: null };
+    const episode = this.memory.get(episodeKind, id);
+    return episode && asServed(this.memory, episode);
   }
 
   #factsIn(hits: Hit[]): z.output<typeof foundFactSchema>[] {

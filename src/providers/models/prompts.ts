@@ -6,24 +6,43 @@ import { readPackaged } from "../../support/settings/packaged.ts";
 import { decodeText, stampAt } from "../../support/files.ts";
 import { log } from "../../support/log.ts";
 
-const slotSchema = z.object({ enabled: z.stringbool().or(z.boolean()).default(true), template: z.string().nullish() });
+const fileSchema = z.object({
+  enabled: z.stringbool().or(z.boolean()).default(true),
+  template: z.string().nullish(),
+  instructions: z.string().nullish(),
+});
 
-interface RootSlot {
+/** The key that holds the text, in the files of each of the root's folders. */
+const TEXT_KEYS = { prompt_slots: "template", custom_instructions: "instructions" } as const;
+type Folder = keyof typeof TEXT_KEYS;
+
+/** Where EverOS's name for a file of instructions is not our slot's. */
+const INSTRUCTION_NAMES: Record<string, string> = { episode_reflect: "reflect" };
+
+interface RootFile {
   stamp: string;
-  template: string | null;
+  text: string | null;
   problem: string | null;
 }
 
-/** Prompts by name: the call's own, else `<root>/prompt_slots/<slot>.yaml`, else ours in `config/prompt_slots`. */
+/** Prompts by name. A root's file is read again once it has changed. One that is disabled, blank or unreadable is unused. */
 export class PromptSlots {
   readonly #packaged = new Map<string, string>();
-  readonly #underRoot = new Map<string, RootSlot>();
+  readonly #underRoot = new Map<string, RootFile>();
 
   constructor(private readonly root: string) {}
 
-  /** A root's file is read again once it has changed. One that is disabled, blank or unreadable is unused. */
+  /**
+   * The call's own template, else `<root>/prompt_slots/<slot>.yaml`, else ours. What the root's `custom_instructions`
+   * have for the slot goes where the template asks for it, or else at its end.
+   */
   get(slot: string, overrides?: PromptOverrides): string {
-    return overrides?.[slot]?.trim() || this.#fromRoot(slot) || this.#fromPackage(slot);
+    const template = overrides?.[slot]?.trim() || this.#fromRoot("prompt_slots", slot) || this.#fromPackage(slot);
+    const instructions = this.#fromRoot("custom_instructions", INSTRUCTION_NAMES[slot] ?? slot) ?? "";
+    // Instructions are no template, so their braces have to survive the filling.
+    const literal = instructions.replace(/[{}]/g, "$&$&");
+    const placed = template.replace(PLACEHOLDER, (whole, name) => name === "custom_instructions" ? literal : whole);
+    return placed !== template || literal === "" ? placed : `${template}\n\n${literal}`;
   }
 
   /** The root's files that could not be read when they were last wanted. */
@@ -31,34 +50,36 @@ export class PromptSlots {
     return [...this.#underRoot.values()].flatMap(({ problem }) => problem ?? []);
   }
 
-  #fromRoot(slot: string): string | null {
-    const path = join(this.root, "prompt_slots", `${slot}.yaml`);
+  #fromRoot(folder: Folder, name: string): string | null {
+    const path = join(this.root, folder, `${name}.yaml`);
     const stamp = stampAt(path);
-    if (stamp === null) this.#underRoot.delete(slot);
-    else if (stamp !== this.#underRoot.get(slot)?.stamp) this.#underRoot.set(slot, { stamp, ...readSlot(path) });
-    return this.#underRoot.get(slot)?.template ?? null;
+    if (stamp === null) this.#underRoot.delete(path);
+    else if (stamp !== this.#underRoot.get(path)?.stamp) this.#underRoot.set(path, { stamp, ...read(folder, path) });
+    return this.#underRoot.get(path)?.text ?? null;
   }
 
   #fromPackage(slot: string): string {
-    if (!this.#packaged.has(slot)) this.#packaged.set(slot, templateIn(readPackaged(`prompt_slots/${slot}.yaml`))!);
+    if (!this.#packaged.has(slot)) {
+      this.#packaged.set(slot, textIn("prompt_slots", readPackaged(`prompt_slots/${slot}.yaml`))!);
+    }
     return this.#packaged.get(slot)!;
   }
 }
 
-function readSlot(path: string): Omit<RootSlot, "stamp"> {
+function read(folder: Folder, path: string): Omit<RootFile, "stamp"> {
   try {
-    return { template: templateIn(decodeText(Deno.readFileSync(path))), problem: null };
+    return { text: textIn(folder, decodeText(Deno.readFileSync(path))), problem: null };
   } catch {
-    const problem =
-      `${path} is not used: it should be YAML with "template" (text) and, if wanted, "enabled" (true or false)`;
+    const problem = `${path} is not used: it should be YAML with "${TEXT_KEYS[folder]}" (text) and, ` +
+      `if wanted, "enabled" (true or false)`;
     log.warn`${problem}`;
-    return { template: null, problem };
+    return { text: null, problem };
   }
 }
 
-function templateIn(yaml: string): string | null {
-  const { enabled, template } = slotSchema.parse(parse(yaml) ?? {});
-  return enabled ? template?.trim() ?? null : null;
+function textIn(folder: Folder, yaml: string): string | null {
+  const file = fileSchema.parse(parse(yaml) ?? {});
+  return file.enabled ? file[TEXT_KEYS[folder]]?.trim() ?? null : null;
 }
 
 const PLACEHOLDER = /\{\{|\}\}|\{(\w+)\}/g;

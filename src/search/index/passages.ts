@@ -9,6 +9,8 @@ import {
   episodeKind,
   type Fact,
   factKind,
+  type Forgetting,
+  forgettingKind,
   isCorrected,
   type MemoryRecord,
   skillKind,
@@ -24,8 +26,9 @@ import {
   episodeOverSources,
   factsOf,
   headingsOf,
+  isForgotten,
+  servedSources,
   skillContent,
-  sourcesOf,
 } from "../../memory/visibility.ts";
 import { digest } from "../../support/hash.ts";
 
@@ -86,6 +89,9 @@ export function unitsTouchedBy(memory: OwnerMemory, kindName: string, record: Me
     }
     case factKind.name:
       return [`episode:${episodeOfFact(memory, record as Fact)?.id}`];
+    case forgettingKind.name:
+      return (record as Forgetting).hides.flatMap((id) => memory.get(episodeKind, id) ?? [])
+        .flatMap(({ id, parentId }) => [`episode:${id}`, `cell:${parentId}`] as const);
     case caseKind.name:
       return [`agent_case:${record.id}`];
     case skillKind.name:
@@ -128,7 +134,7 @@ export function passagesOf(memory: OwnerMemory, unit: Unit): Passage[] {
 
 function cellPassages(memory: OwnerMemory, cellId: string): Passage[] {
   const episode = episodeOverSources(memory, cellId);
-  const sources = sourcesOf(memory, cellId);
+  const sources = servedSources(memory, cellId);
   const isFiled = memory.owner.track === "agent"
     ? sources.length > 0
     : memory.childrenOf(episodeKind, cellId).length > 0;
@@ -154,8 +160,10 @@ function episodePassages(memory: OwnerMemory, id: string): Passage[] {
     memory.childrenOf(sourceKind, episode.parentId).length > 0;
   const content = oneLine(episode.content);
   const headings = headingsOf(memory, episode).filter((text) => !content.includes(oneLine(text)));
+  // What is left of a partly forgotten episode is there already, as messages or facts.
+  const text = isForgotten(memory, id) ? "" : [...headings, repeatsSources ? "" : episode.content].join("\n");
   return [
-    ...chunked("episode", id, [...headings, repeatsSources ? "" : episode.content].join("\n"), group),
+    ...chunked("episode", id, text, group),
     ...factsOf(memory, episode).flatMap((fact) =>
       chunked("fact", fact.id, fact.text, group, { ...fact, senderIds: episode.senderIds })
     ),

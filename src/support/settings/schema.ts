@@ -129,6 +129,13 @@ export const settingsSchema = z.object({
     idle_seconds: amount.default(300),
     long_idle_seconds: amount.default(6 * 3600),
   }),
+  agent_memory: section({
+    case_gate_enabled: truth.default(false),
+  }),
+  reflection: section({
+    max_tokens: count.default(100_000),
+    max_merges: count.default(50),
+  }),
   clustering: section({
     threshold: share.default(0.65),
     time_window_days: amount.default(7),
