@@ -1,4 +1,4 @@
-import { lstatSync } from "node:fs";
+import { chmodSync, lstatSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { digest, randomHex } from "./hash.ts";
 
@@ -53,6 +53,14 @@ export async function readText(path: string): Promise<string | null> {
 
 export function writeAll(file: Pick<Deno.FsFile, "writeSync">, bytes: Uint8Array): void {
   for (let written = 0; written < bytes.length;) written += file.writeSync(bytes.subarray(written));
+}
+
+/** Lifts a file's read-only mark until disposed. Windows must open a file for writing to sync it or to set its times. */
+export function writable(path: string): Disposable | null {
+  const { mode } = statSync(path);
+  if (mode & 0o200) return null;
+  chmodSync(path, mode | 0o200);
+  return { [Symbol.dispose]: () => chmodSync(path, mode) };
 }
 
 /** Makes a folder's entries durable. Windows cannot open a folder, and journals its entries itself. */

@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { relative, sep } from "node:path";
+import platformPath from "node:path";
 
 /** Whether a disk could hold such a path at all. */
 export function isPossiblePath(path: string): boolean {
@@ -8,6 +8,13 @@ export function isPossiblePath(path: string): boolean {
 }
 
 /** Whether `path` is `folder` itself or lies under it. Links are not followed. */
-export function isWithin(folder: string, path: string): boolean {
-  return relative(folder, path).split(sep)[0] !== "..";
+export function isWithin(folder: string, path: string, { isAbsolute, relative, sep } = platformPath): boolean {
+  const way = relative(folder, path);
+  // To another drive there is no way but the absolute one.
+  return !isAbsolute(way) && way.split(sep)[0] !== "..";
+}
+
+/** Windows drops a name's trailing dot, and takes a device's name for the device, whatever follows a dot. */
+export function escapeForWindows(name: string, escape: (character: string) => string): string {
+  return name.replace(/^(?=(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(?:\.|$)).|\.$/gi, escape);
 }

@@ -20,7 +20,7 @@ async function filledServer() {
   const server = await TestServer.start();
   await server.remember("s", [said("ann", "tea"), said("user:7", "ale", T0 + 1)]);
   await server.add("open", [said("ann", "gin", T0 + 2)]);
-  Deno.writeFileSync(server.pathOf("ann", "photo.bin"), new Uint8Array([0xff, 0, 0xfe]));
+  Deno.writeFileSync(server.pathOf("ann", "photo.bin"), new Uint8Array([0xff, 0, 0xfe]), { mode: 0o444 });
   return server;
 }
 
@@ -39,6 +39,7 @@ for (const point of ["commit.after_intent", "commit.after_file", "commit.after_c
     assert.deepEqual(await restored.episodes("ann"), await server.episodes("ann"));
     assert.deepEqual(await restored.buffered("ann", "open"), await server.buffered("ann", "open"));
     assert.deepEqual(await episodeTexts(restored, "bob"), ["rum"]);
+    assert.equal(Deno.statSync(restored.pathOf("ann", "photo.bin")).mode! & 0o222, 0, "still read-only");
   });
 }
 

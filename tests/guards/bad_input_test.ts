@@ -54,6 +54,24 @@ Deno.test("odd ids are read back exactly and never mixed, even on a case-insensi
   );
 });
 
+Deno.test("a new folder has a name that Windows can hold, and one that has another name is still found", async () => {
+  await using server = await TestServer.start();
+  const names = { "ann.": "ann%2E", ann: "ann", nul: "%6Eul", "con.x@y.org": "%63on.x@y.org" };
+  const folders = () => [...Deno.readDirSync(server.pathOf(""))].map(({ name }) => name).sort();
+  for (const id of Object.keys(names)) await server.remember("s", [said(id, `I am ${id}`)]);
+  assert.deepEqual(folders(), Object.values(names).sort());
+
+  await server.restart(() => {
+    for (const [id, name] of Object.entries(names)) Deno.renameSync(server.pathOf(name), server.pathOf(id));
+  });
+  for (const id of Object.keys(names)) {
+    await server.remember("later", [said(id, "Still me")]);
+    assert.equal((await server.episodes(id)).length, 2);
+    assert.equal(server.services.folders.locate(server.pathOf(id))?.owner.id, id);
+  }
+  assert.deepEqual(folders(), Object.keys(names).sort());
+});
+
 Deno.test("an id that could leave its folder is 400", async () => {
   await using server = await TestServer.start();
   for (const id of ["..", ".", "a/b", "a\\b"]) {

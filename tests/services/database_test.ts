@@ -5,7 +5,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { PostgresDatabase } from "../../src/store/postgres/postgres.ts";
 import type { Sql } from "../../src/store/sql/database.ts";
 import { migrate } from "../../src/store/sql/migrations.ts";
+import { filesHolding } from "../support/files.ts";
 import { freePort } from "../support/loopback.ts";
+import { queryPostgres } from "../support/postgres.ts";
 import { runCli, temporaryRoot } from "../support/process.ts";
 import { eventually, said, T0, TestServer } from "../support/server.ts";
 import { PostgresServer } from "./support/postgres_server.ts";
@@ -157,4 +159,79 @@ Deno.test("one command moves a root into PostgreSQL with its buffers, tasks and 
   assert.equal((await server.remember("finished", finished)).status, "no_extraction");
   await server.remember("later", [said("ann", "The bees swarmed", T0 + 1)]);
   assert.deepEqual((await server.episodes("ann")).map(({ id }) => id.slice(-2)), ["01", "02"]);
+});
+
+Deno.test("each sslmode connects where psql does", async () => {
+  await using secured = await PostgresServer.start();
+  const certificate = await secured.requireTls();
+  const byName = secured.url.replace("127.0.0.1", "localhost");
+  const urls = [
+    ...[postgres.url, secured.url].flatMap((url) => [
+      url,
+      ...["disable", "allow", "prefer", "require", "verify-full", "requier"].map((mode) => `${url}?sslmode=${mode}`),
+    ]),
+    ...[secured.url, byName].flatMap((url) =>
+      ["require", "verify-ca", "verify-full"].map((mode) => `${url}?sslmode=${mode}&sslrootcert=${certificate}`)
+    ),
+  ];
+  const psql = join(Deno.env.get("POSTGRES_BIN")!, "psql");
+  for (const url of urls) {
+    const { success } = await new Deno.Command(psql, { args: [url, "--no-psqlrc", "--command=select"] }).output();
+    const problem = await PostgresDatabase.open(url, 1).then((database) => database.close(), ({ message }) => message);
+    assert.equal(!problem, success, `${url}: ${problem}`);
+  }
+  await assert.rejects(PostgresDatabase.open(`${byName}?sslmode=verify-full`, 1), /sslrootcert/);
+});
+
+Deno.test("a compaction leaves no deleted text in a large table that is in use, and others' tables alone", async () => {
+  const url = await postgres.createDatabase();
+  const query = (text: string) => queryPostgres(url, text);
+  await query(`create table strangers (name text collate "C" primary key); insert into strangers values ('a')`);
+  await using database = await connect(url);
+  const insert = (id: string, payload: string, rows = "") =>
+    query(`
+      insert into runs (id, strategy, status, party, behind, awaits, not_before, payload, created_at)
+      select ${id}, 's', 'success', 'p', 0, 0, 0, ${payload}, 0 ${rows}`);
+  await insert("'old' || n", "repeat('x', 1000)", "from generate_series(1, 70000) n");
+  await insert("'erased'", "'my axolotl'");
+  await query("create role reader; grant select on runs to reader; delete from runs where id = 'erased'");
+  const shape = () =>
+    query(`
+      select indexdef from pg_indexes where schemaname = 'public'
+      union all select conname from pg_constraint where connamespace = 'public'::regnamespace
+      union all select format('%s %s', relname, relacl) from pg_class where relnamespace = 'public'::regnamespace and relkind = 'r'
+      union all select format('%s %s', attname, attstattarget) from pg_attribute where attrelid = 'runs'::regclass
+      union all select format('%s %s', pg_relation_filenode(attrelid), attstattarget) from pg_attribute
+        where attrelid = 'strangers'::regclass and attname = 'name' and coalesce(attstattarget, -1) = -1
+      order by 1`);
+  const holders = async () => (await query("checkpoint"), filesHolding(join(postgres.folder, "base"), "my axolotl"));
+  const before = await shape();
+  assert.ok(before.some(({ indexdef }) => /^\d+ /.test(indexdef)), "the stranger's table keeps its statistics");
+  assert.notDeepEqual(await holders(), []);
+
+  let [writes, isCompacting] = [0, true];
+  const writing = (async () => {
+    for (; isCompacting; writes++) {
+      await database.write(async ({ sql }) => {
+        const { seq: _, ...row } = await sql.deleteFrom("runs").where("id", "=", `old${writes + 2}`).returningAll()
+          .executeTakeFirstOrThrow();
+        await sql.insertInto("runs").values({ ...row, strategy: "moved" }).execute();
+        await sql.updateTable("runs").set((eb) => ({ attempt: eb("attempt", "+", 1) })).where("id", "=", "old1")
+          .execute();
+      });
+    }
+  })();
+  await database.compact();
+  await database.compact();
+  isCompacting = false;
+  await writing;
+
+  assert.deepEqual(await holders(), []);
+  assert.deepEqual(await shape(), before);
+  assert.deepEqual(
+    await query(
+      `select count(*)::int as rows, count(*) filter (where strategy = 'moved')::int as moved, max(attempt) from runs`,
+    ),
+    [{ rows: 70_000, moved: writes, max: writes }],
+  );
 });

@@ -12,7 +12,7 @@ import { lockFolder, refuseUnfinishedRestore, restoreMarkPath } from "../../stor
 import { sqlitePath } from "../../store/sql/journal.ts";
 import { forEachConcurrently } from "../../support/batches.ts";
 import { EverkeepError } from "../../support/errors.ts";
-import { readText, replaceFile, statOrNull, syncFolder } from "../../support/files.ts";
+import { readText, replaceFile, statOrNull, syncFolder, writable } from "../../support/files.ts";
 import { isWithin } from "../../support/paths.ts";
 import { copyFile, filesIn, Mirror } from "./mirror.ts";
 
@@ -164,7 +164,8 @@ async function hashOf(path: string): Promise<string> {
 async function syncAll(folder: string, paths: readonly string[]): Promise<void> {
   const parents = new Set<string>();
   await forEachConcurrently(paths, 16, async (path) => {
-    using file = await Deno.open(join(folder, path), { read: true, write: Deno.build.os === "windows" });
+    using _writable = writable(join(folder, path));
+    using file = await Deno.open(join(folder, path), { write: true });
     await file.syncData();
     for (let at = path; at !== ".";) parents.add(at = dirname(at));
   });

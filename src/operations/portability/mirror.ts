@@ -1,5 +1,6 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { absent, stampAt, statOrNull } from "../../support/files.ts";
+import { absent, stampAt, statOrNull, writable } from "../../support/files.ts";
 
 /** Every file under a folder, by its relative path with forward slashes. `skips` can leave out whole folders. */
 export function* filesIn(folder: string, skips: (path: string) => boolean, within = ""): Generator<string> {
@@ -22,7 +23,10 @@ export function copyFile(from: string, to: string): boolean {
   Deno.mkdirSync(join(to, ".."), { recursive: true });
   try {
     const { mtime } = Deno.statSync(from);
+    // An earlier copy may be read-only.
+    rmSync(to, { force: true });
     Deno.copyFileSync(from, to);
+    using _writable = writable(to);
     if (mtime) Deno.utimeSync(to, mtime, mtime);
     return true;
   } catch (error) {

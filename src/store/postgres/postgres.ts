@@ -3,9 +3,11 @@ import { Kysely, PostgresDialect, sql as raw } from "kysely";
 import { EverkeepError, messageOf } from "../../support/errors.ts";
 import { Compaction } from "../sql/compaction.ts";
 import type { Database, Dialect, Sql, Transaction } from "../sql/database.ts";
+import { TABLE_NAMES } from "../sql/migrations.ts";
 import { Connections } from "./connections.ts";
 import { DatabaseAwayError, isContention } from "./errors.ts";
-import { KEEP_NO_SAMPLES, rewriteTables } from "./scrub.ts";
+import { keepNoSamples, rewriteTables } from "./scrub.ts";
+import { urlsToTry } from "./tls.ts";
 
 /** Outlasts the locks of a paused node. */
 const CONTENTION_MS = 12_000;
@@ -16,7 +18,7 @@ const POSTGRES: Dialect = {
   clustered: "",
   // Keys are compared and ranged over as bytes, whatever the database's locale.
   types: { text: 'text collate "C"', blob: "bytea", real: "double precision" },
-  afterMigration: [KEEP_NO_SAMPLES],
+  afterMigration: [keepNoSamples(TABLE_NAMES)],
 };
 
 /** Journal and catalogue for any number of nodes. Transactions run side by side, at `read committed`. */
@@ -32,12 +34,15 @@ export class PostgresDatabase implements Database {
   }
 
   static async open(url: string, poolSize: number): Promise<PostgresDatabase> {
-    const connections = new Connections(url, poolSize);
-    await connections.link.open().catch((cause) => {
-      const message = `Cannot connect to PostgreSQL: ${messageOf(cause)}; check the server and [database] url`;
+    try {
+      return new PostgresDatabase(await connect(urlsToTry(url), poolSize));
+    } catch (cause) {
+      const remedy = /certificate/i.test(messageOf(cause))
+        ? "name the server's certificate authority in [database] url, as sslrootcert=<file>"
+        : "check the server and [database] url";
+      const message = `Cannot connect to PostgreSQL: ${messageOf(cause)}; ${remedy}`;
       throw new EverkeepError("STORAGE_UNAVAILABLE", message, { cause });
-    });
-    return new PostgresDatabase(connections);
+    }
   }
 
   async write<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
@@ -84,4 +89,19 @@ export class PostgresDatabase implements Database {
   close(): Promise<void> {
     return this.#closing ??= this.#compaction.close().then(() => this.connections.end());
   }
+}
+
+/** Connects by the first URL that works, which the node then keeps to. */
+async function connect(urls: string[], poolSize: number): Promise<Connections> {
+  const failures = new Set<string>();
+  for (const url of urls) {
+    const connections = new Connections(url, poolSize);
+    try {
+      await connections.link.open();
+      return connections;
+    } catch (error) {
+      failures.add(messageOf(error));
+    }
+  }
+  throw new Error([...failures].join(", then "));
 }

@@ -4,7 +4,7 @@ import type { Owner, Track } from "../../memory/owner.ts";
 import { unavailable } from "../../support/errors.ts";
 import { absent, hashedPath, isLink, removeWithTarget, statOrNull, syncFolder } from "../../support/files.ts";
 import { digest } from "../../support/hash.ts";
-import { isWithin } from "../../support/paths.ts";
+import { escapeForWindows, isWithin } from "../../support/paths.ts";
 import { firstAnswer } from "./first_answer.ts";
 
 const TRACK_FOLDERS: Record<Track, string> = {
@@ -78,7 +78,7 @@ export class Folders {
     const parts = relative(this.root, path).split(sep);
     const track = (Object.keys(TRACK_FOLDERS) as Track[]).find((name) => TRACK_FOLDERS[name] === parts[2]);
     const ownerDepth = track === "knowledge" ? 3 : 4;
-    if (!track || parts.length < ownerDepth || parts[0] === "..") return null;
+    if (!track || parts.length < ownerDepth || !isWithin(this.root, path)) return null;
     const [app, project, , id = ""] = parts.slice(0, ownerDepth).map((_, depth) =>
       idOf(join(this.root, ...parts.slice(0, depth + 1)))
     );
@@ -100,7 +100,9 @@ export class Folders {
       this.#siblings.set(parent, siblings);
     }
     const plain = plainName(id);
-    const name = plain.length <= MAX_NAME_BYTES && this.#mayUse(parent, plain, siblings.names) ? plain : hashedName(id);
+    const name = plain.length <= MAX_NAME_BYTES && this.#mayUse(parent, plain, siblings.names)
+      ? plain
+      : hashedName(id, plain);
     const child = join(parent, name);
     Deno.mkdirSync(child, { recursive: true });
     if (plain.length > MAX_NAME_BYTES) Deno.writeTextFileSync(join(child, ID_FILE), plain);
@@ -153,16 +155,27 @@ function segmentsOf({ appId, projectId, track, id }: Owner): string[] {
   ];
 }
 
+/** The name that a new folder gets. It can be copied to any system. */
 function plainName(id: string): string {
-  const encoded = encodeURIComponent(id).replace(
-    /[!'()*~]/g,
-    (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`,
-  );
-  return /^\.{1,2}$/.test(id) ? id.replaceAll(".", "%2E") : encoded.replaceAll("%40", "@").replaceAll("%2B", "+");
+  return escapeForWindows(encoded(id), percent);
 }
 
-function hashedName(id: string): string {
-  return `${plainName(id).slice(0, MAX_NAME_BYTES)}~${digest(id, 12)}`;
+/** A folder that another program, or format 1, made may have a name that Windows cannot hold. */
+function plainNames(id: string): string[] {
+  return [...new Set([plainName(id), encoded(id)])];
+}
+
+function encoded(id: string): string {
+  if (/^\.{1,2}$/.test(id)) return id.replaceAll(".", percent);
+  return encodeURIComponent(id).replace(/[!'()*~]/g, percent).replaceAll("%40", "@").replaceAll("%2B", "+");
+}
+
+function percent(character: string): string {
+  return `%${character.charCodeAt(0).toString(16).toUpperCase()}`;
+}
+
+function hashedName(id: string, plain: string): string {
+  return `${plain.slice(0, MAX_NAME_BYTES)}~${digest(id, 12)}`;
 }
 
 function fold(name: string): string {
@@ -170,13 +183,18 @@ function fold(name: string): string {
 }
 
 function findChild(parent: string, id: string): string | null {
-  const plain = plainName(id);
+  return plainNames(id).reduce<string | null>((found, plain) => found ?? findNamed(parent, id, plain), null);
+}
+
+function findNamed(parent: string, id: string, plain: string): string | null {
+  // There it is a device in every folder, which cannot even be asked for its kind.
+  if (Deno.build.os === "windows" && fold(plain) === "nul") return null;
   if (plain.length <= MAX_NAME_BYTES && statOrNull(join(parent, plain))?.isDirectory) {
     // A case-insensitive disk answers to any spelling; the real path has the true one.
     const real = basename(Deno.realPathSync(join(parent, plain)));
     if (real === plain || fold(real) !== fold(plain)) return join(parent, plain);
   }
-  const hashed = join(parent, hashedName(id));
+  const hashed = join(parent, hashedName(id, plain));
   if (statOrNull(hashed)) return hashed;
   // A second folder would hide one of the two once the link works again.
   if (plain.length <= MAX_NAME_BYTES && isLink(join(parent, plain))) {
@@ -192,7 +210,7 @@ function idOf(folder: string): string | null {
     const [stem, hash] = name.split("~");
     const isCut = hash !== undefined && statOrNull(join(folder, ID_FILE)) !== null;
     const id = decodeURIComponent(isCut ? Deno.readTextFileSync(join(folder, ID_FILE)).trim() : stem);
-    return name === plainName(id) || name === hashedName(id) ? id : null;
+    return plainNames(id).some((plain) => name === plain || name === hashedName(id, plain)) ? id : null;
   } catch (error) {
     if (error instanceof URIError) return null;
     throw error;

@@ -4,7 +4,7 @@ import type { Database, Dialect } from "./database.ts";
 import { readProperty, writeProperty } from "./properties.ts";
 
 /** The journal's format version is the number of these that were applied. Never edit one that was released. */
-const MIGRATIONS: ((dialect: Dialect) => string)[] = [
+const MIGRATIONS: ((dialect: Pick<Dialect, "serialKey" | "clustered">) => string)[] = [
   ({ serialKey, clustered }) => `
     create table sessions (key text primary key, state text not null, due_at bigint) ${clustered};
     create index sessions_due on sessions (due_at) where due_at is not null;
@@ -77,6 +77,11 @@ const MIGRATIONS: ((dialect: Dialect) => string)[] = [
     create index identities_history on identities (session, history_hash) where history_hash is not null
   `,
 ];
+
+/** A PostgreSQL database may hold other people's tables too. */
+export const TABLE_NAMES: readonly string[] = MIGRATIONS
+  .flatMap((migration) => migration({ serialKey: "", clustered: "" }).match(/(?<=create table )\w+/g) ?? [])
+  .concat("properties");
 
 export function migrate(database: Database): Promise<void> {
   const { dialect } = database;

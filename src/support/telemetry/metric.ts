@@ -1,4 +1,4 @@
-// Prometheus's text format. prom-client would cost 19 MB and a third of our start-up time to print these few lines.
+// Prometheus's text format. Its client library would add 21 MB to print these few lines, and writes `le="1"` for 1.0.
 
 type Labels = Record<string, string | number>;
 

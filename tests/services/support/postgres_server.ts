@@ -30,6 +30,29 @@ export class PostgresServer {
     return parseInt(Deno.readTextFileSync(join(this.folder, "postmaster.pid")));
   }
 
+  /** Makes it take TLS connections only, with a self-signed certificate for `localhost`. Returns that certificate's path. */
+  async requireTls() {
+    const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"];
+    const args = [
+      "req",
+      "-x509",
+      "-newkey",
+      "rsa:2048",
+      "-nodes",
+      "-keyout",
+      "server.key",
+      "-out",
+      "server.crt",
+      ...subject,
+    ];
+    assert.ok((await new Deno.Command("openssl", { args, cwd: this.folder, ...ACCOUNT }).output()).success);
+    Deno.writeTextFileSync(join(this.folder, "postgresql.conf"), "ssl = on\n", { append: true });
+    Deno.writeTextFileSync(join(this.folder, "pg_hba.conf"), "hostssl all all 127.0.0.1/32 trust\n");
+    await this.crash();
+    await this.resume();
+    return join(this.folder, "server.crt");
+  }
+
   createDatabase() {
     return createDatabase(this.url);
   }
