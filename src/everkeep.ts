@@ -11,18 +11,20 @@ import { startTelemetry } from "./support/telemetry/telemetry.ts";
 import { OmeFile } from "./ome/ome_file.ts";
 import { Scheduler } from "./ome/scheduler.ts";
 import type { AnyStrategy } from "./ome/strategy.ts";
-import * as jobs from "./operations/index_jobs.ts";
 import { ingestDocument } from "./operations/knowledge/base_ingestion.ts";
 import { awaitEpisodes } from "./operations/work/tasks.ts";
 import { Parser } from "./providers/parsers/parser.ts";
 import { moveIn } from "./operations/portability/everos/move_in.ts";
-import { Indexes } from "./search/index/indexes.ts";
+import { Indexes, shardCount } from "./search/shards/indexes.ts";
+import { ShardThreads } from "./search/shards/threads.ts";
 import { VectorBackfill } from "./search/vectors/vector_backfill.ts";
 import { openVectorBackend } from "./search/vectors/vector_store.ts";
 import type { Services } from "./operations/services.ts";
 import { Sessions } from "./sessions/sessions.ts";
 import { tombstoneExpiry } from "./sessions/tombstones.ts";
 import type { Settings } from "./support/settings/schema.ts";
+import { changeFeedOf } from "./store/changes.ts";
+import { MemoryBudget } from "./store/memory_budget.ts";
 import { MemoryReader } from "./store/reader.ts";
 import { Folders } from "./store/root/folders.ts";
 import { migrateMarkdown } from "./store/root/format.ts";
@@ -34,6 +36,8 @@ import { type Clock, systemClock } from "./support/clock.ts";
 import type { Probe } from "./support/probe.ts";
 
 const SHUTDOWN_GRACE_MS = 5000;
+/** Parsed records take about this many bytes of memory for each byte of markdown. */
+const MEMORY_PER_BYTE = 2.5;
 
 export interface EverkeepOptions {
   root: string;
@@ -41,6 +45,8 @@ export interface EverkeepOptions {
   clock?: Clock;
   /** An embedder that is passed in stays its caller's to start and close. */
   embedder?: Embedder;
+  /** Likewise. */
+  shardThreads?: ShardThreads;
   /** Beside the built-in ones, or in place of those with their names. */
   strategies?: AnyStrategy<Services>[];
   probe?: Probe;
@@ -70,6 +76,11 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
   return { ...services, close, [Symbol.asyncDispose]: () => close() };
 }
 
+export function createShardThreads(): ShardThreads {
+  const url = import.meta.resolve("./operations/shard_worker.ts");
+  return new ShardThreads({ url, load: () => import("./operations/shard_worker.ts") });
+}
+
 /** Makes every part, from the store outwards. None of them does anything yet. */
 async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Promise<Services> {
   const { root, settings, clock = systemClock, probe } = options;
@@ -79,7 +90,10 @@ async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Prom
 
   const embedder = options.embedder ?? parts.adopt(createEmbedder(settings.embedding), (made) => made.close());
   const backend = parts.use(await openVectorBackend(settings, folders, embedder.id));
-  const indexes = new Indexes({ ...store, jobs, clock, embedder, backend });
+  const threads = options.shardThreads ?? parts.use(createShardThreads());
+  const indexes = parts.use(
+    new Indexes({ database, folders, budget: store.reader.budget, settings, clock, embedder, threads }),
+  );
 
   const scheduler: Scheduler<Services> = new Scheduler({
     database,
@@ -111,7 +125,7 @@ async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Prom
     cascade: new Cascade({ ...store, writer, clock, settings: settings.cascade, settle }),
     sessions: new Sessions({ database, clock, limits: settings.boundary_detection, emit }),
     omeFile: new OmeFile({ path: join(root, "ome.toml"), clock, registry: scheduler.registry, api: strategyApi }),
-    backfill: new VectorBackfill({ database, folders, indexes, embedder, clock }),
+    backfill: new VectorBackfill({ database, folders, indexes, embedder, backendId: backend.id, clock }),
     chat: createChatModel(settings.llm, clock),
     parser: parts.use(new Parser({ settings, prompts, multimodal: createChatModel(settings.multimodal, clock) })),
     uploads: new Uploads(join(folders.state, "uploads"), clock),
@@ -128,8 +142,14 @@ async function openStore(
   parts.use(lockRoot(folders, isShared));
   await migrateMarkdown(root);
   const database = await openJournal(folders, settings.database, parts);
-  const budgetBytes = settings.index.memory_budget_mb * 2 ** 20;
-  return { folders, database, reader: new MemoryReader(database, folders, settings.memory.timezone, budgetBytes) };
+  const reader = new MemoryReader({
+    feed: changeFeedOf(database),
+    folders,
+    zone: settings.memory.timezone,
+    budget: MemoryBudget.of(settings.index.memory_budget_mb * 2 ** 20, 1 + shardCount(settings)),
+    memoryPerByte: MEMORY_PER_BYTE,
+  });
+  return { folders, database, reader };
 }
 
 /** Picks up what the last process left: its runs, its vectors and its unfinished commits. */

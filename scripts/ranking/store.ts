@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Everkeep, openEverkeep } from "../../src/everkeep.ts";
 import { createHandler } from "../../src/interfaces/http/app.ts";
+import { sourceKind } from "../../src/memory/kinds/mod.ts";
 import { type Owner, ownerIn } from "../../src/memory/owner.ts";
 import type { Embedder } from "../../src/providers/models/embedder.ts";
 import type { Searcher } from "../../src/search/retrieve.ts";
+import { Shard } from "../../src/search/shards/shard.ts";
+import { MemoryBudget } from "../../src/store/memory_budget.ts";
 import { settingsSchema } from "../../src/support/settings/schema.ts";
 import type { Conversation } from "./conversations.ts";
 
@@ -22,6 +25,12 @@ export async function openStore(keptRoot?: string, embedder?: Embedder): Promise
   const root = keptRoot ?? await Deno.makeTempDir({ prefix: "everkeep-ranking-" });
   const services = await openEverkeep({ root, embedder, settings: settingsSchema.parse({}) });
   const handler = createHandler(services);
+  const { indexes } = services;
+  const shard = new Shard(
+    { ...indexes.setupOf(0), budget: MemoryBudget.of(Infinity, 1).shared },
+    {},
+    () => indexes.host,
+  );
 
   async function call<Data>(verb: string, body: object): Promise<Data> {
     const url = `http://127.0.0.1/api/v2/memory/${verb}`;
@@ -34,7 +43,7 @@ export async function openStore(keptRoot?: string, embedder?: Embedder): Promise
   async function remember(conversations: Conversation[]): Promise<void> {
     for (const conversation of conversations) {
       const owner = ownerOf(conversation);
-      if ((await services.indexes.open(owner)).units.size > 0) continue;
+      if ((await services.reader.open(owner)).count(sourceKind) > 0) continue;
       for (const [at, messages] of conversation.sessions.entries()) {
         const session = { project_id: owner.projectId, session_id: `session-${at}` };
         await call("add", { ...session, messages });
@@ -48,8 +57,10 @@ export async function openStore(keptRoot?: string, embedder?: Embedder): Promise
     services,
     call,
     remember,
-    searcherOf: (conversation) => services.indexes.searcherOf(ownerOf(conversation)),
+    searcherOf: async (conversation) =>
+      await shard.searcherOf(ownerOf(conversation), await indexes.ticketFor(ownerOf(conversation))),
     async [Symbol.asyncDispose]() {
+      await shard.close();
       await services.close();
       if (!keptRoot) await Deno.remove(root, { recursive: true });
     },

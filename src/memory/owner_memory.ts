@@ -29,6 +29,7 @@ export class OwnerMemory {
   readonly #cells = new Map<string, BufferedCell>();
   readonly #listeners: ChangeListener[] = [];
   readonly #derived = new Map<unknown, unknown>();
+  #bufferedMessages = 0;
 
   constructor(readonly owner: Owner) {}
 
@@ -56,6 +57,10 @@ export class OwnerMemory {
 
   get bufferedCells(): ReadonlyMap<string, BufferedCell> {
     return this.#cells;
+  }
+
+  get bufferedMessages(): number {
+    return this.#bufferedMessages;
   }
 
   /** Computes `derive(this)` once, and again only after a change. */
@@ -95,6 +100,7 @@ export class OwnerMemory {
   }
 
   putCell(cell: BufferedCell): void {
+    this.#bufferedMessages += cell.messages.length - (this.#cells.get(cell.id)?.messages.length ?? 0);
     if (cell.messages.length > 0) this.#cells.set(cell.id, cell);
     else this.#cells.delete(cell.id);
     this.#changed("buffered_cell", cell);

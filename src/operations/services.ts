@@ -8,7 +8,7 @@ import type { Telemetry } from "../support/telemetry/telemetry.ts";
 import type { OmeFile } from "../ome/ome_file.ts";
 import type { Scheduler } from "../ome/scheduler.ts";
 import type { Parser } from "../providers/parsers/parser.ts";
-import type { Indexes } from "../search/index/indexes.ts";
+import type { Indexes } from "../search/shards/indexes.ts";
 import type { VectorBackfill } from "../search/vectors/vector_backfill.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import type { Settings } from "../support/settings/schema.ts";

@@ -12,10 +12,12 @@ const VECTOR_WAIT_MS = 1500;
 const LANGUAGE_SAMPLE = 1000;
 export const DEFAULT_DEPTH = 128;
 
+export type QueryEmbedder = Pick<Embedder, "problem" | "relatedCosine" | "englishOnly" | "encodeQuery">;
+
 /** What a job has to work with: one owner's index with every change so far. */
 export interface Searcher {
   index: OwnerIndex;
-  embedder: Embedder;
+  embedder: QueryEmbedder;
   now: number;
   zone: string;
 }
@@ -74,7 +76,7 @@ export async function prepareQuery({ index, embedder, now, zone }: Searcher, que
   return { index, question, relatedCosine: embedder.relatedCosine, encoding, notices, rank };
 }
 
-async function encodeInTime(embedder: Embedder, index: OwnerIndex, text: string): Promise<QueryEncoding | null> {
+async function encodeInTime(embedder: QueryEmbedder, index: OwnerIndex, text: string): Promise<QueryEncoding | null> {
   let encoding: Encoding | null = null;
   let waiting = true;
   await endsWithin(

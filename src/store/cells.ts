@@ -31,6 +31,15 @@ export const cellsOf = prepared((sql, { owner }: { owner: string }) =>
   sql.selectFrom("cell_owners").select(["cell", "version"]).where("owner", "=", owner)
 );
 
+export const cellsChangedSince = prepared((sql, { owner, version }: { owner: string; version: number }) =>
+  sql.selectFrom("cell_owners").select(["cell", "version"]).where("owner", "=", owner).where("version", ">", version)
+);
+
+export const countCellsUpTo = prepared((sql, { owner, version }: { owner: string; version: number }) =>
+  sql.selectFrom("cell_owners").select(({ fn }) => fn.countAll().as("count")).where("owner", "=", owner)
+    .where("version", "<=", version)
+);
+
 export async function bufferMessage(sql: Sql, cell: string, position: number, message: BufferedMessage): Promise<void> {
   await insertMessage(sql, { cell, position, body: JSON.stringify(message) });
 }

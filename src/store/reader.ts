@@ -1,21 +1,32 @@
-import { LIBRARY_TRACKS, type Owner, ownerKey } from "../memory/owner.ts";
+import { type Owner, ownerKey } from "../memory/owner.ts";
 import { OwnerMemory } from "../memory/owner_memory.ts";
+import { inBatches } from "../support/batches.ts";
 import { KeyedQueue } from "../support/keyed_queue.ts";
-import { filesChangedSince, inSameLife, versionOf } from "./catalogue/catalogue.ts";
-import { cellsOf, messagesIn } from "./cells.ts";
+import { giveWay } from "../support/pacing.ts";
+import { inSameLife } from "./catalogue/versions.ts";
+import type { ChangeFeed } from "./changes.ts";
+import type { MemoryBudget } from "./memory_budget.ts";
 import { OwnerFiles } from "./owner_files.ts";
 import type { Folders } from "./root/folders.ts";
-import type { Database } from "./sql/database.ts";
 
-/** Parsed records with their index and vectors take about this many bytes of memory for each byte of markdown. */
-const MEMORY_PER_BYTE = 6;
 const MEMORY_PER_OWNER = 16_384;
-const MEMORY_PER_BUFFERED_MESSAGE = 3_000;
+/** A buffered message weighs as much as this much markdown. */
+const BYTES_PER_BUFFERED_MESSAGE = 500;
 /**
  * Small owners come and go all the time, and V8 lets what they leave behind grow to a few times what is in use.
  * So an owner's first megabytes count threefold.
  */
 const CHURNING_BYTES = 2 ** 21;
+const CELLS_AT_ONCE = 50;
+
+export interface ReaderParts {
+  feed: ChangeFeed;
+  folders: Folders;
+  zone: string;
+  budget: MemoryBudget;
+  /** How many bytes of memory each byte of markdown comes to, with whatever is built on the parsed records. */
+  memoryPerByte: number;
+}
 
 interface Loaded {
   memory: OwnerMemory;
@@ -28,27 +39,31 @@ interface Loaded {
 
 /** Serves owners' memories from a cache under a byte budget. Every read checks the owner's version first. */
 export class MemoryReader {
+  readonly zone: string;
+  readonly budget: MemoryBudget;
   /** Least recently used first. */
   readonly #loaded = new Map<string, Loaded>();
   readonly #refreshes = new KeyedQueue();
   #weight = 0;
 
-  constructor(
-    private readonly database: Database,
-    private readonly folders: Folders,
-    readonly zone: string,
-    private readonly budgetBytes: number,
-  ) {}
+  constructor(private readonly parts: ReaderParts) {
+    this.zone = parts.zone;
+    this.budget = parts.budget;
+  }
 
-  /** The owner's memory with every commit and add so far. An unknown owner has an empty one. */
-  async open(owner: Owner): Promise<OwnerMemory> {
+  /**
+   * The owner's memory with every commit and add so far. An unknown owner has an empty one.
+   * A caller who has just looked up the owner's `version` saves it doing so.
+   */
+  async open(owner: Owner, version?: number): Promise<OwnerMemory> {
     const key = ownerKey(owner);
-    const version = await versionOf(this.database.sql, key);
+    version ??= await this.parts.feed.versionOf(key);
     const loaded = this.#touch(key, owner);
     const checkFiles = loaded.files.isAheadOfCatalogue;
     if (loaded.version !== version || checkFiles) {
       await this.#refreshes.run(key, () => this.#refresh(key, loaded, checkFiles));
     }
+    this.#makeRoom(key);
     return loaded.memory;
   }
 
@@ -57,17 +72,15 @@ export class MemoryReader {
     const key = ownerKey(owner);
     const loaded = this.#touch(key, owner);
     await this.#refreshes.run(key, () => this.#refresh(key, loaded, true));
+    this.#makeRoom(key);
     return loaded.memory;
   }
 
-  get usage(): { owners: number; bytes: number } {
-    return { owners: this.#loaded.size, bytes: this.#weight };
-  }
-
-  /** Drops an owner from memory, with their index. */
+  /** Drops an owner from memory, with whatever was built on their records. */
   evict(key: string): void {
     this.#weight -= this.#loaded.get(key)?.weight ?? 0;
     this.#loaded.delete(key);
+    this.budget.note(this.#weight, this.#loaded.size);
   }
 
   evictAll(): void {
@@ -86,43 +99,59 @@ export class MemoryReader {
   }
 
   async #refresh(key: string, loaded: Loaded, checkFiles: boolean): Promise<void> {
-    const { sql } = this.database;
+    const { feed, folders } = this.parts;
     const { memory, files, cellVersions } = loaded;
-    const version = await versionOf(sql, key);
+    const version = await feed.versionOf(key);
     if (version === loaded.version && !checkFiles) return;
+    const since = inSameLife(version, loaded.version) ? loaded.version : -1;
 
     // Cells are read before files and dropped after them, so a message on its way to markdown is never in neither.
-    const cells = new Map((await cellsOf(sql, { owner: key })).map(({ cell, version }) => [cell, version]));
-    for (const [id, cellVersion] of cells) {
-      const messages = cellVersions.get(id) === cellVersion ? [] : await messagesIn(sql, id);
-      if (messages.length > 0) memory.putCell({ id, messages });
-    }
-    const since = inSameLife(version, loaded.version) ? loaded.version : -1;
-    const rows = await filesChangedSince(sql, { owner: key, version: since });
-    // A library keeps no rows for deleted files, whose paths hold titles, so only a scan shows that they went.
-    const scans = checkFiles || since < 0 || LIBRARY_TRACKS.includes(memory.owner.track);
-    const folder = scans || rows.length > 0 ? this.folders.find(memory.owner) : undefined;
+    const gone = await this.#readCells(key, loaded, since);
+    const rows = await feed.filesSince(key, since);
+    const scans = checkFiles || since < 0;
+    const folder = scans || rows.length > 0 ? folders.find(memory.owner) : undefined;
     if (folder && !scans) await files.apply(folder, rows);
     else if (folder !== undefined) await files.scan(folder, rows);
-    for (const id of cellVersions.keys()) if (!cells.has(id)) memory.putCell({ id, messages: [] });
+    for (const id of gone) {
+      cellVersions.delete(id);
+      memory.putCell({ id, messages: [] });
+    }
 
-    loaded.cellVersions = cells;
     loaded.version = version;
     this.#reweigh(key, loaded);
   }
 
+  /** Takes in the cells that have changed, and returns those that are gone. Only a loss makes it list them all. */
+  async #readCells(key: string, { memory, cellVersions }: Loaded, since: number): Promise<string[]> {
+    const { feed } = this.parts;
+    const { changed, others } = await feed.cellsSince(key, since);
+    const unread = changed.filter(({ cell, version }) => cellVersions.get(cell) !== version);
+    for (const batch of inBatches(unread, CELLS_AT_ONCE)) {
+      for (const cell of await feed.readCells(batch.map(({ cell }) => cell))) {
+        if (cell.messages.length > 0) memory.putCell(cell);
+      }
+      for (const { cell, version } of batch) cellVersions.set(cell, version);
+      await giveWay();
+    }
+    if (cellVersions.size === changed.length + others) return [];
+    const present = new Set(await feed.cellIdsOf(key));
+    return cellVersions.keys().filter((id) => !present.has(id)).toArray();
+  }
+
   #reweigh(key: string, loaded: Loaded): void {
     if (this.#loaded.get(key) !== loaded) return;
-    let weight = MEMORY_PER_OWNER + loaded.files.bytes * MEMORY_PER_BYTE;
-    for (const { messages } of loaded.memory.bufferedCells.values()) {
-      weight += messages.length * MEMORY_PER_BUFFERED_MESSAGE;
-    }
+    const bytes = loaded.files.bytes + loaded.memory.bufferedMessages * BYTES_PER_BUFFERED_MESSAGE;
+    let weight = MEMORY_PER_OWNER + bytes * this.parts.memoryPerByte;
     weight += 2 * Math.min(weight, CHURNING_BYTES);
     this.#weight += weight - loaded.weight;
     loaded.weight = weight;
-    for (const other of this.#loaded.keys()) {
-      if (this.#weight <= this.budgetBytes) break;
-      if (other !== key) this.evict(other);
+    this.budget.note(this.#weight, this.#loaded.size);
+  }
+
+  #makeRoom(keptKey: string): void {
+    for (const key of this.#loaded.keys()) {
+      if (!this.budget.isOverdrawn) break;
+      if (key !== keptKey) this.evict(key);
     }
   }
 }

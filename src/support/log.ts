@@ -8,11 +8,18 @@ export const log: Logger = getLogger("everkeep");
 
 type Format = (time: number, level: LogLevel, message: string, fields: object) => string;
 
+export interface Logging {
+  level: LogLevel;
+  serving: boolean;
+}
+
+let logging: Logging | null = null;
 let requestFormat: Format | null = null;
 let unwritten = "";
 
 /** A server logs each request and, unless it is on a terminal, writes JSON lines. Other commands talk to a person. */
 export function startLogging(lowestLevel: LogLevel, { serving = false } = {}): void {
+  logging = { level: lowestLevel, serving };
   const format = serving && !Deno.stderr.isTerminal() ? asJson : asText;
   configureSync({
     sinks: {
@@ -28,6 +35,11 @@ export function startLogging(lowestLevel: LogLevel, { serving = false } = {}): v
   });
   requestFormat = serving && log.isEnabledFor("info") ? format : null;
   globalThis.addEventListener("unload", flush);
+}
+
+/** How this thread logs, for a worker to do the same. */
+export function loggingInUse(): Logging | null {
+  return logging;
 }
 
 /** At level info. It goes past the logger and is written in batches, since every request pays for it. */

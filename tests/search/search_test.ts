@@ -94,13 +94,13 @@ Deno.test("recall gives dated, attributed context within its budget", async () =
 
 Deno.test("an owner who was dropped from memory is served the same", async () => {
   await using server = await TestServer.start({ index: { memory_budget_mb: 1 } });
-  for (const user of ["ann", "bob"]) {
-    await server.remember(user, [said(user, `${user} keeps bees. ${"filler ".repeat(20_000)}`)]);
+  const users = ["ann", "bob", "cy", "dee", "eve"];
+  for (const user of users) {
+    await server.remember(user, [said(user, `${user} keeps bees. ${"filler ".repeat(10_000)}`)]);
   }
-  const owner = { appId: "default", projectId: "default", track: "user", id: "ann" } as const;
-  const before = await server.services.reader.open(owner);
-  for (const user of ["bob", "ann"]) {
+  for (const user of [...users, ...users]) {
     assert.deepEqual(sessions(await server.search(user, "bees", { method: "keyword" })), [user]);
   }
-  assert.notEqual(await server.services.reader.open(owner), before);
+  const { body } = await server.request("GET", "/metrics");
+  assert.match(body, /^everkeep_index_loaded_owners [1-4]$/m);
 });

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Everkeep, openEverkeep } from "../../src/everkeep.ts";
+import { createShardThreads, type Everkeep, openEverkeep } from "../../src/everkeep.ts";
 import { createHandler, type Handler } from "../../src/interfaces/http/app.ts";
 import { createEmbedder, type Embedder } from "../../src/providers/models/embedder.ts";
 import { loadSettings } from "../../src/support/settings/load.ts";
@@ -54,9 +54,13 @@ export function sharedEmbedder() {
     const embedder = createEmbedder(settingsSchema.parse({}).embedding);
     if (embedder.problem) embedder.start();
     await eventually(() => assert.equal(embedder.problem, null), 300_000);
+    await embedder.encodeQuery("");
     return embedder;
   })();
 }
+
+/** Starting a worker costs more than most tests do. */
+const shardThreads = createShardThreads();
 
 /** A whole Everkeep on a temporary root, with its routes called in process. */
 export class TestServer {
@@ -84,6 +88,7 @@ export class TestServer {
         (await loadSettings(this.root, {}, { database, ...vectorSettingsFor(this.root), ...this.settings })).settings,
       clock: this.clock,
       embedder: this.settings.embedding ? undefined : await sharedEmbedder(),
+      shardThreads,
       probe: (point) => {
         if (this.#crash?.point !== point || this.#crash.skip-- > 0) return;
         this.#crash.reached();
@@ -133,12 +138,22 @@ export class TestServer {
   }
 
   /** The same, for a call that has to succeed. Returns its `data`. */
-  async call(verb: string, body: unknown, patience = 20): Promise<any> {
+  async call(verb: string, body: any): Promise<any> {
+    // A search waits only so long for vectors, which on a busy machine is not long enough.
+    if (verb === "recall" || (verb === "search" && body.method !== "keyword")) await this.embedded();
     const { status, data, error } = await this.post(verb, body);
     assert.ok(status < 300, `${verb} answered ${status}: ${error?.message}`);
-    // A search waits only so long for vectors, which on a busy machine is not long enough.
-    const wasHurried = data.notices?.some((notice: string) => /no vector yet|did not answer in time/.test(notice));
-    return wasHurried && patience > 0 ? await this.call(verb, body, patience - 1) : data;
+    return data;
+  }
+
+  /** Waits until every passage has its vector, unless there are none to be had. */
+  embedded() {
+    const { backfill, embedder, indexes } = this.services;
+    return eventually(async () => {
+      backfill.routine.wake();
+      await backfill.routine.idle();
+      assert.ok(await backfill.pending() === 0 || embedder.problem || indexes.backendProblem);
+    }, 120_000);
   }
 
   add(session_id: string, messages: unknown[], more: object = {}) {

@@ -74,11 +74,12 @@ export const cascadeRebuild = defineOperation({
   output: z.object({ files: z.int() }),
   reach: () => ({}),
 
-  async run(_input, { services: { cascade, folders, reader } }) {
+  async run(_input, { services: { cascade, folders, reader, indexes } }) {
     // Moved aside first, since the embedder may be writing in it.
     const outdated = join(folders.state, `owners.tmp.${randomHex(8)}`);
     await Deno.rename(join(folders.state, "owners"), outdated).catch(absent);
     reader.evictAll();
+    await indexes.evictAll();
     await Deno.remove(outdated, { recursive: true }).catch(absent);
     return { files: await cascade.sync(folders.root, true) };
   },

@@ -70,7 +70,7 @@ function verdictOn(reasons: string[]): { healthy: boolean; reasons: string[] } {
 }
 
 async function indexHealth({ embedder, indexes, backfill }: Services): Promise<Parts["index"]> {
-  const problem = embedder.problem ?? indexes.backend.problem;
+  const problem = embedder.problem ?? indexes.backendProblem;
   return {
     ...verdictOn(problem ? [`Search uses keywords only: ${problem}`] : []),
     pending_vectors: await backfill.pending(),

@@ -25,7 +25,7 @@ export async function metrics(services: Services): Promise<string> {
     reading("everkeep_tasks_oldest_age_seconds", "Age of the oldest unfinished task.", oldestSeconds),
     reading("everkeep_provider_up", "Whether the provider is answering.", providers),
     reading("everkeep_index_pending_vectors", "Passages still to embed.", await backfill.pending()),
-    reading("everkeep_index_loaded_owners", "Owners whose index is in memory.", reader.usage.owners),
-    reading("everkeep_index_memory_bytes", "Estimated size of those indexes.", reader.usage.bytes),
+    reading("everkeep_index_loaded_owners", "Owners whose index is in memory.", reader.budget.ownersElsewhere),
+    reading("everkeep_index_memory_bytes", "Estimated size of those indexes.", reader.budget.bytes),
   ].join("");
 }

@@ -9,7 +9,7 @@ import type { Database } from "../../store/sql/database.ts";
 import { writeProperty } from "../../store/sql/properties.ts";
 import type { Clock } from "../../support/clock.ts";
 import { Routine } from "../../support/routine.ts";
-import type { Indexes } from "../index/indexes.ts";
+import type { Indexes } from "../shards/indexes.ts";
 
 const POLL_MS = 250;
 const OWNERS_PER_TURN = 64;
@@ -24,8 +24,10 @@ const MAX_COURTESY_MS = 1000;
 export interface BackfillParts {
   database: Database;
   folders: Folders;
-  indexes: Pick<Indexes, "open" | "scrub" | "backend">;
+  indexes: Pick<Indexes, "shardOf" | "scrub" | "backendProblem">;
   embedder: Embedder;
+  /** Changes when vectors would have to be stored again. */
+  backendId: string;
   clock: Clock;
 }
 
@@ -46,9 +48,9 @@ export class VectorBackfill {
 
   /** Marks every owner as lacking vectors if the embedder, or the place where they are kept, has changed. */
   async adoptEmbedder(): Promise<void> {
-    const { database, indexes } = this.parts;
+    const { database, backendId } = this.parts;
     await database.write(async ({ sql }) => {
-      const changed = await writeProperty(sql, "embedder", indexes.backend.id);
+      const changed = await writeProperty(sql, "embedder", backendId);
       if (changed) await sql.updateTable("owners").set({ unembedded: raw`unembedded + 1` }).execute();
     });
   }
@@ -80,7 +82,7 @@ export class VectorBackfill {
       } catch (error) {
         this.#pausedUntil = clock.now() + 1000;
         // The embedder and the backend report their own trouble, in /health.
-        if (!embedder.problem && !indexes.backend.problem && !this.routine.stopped) throw error;
+        if (!embedder.problem && !indexes.backendProblem && !this.routine.stopped) throw error;
         return;
       }
     }
@@ -103,15 +105,16 @@ export class VectorBackfill {
     await this.#giveWay();
     const version = await versionOf(database.sql, key);
     const openedAt = performance.now();
-    const index = await indexes.open(ownerOfKey(key));
+    const owner = ownerOfKey(key);
+    const shard = indexes.shardOf(owner);
+    let missing = await shard.missingVectors(owner);
     const turnEnd = openedAt + WORK_PER_LOAD * (performance.now() - openedAt);
     const hasTurn = (batch: number): boolean => batch < BATCHES_PER_OWNER || performance.now() < turnEnd;
-    for (let batch = 0; hasTurn(batch) && index.missingVectors > 0 && !this.routine.stopped; batch++) {
+    for (let batch = 0; hasTurn(batch) && missing > 0 && !this.routine.stopped; batch++) {
       if (batch > 0) await this.#giveWay();
-      await index.embedSome();
+      missing = await shard.embedSome(owner);
     }
-    const missing = index.missingVectors;
-    if (missing === 0 && index.isWornOut) await indexes.scrub(index.memory.owner);
+    if (missing === 0 && await shard.isWornOut(owner)) await indexes.scrub(owner);
     await database.write(({ sql }) =>
       sql.updateTable("owners").where("key", "=", key)
         .set({

@@ -6,10 +6,7 @@ import type { Problem } from "../markdown/problem.ts";
 import type { Sql } from "../sql/database.ts";
 import { prepared } from "../sql/prepared.ts";
 import type { FileRow, Tables } from "../sql/tables.ts";
-
-/** An owner's versions start at a random multiple of this, so one who is erased and comes back repeats none. */
-const VERSIONS_PER_LIFE = 2 ** 32;
-const LIVES = 2 ** 20;
+import { firstVersion, VERSIONS_PER_LIFE } from "./versions.ts";
 
 const selectVersion = prepared((sql, { owner }: { owner: string }) =>
   sql.selectFrom("owners").select("version").where("key", "=", owner)
@@ -57,14 +54,9 @@ export async function versionOf(sql: Sql, owner: string): Promise<number> {
 export async function bumpVersion(sql: Sql, owner: string, passages: number): Promise<number> {
   const [known] = await raiseVersion(sql, { owner, passages });
   if (known) return known.version;
-  const version = Math.ceil(Math.random() * LIVES) * VERSIONS_PER_LIFE + 1;
+  const version = firstVersion();
   const handle = handleOf(ownerOfKey(owner));
   return (await upsertOwner(sql, { key: owner, handle, version, unembedded: passages }))[0].version;
-}
-
-/** Whether the catalogue still lists every change between two versions. */
-export function inSameLife(one: number, other: number): boolean {
-  return Math.floor(one / VERSIONS_PER_LIFE) === Math.floor(other / VERSIONS_PER_LIFE);
 }
 
 /** The keys of the owners whose `handleOf` begins with these hex digits. */

@@ -1,0 +1,149 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { crc32 } from "node:zlib";
+import { type Owner, ownerKey } from "../../memory/owner.ts";
+import type { Embedder } from "../../providers/models/embedder.ts";
+import { changeFeedOf } from "../../store/changes.ts";
+import type { MemoryBudget } from "../../store/memory_budget.ts";
+import type { Folders } from "../../store/root/folders.ts";
+import type { Database } from "../../store/sql/database.ts";
+import type { Clock } from "../../support/clock.ts";
+import { unavailable } from "../../support/errors.ts";
+import { log, loggingInUse } from "../../support/log.ts";
+import { channelOf, connect, type Remote } from "../../support/rpc.ts";
+import type { Settings } from "../../support/settings/schema.ts";
+import type { Job } from "../jobs.ts";
+import type { EmbedderTraits, ShardHost, ShardSetup, Ticket } from "./protocol.ts";
+import type { Shard } from "./shard.ts";
+import type { ShardThreads } from "./threads.ts";
+
+const SCRUBBED = "scrubbed";
+
+export interface IndexesParts {
+  settings: Settings;
+  clock: Clock;
+  database: Database;
+  folders: Folders;
+  embedder: Embedder;
+  /** Its first seat is the request thread's, and the shards have the others. */
+  budget: MemoryBudget;
+  threads: ShardThreads;
+}
+
+interface Running {
+  shard: Remote<Shard>;
+  end(cause: Error): void;
+}
+
+/** Each shard costs memory, and beyond a few the request thread is what limits throughput. */
+export function shardCount(_: Settings): number {
+  return Math.min(4, navigator.hardwareConcurrency);
+}
+
+/** The way to owners' indexes from the request thread. An owner always has the same shard, which starts on first need. */
+export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> implements AsyncDisposable {
+  /** Why the place where vectors are kept cannot be used just now, or null. */
+  backendProblem: string | null = null;
+  readonly host: ShardHost;
+  readonly #running = new Map<number, Running>();
+  /** The asynchronous context of each job under way, by its ticket. */
+  readonly #contexts = new Map<number, ReturnType<typeof AsyncLocalStorage.snapshot>>();
+  #lastTicket = 0;
+  #isClosed = false;
+
+  constructor(private readonly parts: IndexesParts) {
+    const { database, embedder } = parts;
+    this.host = {
+      ...changeFeedOf(database),
+      encodeQuery: async (ticket, text) => {
+        const inContext = this.#contexts.get(ticket) ?? AsyncLocalStorage.snapshot();
+        const encoding = await inContext(() => embedder.encodeQuery(text)).catch(() => null);
+        return { encoding, embedder: traitsOf(embedder) };
+      },
+      encodePassages: (...call) => embedder.encodePassages(...call),
+      noteBackendProblem: (problem) => Promise.resolve(void (this.backendProblem = problem)),
+    };
+    database.listen(SCRUBBED, (key) => void this.#running.get(this.#seatOf(key))?.shard.evict(key).catch(() => {}));
+  }
+
+  /** Runs a job on the owner's index, which by then has every change that was committed before this call. */
+  async run<Name extends keyof Jobs & string>(
+    name: Name,
+    owner: Owner,
+    request: Parameters<Jobs[Name]>[1],
+  ): Promise<Awaited<ReturnType<Jobs[Name]>>> {
+    const ticket = await this.ticketFor(owner);
+    this.#contexts.set(ticket.id, AsyncLocalStorage.snapshot());
+    try {
+      return await this.shardOf(owner).run(name, owner, ticket, request) as Awaited<ReturnType<Jobs[Name]>>;
+    } finally {
+      this.#contexts.delete(ticket.id);
+    }
+  }
+
+  /** Once this resolves, no file and no index holds anything of the owner's passages that are gone. */
+  async scrub(owner: Owner): Promise<void> {
+    try {
+      await this.shardOf(owner).scrub(owner);
+    } finally {
+      this.parts.database.notify(SCRUBBED, ownerKey(owner));
+    }
+  }
+
+  async evictAll(): Promise<void> {
+    await Promise.all(this.#running.values().map(({ shard }) => shard.evict()));
+  }
+
+  shardOf(owner: Owner): Remote<Shard> {
+    const seat = this.#seatOf(ownerKey(owner));
+    return (this.#running.get(seat) ?? this.#start(seat)).shard;
+  }
+
+  async ticketFor(owner: Owner): Promise<Ticket> {
+    const { clock, embedder } = this.parts;
+    const version = await this.host.versionOf(ownerKey(owner));
+    return { id: ++this.#lastTicket, version, now: clock.now(), embedder: traitsOf(embedder) };
+  }
+
+  setupOf(seat: number): ShardSetup {
+    const { settings, database, folders: { root }, embedder, budget } = this.parts;
+    const logging = loggingInUse();
+    return { root, isShared: database.shared, settings, embedderId: embedder.id, budget: budget.shared, seat, logging };
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.#isClosed = true;
+    await Promise.allSettled(
+      this.#running.values().map(({ shard, end }) => shard.close().finally(() => end(stopping()))),
+    );
+  }
+
+  #seatOf(key: string): number {
+    return 1 + crc32(key) % shardCount(this.parts.settings);
+  }
+
+  #start(seat: number): Running {
+    if (this.#isClosed) throw stopping();
+    const closed = new AbortController();
+    const port = this.parts.threads.open(this.setupOf(seat), closed.signal, (cause) => {
+      log.error`A search worker failed, and the next search starts another: ${cause}`;
+      end(unavailable("A search worker failed; try again"));
+    });
+    const shard = connect<Shard>(this.host, channelOf(port));
+    const end = (cause: Error): void => {
+      closed.abort();
+      shard.$close(cause);
+      port.close();
+      this.#running.delete(seat);
+    };
+    this.#running.set(seat, { shard, end });
+    return { shard, end };
+  }
+}
+
+function traitsOf({ problem, relatedCosine, englishOnly }: Embedder): EmbedderTraits {
+  return { problem, relatedCosine, englishOnly };
+}
+
+function stopping(): Error {
+  return unavailable("The server is stopping");
+}
