@@ -105,7 +105,7 @@ Deno.test("files made by other programs are read with no model", async (test) =>
     for (const name of ["a.rtf", "a.eml", "a.xlsx"]) {
       await assertRefused(server, attached("doc", name, "Hello"), /damaged/);
     }
-    await assertRefused(server, attached("doc", "a.txt", new Uint8Array([99, 97, 102, 233])), /save it as UTF-8/);
+    await assertRefused(server, attached("doc", "a.txt", fixture("notice.png")), /not text/);
     await assertRefused(server, attached("doc", "a.exe", "MZ"), /ext names no format/);
     await assertRefused(server, { type: "video", text: "x" }, /type must be one of/);
     await assertRefused(server, { type: "image", ext: "png", base64: "data:image/png;base64,AAAA" }, /data: prefix/);

@@ -11,7 +11,7 @@ export interface Attachment {
   charset?: string;
 }
 
-export type Reader = "plain" | "office" | "legacy" | "pdf" | "html" | "svg" | "email" | "picture" | "audio";
+export type Reader = "plain" | "office" | "legacy" | "pdf" | "html" | "svg" | "email" | "outlook" | "picture" | "audio";
 
 /** Each extension's reader, then the media types that stand for it. */
 export const FORMATS: Record<string, [Reader, ...string[]]> = {
@@ -26,6 +26,8 @@ export const FORMATS: Record<string, [Reader, ...string[]]> = {
   htm: ["html"],
   svg: ["svg", "image/svg+xml"],
   eml: ["email", "message/rfc822"],
+  msg: ["outlook", "application/vnd.ms-outlook"],
+  epub: ["office", "application/epub+zip"],
   docx: ["office", "application/vnd.openxmlformats-officedocument.wordprocessingml.document"],
   pptx: ["office", "application/vnd.openxmlformats-officedocument.presentationml.presentation"],
   xlsx: ["office", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"],

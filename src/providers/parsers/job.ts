@@ -18,6 +18,8 @@ export interface OcrSettings {
 export interface Parsed {
   /** Markdown, so that headings and tables survive. */
   text: string;
+  /** The pages or parts that `text` lacks, in words for the user. */
+  leftOut?: string[];
   /** Files inside it, still to be read. A format that is not known is empty. */
   enclosed?: Attachment[];
 }

@@ -1,10 +1,12 @@
+import { isUtf8 } from "node:buffer";
 import pLimit, { type LimitFunction } from "p-limit";
 import { maskerFor } from "../../memory/secrets.ts";
+import { clip } from "../../memory/text.ts";
 import type { ChatModel } from "../models/chat.ts";
 import type { PromptSlots } from "../models/prompts.ts";
 import type { Settings } from "../../support/settings/schema.ts";
 import { EverkeepError } from "../../support/errors.ts";
-import { type Attachment, FORMATS, knownFormat, unreadable } from "./formats.ts";
+import { type Attachment, FORMATS, knownFormat } from "./formats.ts";
 import type { Parsed } from "./job.ts";
 import { modernize } from "./libreoffice.ts";
 import { perceive } from "./multimodal.ts";
@@ -13,6 +15,14 @@ import { Sandbox } from "./sandbox.ts";
 /** Two, so that one long scan does not hold up every other file. */
 const SANDBOXES = 2;
 const MAX_ENCLOSED_FILES = 100;
+const MAX_NAMED_PARTS = 100;
+
+export interface FileText {
+  /** With markdown for its structure. */
+  text: string;
+  /** The pages or parts that could not be read, in words for the user. */
+  leftOut: string[];
+}
 
 export interface ParserParts {
   settings: Settings;
@@ -39,46 +49,57 @@ export class Parser {
     return this.parts.multimodal !== null;
   }
 
-  /** The file's text, with markdown for its structure. `extras` tell the model about a picture or a recording. */
   async read(file: Attachment, extras: object | null = null): Promise<string> {
-    const text = await this.#read(file, extras, { filesLeft: MAX_ENCLOSED_FILES });
-    return text.replace(/\r\n?/g, "\n").toWellFormed();
+    return (await this.readFile(file, extras)).text;
+  }
+
+  /** `extras` tell the model about a picture or a recording. */
+  async readFile(file: Attachment, extras: object | null = null): Promise<FileText> {
+    const { text, leftOut } = await this.#read(file, extras, { filesLeft: MAX_ENCLOSED_FILES });
+    const mask = maskerFor(this.parts.settings.memory);
+    const named = leftOut.slice(0, MAX_NAMED_PARTS).map((part) => mask(clip(part, 1000).toWellFormed()));
+    if (leftOut.length > named.length) named.push(`${leftOut.length - named.length} more parts`);
+    return { text: text.replace(/\r\n?/g, "\n").toWellFormed(), leftOut: named };
   }
 
   [Symbol.dispose](): void {
     for (const sandbox of this.#sandboxes) sandbox.close();
   }
 
-  async #read(file: Attachment, extras: object | null, budget: { filesLeft: number }): Promise<string> {
+  async #read(file: Attachment, extras: object | null, budget: { filesLeft: number }): Promise<FileText> {
     const [reader] = FORMATS[knownFormat(file.format, "Its name")];
-    if (reader === "plain") return decode(file);
-    if (reader === "audio") return await this.#ask(file, "audio_transcript", extras);
+    if (reader === "plain" && needsNoDecoding(file)) return { text: new TextDecoder().decode(file.bytes), leftOut: [] };
+    if (reader === "audio") return { text: await this.#ask(file, "audio_transcript", extras), leftOut: [] };
     if (reader === "picture") return await this.#readPicture(file, extras);
-    const { text, enclosed = [] } = await this.#parse(file);
+    const { text, leftOut = [], enclosed = [] } = await this.#parse(file);
     const sections = [text];
     for (const inner of enclosed) {
       if (--budget.filesLeft < 0) {
         throw new EverkeepError("INVALID_INPUT", `A mail may hold at most ${MAX_ENCLOSED_FILES} files`);
       }
       // The mail is worth keeping without an attachment that cannot be read.
-      const innerText = await this.#read(inner, extras, budget).catch((error) => {
+      const read = await this.#read(inner, extras, budget).catch((error) => {
         if (!isLasting(error)) throw error;
-        return `(Not read. ${inner.format ? error.message : "Its format is not supported"}.)`;
+        const cause = inner.format ? error.message : "Its format is not supported";
+        return { text: `(Not read. ${cause}.)`, leftOut: [cause] };
       });
-      sections.push(`# Attachment: ${inner.name ?? inner.format}\n\n${innerText}`);
+      const name = inner.name ?? inner.format;
+      sections.push(`# Attachment: ${name}\n\n${read.text}`);
+      leftOut.push(...read.leftOut.map((part) => `attachment ${name}: ${part}`));
     }
-    return sections.join("\n\n");
+    return { text: sections.join("\n\n"), leftOut };
   }
 
   /** OCR also proves that the picture is one, and its text stands in when the model fails. */
-  async #readPicture(file: Attachment, extras: object | null): Promise<string> {
-    const { text: writing } = await this.#parse(file);
-    if (!this.hasModel) return writing;
+  async #readPicture(file: Attachment, extras: object | null): Promise<FileText> {
+    const { text: writing, leftOut = [] } = await this.#parse(file);
+    if (!this.hasModel) return { text: writing, leftOut };
     const description = await this.#ask(file, "picture_description", extras).catch((error) => {
       if (writing === "") throw error;
+      leftOut.push("the picture's description: the model failed");
       return "";
     });
-    return `${description}\n\n${writing}`.trim();
+    return { text: `${description}\n\n${writing}`.trim(), leftOut };
   }
 
   #parse(file: Attachment): Promise<Parsed> {
@@ -110,10 +131,7 @@ function isLasting(error: unknown): boolean {
   return error instanceof EverkeepError && ["UNSUPPORTED_FORMAT", "CAPABILITY_UNAVAILABLE"].includes(error.code);
 }
 
-function decode({ bytes, charset = "UTF-8" }: Attachment): string {
-  try {
-    return new TextDecoder(charset, { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw unreadable(`The file is not ${charset} text; save it as UTF-8`, cause);
-  }
+/** Spares most text files the trip to a sandbox. UTF-16 can pass for UTF-8 but for its zeros. */
+function needsNoDecoding({ bytes, charset = "utf-8" }: Attachment): boolean {
+  return charset.toLowerCase() === "utf-8" && isUtf8(bytes) && !bytes.includes(0);
 }

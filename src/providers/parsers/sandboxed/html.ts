@@ -1,9 +1,10 @@
 import { Buffer } from "node:buffer";
-import { type CheerioAPI, load, loadBuffer } from "cheerio";
+import { type CheerioAPI, load } from "cheerio";
 import type { Job } from "../job.ts";
 import { readOffice } from "./office.ts";
+import { decodeText } from "./text.ts";
 
-const NEVER_CONTENT = `script, style, noscript, template, iframe, svg, button, select, dialog, nav, [hidden],
+const NEVER_CONTENT = `script, noscript, template, iframe, svg, button, select, dialog, nav, [hidden],
   [role=navigation], [role=search], [role=dialog], [style*="display:none"], [style*="display: none"]`;
 /** A site's frame. Inside an article, the same elements are the article's own. */
 const SITE_FRAME = `header, footer, aside, [role=banner], [role=contentinfo], [role=complementary], #header, #footer,
@@ -12,12 +13,10 @@ const CONTENT = "main, article, [role=main]";
 
 /** A web page without its boilerplate. What is not marked as boilerplate is kept: a guess could drop content. */
 export function readPage(job: Job): Promise<string> {
-  const { bytes, charset } = job.file;
-  const $ = loadBuffer(Buffer.from(bytes), {
-    encoding: { defaultEncoding: "utf-8", transportLayerEncodingLabel: charset },
-  });
+  const $ = load(decodeText(job.file));
   $(NEVER_CONTENT).remove();
   const main = $("main, [role=main]").first();
+  $("head").append($("style"));
   if (main.text().trim() !== "") $("body").empty().append(main);
   $(SITE_FRAME).filter((_, part) => $(part).closest(CONTENT).length + $(part).find(`${CONTENT}, h1`).length === 0)
     .remove();
@@ -37,15 +36,16 @@ async function markdownOf($: CheerioAPI, job: Job): Promise<string> {
     const cells = $(table).children().children("tr").children();
     $(table).replaceWith(cells.each((_, cell) => void (cell.tagName = "div")));
   });
-  const bytes = Buffer.from($("body").html() ?? "");
-  const body = await readOffice({ ...job, file: { bytes, name: null, format: "html" } });
+  // A style sheet may be what strikes words out.
+  const bytes = Buffer.from($.html($("style").remove()) + $("body").html());
+  const { text: body } = await readOffice({ ...job, file: { bytes, name: null, format: "html" } });
   const title = $("title").text().trim();
   return body.includes(title) || $("h1").length > 0 ? body : `${title}\n\n${body}`.trim();
 }
 
 /** The words in an SVG drawing. */
 export function readDrawing({ file }: Job): string {
-  const $ = loadBuffer(Buffer.from(file.bytes), { xml: true });
+  const $ = load(decodeText(file), { xml: true });
   if ($("svg").length === 0) throw new Error("It has no svg element");
   return $("title, desc, text").toArray().map((element) => $(element).text().trim()).filter(Boolean).join("\n");
 }

@@ -17,17 +17,21 @@ scope.onmessage = async ({ data: job }: MessageEvent<Job>) => {
 /** Each reader's libraries are loaded when it is first needed. */
 async function parse(job: Job): Promise<Parsed> {
   switch (FORMATS[job.file.format][0]) {
+    case "plain":
+      return { text: (await import("./text.ts")).decodeText(job.file) };
     case "pdf":
-      return { text: await (await import("./pdf.ts")).readPdf(job) };
+      return await (await import("./pdf/mod.ts")).readPdf(job);
     case "html":
       return { text: await (await import("./html.ts")).readPage(job) };
     case "svg":
       return { text: (await import("./html.ts")).readDrawing(job) };
     case "email":
       return await (await import("./email.ts")).readEmail(job);
+    case "outlook":
+      return await (await import("./email.ts")).readOutlookItem(job);
     case "picture":
-      return { text: await (await import("./ocr.ts")).recognize(job.file.bytes, job.ocr) };
+      return await (await import("./ocr.ts")).readPicture(job);
     default:
-      return { text: await (await import("./office.ts")).readOffice(job) };
+      return await (await import("./office.ts")).readOffice(job);
   }
 }
