@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { serveOnLoopback } from "../support/loopback.ts";
-import { spawnServer, temporaryRoot } from "../support/process.ts";
+import { runCli, spawnServer, temporaryRoot } from "../support/process.ts";
 import { scriptedModel } from "../support/scripted_model.ts";
 import { DAY, said, TestServer } from "../support/server.ts";
 
@@ -75,6 +75,28 @@ Deno.test("traces reach the collector, continue the caller's, and hold no text",
   }
   assert.ok(exported.includes(Buffer.from(traceId, "hex")));
   assert.ok(!exported.includes("axolotls"));
+});
+
+Deno.test("the standard variables name the service, unless the settings do", async () => {
+  let exported = "";
+  await using collector = serveOnLoopback(async (request) => (exported += await request.text(), new Response()));
+  const namesWith = async (more: Record<string, string>) => {
+    using root = temporaryRoot();
+    exported = "";
+    await runCli(["runs", "--root", root.path], {
+      EVEROS_OBSERVABILITY__ENABLED: "true",
+      OTEL_EXPORTER_OTLP_ENDPOINT: collector.url,
+      OTEL_RESOURCE_ATTRIBUTES: "service.name=named-by-attribute,team=named-otters",
+      OTEL_SERVICE_NAME: "named-by-variable",
+      ...more,
+    });
+    return [...new Set(exported.match(/named-(otters|by-(attribute|variable|setting))/g))].sort();
+  };
+  assert.deepEqual(await namesWith({}), ["named-by-variable", "named-otters"]);
+  assert.deepEqual(await namesWith({ EVEROS_OBSERVABILITY__SERVICE_NAME: "named-by-setting" }), [
+    "named-by-setting",
+    "named-otters",
+  ]);
 });
 
 Deno.test("a server logs JSON lines with each request's id and none of its text", async () => {

@@ -173,7 +173,7 @@ export const settingsSchema = z.object({
     enabled: truth.default(false),
     endpoint: text.refine((url) => url === "" || URL.canParse(url), "expected a URL").default(""),
     headers: json(z.record(z.string(), z.string())).default({}),
-    service_name: text.default("everos"),
+    service_name: text.default(""),
     sample_rate: share.default(1),
   }),
 });

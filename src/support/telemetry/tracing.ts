@@ -11,7 +11,7 @@ import {
   type Tracer,
 } from "@opentelemetry/api";
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-proto";
-import { resourceFromAttributes } from "@opentelemetry/resources";
+import { detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
 import {
   BatchSpanProcessor,
   ParentBasedSampler,
@@ -44,7 +44,9 @@ export class Tracing {
   constructor({ endpoint, headers, service_name, sample_rate }: Settings["observability"]) {
     const exporter = new OTLPTraceExporter({ url: tracesUrl(endpoint), headers });
     this.#provider = new TracerProvider({
-      resource: resourceFromAttributes({ "service.name": service_name, "service.version": VERSION }),
+      resource: resourceFromAttributes({ "service.name": "everos", "service.version": VERSION })
+        .merge(detectResources({ detectors: [envDetector] }))
+        .merge(resourceFromAttributes(service_name ? { "service.name": service_name } : {})),
       sampler: new ParentBasedSampler({ root: new TraceIdRatioBasedSampler(sample_rate) }),
       spanProcessors: [new BatchSpanProcessor({ exporter, scheduledDelayMillis: 1000 })],
     });

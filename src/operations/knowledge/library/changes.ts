@@ -8,6 +8,7 @@ import type { Draft } from "../../../store/draft.ts";
 import { datesOf, documentIn, ORIGINAL_FOLDER, topicsOf } from "./library.ts";
 import type { Section } from "./sections.ts";
 import { FALLBACK_CATEGORY } from "./taxonomy.ts";
+import { escapeForWindows } from "../../../support/paths.ts";
 
 export type NewDocument = Pick<
   KnowledgeDocument,
@@ -28,7 +29,9 @@ export async function putDocument(
 ): Promise<string> {
   const library = await draft.memory();
   const old = library.get(documentKind, fields.id);
-  const wanted = `${categoryFolder(library, fields.categoryId)}/${slug(fields.title, "doc")}_${fields.id}`;
+  const wanted = `${categoryFolder(library, fields.categoryId)}/${
+    portable(`${slug(fields.title, "doc")}_${fields.id}`)
+  }`;
   const folder = old?.folder.toLowerCase() === wanted.toLowerCase() ? old.folder : wanted;
   const createdAt = old ? datesOf(library, documentKind, old).createdAt : now;
   const document = { tagIds: [], version: 0, ...old, ...fields, folder, createdAt, updatedAt: now };
@@ -117,7 +120,11 @@ export async function putOriginal(
 
 /** Never hidden, where it could be taken for one of our files, and never a second spelling of a folder in use. */
 function categoryFolder(library: OwnerMemory, categoryId: string): string {
-  const name = slug(categoryId.replace(/^[^\p{L}\p{N}]+/u, ""), FALLBACK_CATEGORY);
+  const name = portable(slug(categoryId.replace(/^[^\p{L}\p{N}]+/u, ""), FALLBACK_CATEGORY));
   const inUse = library.all(documentKind).map(({ folder }) => posix.dirname(folder));
   return inUse.find((other) => other.toLowerCase() === name.toLowerCase()) ?? name;
+}
+
+function portable(name: string): string {
+  return escapeForWindows(name, (character) => `${character}_`);
 }
