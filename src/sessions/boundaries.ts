@@ -1,10 +1,14 @@
 // A session actor's decisions: pure functions of its state, the messages and the time.
 
 import { type BufferedMessage, fullTextOf } from "../memory/message.ts";
-import type { Track } from "../memory/owner.ts";
+import type { Owner, Track } from "../memory/owner.ts";
 import { estimateTokens } from "../memory/text.ts";
 import type { Settings } from "../support/settings/schema.ts";
 import type { Head } from "./history.ts";
+
+/** A cell is judged for a change of topic at this size, and again each time it has grown by a step. */
+const MIN_JUDGED = 24;
+const JUDGE_STEP = 12;
 
 export type Limits = Settings["boundary_detection"];
 
@@ -119,6 +123,26 @@ export function flush(state: SessionState): Decision {
   return { ...decision, state: { ...decision.state, circles: [] } };
 }
 
+/** Closes the open cell after its first `count` messages. Null if that would leave no user's turn, or part a task. */
+export function cut(state: SessionState, messages: readonly BufferedMessage[], count: number, arrival: Arrival): Decision | null {
+  if (!(count > 0 && count < messages.length)) return null;
+  const head = receive({ ...state, cell: null }, messages.slice(0, count), arrival);
+  const { cell } = head.state;
+  if (!cell?.users.length || cell.working || cell.openCalls.length > 0) return null;
+  const tail = receive(close(head.state).state, messages.slice(count), arrival);
+  return { state: tail.state, cells: [...head.cells.map((change) => ({ ...change, closed: true })), ...tail.cells] };
+}
+
+/** The session once an owner, or everyone, has left it: later cells are not theirs unless they speak again. */
+export function leave(state: SessionState, owner: Owner | null): SessionState {
+  const stays = (user: string): boolean => owner !== null && (owner.track !== "user" || user !== owner.id);
+  return {
+    ...state,
+    circles: state.circles.map((circle) => circle.filter(stays)).filter((circle) => circle.length > 1),
+    previousUsers: state.previousUsers.filter(stays),
+  };
+}
+
 /** When an open cell closes if nothing more arrives. */
 export function idleDeadline({ cell }: SessionState, { limits, deferred }: Arrival, now: number): number | null {
   if (!cell) return null;
@@ -126,6 +150,10 @@ export function idleDeadline({ cell }: SessionState, { limits, deferred }: Arriv
     Math.round(
       1000 * (deferred || cell.working || cell.openCalls.length > 0 ? limits.long_idle_seconds : limits.idle_seconds),
     );
+}
+
+export function isWorthJudging(countBefore: number, count: number): boolean {
+  return count >= MIN_JUDGED && Math.floor(count / JUDGE_STEP) > Math.floor(countBefore / JUDGE_STEP);
 }
 
 function endsBefore(cell: OpenCell, next: BufferedMessage, { limits, deferred }: Arrival): boolean {

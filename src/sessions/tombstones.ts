@@ -22,7 +22,7 @@ const selectAny = prepared((sql, { session }: { session: string }) =>
 );
 
 /** Replaces messages' identities with tombstones: these, or all of the session's. */
-export async function bury(sql: Sql, sessionKey: string, now: number, messages?: readonly Message[]): Promise<void> {
+export async function addTombstones(sql: Sql, sessionKey: string, now: number, messages?: readonly Message[]): Promise<void> {
   const session = digest(sessionKey);
   const identities = sql.deleteFrom("identities").where("session", "=", session).returningAll();
   const batches = messages
@@ -46,7 +46,7 @@ export async function erasedAmong(sql: Sql, sessionKey: string, hashes: string[]
 }
 
 /** Leaves out the messages that were erased. */
-export async function unburied(
+export async function withoutErased(
   sql: Sql,
   sessionKey: string,
   incoming: readonly IncomingMessage[],
@@ -56,8 +56,8 @@ export async function unburied(
   const names = incoming.map((
     { message },
   ) => [message.fingerprint, identityOf(sessionKey, message.messageId, "").message]);
-  const buried = await marked(sql, session, names.flat());
-  return incoming.filter((_, at) => !names[at].some((name) => buried.has(name)));
+  const erased = await marked(sql, session, names.flat());
+  return incoming.filter((_, at) => !names[at].some((name) => erased.has(name)));
 }
 
 /** What an agent could learn a case from. */

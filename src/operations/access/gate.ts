@@ -26,12 +26,6 @@ export function authorize(grant: Grant, access: Access, { scope, owners, agents 
   if (grant.owner && !keepsToOwner) throw forbidden("This key is limited to one owner");
 }
 
-/** A key limited to one owner may write to a session only if that owner is among its holders, or it has none yet. */
-export function authorizeSession(grant: Grant, holders: readonly Owner[]): void {
-  if (holders.length === 0 || holders.some((holder) => reachesOwner(grant, holder))) return;
-  throw forbidden("This key is limited to one owner, and the session is another's");
-}
-
 function forbidden(message: string): EverkeepError {
   return new EverkeepError("FORBIDDEN", message);
 }

@@ -4,10 +4,10 @@
 import { soleOwner } from "../../memory/grant.ts";
 import type { PromptOverrides } from "../../memory/events.ts";
 import { type Owner, ownerIn, type Session, sessionKey } from "../../memory/owner.ts";
+import type { Add } from "../../sessions/messages.ts";
 import { bufferingSessions } from "../../store/catalogue/holders.ts";
 import { forEachConcurrently } from "../../support/batches.ts";
 import type { Call } from "../operation.ts";
-import { CLOSED_CELLS } from "./backlog.ts";
 import { type NewMessage, prepareMessages } from "./incoming_messages.ts";
 import { SessionChange } from "./session_change.ts";
 
@@ -41,34 +41,28 @@ export type Outcome =
 export async function addMessages(call: Call, addition: Addition): Promise<Outcome> {
   const { session, messages, deferred = false, queued = false, restore } = addition;
   const { services } = call;
-  const { sessions, settings, backfill, cascade } = services;
+  const { backfill, cascade } = services;
+  const caller = soleOwner(call.grant);
   const change = new SessionChange(call, session, "memory_add");
   backfill.noteWrite();
-  await sessions.send(session, async () => {
+  const prepare = async (): Promise<Add> => {
     // Whether a key may join a shared session depends on everybody's files.
-    await cascade.recallMessagesOf(() => !session.userId && soleOwner(call.grant) ? [] : usersOf(addition));
+    await cascade.recallMessagesOf(() => !session.userId && caller ? [] : usersOf(addition));
     const incoming = await prepareMessages(services, session, messages, restore);
-    await change.commit(queued ? "always" : "behind others", async (tx) => {
-      const runIds = await sessions.add(tx, session, incoming, { deferred, urgent: !queued, restore });
-      // Any other add is held back by waiting for its episodes, or by its task.
-      if (deferred && runIds.length > 0) await CLOSED_CELLS.admit(tx.sql, settings);
-      return runIds;
-    });
-  });
+    return { type: "add", messages: incoming, caller, deferred, urgent: !queued, restore };
+  };
+  await change.send(prepare, queued ? "always" : "behind others", { deferred });
   if (!deferred) await change.waitOrQueue();
   return await outcomeOf(change, deferred ? [] : [change]);
 }
 
 export async function flushSession(call: Call, request: Flush): Promise<Outcome> {
-  const { sessions } = call.services;
   const flushed: SessionChange[] = [];
   const flush = async (session: Session, mayQueue: boolean): Promise<void> => {
     const change = new SessionChange(call, session, "memory_flush");
     flushed.push(change);
-    await sessions.send(
-      session,
-      () => change.commit(mayQueue ? "behind others" : "never", (tx) => sessions.flush(tx, session, request.prompts)),
-    );
+    const message = { type: "flush", caller: soleOwner(call.grant), prompts: request.prompts } as const;
+    await change.send(message, mayQueue ? "behind others" : "never");
     await (mayQueue ? change.waitOrQueue() : change.waitForAll());
   };
   await flush(request.session, request.mayQueue);

@@ -1,13 +1,12 @@
-import { authorizeSession } from "../access/gate.ts";
-import { soleOwner } from "../../memory/grant.ts";
 import type { CellClosed } from "../../memory/events.ts";
 import { episodeKind } from "../../memory/kinds/mod.ts";
 import { type Session, sessionKey } from "../../memory/owner.ts";
+import type { Add, Flush } from "../../sessions/messages.ts";
 import type { Transaction } from "../../store/sql/database.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import type { Call } from "../operation.ts";
 import { lastUnfinishedTask, queueTask, type TaskType, unfinishedTasks } from "../work/tasks.ts";
-import { RUNS } from "./backlog.ts";
+import { CLOSED_CELLS, RUNS } from "./backlog.ts";
 
 /** When a change gets a task at once, so that its caller does not wait for the episodes. */
 type Tasking = "always" | "behind others" | "never";
@@ -23,13 +22,15 @@ export class SessionChange {
 
   constructor(private readonly call: Call, private readonly session: Session, private readonly type: TaskType) {}
 
-  /** Makes the change and, in the same transaction, any task for it. `change` returns the runs that it queued. */
-  commit(tasking: Tasking, change: (tx: Transaction) => Promise<string[]>): Promise<void> {
-    return this.call.services.database.write(async (tx) => {
-      await this.#authorize(tx);
-      this.#runIds = await change(tx);
+  /** Sends the change and, in its transaction, queues any task for it. */
+  async send(message: Flush | (() => Promise<Add>), tasking: Tasking, { deferred = false } = {}): Promise<void> {
+    const { sessions, settings } = this.call.services;
+    await sessions.send<Add | Flush>(this.session, message, async (tx, { runIds }) => {
+      this.#runIds = runIds;
       this.closedCells = this.#runIds.length > 0;
-      if (this.closedCells) await RUNS.admit(tx.sql, this.call.services.settings);
+      // Any other add is held back by waiting for its episodes, or by its task.
+      if (this.closedCells && deferred) await CLOSED_CELLS.admit(tx.sql, settings);
+      if (this.closedCells) await RUNS.admit(tx.sql, settings);
       else if (this.type === "memory_flush") this.#runIds = await this.#episodesUnderWay(tx);
       this.#cells = await this.#cellsToTell(tx);
       const ahead = await unfinishedTasks(tx.sql, this.session);
@@ -65,13 +66,6 @@ export class SessionChange {
       if ((await reader.open(owner)).childrenOf(episodeKind, cellId)[0]?.verbatim) return true;
     }
     return chat === null;
-  }
-
-  async #authorize(tx: Transaction): Promise<void> {
-    const { grant, services: { sessions } } = this.call;
-    const caller = soleOwner(grant);
-    if (!caller) return;
-    authorizeSession(grant, await sessions.claim(tx, this.session, this.type === "memory_add" ? caller : null));
   }
 
   /** A flush that finds the buffer empty, as a retry does, still answers only once the session is on disk. */

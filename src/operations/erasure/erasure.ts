@@ -9,18 +9,16 @@ import {
   sharedSession,
 } from "../../memory/owner.ts";
 import type { Services } from "../services.ts";
-import { bury } from "../../sessions/tombstones.ts";
 import { holdersOfSession, holdingsWithId, sessionsHeldBy } from "../../store/catalogue/holders.ts";
 import type { Transaction } from "../../store/sql/database.ts";
 import { absent } from "../../support/files.ts";
 import { type Counts, sumOf } from "./counts.ts";
-import { BufferErasure } from "./from_buffers.ts";
 import { eraseFromEveros } from "./from_everos.ts";
 import { type Loss, OwnerErasure } from "./from_owner.ts";
 import { dropFinishedRuns, purgeRuns } from "./from_runs.ts";
 import { barPendingCases } from "./pending_cases.ts";
 import { picksLessons, picksOf } from "./picks.ts";
-import { type Steps, stepsUnder, writeEach } from "./steps.ts";
+import { fewAtATime, type Steps, stepsUnder, writeEach } from "./steps.ts";
 import { sessionNamed, takesWholeSessions, type Target } from "./target.ts";
 
 /**
@@ -31,7 +29,7 @@ export class Erasure {
   constructor(private readonly services: Services, private readonly steps: Steps, private readonly target: Target) {}
 
   async carryOut(): Promise<Counts> {
-    const { steps, target, services: { database, folders, indexes, uploads } } = this;
+    const { steps, target, services: { folders, indexes, uploads } } = this;
     const { sessions, holders } = await steps.step("survey", () => this.#survey());
     const buffered = await steps.step("buffers", () => this.#eraseBuffers(sessions));
     const held: Loss[] = [];
@@ -40,7 +38,7 @@ export class Erasure {
     const lost = held.flatMap((loss) => loss.sessions ?? loss.sessionIds.map((id) => sessionNamed(target, id)));
     const touched = [...new Set([...sessions, ...lost].map(sessionKey))].map(sessionOfKey);
     const losses = [...held, ...await this.#eraseLessons(touched, held)];
-    await steps.step("sessions", () => writeEach(database, touched, (tx, session) => this.#tidy(tx, session)));
+    await steps.step("sessions", () => fewAtATime(touched, (session) => this.#tidy(session)));
     await steps.transaction("retelling", (tx) => this.#queueRetelling(tx, held));
     await uploads.forget([...touched.map(sessionKey), ...target.what === "owner" ? [ownerKey(target.owner)] : []]);
     // An export that was interrupted may have left a copy.
@@ -77,12 +75,14 @@ export class Erasure {
     // A node that wakes after another has finished this must not erase what was added since.
     const { checkLease } = this.steps.once("each buffer");
     await barPendingCases(services, target);
-    return sumOf(
-      await writeEach(services.database, sessions, async (tx, session) => {
+    const cellIds = target.what === "records" ? target.ids : undefined;
+    const messageIds = target.what === "message" ? [target.messageId] : undefined;
+    const erased = await fewAtATime(sessions, (session) =>
+      services.sessions.send(session, { type: "erase", owner: target.owner, cellIds, messageIds }, async (tx) => {
         await checkLease(tx);
-        return await new BufferErasure(services, tx, session).erase(target);
-      }),
-    );
+        await services.scheduler.rewind(tx, { session: sessionKey(session) });
+      }));
+    return sumOf(erased.map(({ cells, messages }) => ({ episodes: cells, messages })));
   }
 
   #eraseHeld(holder: Owner): Promise<Loss> {
@@ -111,17 +111,12 @@ export class Erasure {
   }
 
   /** Once nobody holds anything from a session, its row, its runs and its identities go too. */
-  async #tidy(tx: Transaction, session: Session): Promise<void> {
-    const { services } = this;
-    const key = sessionKey(session);
-    await services.sessions.lock(tx, session);
-    if ((await holdersOfSession(tx.sql, session)).length === 0) {
-      await services.sessions.end(tx, session);
-      await bury(tx.sql, key, services.clock.now());
-      await purgeRuns(services, tx, { session: key });
-    } else if (takesWholeSessions(this.target)) {
-      await dropFinishedRuns(tx, { session: key });
-    }
+  async #tidy(session: Session): Promise<void> {
+    const labels = { session: sessionKey(session) };
+    await this.services.sessions.send(session, { type: "end" }, async (tx, { ended }) => {
+      if (ended) await purgeRuns(this.services, tx, labels);
+      else if (takesWholeSessions(this.target)) await dropFinishedRuns(tx, labels);
+    });
   }
 
   /** Not before the old cases are gone, or a new one could go with them. */

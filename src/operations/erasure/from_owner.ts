@@ -14,7 +14,7 @@ import { type Owner, ownerKey, type Session, sessionKey } from "../../memory/own
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { sourcesOf } from "../../memory/visibility.ts";
 import type { Services } from "../services.ts";
-import { bury } from "../../sessions/tombstones.ts";
+import { addTombstones } from "../../sessions/tombstones.ts";
 import { dropDeletedFiles, dropOwner, filesChangedSince } from "../../store/catalogue/catalogue.ts";
 import { dropHolder } from "../../store/catalogue/holders.ts";
 import type { Draft } from "../../store/draft.ts";
@@ -119,7 +119,7 @@ export class OwnerErasure {
     return [...Map.groupBy(erased, ({ parentId }) => parentId)]
       .filter(([cellId]) => !target.owner || !sourcesOf(memory, cellId).some(isAnothers))
       .flatMap(([, messages]) => [...inBatches(messages, MESSAGES_PER_BURIAL)])
-      .map((batch) => ({ sql }) => bury(sql, sessionKey(sessionOfSource(owner, batch[0])), clock.now(), batch));
+      .map((batch) => ({ sql }) => addTombstones(sql, sessionKey(sessionOfSource(owner, batch[0])), clock.now(), batch));
   }
 }
 

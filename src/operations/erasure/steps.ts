@@ -17,14 +17,16 @@ export function stepsUnder(prefix: string, outer: Steps): Steps {
 }
 
 /** One transaction for each item. A crash can leave some done, so each has to be safe to repeat. */
-export async function writeEach<Item, T>(
+export function writeEach<Item, T>(
   database: Database,
   items: readonly Item[],
   work: (tx: Transaction, item: Item) => Promise<T>,
 ): Promise<T[]> {
+  return fewAtATime(items, (item) => database.write((tx) => work(tx, item)));
+}
+
+export async function fewAtATime<Item, T>(items: readonly Item[], work: (item: Item) => Promise<T>): Promise<T[]> {
   const results: T[] = [];
-  for (const batch of inBatches(items, ITEMS_PER_COMMIT)) {
-    results.push(...await Promise.all(batch.map((item) => database.write((tx) => work(tx, item)))));
-  }
+  for (const batch of inBatches(items, ITEMS_PER_COMMIT)) results.push(...await Promise.all(batch.map(work)));
   return results;
 }

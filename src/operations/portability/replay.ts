@@ -12,12 +12,6 @@ export interface Batch {
 }
 
 /** Buffers messages that were acknowledged elsewhere. Those that the session has are left out, but not erased ones. */
-export function replay({ sessions, database }: Services, batch: Batch): Promise<void> {
-  const { session, messages, holder, deferred, flush } = batch;
-  return sessions.send(session, () =>
-    database.write(async (tx) => {
-      if (holder) await sessions.claim(tx, session, holder);
-      await sessions.add(tx, session, messages, { deferred, urgent: false, restore: true });
-      if (flush) await sessions.flush(tx, session);
-    }));
+export async function replay({ sessions }: Services, { session, holder, ...batch }: Batch): Promise<void> {
+  await sessions.send(session, { type: "add", ...batch, claimant: holder, restore: true });
 }
