@@ -51,7 +51,10 @@ export const detectBoundaries = defineStrategy({
       const cell = await services.sessions.openCell(session);
       if (!cell) return;
       const count = cell.messages.findIndex(({ messageId }) => messageId === first.messageId);
-      await run.transaction(`cut ${cell.id} at ${count}`, (tx) => services.sessions.cut(tx, session, cell.id, count));
+      await run.step(
+        `cut ${cell.id} at ${count}`,
+        () => services.sessions.send(session, { type: "cut", cellId: cell.id, count }),
+      );
     }
   },
 });

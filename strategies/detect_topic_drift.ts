@@ -20,6 +20,7 @@ export const detectTopicDrift = defineStrategy({
     const said = cell.messages.filter(({ messageId, role }) => role !== "tool" && vectors.has(messageId));
     const drift = findDrift(said.map(({ messageId }) => vectors.get(messageId)!), (at) => said[at].role === "user");
     if (drift === null) return;
-    await run.transaction("cut", (tx) => sessions.cut(tx, session, cellId, cell.messages.indexOf(said[drift])));
+    const count = cell.messages.indexOf(said[drift]);
+    await run.step("cut", () => sessions.send(session, { type: "cut", cellId, count }));
   },
 });

@@ -48,7 +48,7 @@ async function readBesideTasks(): Promise<void> {
   const { services } = trial;
   await services.database.write(({ sql }) =>
     raw`with recursive numbers (n) as (select 1 union all select n + 1 from numbers where n < ${FINISHED_TASKS})
-      insert into runs (id, strategy, status, party, behind, awaits, not_before, payload, scope, session, task_type,
+      insert into runs (id, strategy, status, fairness_key, behind, awaits, not_before, payload, scope, session, task_type,
         created_at, finished_at)
       select lower(hex(randomblob(16))), 'await_episodes', 'success', '', 0, 0, 0, 'null', 'default/default',
         'default/default/s' || (n / 100), 'memory_add', ${Date.now()}, ${Date.now()} from numbers`.execute(sql)

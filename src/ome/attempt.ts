@@ -108,12 +108,12 @@ export class Attempt<Services> {
     if (!("error" in verdict)) return {};
     const { error } = verdict;
     if (verdict.outcome === "paused") return { error, run_at: now + verdict.forMs };
-    const { failures, setbacks } = this.claimed;
+    const { failures, attempt_errors } = this.claimed;
     const jitter = Math.round((this.parts.random ?? Math.random)() * 500);
     return {
       error,
       failures: failures + 1,
-      setbacks: JSON.stringify([...JSON.parse(setbacks ?? "[]"), error].slice(-KEPT_SETBACKS)),
+      attempt_errors: JSON.stringify([...JSON.parse(attempt_errors ?? "[]"), error].slice(-KEPT_SETBACKS)),
       run_at: now + Math.min(1000 * 2 ** failures, 10_000) + jitter,
     };
   }

@@ -12,14 +12,14 @@ import type { RunRow } from "../store/sql/tables.ts";
 
 export type RunRecord = Selectable<RunRow>;
 
-const CLAIMED = ["id", "strategy", "pool", "payload", "attempt", "failures", "setbacks"] as const;
+const CLAIMED = ["id", "strategy", "pool", "payload", "attempt", "failures", "attempt_errors"] as const;
 
 export type Claimed = Pick<RunRecord, typeof CLAIMED[number]>;
 
 const WAKE_BATCH = 200;
 
 /**
- * Round robin. A party's run goes one round after its last ready run; a party with none joins the next round.
+ * Round robin. A run goes one round after the last ready run with its fairness key, or else joins the next round.
  * So an owner with 20,000 runs takes one place in each round, like an owner with one.
  */
 export const makeReady = prepared((sql, { id }: { id: string }) =>
@@ -27,7 +27,7 @@ export const makeReady = prepared((sql, { id }: { id: string }) =>
     status: "queued",
     run_at: null,
     turn: raw`1 + coalesce(
-      (select max(own.turn) from runs as own where own.party = runs.party and own.pool = runs.pool and own.turn is not null),
+      (select max(own.turn) from runs as own where own.fairness_key = runs.fairness_key and own.pool = runs.pool and own.turn is not null),
       (select min(other.turn) from runs as other where other.pool = runs.pool and other.turn is not null),
       0)`,
   })

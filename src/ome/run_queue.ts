@@ -37,7 +37,7 @@ export interface QueueParts {
 
 // deno-fmt-ignore
 const NEW_RUN = [
-  "id", "strategy", "key", "pool", "party", "status", "behind", "awaits", "not_before", "payload",
+  "id", "strategy", "key", "pool", "fairness_key", "status", "behind", "awaits", "not_before", "payload",
   "scope", "owner", "session", "task_type", "created_at", "finished_at",
 ] as const;
 const STANDING = ["id", "pool", "behind", "awaits", "not_before"] as const;
@@ -152,7 +152,7 @@ function newRun(strategy: AnyStrategy<never>, payload: unknown, options: Enqueue
     strategy: strategy.name,
     key: strategy.key?.(payload) ?? null,
     pool: poolOf(strategy, options),
-    party: owner ?? session ?? strategy.name,
+    fairness_key: owner ?? session ?? strategy.name,
     status: "queued",
     behind: 0,
     awaits: 0,

@@ -134,8 +134,8 @@ export class Scheduler<Services> {
       await tx.sql.deleteFrom("steps").where("run_id", "=", id).where("effect", "=", 0).execute();
       if (status === "running") await makeReady(tx.sql, { id });
     }
-    await tx.sql.updateTable("runs").set({ error: null, setbacks: null }).where(matching(filter))
-      .where((run) => run.or([run("error", "is not", null), run("setbacks", "is not", null)])).execute();
+    await tx.sql.updateTable("runs").set({ error: null, attempt_errors: null }).where(matching(filter))
+      .where((run) => run.or([run("error", "is not", null), run("attempt_errors", "is not", null)])).execute();
     tx.afterCommit(() => this.#workers.wake());
   }
 

@@ -2,7 +2,15 @@ import { cellClosed, cellGrew, type PromptOverrides } from "../memory/events.ts"
 import { type Owner, ownerIn, ownerKey, type Session, sessionKey } from "../memory/owner.ts";
 import { holdersOfSession, usersOfLastCell } from "../store/catalogue/holders.ts";
 import { admit } from "../store/catalogue/identities.ts";
-import { bufferMessage, cellsInSession, dropCell, dropMessage, hideCell, messagesIn, showCell } from "../store/cells.ts";
+import {
+  bufferMessage,
+  cellsInSession,
+  dropCell,
+  dropMessage,
+  hideCell,
+  messagesIn,
+  showCell,
+} from "../store/cells.ts";
 import { deleteSession, lockSession, readSession, saveSession } from "../store/sessions.ts";
 import type { Sql, Transaction } from "../store/sql/database.ts";
 import type { Clock } from "../support/clock.ts";
@@ -135,7 +143,9 @@ export class SessionActor {
       const leaving = holders.filter((holder) => !owner || holder === ownerKey(owner));
       const isShared = leaving.length < holders.length;
       if (leaving.length === 0 || cellIds?.includes(cell) === false || (messageIds && isShared)) continue;
-      const count = isShared ? await this.#takeCellFrom(leaving, cell) : await this.#takeMessages(cell, holders, messageIds);
+      const count = isShared
+        ? await this.#takeCellFrom(leaving, cell)
+        : await this.#takeMessages(cell, holders, messageIds);
       erased.messages += leaving.length * count;
       if (!messageIds) erased.cells += leaving.length;
     }

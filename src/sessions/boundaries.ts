@@ -28,8 +28,8 @@ export interface OpenCell {
 
 export interface SessionState {
   cell: OpenCell | null;
-  /** The sets of users who have shared a cell since the last flush. */
-  circles: string[][];
+  /** Participant groups: the sets of users who have shared a cell since the last flush. */
+  groups: string[][];
   /** The users of the last cell that had any. */
   previousUsers: string[];
   /** The user whose own session it is. */
@@ -37,7 +37,7 @@ export interface SessionState {
   head?: Head;
 }
 
-export const NEW_SESSION: SessionState = { cell: null, circles: [], previousUsers: [] };
+export const NEW_SESSION: SessionState = { cell: null, groups: [], previousUsers: [] };
 
 export interface Holders {
   track: Track;
@@ -71,10 +71,10 @@ export interface Arrival {
  * If no user speaks, it goes to the previous cell's users, or failing any to its agents. In a user's own session it
  * is theirs alone, whoever speaks.
  */
-export function holdersOf({ circles, previousUsers, owner }: SessionState, cell: OpenCell): Holders {
+export function holdersOf({ groups, previousUsers, owner }: SessionState, cell: OpenCell): Holders {
   if (owner) return { track: "user", ids: [owner] };
   if (cell.users.length > 0) {
-    const companions = circles.filter((circle) => circle.some((user) => cell.users.includes(user))).flat();
+    const companions = groups.filter((group) => group.some((user) => cell.users.includes(user))).flat();
     return { track: "user", ids: [...new Set([...cell.users, ...companions])] };
   }
   return previousUsers.length > 0 ? { track: "user", ids: previousUsers } : { track: "agent", ids: cell.agents };
@@ -101,17 +101,17 @@ export function receive(initial: SessionState, messages: readonly BufferedMessag
 }
 
 export function close(state: SessionState): Decision {
-  const { cell, circles } = state;
+  const { cell, groups } = state;
   if (!cell) return { state, cells: [] };
   const holders = holdersOf(state, cell);
   // Tool results alone, in a session where nobody has spoken, have no owner yet: they wait for one.
   if (holders.ids.length === 0) return { state, cells: [] };
-  const isKnownCircle = circles.some((circle) => cell.users.every((user) => circle.includes(user)));
+  const isKnownGroup = groups.some((group) => cell.users.every((user) => group.includes(user)));
   return {
     state: {
       ...state,
       cell: null,
-      circles: cell.users.length > 1 && !isKnownCircle ? [...circles, cell.users] : circles,
+      groups: cell.users.length > 1 && !isKnownGroup ? [...groups, cell.users] : groups,
       previousUsers: holders.track === "user" ? holders.ids : [],
     },
     cells: [{ id: cell.id, from: cell.count, added: [], holders, closed: true }],
@@ -120,11 +120,16 @@ export function close(state: SessionState): Decision {
 
 export function flush(state: SessionState): Decision {
   const decision = close(state);
-  return { ...decision, state: { ...decision.state, circles: [] } };
+  return { ...decision, state: { ...decision.state, groups: [] } };
 }
 
 /** Closes the open cell after its first `count` messages. Null if that would leave no user's turn, or part a task. */
-export function cut(state: SessionState, messages: readonly BufferedMessage[], count: number, arrival: Arrival): Decision | null {
+export function cut(
+  state: SessionState,
+  messages: readonly BufferedMessage[],
+  count: number,
+  arrival: Arrival,
+): Decision | null {
   if (!(count > 0 && count < messages.length)) return null;
   const head = receive({ ...state, cell: null }, messages.slice(0, count), arrival);
   const { cell } = head.state;
@@ -138,7 +143,7 @@ export function leave(state: SessionState, owner: Owner | null): SessionState {
   const stays = (user: string): boolean => owner !== null && (owner.track !== "user" || user !== owner.id);
   return {
     ...state,
-    circles: state.circles.map((circle) => circle.filter(stays)).filter((circle) => circle.length > 1),
+    groups: state.groups.map((group) => group.filter(stays)).filter((group) => group.length > 1),
     previousUsers: state.previousUsers.filter(stays),
   };
 }

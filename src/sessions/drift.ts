@@ -1,17 +1,10 @@
 import { dot } from "../providers/models/vectors.ts";
 
-/** A cell is judged at this size, and again each time it has grown by a step. */
-const MIN_JUDGED = 24;
-const JUDGE_STEP = 12;
 /** The fewest messages that a cut leaves before it, and the number compared on each side of it. */
 const MIN_HEAD = 12;
 const WINDOW = 6;
 /** A cut needs messages across it to be this much less alike than messages on the same side are. */
 const MAX_COHESION_RATIO = 0.35;
-
-export function isWorthJudging(countBefore: number, count: number): boolean {
-  return count >= MIN_JUDGED && Math.floor(count / JUDGE_STEP) > Math.floor(countBefore / JUDGE_STEP);
-}
 
 /**
  * How many messages come before the clearest change of topic, or null if there is none. Being a ratio, the test

@@ -22,7 +22,12 @@ const selectAny = prepared((sql, { session }: { session: string }) =>
 );
 
 /** Replaces messages' identities with tombstones: these, or all of the session's. */
-export async function addTombstones(sql: Sql, sessionKey: string, now: number, messages?: readonly Message[]): Promise<void> {
+export async function addTombstones(
+  sql: Sql,
+  sessionKey: string,
+  now: number,
+  messages?: readonly Message[],
+): Promise<void> {
   const session = digest(sessionKey);
   const identities = sql.deleteFrom("identities").where("session", "=", session).returningAll();
   const batches = messages

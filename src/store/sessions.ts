@@ -20,7 +20,10 @@ const selectState = prepared((sql, { key }: { key: string }) =>
 );
 
 /** Keeps other nodes from the session until the transaction ends. A new session's state is null. */
-export async function lockSession<State>(sql: Sql, key: string): Promise<{ state: State | null; dueAt: number | null }> {
+export async function lockSession<State>(
+  sql: Sql,
+  key: string,
+): Promise<{ state: State | null; dueAt: number | null }> {
   const [{ state, due_at }] = await upsertRow(sql, { key });
   return { state: JSON.parse(state), dueAt: due_at };
 }

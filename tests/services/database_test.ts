@@ -190,7 +190,7 @@ Deno.test("a compaction leaves no deleted text in a large table that is in use, 
   await using database = await connect(url);
   const insert = (id: string, payload: string, rows = "") =>
     query(`
-      insert into runs (id, strategy, status, party, behind, awaits, not_before, payload, created_at)
+      insert into runs (id, strategy, status, fairness_key, behind, awaits, not_before, payload, created_at)
       select ${id}, 's', 'success', 'p', 0, 0, 0, ${payload}, 0 ${rows}`);
   await insert("'old' || n", "repeat('x', 1000)", "from generate_series(1, 70000) n");
   await insert("'erased'", "'my axolotl'");

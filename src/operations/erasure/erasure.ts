@@ -77,11 +77,14 @@ export class Erasure {
     await barPendingCases(services, target);
     const cellIds = target.what === "records" ? target.ids : undefined;
     const messageIds = target.what === "message" ? [target.messageId] : undefined;
-    const erased = await fewAtATime(sessions, (session) =>
-      services.sessions.send(session, { type: "erase", owner: target.owner, cellIds, messageIds }, async (tx) => {
-        await checkLease(tx);
-        await services.scheduler.rewind(tx, { session: sessionKey(session) });
-      }));
+    const erased = await fewAtATime(
+      sessions,
+      (session) =>
+        services.sessions.send(session, { type: "erase", owner: target.owner, cellIds, messageIds }, async (tx) => {
+          await checkLease(tx);
+          await services.scheduler.rewind(tx, { session: sessionKey(session) });
+        }),
+    );
     return sumOf(erased.map(({ cells, messages }) => ({ episodes: cells, messages })));
   }
 

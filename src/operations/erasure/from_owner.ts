@@ -119,7 +119,9 @@ export class OwnerErasure {
     return [...Map.groupBy(erased, ({ parentId }) => parentId)]
       .filter(([cellId]) => !target.owner || !sourcesOf(memory, cellId).some(isAnothers))
       .flatMap(([, messages]) => [...inBatches(messages, MESSAGES_PER_BURIAL)])
-      .map((batch) => ({ sql }) => addTombstones(sql, sessionKey(sessionOfSource(owner, batch[0])), clock.now(), batch));
+      .map((batch) => ({ sql }) =>
+        addTombstones(sql, sessionKey(sessionOfSource(owner, batch[0])), clock.now(), batch)
+      );
   }
 }
 

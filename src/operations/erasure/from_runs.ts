@@ -9,7 +9,7 @@ export async function purgeRuns({ scheduler }: Services, tx: Transaction, labels
   await scheduler.cancel(tx, labels);
   // An add's task does no work of its own. Its messages were stored, and there is nothing left to wait for.
   await tasks.where("pool", "is", null).set({ status: "success" }).execute();
-  await tasks.set({ key: null, party: "", owner: null, session: null, payload: "null", error: null }).execute();
+  await tasks.set({ key: null, fairness_key: "", owner: null, session: null, payload: "null", error: null }).execute();
   await scheduler.purge(tx, labels);
 }
 

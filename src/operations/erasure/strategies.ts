@@ -48,7 +48,11 @@ const eraseMemory: Strategy<Order | null, Services> = {
     }
     await run.transaction("forget what was erased", async (tx) => {
       await tx.sql.deleteFrom("steps").where("run_id", "=", run.id).execute();
-      await tx.sql.updateTable("runs").set({ payload: "null", error: null, setbacks: null }).where("id", "=", run.id)
+      await tx.sql.updateTable("runs").set({ payload: "null", error: null, attempt_errors: null }).where(
+        "id",
+        "=",
+        run.id,
+      )
         .execute();
       const after = [await queueCompaction(services, tx)];
       const task = { id: taskId, taskType: "memory_delete", after };

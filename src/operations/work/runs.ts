@@ -143,7 +143,7 @@ async function detailOf(id: string, call: Call): Promise<z.output<typeof detailS
     .orderBy("finished_at").orderBy("started_at").execute();
   return {
     ...runView(run, timezone),
-    failures: JSON.parse(run.setbacks ?? "[]"),
+    failures: JSON.parse(run.attempt_errors ?? "[]"),
     steps: steps.map(({ started_at, finished_at, ...step }) => ({
       ...step,
       finished_at: formatTime(finished_at, timezone),

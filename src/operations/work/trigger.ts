@@ -55,10 +55,14 @@ function checked(schema: z.ZodType, payload: unknown): unknown {
 }
 
 async function attemptsOf({ database }: Services, run_id: string): Promise<z.output<typeof attemptSchema>[]> {
-  const run = await database.sql.selectFrom("runs").select(["status", "error", "setbacks"]).where("id", "=", run_id)
+  const run = await database.sql.selectFrom("runs").select(["status", "error", "attempt_errors"]).where(
+    "id",
+    "=",
+    run_id,
+  )
     .executeTakeFirst();
   if (!run) return [];
-  const errors: string[] = JSON.parse(run.setbacks ?? "[]");
+  const errors: string[] = JSON.parse(run.attempt_errors ?? "[]");
   if (run.status === "dead_letter") errors.pop();
   const failed = errors.map((error) => ({ run_id, status: "failed" as const, error }));
   return [...failed, { run_id, status: run.status, error: run.error }];

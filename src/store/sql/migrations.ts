@@ -76,6 +76,17 @@ const MIGRATIONS: ((dialect: Pick<Dialect, "serialKey" | "clustered">) => string
     alter table identities add column history_hash text;
     create index identities_history on identities (session, history_hash) where history_hash is not null
   `,
+  ({ clustered }) => `
+    update sessions set state = replace(state, '"circles":', '"groups":');
+    alter table runs rename column party to fairness_key;
+    alter table runs rename column setbacks to attempt_errors;
+    alter table runs add column event text;
+    create table step_waits (
+      run_id text not null, name text not null, event text, fields text not null, digest text not null,
+      started_at bigint not null, due_at bigint, primary key (run_id, name)
+    ) ${clustered};
+    create index step_waits_for_event on step_waits (event, fields, digest) where event is not null
+  `,
 ];
 
 /** A PostgreSQL database may hold other people's tables too. */

@@ -16,6 +16,7 @@ export interface Tables {
   run_keys: { key: string; unfinished: number };
   /** Journal: `run_id` starts only after `after_id`. */
   run_waits: { after_id: string; run_id: string };
+  step_waits: StepWaitRow;
   trigger_states: TriggerStateRow;
 
   /** Catalogue: hashes of every message that a session has seen. */
@@ -45,7 +46,7 @@ export interface RunRow {
   /** Null for a milestone, which needs no place in one. */
   pool: string | null;
   /** Whose turn it takes: its owner, else its session, else its strategy. */
-  party: string;
+  fairness_key: string;
   /** 1 while an earlier run with its key is unfinished. */
   behind: number;
   /** How many of the runs that it comes after have yet to succeed. */
@@ -59,7 +60,9 @@ export interface RunRow {
   attempt: Generated<number>;
   failures: Generated<number>;
   /** The errors of its last failed attempts, as a JSON list. */
-  setbacks: string | null;
+  attempt_errors: string | null;
+  /** The name of the event that started it. */
+  event: string | null;
   payload: string;
   model_calls: Generated<number>;
   input_tokens: Generated<number>;
@@ -87,6 +90,15 @@ export interface StepRow {
   finished_at: number;
   input_tokens: number;
   output_tokens: number;
+}
+
+/** Journal: a step that waits for a time, an event, or whichever comes first. */
+export interface StepWaitRow extends Pick<StepRow, "run_id" | "name" | "started_at"> {
+  event: string | null;
+  /** The fields of the event that it matches on, as a JSON list, and a hash of the values that it wants there. */
+  fields: string;
+  digest: string;
+  due_at: number | null;
 }
 
 export interface TriggerStateRow extends Pick<RunRow, "strategy" | "scope" | "owner" | "session"> {
