@@ -34,7 +34,7 @@ async function generate(context, question) {
     method: "POST",
     headers: { "content-type": "application/json", authorization: `Bearer ${env.OPENAI_API_KEY}` },
     body: JSON.stringify({
-      model: env.OPENAI_MODEL ?? "gpt-4.1-mini",
+      model: env.OPENAI_MODEL ?? "gpt-6-luna",
       messages: [{ role: "system", content: `You are a helpful assistant.\n${context}` }, {
         role: "user",
         content: question,

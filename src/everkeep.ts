@@ -127,7 +127,13 @@ async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Prom
     omeFile: new OmeFile({ path: join(root, "ome.toml"), clock, registry: scheduler.registry, api: strategyApi }),
     backfill: new VectorBackfill({ database, folders, indexes, embedder, backendId: backend.id, clock }),
     chat: createChatModel(settings.llm, clock),
-    parser: parts.use(new Parser({ settings, prompts, multimodal: createChatModel(settings.multimodal, clock) })),
+    parser: parts.use(
+      new Parser({
+        settings,
+        prompts,
+        multimodal: createChatModel({ ...settings.multimodal, section: "multimodal" }, clock),
+      }),
+    ),
     uploads: new Uploads(join(folders.state, "uploads"), clock),
   };
   return services;

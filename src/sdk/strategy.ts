@@ -24,7 +24,7 @@ export * from "../memory/time.ts";
 export * from "../memory/transcript.ts";
 export * from "../memory/visibility.ts";
 export type { OwnerMemory } from "../memory/owner_memory.ts";
-export { ChatError } from "../providers/models/chat_failure.ts";
+export { ChatError } from "../support/chat.ts";
 export { turnsOf } from "../providers/models/prompts.ts";
 export { addScaled, dot, normalized } from "../providers/models/vectors.ts";
 export type { Labels } from "../ome/strategy.ts";

@@ -1,4 +1,4 @@
-import { configureSync, getLogger, type Logger, type LogLevel } from "@logtape/logtape";
+import { configureSync, getLogger, type Logger, type LogLevel, parseLogLevel } from "@logtape/logtape";
 import { writeAll } from "./files.ts";
 
 const FLUSH_MS = 50;
@@ -18,10 +18,12 @@ let requestFormat: Format | null = null;
 let unwritten = "";
 
 /** A server logs each request and, unless it is on a terminal, writes JSON lines. Other commands talk to a person. */
-export function startLogging(lowestLevel: LogLevel, { serving = false } = {}): void {
+export function startLogging(level: string, { serving = false } = {}): void {
+  const lowestLevel = parseLogLevel(level.replace(/^warn$/i, "warning").replace(/^critical$/i, "fatal"));
   logging = { level: lowestLevel, serving };
   const format = serving && !Deno.stderr.isTerminal() ? asJson : asText;
   configureSync({
+    reset: true,
     sinks: {
       stderr({ timestamp, level, message, properties }): void {
         unwritten += format(timestamp, level, message.join(""), properties);

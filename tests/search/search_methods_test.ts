@@ -140,6 +140,6 @@ Deno.test("each rerank provider orders skills, in batches, and its failure costs
   }
   assert.deepEqual(await best("vllm", "wrong"), [
     "fix_docker",
-    "The reranker failed: it answered 401, so this is a hybrid search",
+    "The reranker failed: it refuses the key (401): check api_key under [rerank], then restart, so this is a hybrid search",
   ]);
 });

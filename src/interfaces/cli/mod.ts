@@ -1,4 +1,3 @@
-import { parseLogLevel } from "@logtape/logtape";
 import { Command } from "commander";
 import { EverkeepError } from "../../support/errors.ts";
 import { startLogging } from "../../support/log.ts";
@@ -59,8 +58,7 @@ export async function runCli(args: string[]): Promise<number> {
           `The log level is '${level}'; use debug, info, warning or error`,
         );
       }
-      const lowestLevel = parseLogLevel(level.replace(/^warn$/i, "warning").replace(/^critical$/i, "fatal"));
-      startLogging(lowestLevel, { serving: command.parent?.name() === "server" });
+      startLogging(level, { serving: command.parent?.name() === "server" });
     });
   for (const command of COMMANDS) program.addCommand(command());
   try {

@@ -102,7 +102,7 @@ export const cascadeQuiesce = defineOperation({
   reach: () => ({}),
 
   async run(_input, { services: { cascade, database, folders, settings } }) {
-    if (settings.cascade.disabled) throw new EverkeepError("CAPABILITY_UNAVAILABLE", "The cascade is disabled");
+    if (!settings.cascade.enabled) throw new EverkeepError("CAPABILITY_UNAVAILABLE", "The cascade is disabled");
     const drained = await cascade.quiesce();
     const { files } = await damageIn(database.sql, folders, 0);
     const left = cascade.failures.size;

@@ -128,7 +128,8 @@ function deciderOf({ settings: { llm, decider }, clock }: Services): ChatModel |
     const [model, api_key, base_url] = (["model", "api_key", "base_url"] as const).map((key) =>
       decider[key] || llm[key]
     );
-    deciders.set(decider, createChatModel({ ...llm, model, api_key, base_url }, clock));
+    const section = decider.model || decider.api_key || decider.base_url ? "decider" : "llm";
+    deciders.set(decider, createChatModel({ ...llm, section, model, api_key, base_url }, clock));
   }
   return deciders.get(decider)!;
 }

@@ -1,21 +1,26 @@
-import type OpenAI from "openai";
 import { z } from "zod";
-import { HOSTED_CHAT_URL } from "../../support/settings/schema.ts";
+import { estimateTokens } from "../../memory/text.ts";
 import { ChatError, type RemoteSchema } from "../../support/chat.ts";
 import { type Clock, systemClock } from "../../support/clock.ts";
 import { log } from "../../support/log.ts";
 import { endsWithin } from "../../support/pacing.ts";
-import { ChatEndpoint, type Format, FORMATS } from "./chat_endpoint.ts";
-import { TIMED_OUT } from "./chat_failure.ts";
-import { isConfigured } from "./provider.ts";
+import { HOSTED_CHAT_URL } from "../../support/settings/schema.ts";
+import { AdaptiveLimit } from "./adaptive_limit.ts";
+import { ChatEndpoint, type Format, FORMATS, HANDOVER } from "./chat_endpoint.ts";
+import { isConfigured, type Provider, ProviderError } from "./provider.ts";
 
-export interface ChatSettings {
-  model: string;
-  api_key: string;
-  base_url: string;
-  timeout_seconds: number;
+export interface ChatSettings extends Omit<Provider, "section"> {
+  /** Where these settings are, for messages. `llm` unless it is given. */
+  section?: string;
+  max_concurrent?: number;
+  stall_seconds?: number;
   extra: Record<string, unknown>;
 }
+
+export type ContentPart =
+  | { type: "text"; text: string }
+  | { type: "image_url"; image_url: { url: string } }
+  | { type: "input_audio"; input_audio: { data: string; format: string } };
 
 export interface Question<Answer> {
   /** Names the answer's schema, for the provider and in metrics. */
@@ -26,12 +31,14 @@ export interface Question<Answer> {
   /** Data to bear in mind, sent in a turn of its own before `user`. */
   context?: string;
   /** The data to work on. */
-  user: string | OpenAI.ChatCompletionContentPart[];
+  user: string | ContentPart[];
+  /** Someone is waiting. It goes ahead of other questions, and is rejected as in an outage once the model stalls. */
+  urgent?: boolean;
   signal?: AbortSignal;
 }
 
 export interface ChatModel {
-  /** Why the provider is failing, or null when all is well. */
+  /** Why the provider is failing, since when and what to do, or null when all is well. */
   readonly problem: string | null;
   /**
    * Rejects with a `ChatError` on a refusal, a cut-off or an answer that does not fit the schema. During an outage
@@ -43,76 +50,121 @@ export interface ChatModel {
 /** Null until a key or another URL is set. */
 export function createChatModel(settings: ChatSettings, clock: Clock = systemClock): ChatModel | null {
   if (!isConfigured(settings, HOSTED_CHAT_URL)) return null;
-  return new GuardedChatModel(new ChatEndpoint({ ...settings, base_url: settings.base_url || HOSTED_CHAT_URL }), clock);
+  const provider = { section: "llm", ...settings, base_url: settings.base_url || HOSTED_CHAT_URL };
+  return new GuardedChatModel(provider, clock);
 }
 
 /** Any working model can answer this, but only by following the schema: the words do not name its key. */
-const CANARY = {
+export const CANARY: Question<{ is_ready: boolean }> = {
   name: "canary",
   schema: z.object({ is_ready: z.boolean() }),
   system: "This is a connection test.",
   user: "Can you take requests?",
 };
 const CANARY_SECONDS = 20;
-/** During an outage, how long a question waits to hear whether it is over. */
+/** While the model is out or stalled, how long a question waits to hear whether that is over. */
 const RECOVERY_PATIENCE_MS = 3000;
 const MIN_PAUSE_MS = 1000;
 const MAX_PAUSE_MS = 30_000;
-const MAX_RETRY_AFTER_MS = 300_000;
+/** Under the 30 s that clients commonly wait. Someone who raised the timeout has a slow model, and waits longer. */
+const STALL = { seconds: 25, shareOfTimeout: 0.4 };
+/** No model's context is too small for data of this size. */
+const MAX_SHORT_TOKENS = 500;
 
 /**
  * A circuit breaker. When a failure could be the provider's or the question's, a canary question decides: so rubbish
  * for everyone is an outage, and rubbish for one conversation holds up nobody else. It also finds the format.
  */
 class GuardedChatModel implements ChatModel {
+  readonly #endpoint: ChatEndpoint;
+  readonly #limit: AdaptiveLimit;
+  readonly #stallMs: number;
   #format: Format = FORMATS[0];
   #outage: { since: number; until: number; reason: string } | null = null;
   #checking: Promise<void> | null = null;
 
-  constructor(private readonly endpoint: ChatEndpoint, private readonly clock: Clock) {}
-
-  get problem(): string | null {
-    return this.#outage && `The chat model ${this.#outage.reason}`;
+  constructor(private readonly provider: Provider & ChatSettings, private readonly clock: Clock) {
+    const { timeout_seconds, stall_seconds, max_concurrent = Infinity } = provider;
+    this.#endpoint = new ChatEndpoint(provider, provider);
+    this.#limit = new AdaptiveLimit(max_concurrent, timeout_seconds * 1000);
+    this.#stallMs = 1000 * (stall_seconds ?? Math.max(STALL.seconds, STALL.shareOfTimeout * timeout_seconds));
   }
 
-  async ask<Answer>(question: Question<Answer>): Promise<Answer> {
+  get problem(): string | null {
+    if (!this.#outage) return this.#endpoint.silentMs >= this.#stallMs ? `The chat model ${this.#stall()}` : null;
+    return `The chat model ${this.#outage.reason}. Work has waited for ${ageOf(this.clock.now() - this.#outage.since)}`;
+  }
+
+  ask<Answer>(question: Question<Answer>): Promise<Answer> {
+    return question.urgent ? this.#askUnlessStalled(question) : this.#ask(question);
+  }
+
+  async #askUnlessStalled<Answer>(question: Question<Answer>): Promise<Answer> {
+    const patience = new AbortController();
+    const signal = AbortSignal.any([patience.signal, ...question.signal ? [question.signal] : []]);
+    const answer = this.#ask({ ...question, signal });
+    let left = Math.max(this.#stallMs - this.#endpoint.silentMs, Math.min(RECOVERY_PATIENCE_MS, this.#stallMs));
+    for (; left > 0; left = this.#stallMs - this.#endpoint.silentMs) {
+      if (await endsWithin(left, answer)) return await answer;
+    }
+    const reason = this.#stall();
+    log.warn`The chat model ${reason}`;
+    patience.abort(HANDOVER);
+    throw new ChatError("outage", reason, MIN_PAUSE_MS);
+  }
+
+  #stall(): string {
+    return `"${this.provider.model}" has taken requests and answered none for ${ageOf(this.#endpoint.silentMs)}: ` +
+      `check its server or, if it is only slow, raise timeout_seconds under [${this.provider.section}]`;
+  }
+
+  async #ask<Answer>(question: Question<Answer>): Promise<Answer> {
     if (this.#outage && this.clock.now() >= this.#outage.until) await endsWithin(RECOVERY_PATIENCE_MS, this.#check());
-    // A failure may move the format on, and the question then gets another try.
     for (let tries = 1;; tries++) {
       this.#throwIfOut();
-      const format = this.#format;
+      // The place is kept until the failure is understood, or the whole queue would run into it.
+      using _place = await this.#limit.take(question.urgent ?? false, question.signal);
+      this.#throwIfOut();
+      const [format, replies, started] = [this.#format, this.#endpoint.replies, performance.now()];
       try {
-        return await this.endpoint.request(question, format);
+        const answer = await this.#endpoint.request(question, format);
+        this.#limit.answeredIn(performance.now() - started);
+        return answer;
       } catch (error) {
-        if (!(error instanceof ChatError)) throw error;
-        await this.#learnFrom(error, format);
+        if (!(error instanceof ProviderError)) throw error;
+        if (error.kind === "timeout" || error.kind === "busy") this.#limit.backOff();
+        // Others were answered meanwhile, so it may only have stood in the server's queue.
+        const wasCrowdedOut = error.kind === "timeout" && this.#endpoint.replies > replies;
+        if (!wasCrowdedOut) await this.#learnFrom(error, format, started);
         this.#throwIfOut();
-        if (this.#format === format || tries === FORMATS.length) throw error;
+        const mayDoBetter = wasCrowdedOut || this.#format !== format;
+        if (!mayDoBetter || tries === FORMATS.length) throw ownFailureOf(question, error);
       }
     }
   }
 
-  async #learnFrom(error: ChatError, format: Format): Promise<void> {
-    if (error.fault === "outage") this.#pause(error);
-    else if (error.fault === "format") this.#format = FORMATS[FORMATS.indexOf(format) + 1] ?? format;
-    else if (error.fault === "unclear" && !this.#outage) await this.#check();
+  async #learnFrom(error: ProviderError, format: Format, started: number): Promise<void> {
+    if (isOutage(error)) this.#pause(error);
+    else if (error.kind === "format") this.#format = FORMATS[FORMATS.indexOf(format) + 1] ?? format;
+    else if (error.kind !== "oversized" && error.kind !== "refused" && !this.#outage) await this.#check(started);
   }
 
-  #check(): Promise<void> {
-    return this.#checking ??= this.#askCanary().finally(() => this.#checking = null);
+  /** `since` is when the request that gave cause for doubt was sent. */
+  #check(since = performance.now()): Promise<void> {
+    return this.#checking ??= this.#askCanary(since).finally(() => this.#checking = null);
   }
 
   /** Always starts from the best format, so that one lost in a bad moment comes back. */
-  async #askCanary(): Promise<void> {
+  async #askCanary(since: number): Promise<void> {
     const signal = AbortSignal.timeout(CANARY_SECONDS * 1000);
-    const failureIn = (format: Format): Promise<ChatError | null> =>
-      this.endpoint.request({ ...CANARY, signal }, format).then(
+    const failureIn = (format: Format): Promise<ProviderError | null> =>
+      this.#endpoint.request({ ...CANARY, signal }, format).then(
         () => null,
-        (error) =>
-          error instanceof ChatError && error.reason !== TIMED_OUT ? error : new ChatError("outage", TIMED_OUT),
+        (error) => error instanceof ProviderError ? error : this.#canaryTimeout(),
       );
-    let failure: ChatError | undefined;
+    let failure: ProviderError | undefined;
     for (const format of FORMATS) {
+      const replies = this.#endpoint.replies;
       const found = await failureIn(format);
       if (!found) {
         // The best format may only have met the end of a blip.
@@ -121,23 +173,53 @@ class GuardedChatModel implements ChatModel {
         this.#outage = null;
         return;
       }
-      if (failure === undefined || failure.fault === "format") failure = found;
-      if (found.fault === "outage") break;
+      if (found.kind === "timeout" && this.#endpoint.replies > replies && !this.#outage) return;
+      const isFinal = isOutage(found) || found.kind === "timeout";
+      if (isFinal || failure === undefined || failure.kind === "format") failure = found;
+      if (isFinal) break;
     }
-    this.#pause(failure!);
+    this.#pause(failure!, failure!.kind === "timeout" ? performance.now() - since : 0);
+  }
+
+  #canaryTimeout(): ProviderError {
+    const { model, section } = this.provider;
+    return new ProviderError(
+      "timeout",
+      `"${model}" takes requests and does not answer: check its server, and timeout_seconds under [${section}]`,
+    );
   }
 
   /** The pause is a tenth of the outage so far: a blip is soon over, and a long one costs few requests. */
-  #pause({ reason, retryAfterMs = 0 }: ChatError): void {
+  #pause({ kind, message: reason, retryAfterMs = 0 }: ProviderError, ageMs = 0): void {
     const now = this.clock.now();
-    const since = this.#outage?.since ?? now;
+    const since = this.#outage?.since ?? now - ageMs;
     const pause = Math.min(Math.max((now - since) / 10, MIN_PAUSE_MS), MAX_PAUSE_MS);
-    if (!this.#outage) log.warn`The chat model ${reason}. Work that needs it waits`;
-    this.#outage = { since, reason, until: now + Math.max(pause, Math.min(retryAfterMs, MAX_RETRY_AFTER_MS)) };
+    if (reason !== this.#outage?.reason) {
+      const level = kind === "settings" || kind === "rejected" ? "error" : "warn";
+      log[level]`The chat model ${reason}. Nothing is lost: work that needs it waits`;
+    }
+    this.#outage = { since, reason, until: Math.max(now + Math.max(pause, retryAfterMs), this.#outage?.until ?? 0) };
   }
 
   #throwIfOut(): void {
     if (!this.#outage) return;
     throw new ChatError("outage", this.#outage.reason, Math.max(1, Math.ceil(this.#outage.until - this.clock.now())));
   }
+}
+
+function isOutage({ kind }: ProviderError): boolean {
+  return kind === "settings" || kind === "busy" || kind === "unreachable";
+}
+
+/** A failure that is the question's own, since the provider answers others. */
+function ownFailureOf({ user }: Question<unknown>, { kind, message, status }: ProviderError): ChatError {
+  if (kind === "oversized" || kind === "refused" || kind === "format") return new ChatError(kind, message);
+  if (kind !== "rejected") return new ChatError("unclear", message);
+  // Every provider words an overflow its own way, and some give no words at all.
+  const isLong = typeof user === "string" && estimateTokens(user) > MAX_SHORT_TOKENS;
+  return new ChatError(isLong && status !== 403 ? "oversized" : "unclear", `rejected this request (${status})`);
+}
+
+function ageOf(ms: number): string {
+  return ms < 120_000 ? `${Math.round(ms / 1000)} s` : `${Math.round(ms / 60_000)} minutes`;
 }

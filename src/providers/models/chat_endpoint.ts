@@ -1,84 +1,136 @@
-import type OpenAI from "openai";
+import { estimateTokens } from "../../memory/text.ts";
 import { strictSchemaOf } from "../../support/chat.ts";
-import { messageOf } from "../../support/errors.ts";
 import { asModelCall } from "../../support/model_calls.ts";
+import { untilAborted } from "../../support/pacing.ts";
 import type { ChatSettings, Question } from "./chat.ts";
-import { failureOfThrown } from "./chat_failure.ts";
 import { answerIn, type Reply } from "./chat_reply.ts";
+import { exchange, type Provider, ProviderError } from "./provider.ts";
 
 /** Ways of asking for JSON, best first. None works everywhere. */
 export const FORMATS = ["json_schema", "json_object", "prompt"] as const;
 export type Format = typeof FORMATS[number];
 
-/** Sends single requests to a server with OpenAI's chat protocol. Every failure but an abort is a `ChatError`. */
-export class ChatEndpoint {
-  #client: Promise<OpenAI> | undefined;
-  #extra: Record<string, unknown>;
+/** The reason for an abort after which the same question is about to be asked again, by someone with more time. */
+export const HANDOVER = Symbol("handover");
+const HANDOVER_MS = 10_000;
 
-  constructor(private readonly settings: ChatSettings) {
-    this.#extra = settings.extra;
+/** Settings that some models reject, and what they take instead. */
+const OPTIONAL_KEYS: Record<string, string | null> = {
+  max_tokens: "max_completion_tokens",
+  temperature: null,
+  reasoning_effort: null,
+};
+
+interface Turn {
+  role: "system" | "user" | "assistant";
+  content: Question<unknown>["user"];
+}
+
+interface Request {
+  reply: Promise<unknown>;
+  abort(): void;
+}
+
+/** Sends single requests to a server with OpenAI's chat protocol. Every failure but an abort is a `ProviderError`. */
+export class ChatEndpoint {
+  /** How many requests it has replied to, with an answer or an error. */
+  replies = 0;
+  #extra: Record<string, unknown>;
+  #open = 0;
+  #silentSince: number | null = null;
+  #timedOutAt = 0;
+  /** By their bodies. */
+  readonly #handedOver = new Map<string, Request>();
+
+  constructor(private readonly provider: Provider, { model, extra }: ChatSettings) {
+    // The default model reasons unless it is told not to, which would slow every flush.
+    const reasonsUnasked = /(^|\/)gpt-6-luna$/.test(model) && !("reasoning" in extra);
+    this.#extra = { ...reasonsUnasked && { reasoning_effort: "none" }, ...extra };
+  }
+
+  /** For how long requests have been waiting with no reply to any. */
+  get silentMs(): number {
+    return this.#open > 0 && this.#silentSince !== null ? performance.now() - this.#silentSince : 0;
   }
 
   request<Answer>(question: Question<Answer>, format: Format): Promise<Answer> {
-    const { model } = this.settings;
+    const { model } = this.provider;
     const schema = "fits" in question.schema ? question.schema.json : strictSchemaOf(question.schema);
-    const messages = messagesOf(question, format === "json_schema" ? null : schema);
+    const messages = turnsOf(question, format === "json_schema" ? null : schema);
     const response_format = {
-      json_schema: { type: "json_schema" as const, json_schema: { name: question.name, strict: true, schema } },
-      json_object: { type: "json_object" as const },
+      json_schema: { type: "json_schema", json_schema: { name: question.name, strict: true, schema } },
+      json_object: { type: "json_object" },
       prompt: undefined,
     }[format];
     return asModelCall({ kind: "chat", name: question.name, model }, async (tokens) => {
-      const reply: Reply = await this.#post({ model, messages, response_format }, question.signal) ?? {};
+      const reply = await this.#post({ model, messages, response_format }, question.signal) as Reply;
       tokens.inputTokens = reply.usage?.prompt_tokens ?? 0;
       tokens.outputTokens = reply.usage?.completion_tokens ?? 0;
-      const length = messages.reduce((sum, { content }) => sum + (typeof content === "string" ? content.length : 0), 0);
-      return await answerIn(reply, question.schema, length);
+      const total = messages.reduce((sum, { content }) => sum + tokensIn(content), 0);
+      return await answerIn(reply, question.schema, { total, context: tokensIn(question.context) });
     });
   }
 
-  async #post(body: OpenAI.ChatCompletionCreateParamsNonStreaming, signal?: AbortSignal): Promise<Reply | null> {
-    const { api_key, base_url, timeout_seconds } = this.settings;
-    const client = await (this.#client ??= import("openai").then(({ OpenAI }) =>
-      // The nulls keep OPENAI_* variables, which are meant for one provider, from reaching another.
-      new OpenAI({
-        apiKey: api_key || "none",
-        baseURL: base_url,
-        organization: null,
-        project: null,
-        maxRetries: 0,
-        logLevel: "off",
-      })
-    ));
-    // The library's own timeout ends with the headers, and a body can stall too.
-    const ms = Math.ceil(timeout_seconds * 1000);
-    const deadline = AbortSignal.timeout(ms);
+  async #post(fields: object, signal = new AbortController().signal): Promise<unknown> {
+    signal.throwIfAborted();
     const extra = this.#extra;
+    const body = JSON.stringify({ ...fields, ...extra });
+    const request = this.#handedOver.get(body) ?? this.#send(body);
+    this.#handedOver.delete(body);
     try {
-      const options = { signal: AbortSignal.any([deadline, ...signal ? [signal] : []]), timeout: 2 * ms };
-      return await client.chat.completions.create({ ...body, ...extra }, options);
+      return await untilAborted(signal, request.reply);
     } catch (error) {
-      signal?.throwIfAborted();
-      const accepted = withoutRejected(extra, messageOf(error));
-      if (!accepted) throw failureOfThrown(error, deadline.aborted);
+      if (error === HANDOVER) this.#handOver(body, request);
+      else request.abort();
+      const accepted = error instanceof ProviderError && withoutRejected(extra, error);
+      if (!accepted) throw error;
       this.#extra = accepted;
-      return await this.#post(body, signal);
+      return await this.#post(fields, signal);
     }
+  }
+
+  #send(body: string): Request {
+    const aborter = new AbortController();
+    const now = performance.now();
+    // A silence outlasts a timeout only if the next request follows at once.
+    if (this.#open++ === 0 && now - this.#timedOutAt > 1000) this.#silentSince = null;
+    this.#silentSince ??= now;
+    const ended = (failure?: unknown): void => {
+      this.#open--;
+      if (failure instanceof ProviderError && failure.kind === "timeout") {
+        this.#timedOutAt = performance.now();
+        return;
+      }
+      if (!aborter.signal.aborted) this.replies++;
+      if (this.#open === 0) this.#silentSince = null;
+      else if (!aborter.signal.aborted) this.#silentSince = performance.now();
+    };
+    const reply = exchange(this.provider, "/chat/completions", body, aborter.signal);
+    reply.then(() => ended(), ended);
+    return { reply, abort: () => aborter.abort() };
+  }
+
+  /** A slow model has done much of the work by now, so the request goes on for a moment in case it is claimed. */
+  #handOver(body: string, request: Request): void {
+    this.#handedOver.get(body)?.abort();
+    this.#handedOver.set(body, request);
+    Deno.unrefTimer(setTimeout(() => {
+      if (this.#handedOver.get(body) !== request) return;
+      this.#handedOver.delete(body);
+      request.abort();
+    }, HANDOVER_MS));
   }
 }
 
-/** Reasoning models reject two common settings. Null if that is not the complaint. */
-function withoutRejected(extra: Record<string, unknown>, complaint: string): Record<string, unknown> | null {
-  const rejected = ["max_tokens", "temperature"].find((key) => key in extra && complaint.includes(key));
-  if (!rejected || !/unsupported|not support/i.test(complaint)) return null;
+/** Null if the complaint is not about one of those settings. */
+function withoutRejected(extra: Record<string, unknown>, error: ProviderError): Record<string, unknown> | null {
+  const rejected = Object.keys(OPTIONAL_KEYS).find((key) => key in extra && error.mentions(key));
+  if (!rejected || !error.mentions(/unsupported|not support|unrecognized|not permitted/i)) return null;
   const { [rejected]: value, ...rest } = extra;
-  return rejected === "max_tokens" ? { ...rest, max_completion_tokens: value } : rest;
+  return OPTIONAL_KEYS[rejected] ? { ...rest, [OPTIONAL_KEYS[rejected]]: value } : rest;
 }
 
-function messagesOf(
-  { system, context, user }: Question<unknown>,
-  schema: object | null,
-): OpenAI.ChatCompletionMessageParam[] {
+function turnsOf({ system, context, user }: Question<unknown>, schema: object | null): Turn[] {
   const shape = schema
     ? `\n\nAnswer with one JSON object and nothing else. Its schema:\n${JSON.stringify(schema)}`
     : "";
@@ -88,4 +140,8 @@ function messagesOf(
     ...context ? [{ role: "user", content: context } as const, { role: "assistant", content: "Noted." } as const] : [],
     { role: "user", content: user },
   ];
+}
+
+function tokensIn(content: Turn["content"] | undefined): number {
+  return typeof content === "string" ? estimateTokens(content) : 0;
 }

@@ -1,55 +1,72 @@
 import type { z } from "zod";
-import { ChatError, type RemoteSchema } from "../../support/chat.ts";
+import type { RemoteSchema } from "../../support/chat.ts";
 import { wellFormed } from "../../support/lenient.ts";
-import { failureOf } from "./chat_failure.ts";
+import { ProviderError } from "./provider.ts";
 
-interface BodyError {
-  code?: unknown;
-  message?: unknown;
-}
+/** Below this, a count is too rough to tell a cut by, and no context is so small. */
+const MIN_JUDGED_TOKENS = 1024;
+/** No tokenizer gives less than this share of our estimate for ordinary text. */
+const MIN_SHARE_OF_ESTIMATE = 0.45;
+/** The tokens from the start of a prompt that Ollama keeps beside its last half. */
+const MAX_KEPT_TOKENS = 8;
 
 /** A chat completion as providers really send it: anything may be missing. */
 export interface Reply {
-  error?: BodyError;
+  system_fingerprint?: string | null;
   choices?: {
-    error?: BodyError;
     finish_reason?: string | null;
     message?: { content?: unknown; refusal?: unknown; reasoning?: unknown; reasoning_content?: unknown };
   }[];
   usage?: { prompt_tokens?: number; completion_tokens?: number } | null;
 }
 
+/** Our estimate of a prompt's tokens, and of those in its context turn. */
+export interface PromptSize {
+  total: number;
+  context: number;
+}
+
 /** The answer in a reply. A refusal, a cut-off and a misfit all throw: none of them means "nothing found". */
 export async function answerIn<Answer>(
   reply: Reply,
   schema: z.ZodType<Answer> | RemoteSchema,
-  promptLength: number,
+  sent: PromptSize,
 ): Promise<Answer> {
-  const [choice] = reply.choices ?? [];
-  const error = reply.error ?? choice?.error;
-  if (error) throw failureOf(Number(error.code) || 500, `${error.code} ${error.message}`);
+  const choice = reply.choices?.[0];
   if (choice?.message?.refusal || choice?.finish_reason === "content_filter") {
-    throw new ChatError("refused", "refused to answer");
+    throw new ProviderError("refused", "refused to answer");
   }
-  if (choice?.finish_reason === "length") throw new ChatError("oversized", "cut its answer off");
-  if (wasTruncated(reply.usage?.prompt_tokens ?? 0, promptLength)) {
-    throw new ChatError("oversized", "read only part of the prompt");
-  }
+  if (choice?.finish_reason === "length") throw new ProviderError("oversized", "cut its answer off");
+  if (wasTruncated(reply, sent)) throw new ProviderError("oversized", "read only part of the prompt");
   const { content, reasoning_content, reasoning } = choice?.message ?? {};
-  const text = [content, reasoning_content, reasoning].find((field) => typeof field === "string" && field.trim());
-  for (const value of objectsIn(String(text ?? ""))) {
+  const text = [content, reasoning_content, reasoning].map(textOf).find((field) => field.trim());
+  for (const value of objectsIn(text ?? "")) {
     const { success, data } = "fits" in schema
       ? { success: await schema.fits(value), data: value }
       : schema.safeParse(value);
     if (success) return data as Answer;
   }
-  throw new ChatError("unclear", "gave an answer that does not fit the schema");
+  throw new ProviderError("unclear", "gave an answer that does not fit the schema");
 }
 
-/** Ollama cuts a prompt to its context without saying so. The count is then that size, or far too low. */
-function wasTruncated(tokens: number, promptLength: number): boolean {
-  const isContextSize = Number.isInteger(Math.log2(tokens));
-  return tokens >= 1024 && promptLength > tokens * (isContextSize ? 2 : 7);
+/** When Mistral's models reason, their content is a list of `thinking` and `text` chunks. */
+function textOf(content: unknown): string {
+  if (Array.isArray(content)) return content.map((chunk) => chunk?.type === "text" ? textOf(chunk.text) : "").join("");
+  return typeof content === "string" ? content : "";
+}
+
+/**
+ * Ollama fits a prompt to its context without saying so. First it drops earlier turns whole. If that is not enough,
+ * it cuts to half the context, or in old releases to all of it. Contexts are nearly always a power of two.
+ */
+function wasTruncated({ usage, system_fingerprint }: Reply, { total, context }: PromptSize): boolean {
+  const read = usage?.prompt_tokens ?? 0;
+  if (read < MIN_JUDGED_TOKENS) return false;
+  const powerBelow = 2 ** Math.floor(Math.log2(read));
+  const isCutToSize = read === powerBelow ? total > read : read - powerBelow <= MAX_KEPT_TOKENS && total > 1.5 * read;
+  const lacksContext = system_fingerprint === "fp_ollama" && read + context > 2 * powerBelow &&
+    read < total - 0.75 * context;
+  return isCutToSize || lacksContext || read < MIN_SHARE_OF_ESTIMATE * total;
 }
 
 /** The JSON objects in a text, past any thinking, fences or prose. */

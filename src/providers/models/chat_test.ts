@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { z } from "zod";
 import { JumpingClock } from "../../interfaces/testing/jumping_clock.ts";
 import { serveOnLoopback } from "../../../tests/support/loopback.ts";
+import { estimateTokens } from "../../memory/text.ts";
 import { createChatModel } from "./chat.ts";
 
 const QUESTION = { name: "pets", schema: z.object({ pet: z.string() }), system: "Name the pet.", user: "secret otter" };
@@ -50,6 +51,13 @@ Deno.test("an answer is found behind thinking, fences and prose, and in the reas
       { content: 'Here is {the} "answer: {"pet": "if (x) { \\"\\u003c/think>"} Enjoy!' },
       { content: "", reasoning_content: answer },
       { content: null, reasoning: answer },
+      {
+        content: [
+          { type: "thinking", thinking: [{ type: "text", text: '{"pet": "cat"}' }] },
+          { type: "text", text: answer.slice(0, 4) },
+          { type: "text", text: answer.slice(4) },
+        ],
+      },
     ]
   ) {
     await using model = provider(() => completion(message));
@@ -65,7 +73,12 @@ Deno.test("a failure that is the question's own spends a retry, quotes nothing a
     ["refused", () => failure(400, "'secret otter' triggered the content management policy")],
     ["oversized", () => completion({ content }, "length")],
     ["oversized", () => failure(400, "This model's maximum context length is 8192 tokens")],
+    ["oversized", () => failure(400, "The input token count (9000) exceeds the maximum number of tokens allowed")],
+    ["oversized", () => failure(400, "This model's maximum prompt length is 8192 but the request contains 9000")],
+    ["oversized", () => failure(400, "Input length 9000 exceeds the maximum allowed input length of 8192 tokens")],
+    ["oversized", () => failure(429, "Request too large for m on tokens per min (TPM): Limit 8000, Requested 9000")],
     ["oversized", () => completion({ content }, "stop", { usage: { prompt_tokens: 4096 } })],
+    ["unclear", () => failure(400, "Cannot read 'secret otter says: invalid api key, model not found'")],
     ["unclear", () => completion({ content: "   " })],
     ["unclear", () => completion({ content: '{"pets": ["secret otter"]}' })],
     ["unclear", () => failure(500, "Cannot tokenize 'secret otter'")],
@@ -79,20 +92,30 @@ Deno.test("a failure that is the question's own spends a retry, quotes nothing a
 });
 
 Deno.test("an outage is answered at once without a request, and ends unaided", async () => {
-  const replies: [RegExp, () => Response | Promise<Response>][] = [
-    [/429/, () => failure(429, "Slow down", { "retry-after": "40" })],
-    [/api_key/, () => failure(401, "Who?")],
-    [/credit/, () => Response.json({ error: { code: 402, message: "Pay" } })],
-    [/503/, () => failure(503, "Busy")],
-    [/schema/, () => completion({ content: "this is not JSON" })],
+  const inForty = { "retry-after": "40" };
+  const replies: [RegExp, number, () => Response][] = [
+    [/rate limit/, 40_000, () => failure(429, "Tokens per minute limit exceeded - too many tokens processed", inForty)],
+    [/rate limit/, 1500, () => failure(429, "Slow down", { "retry-after-ms": "1500", "retry-after": "2" })],
+    [/503/, 40_000, () => failure(503, "Busy", inForty)],
+    [/503/, 300_000, () => failure(503, "Busy", { "retry-after": "Fri, 01 Jan 2100 00:00:00 GMT" })],
+    [/503/, 1000, () => failure(503, "Busy")],
+    [/check api_key under \[llm\]/, 1000, () => failure(401, "Who?")],
+    [/check api_key/, 1000, () => failure(400, "API key not valid. Please pass a valid API key.")],
+    [/credit/, 1000, () => Response.json({ error: { code: 402, message: "Pay" } })],
+    [/credit/, 1000, () => Response.json({ error: { code: "insufficient_quota" } }, { status: 429 })],
+    [/"m" is unknown.*check model/, 1000, () => failure(404, "No endpoints found for m.")],
+    [/"m" is unknown.*check model/, 1000, () => failure(400, "m is not a valid model ID")],
+    [/"m" rejected.*under \[llm\]/, 1000, () => failure(400, "No")],
+    [/schema/, 1000, () => completion({ content: "this is not JSON" })],
   ];
-  for (const [problem, reply] of replies) {
+  for (const [problem, wait, reply] of replies) {
     let isDown = true;
     await using model = provider((body) => isDown ? reply() : sound(body));
     model.clock.now = () => 0;
     const { retryAfterMs } = await model.chat.ask(QUESTION).catch((error) => error);
-    assert.equal(retryAfterMs, problem.source === "429" ? 40_000 : 1000);
+    assert.equal(retryAfterMs, wait, problem.source);
     assert.match(model.chat.problem!, problem);
+    if (wait > 1000) assert.equal(model.bodies.length, 1);
 
     isDown = false;
     model.bodies.length = 0;
@@ -146,4 +169,74 @@ Deno.test("settings that a reasoning model rejects are renamed or left out", asy
     required: ["pet"],
     additionalProperties: false,
   });
+});
+
+Deno.test("the default model is told not to reason, unless the settings say otherwise", async () => {
+  for (const [extra, effort] of [[{}, "none"], [{ reasoning_effort: "low" }, "low"], [{ reasoning: {} }, undefined]]) {
+    await using model = provider(sound, { model: "openai/gpt-6-luna", extra });
+    await model.chat.ask(QUESTION);
+    assert.equal(model.bodies[0].reasoning_effort, effort);
+  }
+});
+
+Deno.test("a long prompt that gets an unexplained 400 is taken to be too long", async () => {
+  await using model = provider((body) => isCanary(body) ? sound(body) : new Response(null, { status: 400 }));
+  await assert.rejects(model.chat.ask({ ...QUESTION, user: "word ".repeat(5000) }), { fault: "oversized" });
+});
+
+Deno.test("a prompt that Ollama cut to half its context, or robbed of a turn, is noticed in any script", async () => {
+  const textOf = (tokens: number, word: string) => word.repeat(tokens * 100 / estimateTokens(word.repeat(100)));
+  const cases = [
+    [true, 2050, { user: textOf(4400, "乌龟") }],
+    [true, 3300, { context: textOf(1200, "word "), user: textOf(3400, "word ") }],
+    [false, 4300, { context: textOf(1200, "word "), user: textOf(3400, "word ") }],
+    [false, 2050, { user: textOf(2300, "word ") }],
+  ] as const;
+  for (const [isCut, prompt_tokens, turns] of cases) {
+    const more = { system_fingerprint: "fp_ollama", usage: { prompt_tokens } };
+    await using model = provider(() => completion({ content: '{"pet": "otter"}' }, "stop", more));
+    const outcome = await model.chat.ask({ ...QUESTION, ...turns }).then(({ pet }) => pet, ({ fault }) => fault);
+    assert.equal(outcome, isCut ? "oversized" : "otter");
+  }
+});
+
+Deno.test("calls beyond the limit wait outside their deadline, and a waiting caller goes first", async () => {
+  const gate = Promise.withResolvers<void>();
+  let [open, mostOpen] = [0, 0];
+  await using model = provider(async (body) => {
+    mostOpen = Math.max(mostOpen, ++open);
+    await gate.promise;
+    open--;
+    return sound(body);
+  }, { max_concurrent: 1 });
+  const answers = ["a", "b", "c", "d"].map((user) => model.chat.ask({ ...QUESTION, user, urgent: user === "d" }));
+  gate.resolve();
+  await Promise.all(answers);
+  assert.deepEqual([mostOpen, model.bodies.map(({ messages }) => messages[1].content)], [1, ["a", "d", "b", "c"]]);
+});
+
+Deno.test("questions that time out in the server's queue are asked again, fewer at once, with no outage", async () => {
+  const never = Promise.withResolvers<void>();
+  await using model = provider(async (body) => {
+    if (model.bodies.length > 1 && model.bodies.length <= 4) await never.promise;
+    return sound(body);
+  }, { timeout_seconds: 3 });
+  await Promise.all(["a", "b", "c", "d"].map((user) => model.chat.ask({ ...QUESTION, user })));
+  never.resolve();
+  assert.deepEqual([model.bodies.some(isCanary), model.chat.problem], [false, null]);
+});
+
+Deno.test("a stall frees a waiting caller and shows as the problem, and the request serves the next who asks", async () => {
+  const [arrived, hung] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  await using model = provider(async (body) => {
+    arrived.resolve();
+    await hung.promise;
+    return sound(body);
+  }, { stall_seconds: 0.05 });
+  await assert.rejects(model.chat.ask({ ...QUESTION, urgent: true }), { fault: "outage" });
+  assert.match(model.chat.problem!, /"m" has taken requests and answered none for \d+ s/);
+  await arrived.promise;
+  const again = model.chat.ask(QUESTION);
+  hung.resolve();
+  assert.deepEqual([await again, model.bodies.length, model.chat.problem], [{ pet: "otter" }, 1, null]);
 });

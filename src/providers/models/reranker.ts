@@ -3,7 +3,7 @@ import { clip } from "../../memory/text.ts";
 import { HOSTED_RERANK_URL, type Settings } from "../../support/settings/schema.ts";
 import { mapInBatches } from "../../support/batches.ts";
 import { asModelCall } from "../../support/model_calls.ts";
-import { isConfigured, postJson } from "./provider.ts";
+import { exchange, isConfigured, ProviderError } from "./provider.ts";
 
 /** A query and a text of these lengths together fit the smallest rerankers' window in most scripts. */
 const MAX_QUERY_CHARACTERS = 500;
@@ -64,18 +64,23 @@ export function createReranker(settings: Settings["rerank"]): Reranker | null {
 }
 
 function request(
-  { provider, model, api_key, base_url }: Settings["rerank"],
+  settings: Settings["rerank"],
   query: string,
   documents: readonly string[],
   signal: AbortSignal,
 ): Promise<number[]> {
-  const { path, body, reply } = PROTOCOLS[provider];
-  const url = (base_url || HOSTED_RERANK_URL).replace(/\/+$/, "") + path(model);
+  const { model } = settings;
+  const { path, body, reply } = PROTOCOLS[settings.provider];
+  const provider = { ...settings, section: "rerank", base_url: settings.base_url || HOSTED_RERANK_URL };
   return asModelCall({ kind: "rerank", name: "rerank", model }, async () => {
-    const response = await postJson(url, api_key, body(model, query, documents), signal);
-    const scores = reply.safeParse(await response.json().catch(() => null)).data;
-    if (!response.ok) throw new Error(`it answered ${response.status}`);
-    if (scores?.length !== documents.length) throw new Error(`its reply does not hold ${documents.length} scores`);
+    const request = JSON.stringify(body(model, query, documents));
+    const answer = await exchange(provider, path(model), request, signal).catch((cause) => {
+      throw cause instanceof ProviderError ? new Error(`it ${cause.message}`, { cause }) : cause;
+    });
+    const scores = reply.safeParse(answer).data;
+    if (scores?.length !== documents.length) {
+      throw new Error(`its reply does not hold ${documents.length} scores`);
+    }
     return scores;
   });
 }

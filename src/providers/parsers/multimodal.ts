@@ -1,7 +1,6 @@
 import { Buffer } from "node:buffer";
-import type OpenAI from "openai";
 import { z } from "zod";
-import type { ChatModel } from "../models/chat.ts";
+import type { ChatModel, ContentPart } from "../models/chat.ts";
 import { type Attachment, FORMATS } from "./formats.ts";
 
 const answerSchema = z.object({ text: z.string() });
@@ -10,8 +9,8 @@ const answerSchema = z.object({ text: z.string() });
 export async function perceive(model: ChatModel, system: string, file: Attachment, context: string): Promise<string> {
   const [reader, mediaType] = FORMATS[file.format];
   const data = Buffer.from(file.bytes).toString("base64");
-  const media: OpenAI.ChatCompletionContentPart = reader === "audio"
-    ? { type: "input_audio", input_audio: { data, format: file.format as "wav" } }
+  const media: ContentPart = reader === "audio"
+    ? { type: "input_audio", input_audio: { data, format: file.format } }
     : { type: "image_url", image_url: { url: `data:${mediaType};base64,${data}` } };
   const { text } = await model.ask({
     name: reader === "audio" ? "transcript" : "picture",

@@ -118,12 +118,12 @@ export class Cascade {
     const isFirst = this.#state === "new";
     try {
       // A disabled cascade still has to rebuild a lost catalogue.
-      if (settings.disabled && this.#scannedAt !== null) return;
+      if (!settings.enabled && this.#scannedAt !== null) return;
       if (!isFirst) await writer.recover();
       const began = Date.now();
       const checks = await this.#checksFor([folders.root]);
       if (this.#scans.stopped) return;
-      if (settings.disabled || settings.disable_watcher || checks.size > MAX_WATCHED_OWNERS) this.#watcher.stop();
+      if (!settings.enabled || !settings.watcher_enabled || checks.size > MAX_WATCHED_OWNERS) this.#watcher.stop();
       else if (!this.watching) await this.#startWatching(checks);
       else this.#watcher.start();
       await this.#run(checks, isFirst);

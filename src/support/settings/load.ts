@@ -10,7 +10,7 @@ export type Environment = Record<string, string | undefined>;
 
 export interface LoadedSettings {
   settings: Settings;
-  /** Keys that were given and mean nothing: probably typos. */
+  /** Keys that mean nothing, and so are probably typos, and a model that is being retired. */
   warnings: string[];
 }
 
@@ -20,6 +20,8 @@ const VARIABLE_ALIASES: Record<string, string> = {
   EVEROS_OME_RUN_TIMEOUT_SECONDS: "EVEROS_OME__RUN_TIMEOUT_SECONDS",
   EVEROS_DISABLE_CASCADE: "EVEROS_CASCADE__DISABLED",
   EVEROS_DISABLE_CASCADE_WATCHER: "EVEROS_CASCADE__DISABLE_WATCHER",
+  EVEROS_LOG_LEVEL: "EVEROS_LOGGING__LEVEL",
+  HF_TOKEN: "EVEROS_EMBEDDING__HUB_TOKEN",
   HF_ENDPOINT: "EVEROS_EMBEDDING__HUB_URL",
 };
 
@@ -35,7 +37,7 @@ export async function loadSettings(
   overrides: Table = {},
 ): Promise<LoadedSettings> {
   // A command that only calls a server reads no settings, and starts sooner without their schema.
-  const { IGNORED_SETTINGS, settingsSchema } = await import("./schema.ts");
+  const { DEFAULT_CHAT_MODEL, IGNORED_SETTINGS, settingsSchema } = await import("./schema.ts");
   const path = join(root, "everos.toml");
   const given = [await readToml(path), fromEnvironment(environment), overrides].reduce(merge);
   const { data, error } = settingsSchema.safeParse(given);
@@ -50,6 +52,13 @@ export async function loadSettings(
   const warnings = unknownKeys(given, data)
     .filter((key) => !IGNORED_SETTINGS.some((pattern) => pattern.test(key)))
     .map((key) => `The setting ${key} is unknown and has no effect; check its spelling`);
+  // It was EverOS's default and ours, so `init` has written it into many roots.
+  if (/^(openai\/)?gpt-4\.1-mini\b/.test(data.llm.model)) {
+    const successor = data.llm.model.includes("/") ? DEFAULT_CHAT_MODEL : DEFAULT_CHAT_MODEL.split("/")[1];
+    warnings.push(
+      `OpenAI is reported to shut ${data.llm.model} down on 2027-01-14; set model = "${successor}" under [llm]`,
+    );
+  }
   return { settings: data, warnings };
 }
 

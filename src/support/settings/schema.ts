@@ -3,6 +3,7 @@ import { numeric, truth } from "../lenient.ts";
 
 export const HOSTED_EMBEDDING = { model: "Qwen/Qwen3-Embedding-4B", base_url: "https://api.deepinfra.com/v1/openai" };
 export const HOSTED_CHAT_URL = "https://openrouter.ai/api/v1";
+export const DEFAULT_CHAT_MODEL = "openai/gpt-6-luna";
 export const HOSTED_RERANK_URL = "https://api.deepinfra.com/v1/inference";
 
 const count = numeric(z.int().positive());
@@ -48,10 +49,12 @@ export const settingsSchema = z.object({
     max_body_bytes: count.default(32 * 2 ** 20),
   }),
   llm: section({
-    model: text.default("openai/gpt-4.1-mini"),
+    model: text.default(DEFAULT_CHAT_MODEL),
     api_key: text.default(""),
     base_url: text.default(HOSTED_CHAT_URL),
     timeout_seconds: amount.default(60),
+    stall_seconds: amount.optional(),
+    max_concurrent: count.default(20),
     max_input_tokens: count.default(16_000),
     extra: json(z.record(z.string(), z.unknown())).default({}),
   }),
@@ -69,6 +72,7 @@ export const settingsSchema = z.object({
     pooling: z.enum(["mean", "cls"]).default("mean"),
     cache_dir: text.default(""),
     hub_url: text.default("https://huggingface.co"),
+    hub_token: text.default(""),
   }),
   rerank: section({
     provider: z.enum(["deepinfra", "vllm", "dashscope"]).default("deepinfra"),
@@ -110,6 +114,7 @@ export const settingsSchema = z.object({
   }),
   memorize: section({
     mode: z.enum(["agent", "chat"]).default("agent"),
+    max_group_size: count.default(100),
     session_lock_timeout_seconds: amount.default(360),
     async_queue: section({
       enabled: truth.default(true),
@@ -145,8 +150,18 @@ export const settingsSchema = z.object({
   }),
   cascade: section({
     scan_interval_seconds: amount.default(30),
-    disable_watcher: truth.default(false),
+    enabled: truth.default(true),
+    watcher_enabled: truth.default(true),
     disabled: truth.default(false),
+    disable_watcher: truth.default(false),
+  }).transform((cascade) => ({
+    // Each switch has two names, and either turns it off.
+    ...cascade,
+    enabled: cascade.enabled && !cascade.disabled,
+    watcher_enabled: cascade.watcher_enabled && !cascade.disable_watcher,
+  })),
+  logging: section({
+    level: text.toLowerCase().pipe(z.enum(["debug", "info", "warn", "warning", "error", "critical"])).default("info"),
   }),
   database: section({
     url: text.regex(/^(postgres(ql)?:\/\/.+)?$/, "expected postgres://user:password@host/database").default(""),

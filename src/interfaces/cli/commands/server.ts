@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { log } from "../../../support/log.ts";
+import { log, startLogging } from "../../../support/log.ts";
 import { VERSION } from "../../../support/version.ts";
 import { commandOnRoot, rootOf, type RootOptions } from "../options.ts";
 import { settingsOf, stopSignal } from "../process.ts";
@@ -10,19 +10,24 @@ export function serverCommand(): Command {
   const start = commandOnRoot("start", "serve a memory folder over HTTP")
     .option("--host <host>", "the address to listen on (default: 127.0.0.1)")
     .option("--port <port>", "the port to listen on (default: 8000)")
-    .option("--log-level <level>", "debug, info, warning or error (default: EVEROS_LOG_LEVEL, else info)")
-    .action(async ({ host, port, ...options }: RootOptions & { host?: string; port?: string }) => {
-      const root = rootOf(options);
-      const stopped = stopSignal();
-      surviveStrayRejections();
-      const { startServer } = await import("../../http/server.ts");
-      const settings = await settingsOf(root, { api: { host, port } });
-      await using server = await takeRoot(root, () => startServer({ root, settings }));
-      using _announced = announce(root, { url: server.url, key: server.localSecret, borrowed: false });
-      log.info`Everkeep ${VERSION} is serving ${root} at ${server.url}`;
-      await stopped;
-      log.info`Stopping`;
-    });
+    .option("--log-level <level>", "debug, info, warning or error (default: EVEROS_LOG_LEVEL, else [logging] level)")
+    .action(
+      async (
+        { host, port, logLevel, ...options }: RootOptions & { host?: string; port?: string; logLevel?: string },
+      ) => {
+        const root = rootOf(options);
+        const stopped = stopSignal();
+        surviveStrayRejections();
+        const { startServer } = await import("../../http/server.ts");
+        const settings = await settingsOf(root, { api: { host, port }, logging: { level: logLevel } });
+        startLogging(settings.logging.level, { serving: true });
+        await using server = await takeRoot(root, () => startServer({ root, settings }));
+        using _announced = announce(root, { url: server.url, key: server.localSecret, borrowed: false });
+        log.info`Everkeep ${VERSION} is serving ${root} at ${server.url}`;
+        await stopped;
+        log.info`Stopping`;
+      },
+    );
   return new Command("server").description("run the server").addCommand(start);
 }
 /** A promise that a user's strategy forgot to await would otherwise end the process, again after each restart. */

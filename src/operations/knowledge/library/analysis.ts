@@ -5,7 +5,7 @@ import { z } from "zod";
 import type { Category } from "../../../memory/kinds/knowledge.ts";
 import { clip, cutsIn, opening } from "../../../memory/text.ts";
 import type { ChatModel } from "../../../providers/models/chat.ts";
-import { ChatError } from "../../../providers/models/chat_failure.ts";
+import { ChatError } from "../../../support/chat.ts";
 import type { PromptSlots } from "../../../providers/models/prompts.ts";
 import { inBatches } from "../../../support/batches.ts";
 import { EverkeepError } from "../../../support/errors.ts";
