@@ -15,6 +15,7 @@ export function apiSource(): string {
   return [
     "// Generated from the server's schemas by `deno task client`. Do not edit.",
     "// deno-fmt-ignore-file",
+    "// deno-lint-ignore-file no-explicit-any",
     "",
     "export const ROUTES: Record<keyof Api, string> = {",
     ...operations.map(([name, { method, path, unprefixed }]) =>
@@ -26,13 +27,18 @@ export function apiSource(): string {
     ...operations.flatMap(([name, operation]) => [
       `  /** ${operation.summary} */`,
       `  ${name}: {`,
-      `    input: ${typeOf(z.toJSONSchema(operation.input, { io: "input", unrepresentable: "any" }), "    ")};`,
+      `    input: ${typeOf(inputSchema(operation), "    ")};`,
       `    output: ${typeOf(z.toJSONSchema(operation.output, { unrepresentable: "any" }), "    ")};`,
       "  };",
     ]),
     "}",
     "",
   ].join("\n");
+}
+
+/** Closed, so that the compiler finds a misspelled field. */
+function inputSchema({ input }: AnyOperation): Schema {
+  return { ...z.toJSONSchema(input, { io: "input", unrepresentable: "any" }), additionalProperties: false };
 }
 
 function typeOf(schema: Schema | undefined, indent: string): string {
@@ -62,7 +68,8 @@ function objectType(
   if (fields.length === 0) {
     return `Record<string, ${additionalProperties ? typeOf(additionalProperties, indent) : "never"}>`;
   }
-  return `{\n${fields.join("")}${additionalProperties ? `${inner}[other: string]: unknown;\n` : ""}${indent}}`;
+  // Only `any` lets another package's interface, such as an SDK's message, stand for it.
+  return `{\n${fields.join("")}${additionalProperties ? `${inner}[other: string]: any;\n` : ""}${indent}}`;
 }
 
 if (import.meta.main) Deno.writeTextFileSync(API_FILE, apiSource());

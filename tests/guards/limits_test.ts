@@ -17,7 +17,7 @@ const LIMITS: [verb: string, limit: number, bodyOfSize: (size: number) => unknow
   ["add", 128, (size) => saying({ message_id: text(size) })],
   ["add", 256, (size) => saying({ sender_id: "李".repeat(size), sender_name: text(size) })],
   ["add", 500, (size) => adding({ messages: list(size, (at) => said("many", "tea", T0 + at)) })],
-  ["add", 100, (size) => saying({ content: list(size, () => ({ type: "text", text: "tea" })) })],
+  ["add", 1000, (size) => saying({ content: list(size, () => ({ type: "text", text: "tea" })) })],
   [
     "add",
     500,

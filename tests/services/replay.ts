@@ -9,6 +9,9 @@ import { eventually } from "../support/server.ts";
 
 const [python, folder] = Deno.args;
 
+/** What EverOS refuses and Everkeep takes on purpose. */
+const DEPARTURES = ["add: role system"];
+
 async function replay() {
   using root = temporaryRoot();
   cpSync(join(folder, "contract", "sample-root"), root.path, { recursive: true });
@@ -22,7 +25,11 @@ async function replay() {
     EVEROS_LLM__BASE_URL: `${modelUrl}/v1`,
     EVEROS_LLM__API_KEY: "mock",
   });
-  const args = [join(folder, "contract", "replay.py"), server.url, join(folder, "contract", "exchanges.jsonl")];
+  using scratch = temporaryRoot();
+  const exchanges = join(scratch.path, "exchanges.jsonl");
+  const recorded = Deno.readTextFileSync(join(folder, "contract", "exchanges.jsonl")).split("\n").filter(Boolean);
+  Deno.writeTextFileSync(exchanges, recorded.filter((line) => !DEPARTURES.includes(JSON.parse(line).name)).join("\n"));
+  const args = [join(folder, "contract", "replay.py"), server.url, exchanges];
   return (await new Deno.Command(python, { args }).spawn().status).code;
 }
 

@@ -11,27 +11,33 @@ export interface Api {
             project_id?: string;
             /** The sender of assistant messages that name none */
             agent_id?: string | null;
+            /** Without user_id, at most 500 */
             messages: Array<{
+                /** System and developer turns are not remembered */
+                role?: "user" | "assistant" | "tool" | "function" | "system" | "developer";
+                /** Text, or a list of EverOS's items or of OpenAI's, Anthropic's or the Vercel AI SDK's parts */
+                content?: string | Array<{
+                    type: string;
+                    [other: string]: any;
+                }> | null;
+                /** In place of content, as in the Vercel AI SDK's UI messages */
+                parts?: Array<{
+                    type: string;
+                    [other: string]: any;
+                }>;
+                /** In place of role, for an item of OpenAI's Responses API */
+                type?: string | null;
                 /** Unique in the session. A resend with it is stored once */
                 message_id?: string | null;
+                /** Becomes its message_id, unless another message has that */
+                id?: string | number | null;
+                /** Required without user_id */
                 sender_id?: string | null;
                 sender_name?: string | null;
-                role: "user" | "assistant" | "tool";
+                /** In place of sender_name */
+                name?: string | null;
+                /** ISO 8601, or epoch milliseconds; below 10^11, seconds. Required without user_id */
                 timestamp?: number | string | null;
-                content: string | Array<{
-                    /** text, image, audio, doc, pdf, html, email */
-                    type: string;
-                    text?: string | null;
-                    /** http(s)://, file://, or the key of an upload */
-                    uri?: string | null;
-                    base64?: string | null;
-                    ext?: string | null;
-                    name?: string | null;
-                    /** Context for the model that reads a picture or audio */
-                    extras?: Record<string, unknown> | null;
-                    source?: string | null;
-                    source_info?: Record<string, unknown> | null;
-                }>;
                 tool_calls?: Array<{
                     id: string;
                     type?: string;
@@ -39,11 +45,19 @@ export interface Api {
                         name: string;
                         arguments: string;
                     };
+                } | {
+                    id: string;
+                    type: "custom";
+                    custom: {
+                        name: string;
+                        input: string;
+                    };
                 }> | null;
                 tool_call_id?: string | null;
-                /** A flat object, returned with the memory and filtered on as `metadata.<key>` */
-                metadata?: Record<string, string | number | boolean | null> | null;
+                /** As on the request, whose keys these override */
+                metadata?: unknown;
                 expires_at?: number | string | null;
+                [other: string]: any;
             }>;
             /** A flat object, returned with the memory and filtered on as `metadata.<key>` */
             metadata?: Record<string, string | number | boolean | null> | null;
@@ -59,11 +73,15 @@ export interface Api {
             status: "accumulated" | "extracted";
             /** With `extracted`: an episode is the dated transcript, since no chat model has told it */
             verbatim?: boolean;
+            /** The fields and parts that were not kept, if any */
+            ignored?: Array<string>;
         } | {
             status: "queued";
             message_count: number;
             /** The session's unfinished tasks, this one included */
             pending: number;
+            /** The fields and parts that were not kept, if any */
+            ignored?: Array<string>;
         };
     };
     /** Turn a session's buffered messages into memory now */
@@ -506,7 +524,7 @@ export interface Api {
                     category?: string | null;
                     trait?: string | null;
                     description?: string | null;
-                    [other: string]: unknown;
+                    [other: string]: any;
                 } | null;
                 reason?: string | null;
             }>;

@@ -1,5 +1,6 @@
 // Generated from the server's schemas by `deno task client`. Do not edit.
 // deno-fmt-ignore-file
+// deno-lint-ignore-file no-explicit-any
 export const ROUTES = {
   add: "POST /api/v2/memory/add",
   flush: "POST /api/v2/memory/flush",

@@ -1,7 +1,6 @@
 // Invented text for benchmarks. The same number always gives the same text.
 
 import { dirname, join } from "node:path";
-import type { Input } from "../../../src/client/mod.ts";
 import { type LogKind, logPath, type LogRecord, type Unsaved } from "../../../src/memory/kinds/kind.ts";
 import { episodeKind, sourceKind } from "../../../src/memory/kinds/mod.ts";
 import { DEFAULT_SCOPE, ownerIn } from "../../../src/memory/owner.ts";
@@ -25,7 +24,7 @@ const REMARKS = [
 ];
 const SYLLABLES = "ba del fi gor han is ju kel lo mar nes ol pra ril sun tor ul ven wick zo".split(" ");
 
-type Message = Input<"add">["messages"][number];
+type Message = { role: "user" | "assistant"; sender_id: string; timestamp: number; content: string };
 
 /** Picks from lists, by a sequence that follows from `seed`. */
 function picker(seed: number): (list: string[]) => string {

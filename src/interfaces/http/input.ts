@@ -4,7 +4,7 @@ import type { AnyOperation, Call } from "../../operations/operation.ts";
 import type { RequestBody } from "./body.ts";
 import { readForm, streamFile } from "./form.ts";
 import { takesBody } from "./openapi.ts";
-import { validate } from "./validation.ts";
+import { refuseNearMisses, validate } from "../../support/validation.ts";
 
 export interface HttpCall extends Call {
   body: RequestBody;
@@ -14,11 +14,10 @@ export interface HttpCall extends Call {
 export async function inputOf(operation: AnyOperation, request: HonoRequest, call: HttpCall): Promise<unknown> {
   const inPath = operation.path.includes("{") ? request.param() : null;
   const given = takesBody(operation) ? await bodyOf(operation, request, call) : queryOf(operation, request);
-  return validate(
-    operation.input,
-    inPath ? { ...given as object, ...inPath } : given,
-    takesBody(operation) ? [] : ["query"],
-  );
+  const input = inPath ? { ...given as object, ...inPath } : given;
+  const path = takesBody(operation) ? [] : ["query"];
+  if (operation.input instanceof z.ZodObject) refuseNearMisses(Object.keys(operation.input.shape), input, path);
+  return validate(operation.input, input, path);
 }
 
 async function bodyOf(operation: AnyOperation, request: HonoRequest, { body, services }: HttpCall): Promise<unknown> {

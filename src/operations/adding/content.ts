@@ -3,17 +3,19 @@
 import { Buffer } from "node:buffer";
 import { z } from "zod";
 import { MASK, maskerFor } from "../../memory/secrets.ts";
+import { withoutRecalledContext } from "../../memory/text.ts";
 import { type Attachment, unreadable } from "../../providers/parsers/formats.ts";
 import type { Services } from "../services.ts";
 import { EverkeepError } from "../../support/errors.ts";
 
 export const MAX_MESSAGE_CHARACTERS = 4 * 2 ** 20;
 
-const TYPES = ["text", "image", "audio", "doc", "pdf", "html", "email"];
+export const ITEM_TYPES = ["text", "image", "audio", "doc", "pdf", "html", "email"];
+const NOT_READ = "(Not read.)";
 const optionalText = z.string().nullish();
 
 export const contentItemSchema = z.strictObject({
-  type: z.string().describe(TYPES.join(", ")),
+  type: z.string().describe(ITEM_TYPES.join(", ")),
   text: optionalText,
   uri: optionalText.describe("http(s)://, file://, or the key of an upload"),
   base64: optionalText,
@@ -24,7 +26,10 @@ export const contentItemSchema = z.strictObject({
   source_info: z.record(z.string(), z.unknown()).nullish(),
 });
 
-export type ContentItem = z.output<typeof contentItemSchema>;
+export type ContentItem = z.output<typeof contentItemSchema> & {
+  /** The file was attached for a chat model, so its message is kept even if we cannot read it. */
+  optional?: boolean;
+};
 
 export interface ReadContent {
   text: string;
@@ -37,7 +42,8 @@ export function hasFiles(content: string | ContentItem[]): boolean {
 }
 
 /**
- * A message's content as text, with credentials masked in all that will be stored and no raw bytes left.
+ * A message's content as text, with credentials masked in all that will be stored, and no raw bytes left. Nor is our
+ * own recalled context left, which would outlive the erasure of what it quotes.
  * `session` is the key of its session, whose erasure takes its uploads too.
  */
 export async function readContent(
@@ -47,19 +53,19 @@ export async function readContent(
   session: string,
 ): Promise<ReadContent> {
   const mask = maskerFor(services.settings.memory);
-  if (typeof content === "string") return { text: mask(content) };
+  if (typeof content === "string") {
+    checkLength(content.length, field);
+    return { text: mask(withoutRecalledContext(content)) };
+  }
   const texts: string[] = [];
   const items: Record<string, unknown>[] = [];
   let length = 0;
   for (const [position, item] of content.entries()) {
     const read = await textOf(services, item, session).catch((error) =>
-      Promise.reject(naming(`${field}.${position}`, error))
+      item.optional && error instanceof EverkeepError ? NOT_READ : Promise.reject(naming(`${field}.${position}`, error))
     );
-    if ((length += read.length) > MAX_MESSAGE_CHARACTERS) {
-      const limit = `A message may have at most ${MAX_MESSAGE_CHARACTERS} characters`;
-      throw new EverkeepError("PAYLOAD_TOO_LARGE", `${limit}; add a long file as knowledge: ${field}.${position}`);
-    }
-    const text = mask(read);
+    checkLength(length += read.length, `${field}.${position}`);
+    const text = mask(withoutRecalledContext(read));
     const { type, ext = null, extras = null } = item;
     const [uri, name] = [item.uri, item.name].map((value) => value ? mask(value) : null);
     const shown = { type, text, uri, base64: null, ext, name, extras: extras && maskedJson(extras, mask) };
@@ -84,17 +90,23 @@ async function textOf(services: Services, item: ContentItem, session: string): P
   return item.text!;
 }
 
-function isFile({ uri, base64 }: ContentItem): boolean {
-  return Boolean(uri || base64);
+function checkLength(length: number, field: string): void {
+  if (length <= MAX_MESSAGE_CHARACTERS) return;
+  const limit = `A message may have at most ${MAX_MESSAGE_CHARACTERS} characters`;
+  throw new EverkeepError("PAYLOAD_TOO_LARGE", `${limit}; add a long file as knowledge: ${field}`);
+}
+
+function isFile({ uri, base64, optional }: ContentItem): boolean {
+  return Boolean(uri || base64 || optional);
 }
 
 function checkItem(item: ContentItem): void {
   const { type, text, uri, base64 } = item;
-  if (!TYPES.includes(type)) throw unreadable(`An item's type must be one of ${TYPES.join(", ")}`);
+  if (!ITEM_TYPES.includes(type)) throw unreadable(`An item's type must be one of ${ITEM_TYPES.join(", ")}`);
   if ([text, uri, base64].filter(Boolean).length > 1) {
     throw new EverkeepError("INVALID_INPUT", "Value error, exactly one of text / uri / base64 must be set");
   }
-  if (!isFile(item) && (type !== "text" || typeof text !== "string")) {
+  if (!(uri || base64) && (type !== "text" || typeof text !== "string")) {
     throw unreadable(
       `An item of type ${type} needs ${type === "text" ? "a text, " : ""}a uri, or base64 that is not empty`,
     );

@@ -91,7 +91,7 @@ function identified(
   repeats.set(hash, repeat + 1);
 
   // An app that sends a message back may have trimmed it, taken our context out, or written its arguments anew.
-  const gist = typeof said === "string" ? withoutRecalledContext(said).trim() : said;
+  const gist = typeof said === "string" ? digest(withoutRecalledContext(said).trim()) : said;
   const calls = toolCalls?.map((call) => [call.id, call.function.name]);
   return {
     named: Boolean(messageId),

@@ -3,6 +3,7 @@
 import { Buffer } from "node:buffer";
 import { z } from "zod";
 import type { Owner } from "../../memory/owner.ts";
+import { clip } from "../../memory/text.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { truth } from "../../support/lenient.ts";
 import { isSdkRequest } from "../dialect.ts";
@@ -18,7 +19,12 @@ import {
 } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
 import { addMessages, flushSession } from "./add_messages.ts";
-import { convertMessages, instant, messageSchema, metadataField } from "./message_formats.ts";
+import { Conversion, instant, messageSchema, metadataField } from "./message_formats.ts";
+
+const MAX_BATCH = 500;
+/** An app may send its whole conversation each time. */
+const MAX_HISTORY = 5000;
+const MAX_IGNORED_NAMES = 50;
 
 const sessionFields = {
   user_id: ownerId.nullish().describe("Makes the session this user's own"),
@@ -40,16 +46,22 @@ const queuedSchema = z.object({
 const verbatimField = z.boolean().optional()
   .describe("With `extracted`: an episode is the dated transcript, since no chat model has told it");
 
-const addSchema = z.object({
+const ignoredField = z.array(z.string()).optional().describe("The fields and parts that were not kept, if any");
+
+const addSchema = z.looseObject({
   ...sessionFields,
   agent_id: ownerId.nullish().describe("The sender of assistant messages that name none"),
-  messages: z.array(messageSchema).min(1).max(500),
+  messages: z.array(messageSchema).min(1).max(MAX_HISTORY)
+    .describe(`Without user_id, at most ${MAX_BATCH}`),
   metadata: metadataField,
   expires_at: instant.nullish().describe("From then on the messages are not served, and are erased"),
   defer_extraction: truth.default(false),
   async_mode: truth.default(false),
   restore: truth.default(false).describe("For a deliberate import: also stores messages that were lately erased"),
-}).check(NAMES_A_SESSION);
+}).check(NAMES_A_SESSION).refine(({ user_id, messages }) => user_id || messages.length <= MAX_BATCH, {
+  error: `List should have at most ${MAX_BATCH} items`,
+  path: ["messages"],
+});
 
 type AddInput = z.output<typeof addSchema>;
 
@@ -60,8 +72,13 @@ export const add = defineOperation({
   access: "write",
   input: addSchema,
   output: z.union([
-    z.object({ message_count: z.int(), status: z.enum(["accumulated", "extracted"]), verbatim: verbatimField }),
-    queuedSchema,
+    z.object({
+      message_count: z.int(),
+      status: z.enum(["accumulated", "extracted"]),
+      verbatim: verbatimField,
+      ignored: ignoredField,
+    }),
+    queuedSchema.extend({ ignored: ignoredField }),
   ]),
   statuses: { 202: ({ status }) => status === "queued" },
   reach: (input) => ({
@@ -75,13 +92,17 @@ export const add = defineOperation({
     const queued = input.async_mode && async_queue.enabled;
     if (queued) checkQueuedSize(input, async_queue.max_payload_bytes);
     const session = sessionFor(input);
-    const messages = convertMessages(input.messages, { ...input, session_id: session.id }, memory.timezone);
+    const conversion = new Conversion({ ...input, session_id: session.id }, { zone: memory.timezone });
+    const messages = conversion.convertAll(input.messages);
     const { defer_extraction: deferred, restore } = input;
     const outcome = await addMessages(call, { session, messages, deferred, queued, restore });
-    const message_count = input.messages.length;
-    return outcome.status === "buffered"
-      ? { message_count, status: "accumulated" as const }
-      : { message_count, ...outcome };
+    const ignored = [
+      ...Object.keys(input).filter((name) => !Object.hasOwn(addSchema.shape, name)),
+      ...conversion.ignored,
+    ]
+      .slice(0, MAX_IGNORED_NAMES).map((name) => clip(name, 200));
+    const counted = { message_count: input.messages.length, ...ignored.length > 0 && { ignored } };
+    return outcome.status === "buffered" ? { ...counted, status: "accumulated" as const } : { ...counted, ...outcome };
   },
 });
 
@@ -113,7 +134,7 @@ export const flush = defineOperation({
 
 function sendersIn(input: AddInput, role: "user" | "assistant"): Owner[] {
   const track = role === "user" ? "user" : "agent";
-  return input.messages.flatMap(({ role: own, sender_id }, position) =>
+  return input.messages.flatMap(({ role: own = "assistant", sender_id }, position) =>
     own === role && sender_id ? checkedOwner(scopeOf(input), track, sender_id, `messages.${position}.sender_id`) : []
   );
 }

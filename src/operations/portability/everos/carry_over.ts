@@ -3,7 +3,7 @@
 import { episodeKind, sourceKind } from "../../../memory/kinds/mod.ts";
 import { type Owner, ownerIn, ownerKey, type Session, sessionKey } from "../../../memory/owner.ts";
 import { prepareMessages } from "../../adding/incoming_messages.ts";
-import { convertMessages, type MessageInput } from "../../adding/message_formats.ts";
+import { Conversion, type MessageInput } from "../../adding/message_formats.ts";
 import type { Services } from "../../services.ts";
 import { type IncomingMessage, noteIdentity } from "../../../store/catalogue/identities.ts";
 import { filesChangedSince } from "../../../store/catalogue/catalogue.ts";
@@ -132,7 +132,8 @@ export class CarryOver {
   }
 
   #incoming(session: Session, sent: MessageInput[]): Promise<IncomingMessage[]> {
-    return prepareMessages(this.services, session, convertMessages(sent, { session_id: session.id }, "UTC"));
+    const conversion = new Conversion({ session_id: session.id }, { zone: "UTC", tolerant: true });
+    return prepareMessages(this.services, session, conversion.convertAll(sent));
   }
 }
 
@@ -143,7 +144,7 @@ function usersIn({ session, messages }: Stored): Owner[] {
 
 function withoutAttachments(message: MessageInput): MessageInput {
   const { content } = message;
-  if (typeof content === "string") return message;
+  if (!Array.isArray(content)) return message;
   return { ...message, content: content.map(({ text, name, type }) => text ?? `[${name ?? type}]`).join("\n") };
 }
 

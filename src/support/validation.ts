@@ -1,7 +1,9 @@
 import type { z } from "zod";
-import { EverkeepError } from "../../support/errors.ts";
+import { EverkeepError } from "./errors.ts";
 
 type Issue = z.core.$ZodIssue;
+
+const LONGEST_NAME = 64;
 
 /** Reports the first problem as `<reason>: <dotted path>`. */
 export function validate<T>(schema: z.ZodType<T>, input: unknown, pathPrefix: string[] = []): T {
@@ -17,11 +19,42 @@ export function validate<T>(schema: z.ZodType<T>, input: unknown, pathPrefix: st
   );
 }
 
-/** Of a union's branches, the one that got past the outer type has the real complaint. */
+/** Refuses a key that was meant for one of `names`: ignoring `projectId` would put a memory in the wrong project. */
+export function refuseNearMisses(names: readonly string[], input: unknown, pathPrefix: string[] = []): void {
+  if (typeof input !== "object" || input === null || Array.isArray(input)) return;
+  const unknown = Object.keys(input).filter((key) => !names.includes(key) && key.length <= LONGEST_NAME);
+  if (unknown.length === 0) return;
+  const absent = names.filter((name) => !(name in input)).map((name) => [name, folded(name)]);
+  for (const key of unknown) {
+    const given = folded(key);
+    const [meant] = absent.find(([, real]) => isNearMiss(given, real)) ?? [];
+    if (!meant) continue;
+    const path = [...pathPrefix, key].join(".");
+    throw new EverkeepError("INVALID_INPUT", `Extra inputs are not permitted (did you mean ${meant}?): ${path}`);
+  }
+}
+
+function folded(name: string): string {
+  return name.toLowerCase().replace(/[\s_-]/g, "");
+}
+
+/** The same letters, a missing `id` or, in a longer name, one letter added, dropped, changed or swapped. */
+function isNearMiss(given: string, real: string): boolean {
+  if (given === real || `${given}id` === real) return true;
+  if (real.length <= 4 || Math.abs(given.length - real.length) > 1) return false;
+  let at = 0;
+  while (given[at] === real[at]) at++;
+  const [rest, wanted] = [given.slice(at), real.slice(at)];
+  const swapped = rest.charAt(1) + rest.charAt(0) + rest.slice(2);
+  return [rest.slice(1), swapped].includes(wanted) || [rest, rest.slice(1)].includes(wanted.slice(1));
+}
+
+/** Of a union's branches, the one that got past the outer type has the real complaint, unless it has its own. */
 function mostTelling(issue: Issue): Issue {
   if (issue.code !== "invalid_union") return issue;
   const firsts = issue.errors.map(([first]) => first);
-  const inner = firsts.find(({ code, path }) => code !== "invalid_type" || path.length > 0) ?? firsts[0];
+  const inner = firsts.find(({ code, path }) => code !== "invalid_type" || path.length > 0) ??
+    (issue.message === "Invalid input" ? firsts[0] : undefined);
   return inner ? mostTelling({ ...inner, path: [...issue.path, ...inner.path] }) : issue;
 }
 
