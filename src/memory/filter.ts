@@ -127,7 +127,7 @@ function combine(quantifier: "every" | "some", parts: (Filter | null)[]): Filter
   return (facets) => tests[quantifier]((test) => test(facets));
 }
 
-function isMap(value: unknown): value is Record<string, unknown> {
+export function isMap(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 

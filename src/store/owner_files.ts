@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { kindAt } from "../memory/kinds/mod.ts";
+import { kindAt, type MemoryRecord } from "../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { absent, stampOf, statOrNull } from "../support/files.ts";
 import { forEachPaced, giveWay } from "../support/pacing.ts";
@@ -8,13 +8,24 @@ import { type MemoryFile, parsedAs, type ParsedFile, parseLog, readRecords } fro
 import { markdownFilesIn } from "./root/folders.ts";
 import type { FileRow } from "./sql/tables.ts";
 
+/** A stamp that no file has. */
+const OUTDATED = "outdated";
+
 interface FileState {
   stamp: string | null;
   checksum: number;
   size: number;
   /** The newest catalogue row that has been applied. An append goes on from there. */
-  row: FileRow | undefined;
+  row: Pick<FileRow, "size" | "rewritten"> | undefined;
   ids: Set<string>;
+  updatedAt: number;
+}
+
+/** A file as it was last read, with the records that are served from it. */
+export interface SavedFile extends Pick<FileState, "stamp" | "checksum" | "size" | "updatedAt"> {
+  path: string;
+  isListed: boolean;
+  records: MemoryRecord[];
 }
 
 /** Keeps an owner's parsed memory in step with their folder. */
@@ -45,6 +56,34 @@ export class OwnerFiles {
     for (const path of paths) await this.#refresh(folder, path, undefined);
   }
 
+  save(): SavedFile[] {
+    const { memory } = this;
+    return [...this.#files].map(([path, { stamp, checksum, size, updatedAt, row, ids }]) => {
+      const kind = kindAt(memory.owner.track, path)!;
+      const isShadowed = this.#shadowed.has(path);
+      const served = [...ids].filter((id) => !isShadowed || memory.originOf(kind, id)?.path === path);
+      const records = served.flatMap((id) => memory.get(kind, id) ?? []);
+      return { path, stamp: isShadowed ? OUTDATED : stamp, checksum, size, updatedAt, isListed: !!row, records };
+    });
+  }
+
+  /** A `scan` has to follow, which reads again the files whose stamps have changed since. */
+  restore(saved: SavedFile[]): Promise<void> {
+    return forEachPaced(saved, ({ path, stamp, checksum, size, updatedAt, isListed, records }) => {
+      const kind = kindAt(this.memory.owner.track, path)!;
+      const origin = { path, updatedAt };
+      const ids = new Set<string>();
+      for (const record of records) {
+        ids.add(record.id);
+        this.memory.put(kind, record, origin);
+      }
+      // The journal may be from a backup, so no tail is read on the word of a row from before.
+      const row = isListed ? { size, rewritten: NaN } : undefined;
+      this.#files.set(path, { stamp, checksum, size, updatedAt, row, ids });
+      this.bytes += size;
+    });
+  }
+
   async #refresh(folder: string | null, path: string, row: FileRow | undefined): Promise<void> {
     await giveWay();
     const { memory: { owner }, zone } = this;
@@ -69,10 +108,11 @@ export class OwnerFiles {
     const ids = keepsOld && known ? known.ids : new Set<string>();
     const { stamp, checksum, size } = tail ? row : { ...parsed, stamp: stampOf(info), size: info?.size ?? 0 };
 
-    await this.#put(file, parsed, ids, info?.mtime?.getTime() ?? 0);
+    const updatedAt = info?.mtime?.getTime() ?? 0;
+    await this.#put(file, parsed, ids, updatedAt);
     const removed = keepsOld ? 0 : await this.#removeOthers(file, known?.ids ?? [], ids);
     this.bytes += size - (known?.size ?? 0);
-    if (info) this.#files.set(path, { stamp, checksum, size, row: row ?? known?.row, ids });
+    if (info) this.#files.set(path, { stamp, checksum, size, row: row ?? known?.row, ids, updatedAt });
     else this.#files.delete(path);
     if (removed > 0) await this.#uncover(folder);
   }
@@ -101,7 +141,7 @@ export class OwnerFiles {
     for (const path of [...this.#shadowed]) {
       this.#shadowed.delete(path);
       const known = this.#files.get(path);
-      if (known) known.stamp = "outdated";
+      if (known) known.stamp = OUTDATED;
       await this.#refresh(folder, path, undefined);
     }
   }

@@ -1,12 +1,12 @@
 import { type Owner, ownerKey } from "../memory/owner.ts";
-import { OwnerMemory } from "../memory/owner_memory.ts";
+import { type BufferedCell, OwnerMemory } from "../memory/owner_memory.ts";
 import { inBatches } from "../support/batches.ts";
 import { KeyedQueue } from "../support/keyed_queue.ts";
 import { giveWay } from "../support/pacing.ts";
 import { inSameLife } from "./catalogue/versions.ts";
 import type { ChangeFeed } from "./changes.ts";
 import type { MemoryBudget } from "./memory_budget.ts";
-import { OwnerFiles } from "./owner_files.ts";
+import { OwnerFiles, type SavedFile } from "./owner_files.ts";
 import type { Folders } from "./root/folders.ts";
 
 const MEMORY_PER_OWNER = 16_384;
@@ -28,11 +28,20 @@ export interface ReaderParts {
   memoryPerByte: number;
 }
 
+/** An owner's memory at one version, as plain data. */
+export interface SavedMemory {
+  version: number;
+  cells: BufferedCell[];
+  files: SavedFile[];
+}
+
 interface Loaded {
   memory: OwnerMemory;
   files: OwnerFiles;
   /** The catalogue version that it reflects; -1 before it is first read. */
   version: number;
+  /** That of the saved memory that it began as, until it is first read. */
+  savedVersion?: number;
   cellVersions: Map<string, number>;
   weight: number;
 }
@@ -76,6 +85,34 @@ export class MemoryReader {
     return loaded.memory;
   }
 
+  holds(key: string): boolean {
+    return this.#loaded.has(key);
+  }
+
+  /** Null unless this is the memory that it serves, and no change to it is under way. */
+  save(memory: OwnerMemory): SavedMemory | null {
+    const key = ownerKey(memory.owner);
+    const loaded = this.#loaded.get(key);
+    if (loaded?.memory !== memory || this.#refreshes.isBusy(key)) return null;
+    return { version: loaded.version, cells: [...memory.bufferedCells.values()], files: loaded.files.save() };
+  }
+
+  /**
+   * Starts an owner from a saved memory, which the next `open` brings up to date. `prepare` gets it as it was saved,
+   * and nothing is kept if that throws.
+   */
+  async restore(owner: Owner, saved: SavedMemory, prepare: (memory: OwnerMemory) => Promise<void>): Promise<void> {
+    const loaded = { ...this.#empty(owner), savedVersion: saved.version };
+    await loaded.files.restore(saved.files);
+    for (const cell of saved.cells) {
+      loaded.memory.putCell(cell);
+      loaded.cellVersions.set(cell.id, NaN);
+    }
+    await prepare(loaded.memory);
+    this.evict(ownerKey(owner));
+    this.#loaded.set(ownerKey(owner), loaded);
+  }
+
   /** Drops an owner from memory, with whatever was built on their records. */
   evict(key: string): void {
     this.#weight -= this.#loaded.get(key)?.weight ?? 0;
@@ -87,12 +124,13 @@ export class MemoryReader {
     for (const key of this.#loaded.keys()) this.evict(key);
   }
 
+  #empty(owner: Owner): Loaded {
+    const memory = new OwnerMemory(owner);
+    return { memory, files: new OwnerFiles(memory, this.zone), version: -1, cellVersions: new Map(), weight: 0 };
+  }
+
   #touch(key: string, owner: Owner): Loaded {
-    let loaded = this.#loaded.get(key);
-    if (!loaded) {
-      const memory = new OwnerMemory(owner);
-      loaded = { memory, files: new OwnerFiles(memory, this.zone), version: -1, cellVersions: new Map(), weight: 0 };
-    }
+    const loaded = this.#loaded.get(key) ?? this.#empty(owner);
     this.#loaded.delete(key);
     this.#loaded.set(key, loaded);
     return loaded;
@@ -107,7 +145,9 @@ export class MemoryReader {
 
     // Cells are read before files and dropped after them, so a message on its way to markdown is never in neither.
     const gone = await this.#readCells(key, loaded, since);
-    const rows = await feed.filesSince(key, since);
+    const { savedVersion = Infinity } = loaded;
+    const followsSaved = since < 0 && savedVersion <= version && inSameLife(version, savedVersion);
+    const rows = await feed.filesSince(key, followsSaved ? savedVersion : since);
     const scans = checkFiles || since < 0;
     const folder = scans || rows.length > 0 ? folders.find(memory.owner) : undefined;
     if (folder && !scans) await files.apply(folder, rows);
@@ -118,6 +158,7 @@ export class MemoryReader {
     }
 
     loaded.version = version;
+    loaded.savedVersion = undefined;
     this.#reweigh(key, loaded);
   }
 

@@ -23,7 +23,7 @@ const manifestSchema = z.object({ format: z.int(), created_at: z.string(), sha25
 const STATE = ".index/everkeep";
 /** Locks, what only this process can use, and what EverOS rebuilds. The journal is copied by SQLite. */
 const LEFT_OUT =
-  /^(\.lock|\.everkeep\.lock|\.tmp|\.index\/lancedb|\.index\/everkeep\/(journal\.db.*|holder\.json.*|locks|transfers))$/;
+  /^(\.lock|\.everkeep\.lock|\.tmp|\.index\/lancedb|\.index\/everkeep\/(journal\.db.*|holder\.json.*|locks|transfers|.*\.snapshot.*))$/;
 const CACHES = /^\.index\/everkeep\/(owners|names)$/;
 
 export type OnFile = (done: number, total?: number) => void;

@@ -1,5 +1,5 @@
-import { type AnyOrama, components, create, insert, remove } from "@orama/orama";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
+import { digest } from "../../support/hash.ts";
 import { KeyedQueue } from "../../support/keyed_queue.ts";
 import { forEachPaced } from "../../support/pacing.ts";
 import { Speakers } from "../ranking/speakers.ts";
@@ -7,8 +7,21 @@ import { type Item, itemsOf, rowsOf } from "../ranking/threads.ts";
 import { PassageVectors, type VectorSupply } from "../vectors/passage_vectors.ts";
 import type { VectorTable } from "../vectors/vector_table.ts";
 import { allUnits, type Passage, passagesOf, type Unit, unitsTouchedBy } from "./passages.ts";
-import { Postings } from "./postings.ts";
+import { type SavedText, TextIndex } from "./text_index.ts";
 import { tokenize } from "./tokenizer.ts";
+import { demandsOf, equalitiesOf } from "./where.ts";
+
+/** One restored row in this many is checked against its text. */
+const CHECK_EVERY = 100;
+/** A filter that leaves a greater share of the rows is quicker applied to the best of all rows. */
+const SELECTIVE_SHARE = 0.2;
+
+export interface SavedIndex {
+  text: SavedText;
+  units: Map<Unit, number[]>;
+  /** By row. */
+  textHashes: (string | undefined)[];
+}
 
 /** One owner's passages, by row, with their terms and vectors. It follows the memory that it was made from. */
 export class OwnerIndex {
@@ -16,45 +29,56 @@ export class OwnerIndex {
   readonly rows: (Passage | undefined)[] = [undefined];
   /** Each unit's rows in the order in which they were said. */
   readonly units = new Map<Unit, number[]>();
-  readonly postings: Postings = new Postings((row) => this.rows[row]?.message ? this.times[row] : NaN);
+  readonly postings: TextIndex = new TextIndex(this.rows);
   readonly speakers = new Speakers();
   /** By row: the item that it is a chunk of, and when that was said. */
   readonly items: (Item | undefined)[] = [undefined];
   readonly times: number[] = [NaN];
   readonly meaning: PassageVectors;
-  readonly #jobs = new KeyedQueue();
-  readonly #orama: AnyOrama;
-  #stale: Set<Unit>;
-  #updating = 0;
-  #liveRows = 0;
+  readonly #updates = new KeyedQueue();
+  #stale = new Set<Unit>();
 
-  constructor(readonly memory: OwnerMemory, readonly vectors: VectorTable, readonly supply: VectorSupply) {
+  private constructor(readonly memory: OwnerMemory, readonly vectors: VectorTable, readonly supply: VectorSupply) {
     this.meaning = new PassageVectors(this.rows, vectors, supply);
-    this.#stale = allUnits(memory);
     memory.onChange((kindName, record) =>
       unitsTouchedBy(memory, kindName, record).forEach((unit) => this.#stale.add(unit))
     );
-    this.#orama = create({
-      schema: { text: "string" },
-      sort: { enabled: false },
-      components: {
-        tokenizer: { language: "any", normalizationCache: new Map(), tokenize },
-        // Orama's own postings are quadratic in a passage's length and give no dense scores.
-        index: {
-          ...components.index.createIndex(),
-          insert: (_self, _data, _property, _id, row, text) => this.postings.add(row, tokenize(text as string)),
-          remove: (_self, _data, _property, _id, row, text) => {
-            this.postings.remove(row, tokenize(text as string));
-            return true;
-          },
-        },
-      },
+  }
+
+  /** An index that its first `update` fills. */
+  static of(memory: OwnerMemory, vectors: VectorTable, supply: VectorSupply): OwnerIndex {
+    const index = new OwnerIndex(memory, vectors, supply);
+    index.#stale = allUnits(memory);
+    return index;
+  }
+
+  /** `memory` is as it was when the index was saved. Throws if its passages or their terms now come out otherwise. */
+  static async restored(
+    memory: OwnerMemory,
+    vectors: VectorTable,
+    supply: VectorSupply,
+    { text, units, textHashes }: SavedIndex,
+  ): Promise<OwnerIndex> {
+    const index = new OwnerIndex(memory, vectors, supply);
+    index.postings.load(text);
+    // Filled in order first, or V8 would keep them as dictionaries.
+    for (let row = 1; row < textHashes.length; row++) index.#place(row, undefined);
+    await forEachPaced(units, ([unit, rows]) => {
+      const passages = passagesOf(memory, unit);
+      if (passages.length !== rows.length) throw new Error("its passages are cut another way");
+      rows.forEach((row, at) => {
+        passages[at].textHash = textHashes[row]!;
+        index.#place(row, passages[at]);
+        if (row % CHECK_EVERY === 1) index.#check(row);
+      });
+      index.#noteUnit(unit, rows);
     });
+    return index;
   }
 
   /** How many passages it holds. */
   get size(): number {
-    return this.#liveRows;
+    return this.postings.size;
   }
 
   /** By row: its slot in `vectors`, or -1. */
@@ -68,20 +92,28 @@ export class OwnerIndex {
 
   /** Mostly holes: a new index would be smaller and quicker. */
   get isWornOut(): boolean {
-    return Math.max(this.rows.length, this.vectors.size) > 2 * this.#liveRows + 64;
+    return Math.max(this.rows.length, this.vectors.size) > 2 * this.size + 64;
+  }
+
+  get isUpToDate(): boolean {
+    return this.#stale.size === 0 && !this.#updates.isBusy("");
   }
 
   async update(): Promise<void> {
-    if (this.#stale.size === 0 && this.#updating === 0) return;
-    this.#updating++;
-    await this.#jobs.run("update", () => {
+    if (this.isUpToDate) return;
+    await this.#updates.run("", async () => {
       const stale = this.#stale;
       this.#stale = new Set();
-      return forEachPaced(stale, (unit) => this.#rebuild(unit));
-    }).finally(() => {
+      await forEachPaced(stale, (unit) => this.#rebuild(unit));
       this.postings.settle();
-      this.#updating--;
     });
+  }
+
+  /** Rows among which are all that a valid filter admits, if it singles out few enough for that to be of use. */
+  rowsWithin(filters: unknown): number[] | undefined {
+    const demands = demandsOf(filters);
+    const rows = demands.length > 0 ? this.postings.rowsWhere(demands) : undefined;
+    return rows && rows.size <= this.size * SELECTIVE_SHARE ? [...rows].sort((a, b) => a - b) : undefined;
   }
 
   embedSome(): Promise<void> {
@@ -92,33 +124,51 @@ export class OwnerIndex {
     return this.meaning.vectorOf(row);
   }
 
+  /** It shares parts with the index, so it has to be serialised before the next change. */
+  save(): SavedIndex {
+    return { text: this.postings.save(), units: this.units, textHashes: this.rows.map((passage) => passage?.textHash) };
+  }
+
+  /** A passage whose text is unchanged keeps its row, its terms and its vector. */
   #rebuild(unit: Unit): void {
-    const before = this.units.get(unit) ?? [];
-    for (const row of before) this.speakers.count(this.rows[row]!.message, -1);
-    const reusable = Map.groupBy(before, (row) => this.rows[row]!.textHash);
+    const reusable = Map.groupBy(this.units.get(unit) ?? [], (row) => this.rows[row]!.text);
     const rows = passagesOf(this.memory, unit).map((passage) => {
-      const kept = reusable.get(passage.textHash)?.shift();
-      const row = kept ?? this.rows.length;
-      this.rows[row] = passage;
-      this.items[row] = undefined;
-      this.times[row] = passage.facets.timestamp ?? NaN;
-      this.speakers.count(passage.message, 1);
-      if (kept === undefined) {
-        insert(this.#orama, { id: String(row), text: passage.text });
-        this.#liveRows++;
-        this.meaning.link(row);
-      }
+      const row = reusable.get(passage.text)?.shift() ?? this.rows.length;
+      const former = this.rows[row];
+      const isIndexed = former !== undefined && String(equalitiesOf(former)) === String(equalitiesOf(passage));
+      if (former && !isIndexed) this.postings.remove(row);
+      passage.textHash = former?.textHash ?? digest(passage.text);
+      this.#place(row, passage);
+      if (!isIndexed) this.postings.add(row);
       return row;
     });
     for (const row of [...reusable.values()].flat()) {
-      remove(this.#orama, String(row));
-      this.rows[row] = this.items[row] = undefined;
-      this.times[row] = NaN;
-      this.#liveRows--;
-      this.meaning.link(row);
+      this.postings.remove(row);
+      this.#place(row, undefined);
     }
+    this.#noteUnit(unit, rows);
+  }
+
+  #place(row: number, passage: Passage | undefined): void {
+    this.speakers.count(this.rows[row]?.message, -1);
+    this.speakers.count(passage?.message, 1);
+    this.rows[row] = passage;
+    this.items[row] = undefined;
+    this.times[row] = passage?.facets.timestamp ?? NaN;
+    this.meaning.link(row);
+  }
+
+  #noteUnit(unit: Unit, rows: number[]): void {
     for (const item of itemsOf(rows, this.rows)) for (const row of rowsOf(item)) this.items[row] = item;
     if (rows.length > 0) this.units.set(unit, rows);
     else this.units.delete(unit);
+  }
+
+  #check(row: number): void {
+    const { text, textHash } = this.rows[row]!;
+    const terms = tokenize(text);
+    const isSame = digest(text) === textHash && terms.length === this.postings.lengths[row] &&
+      terms.every((term) => term === "" || this.postings.holdersOf(term) > 0);
+    if (!isSame) throw new Error("its passages are read another way");
   }
 }

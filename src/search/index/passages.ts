@@ -30,7 +30,6 @@ import {
   servedSources,
   skillContent,
 } from "../../memory/visibility.ts";
-import { digest } from "../../support/hash.ts";
 
 const CHUNK_LENGTH = 1000;
 const PATH_LENGTH = 200;
@@ -49,7 +48,7 @@ export interface Passage {
   /** A message's `messageId`, or the record's id. The chunks of one text share it. */
   id: string;
   text: string;
-  /** Vectors are stored under this. */
+  /** Vectors are stored under this. The index sets it, and only hashes a text that is new to it. */
   textHash: string;
   group: Group;
   /** Its own facets, which `recall` filters on. */
@@ -158,8 +157,9 @@ function episodePassages(memory: OwnerMemory, id: string): Passage[] {
   // A transcript is already there, message by message.
   const repeatsSources = episode.verbatim && !isCorrected(episode) &&
     memory.childrenOf(sourceKind, episode.parentId).length > 0;
-  const content = oneLine(episode.content);
-  const headings = headingsOf(memory, episode).filter((text) => !content.includes(oneLine(text)));
+  const isInContent = (text: string): boolean =>
+    episode.content.includes(text) || oneLine(episode.content).includes(oneLine(text));
+  const headings = headingsOf(memory, episode).filter((text) => !isInContent(text));
   // What is left of a partly forgotten episode is there already, as messages or facts.
   const text = isForgotten(memory, id) ? "" : [...headings, repeatsSources ? "" : episode.content].join("\n");
   return [
@@ -178,7 +178,16 @@ function topicPassages(memory: OwnerMemory, id: string): Passage[] {
   const isOwnSummary = !oneLine(topic.content).includes(oneLine(topic.summary));
   const chunks = [...isOwnSummary ? chunksOf(topic.summary) : [], ...chunksOf(topic.content)];
   return (chunks.length > 0 ? chunks : [""]).map((chunk) => `${clip(topic.path, PATH_LENGTH)}\n${chunk}`.trim())
-    .map((text) => ({ kind: "knowledge", id, text, textHash: digest(text), group, facets: group.facets }));
+    .map((text) => ({
+      kind: "knowledge",
+      id,
+      text,
+      textHash: "",
+      group,
+      facets: group.facets,
+      message: undefined,
+      whole: undefined,
+    }));
 }
 
 function oneLine(text: string): string {
@@ -193,8 +202,8 @@ function chunked(
   facets = group.facets,
   message?: Message,
 ): Passage[] {
-  const shared = { kind, id, group, facets, message, whole: kind.startsWith("agent_") ? whole : undefined };
-  return chunksOf(whole).map((text) => ({ text, textHash: digest(text), ...shared }));
+  const kept = kind.startsWith("agent_") ? whole : undefined;
+  return chunksOf(whole).map((text) => ({ kind, id, text, textHash: "", group, facets, message, whole: kept }));
 }
 
 function chunksOf(whole: string): string[] {

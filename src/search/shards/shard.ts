@@ -1,15 +1,19 @@
-import { type Owner, ownerKey } from "../../memory/owner.ts";
+import { type Owner, ownerKey, ownerOfKey } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import type { Encoding } from "../../providers/models/encoding.ts";
 import { MemoryBudget } from "../../store/memory_budget.ts";
 import { MemoryReader } from "../../store/reader.ts";
 import { Folders } from "../../store/root/folders.ts";
 import { OwnerLocks } from "../../store/root/owner_locks.ts";
-import { unavailable } from "../../support/errors.ts";
+import { Debouncer } from "../../support/debouncer.ts";
+import { messageOf, unavailable } from "../../support/errors.ts";
 import { KeyedQueue } from "../../support/keyed_queue.ts";
+import { log } from "../../support/log.ts";
 import { OwnerIndex } from "../index/owner_index.ts";
+import { SnapshotFile } from "../index/snapshot.ts";
 import type { Job } from "../jobs.ts";
 import type { Searcher } from "../retrieve.ts";
+import type { VectorSupply } from "../vectors/passage_vectors.ts";
 import type { VectorRecord } from "../vectors/vector_record.ts";
 import { openVectorBackend, type VectorBackend, type VectorStore } from "../vectors/vector_store.ts";
 import { VectorTable } from "../vectors/vector_table.ts";
@@ -17,6 +21,10 @@ import type { ShardHost, ShardSetup, Ticket } from "./protocol.ts";
 
 /** Parsed records with their index and vectors take about this many bytes of memory for each byte of markdown. */
 const MEMORY_PER_BYTE = 6;
+/** A snapshot is written whole, so it waits until its owner has been idle for some tens of times what that takes. */
+const SAVE_AFTER_MS = 2000;
+const SAVE_AFTER_MS_PER_ROW = 0.2;
+const SAVE_AT_CLOSE_MS = 3000;
 
 /** Some of the owners' indexes. Each lives as long as the reader keeps its owner's memory, so one budget covers both. */
 export class Shard {
@@ -26,9 +34,12 @@ export class Shard {
   readonly #indexes = new WeakMap<OwnerMemory, Promise<OwnerIndex>>();
   /** One writer to each owner's vectors and snapshot, among all nodes. */
   readonly #writers: KeyedQueue;
+  readonly #restores = new KeyedQueue();
+  readonly #unsaved = new Debouncer((key) => this.#saveSnapshot(key));
   #opening: Promise<VectorBackend> | undefined;
   #backend: VectorBackend | undefined;
   #notedProblem: string | null = null;
+  #isClosing = false;
   #isClosed = false;
 
   constructor(
@@ -87,6 +98,8 @@ export class Shard {
     const key = ownerKey(owner);
     return this.#write(key, async () => {
       const { rows, supply: { store } } = await this.#open(owner);
+      await this.#snapshotOf(key).remove();
+      this.#unsaved.touch(key, SAVE_AFTER_MS);
       this.#reader.evict(key);
       await this.#usingBackend(store.keepOnly(new Set(rows.flatMap((passage) => passage?.textHash ?? []))));
       // A search may have read the store again meanwhile.
@@ -100,8 +113,10 @@ export class Shard {
     else this.#reader.evict(key);
   }
 
-  /** Resolves when it will write no more. */
+  /** Saves what it can in a moment, and resolves when it will write no more. */
   async close(): Promise<void> {
+    this.#isClosing = true;
+    await this.#unsaved.finish(SAVE_AT_CLOSE_MS);
     this.#isClosed = true;
     await this.#backend?.[Symbol.asyncDispose]();
     await this.#writers.drained();
@@ -110,10 +125,12 @@ export class Shard {
 
   /** The owner's index with every change so far. Its newest passages may still lack vectors. */
   async #open(owner: Owner, version?: number): Promise<OwnerIndex> {
+    const key = ownerKey(owner);
+    if (!this.#reader.holds(key)) await this.#restores.run(key, () => this.#restore(owner));
     const memory = await this.#reader.open(owner, version);
     let opening = this.#indexes.get(memory);
     if (!opening) {
-      opening = this.#create(memory);
+      opening = this.#vectorsOf(owner).then((vectors) => this.#followed(OwnerIndex.of(memory, ...vectors), true));
       opening.catch(() => this.#indexes.delete(memory));
       this.#indexes.set(memory, opening);
     }
@@ -122,14 +139,57 @@ export class Shard {
     return index;
   }
 
-  async #create(memory: OwnerMemory): Promise<OwnerIndex> {
+  /** Starts the owner from their snapshot, if they have a sound one. */
+  async #restore(owner: Owner): Promise<void> {
+    const key = ownerKey(owner);
+    const file = this.#snapshotOf(key);
+    if (this.#reader.holds(key) || !file.exists) return;
+    try {
+      const [snapshot, vectors] = await Promise.all([file.read(), this.#vectorsOf(owner)]);
+      if (!snapshot) return;
+      await this.#reader.restore(owner, snapshot.memory, async (memory) => {
+        const index = await OwnerIndex.restored(memory, ...vectors, snapshot.index);
+        this.#indexes.set(memory, Promise.resolve(this.#followed(index, false)));
+      });
+    } catch (error) {
+      log.warn`An index is made again from the markdown, since its snapshot cannot be used: ${messageOf(error)}`;
+    }
+  }
+
+  async #vectorsOf(owner: Owner): Promise<[VectorTable, VectorSupply]> {
     const { settings, embedderId } = this.setup;
     this.#backend = await (this.#opening ??= openVectorBackend(settings, this.#folders, embedderId));
-    const store = this.#backend.storeOf(ownerKey(memory.owner));
-    const vectors = new VectorTable();
-    await vectors.add(await store.atHand());
-    const save = (records: readonly VectorRecord[]): Promise<void> => this.#saveVectors(memory.owner, store, records);
-    return new OwnerIndex(memory, vectors, { embedder: this.#host, store, save });
+    const store = this.#backend.storeOf(ownerKey(owner));
+    const table = new VectorTable();
+    await table.add(await store.atHand());
+    return [table, { embedder: this.#host, store, save: (records) => this.#saveVectors(owner, store, records) }];
+  }
+
+  /** Has the index saved once it has changed and come to rest. */
+  #followed(index: OwnerIndex, isNew: boolean): OwnerIndex {
+    const key = ownerKey(index.memory.owner);
+    const noteChange = (): void => this.#unsaved.touch(key, SAVE_AFTER_MS + index.size * SAVE_AFTER_MS_PER_ROW);
+    index.memory.onChange(noteChange);
+    if (isNew) noteChange();
+    return index;
+  }
+
+  /** Looks at the owner again under the lock, so that it never writes what an erasure has taken. */
+  #saveSnapshot(key: string): Promise<void> {
+    return this.#write(key, async () => {
+      const file = this.#snapshotOf(key);
+      // There is no time to load it, and the old snapshot may hold what has since been deleted by hand.
+      if (this.#isClosing && !this.#reader.holds(key)) return await file.remove();
+      const index = await this.#open(ownerOfKey(key));
+      if (index.size === 0) return await file.remove();
+      const memory = index.isUpToDate ? this.#reader.save(index.memory) : null;
+      if (memory) await file.write({ memory, index: index.save() });
+      else this.#unsaved.touch(key, SAVE_AFTER_MS);
+    }).catch((error) => log.warn`An index could not be saved, and the next start makes it again: ${messageOf(error)}`);
+  }
+
+  #snapshotOf(key: string): SnapshotFile {
+    return new SnapshotFile(this.#folders.cacheOf(key), this.#reader.zone);
   }
 
   /** Looks at the owner again under the lock, since a text may have been erased while it was being embedded. */
