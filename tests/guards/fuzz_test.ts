@@ -58,6 +58,7 @@ Deno.test("any damage to one entry of a log leaves its neighbours as they were",
     ...{ id: `sm_20260504_0000000${number}`, deprecatedBy: null, parentId: "mc_1", sessionId: "s", timestamp: T0 },
     ...{ messageId: `m${number}`, fingerprint: "f", role: "user", senderId: "ann", senderName: null, text: "tea" },
     ...{ toolCallId: null, toolCalls: [{ id: "1", type: "function", function: { name: "f", arguments: "{}" } }] },
+    ...{ ownSession: true, historyHash: "ab", expiresAt: T0, metadata: { channel: "sms" } },
   }));
   const [first, second, third] = sources.map((source) => renderEntry(sourceKind, "ann", source));
   const file = { kind: sourceKind, owner, folder: "", path: logPath(sourceKind, "2026-05-04"), zone: "UTC" };
