@@ -9,9 +9,12 @@ import { createEmbedder, type Embedder } from "./providers/models/embedder.ts";
 import { PromptSlots } from "./providers/models/prompts.ts";
 import { startTelemetry } from "./support/telemetry/telemetry.ts";
 import { OmeFile } from "./ome/ome_file.ts";
+import { ThreadRunner } from "./ome/runners.ts";
 import { Scheduler } from "./ome/scheduler.ts";
 import type { AnyStrategy } from "./ome/strategy.ts";
 import { ingestDocument } from "./operations/knowledge/base_ingestion.ts";
+import { SERVER_CALLS } from "./operations/work/attempt_server.ts";
+import { runnerInThisThread, StrategyLoader, type StrategyRunner } from "./operations/work/strategy_loader.ts";
 import { awaitEpisodes } from "./operations/work/tasks.ts";
 import { Parser } from "./providers/parsers/parser.ts";
 import { moveIn } from "./operations/portability/everos/move_in.ts";
@@ -31,7 +34,6 @@ import { migrateMarkdown } from "./store/root/format.ts";
 import { lockRoot } from "./store/root/root_lock.ts";
 import { openJournal } from "./store/sql/journal.ts";
 import { MemoryWriter } from "./store/writer.ts";
-import * as strategyApi from "./sdk/strategy.ts";
 import { type Clock, systemClock } from "./support/clock.ts";
 import type { Probe } from "./support/probe.ts";
 
@@ -47,6 +49,8 @@ export interface EverkeepOptions {
   embedder?: Embedder;
   /** Likewise. */
   shardThreads?: ShardThreads;
+  /** Where the built-in strategies run. By default, in a thread of this server's own. */
+  runner?: StrategyRunner;
   /** Beside the built-in ones, or in place of those with their names. */
   strategies?: AnyStrategy<Services>[];
   probe?: Probe;
@@ -81,6 +85,16 @@ export function createShardThreads(): ShardThreads {
   return new ShardThreads({ url, load: () => import("./operations/shard_worker.ts") });
 }
 
+/** The worker of the built-in strategies, which starts when one has a run. Servers can share it. */
+export function createStrategyThread(): StrategyRunner & Disposable {
+  return new ThreadRunner(new URL("../strategies/worker.ts", import.meta.url), SERVER_CALLS);
+}
+
+/** For a process that has no requests to protect, and would often end before a worker had started. */
+export function strategiesInThisThread(): StrategyRunner {
+  return runnerInThisThread(STRATEGIES);
+}
+
 /** Makes every part, from the store outwards. None of them does anything yet. */
 async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Promise<Services> {
   const { root, settings, clock = systemClock, probe } = options;
@@ -95,11 +109,19 @@ async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Prom
     new Indexes({ database, folders, budget: store.reader.budget, settings, clock, embedder, threads }),
   );
 
+  const runner = options.runner ?? parts.use(createStrategyThread());
+  const loader = parts.use(new StrategyLoader({ root, builtIn: STRATEGIES, runner, services: () => services }));
   const scheduler: Scheduler<Services> = new Scheduler({
     database,
     clock,
     probe,
-    strategies: [...STRATEGIES, awaitEpisodes, ingestDocument, ...ERASURE_STRATEGIES, ...options.strategies ?? []],
+    strategies: [
+      ...loader.defaults(),
+      awaitEpisodes,
+      ingestDocument,
+      ...ERASURE_STRATEGIES,
+      ...options.strategies ?? [],
+    ],
     observe: telemetry.attempt.bind(telemetry),
     services: () => services,
     maxConcurrent: settings.ome.max_concurrent_runs,
@@ -124,7 +146,12 @@ async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Prom
     keyring: new Keyring(root, clock),
     cascade: new Cascade({ ...store, writer, clock, settings: settings.cascade, settle }),
     sessions: new Sessions({ database, clock, limits: settings.boundary_detection, emit }),
-    omeFile: new OmeFile({ path: join(root, "ome.toml"), clock, registry: scheduler.registry, api: strategyApi }),
+    omeFile: new OmeFile({
+      path: join(root, "ome.toml"),
+      clock,
+      registry: scheduler.registry,
+      make: loader.make.bind(loader),
+    }),
     backfill: new VectorBackfill({ database, folders, indexes, embedder, backendId: backend.id, clock }),
     chat: createChatModel(settings.llm, clock),
     parser: parts.use(

@@ -26,10 +26,10 @@ export const detectBoundaries = defineStrategy({
   coalesce: true,
   labels: ({ session }) => ({ scope: scopeKey(session), session: sessionKey(session) }),
 
-  async execute(run, services): Promise<void> {
+  async execute(run, context): Promise<void> {
     const { session } = run.payload;
-    const said = (await services.sessions.openCell(session))?.messages.filter(isChat) ?? [];
-    if (!services.chat || said.length < 2) return;
+    const said = (await context.reader.openCell(session))?.messages.filter(isChat) ?? [];
+    if (!context.chat || said.length < 2) return;
 
     const data = said.map((message, at) => {
       const time = formatTime(message.timestamp, "UTC").slice(0, 19).replace("T", " ");
@@ -37,7 +37,7 @@ export const detectBoundaries = defineStrategy({
         opening(withoutRecalledContext(message.text), MAX_SHOWN_LENGTH)
       }`;
     }).join("\n");
-    const answers = await askInParts(run, services, {
+    const answers = await askInParts(run, context, {
       name: "boundaries",
       schema: z.object({ boundaries: z.array(z.int()) }),
       slot: "boundary_detection",
@@ -48,13 +48,10 @@ export const detectBoundaries = defineStrategy({
 
     // A cut after message n is one before the next, so tool traffic stays with the message that it follows.
     for (const first of picked(said.slice(1), answers.flatMap(({ boundaries }) => boundaries))) {
-      const cell = await services.sessions.openCell(session);
+      const cell = await context.reader.openCell(session);
       if (!cell) return;
       const count = cell.messages.findIndex(({ messageId }) => messageId === first.messageId);
-      await run.step(
-        `cut ${cell.id} at ${count}`,
-        () => services.sessions.send(session, { type: "cut", cellId: cell.id, count }),
-      );
+      await run.cutCell(`cut ${cell.id} at ${count}`, session, cell.id, count);
     }
   },
 });

@@ -10,7 +10,6 @@ import {
   type EpisodeWritten,
   estimateTokens,
   fullTextOf,
-  isBarredFrom,
   isCorrected,
   isTold,
   memoryRemoved,
@@ -54,25 +53,25 @@ export const extractAgentCase = defineStrategy<EpisodeWritten>({
   name: "extract_agent_case",
   description: "Records how an agent went about a task that took several tool calls",
   ...ON_EPISODE_TOLD,
-  when: (payload, services) => services.settings.memorize.mode === "agent" && ON_EPISODE_TOLD.when(payload, services),
+  when: (payload, context) => context.settings.memorize.mode === "agent" && ON_EPISODE_TOLD.when(payload, context),
   key: perOwner("cases"),
 
-  async execute(run, services): Promise<void> {
+  async execute(run, context): Promise<void> {
     const { owner, episodeId } = run.payload;
-    const memory = await services.reader.open(owner);
+    const memory = await context.reader.open(owner);
     const episode = memory.get(episodeKind, episodeId);
-    if (!services.chat || !episode || !isTold(episode)) return;
-    const isGated = services.settings.agent_memory.case_gate_enabled;
+    if (!context.chat || !episode || !isTold(episode)) return;
+    const isGated = context.settings.agent_memory.case_gate_enabled;
     const trajectory = trajectoryOf(memory, episode, isGated ? 1 : MIN_TOOL_ROUNDS);
     if (typeof trajectory === "string") return await skip(run, trajectory);
     const userIds = sendersIn(trajectory.messages, "user");
     // Everyone in a group holds a copy of the cell. The one who set the task speaks for it.
     if (userIds[0] !== owner.id) return await skip(run, "another_users_task");
     const agents = sendersIn(trajectory.messages, "assistant").map((id) => ownerIn(owner, "agent", id));
-    if (isStudied(await services.reader.open(agents.at(-1)!), episode)) return;
+    if (isStudied(await context.reader.open(agents.at(-1)!), episode)) return;
 
     const isJudged = isGated && estimateTokens(trajectory.messages.map(fullTextOf).join("\n")) <= MAX_JUDGED_TOKENS;
-    const parts = await askInParts<Answer>(run, services, {
+    const parts = await askInParts<Answer>(run, context, {
       name: "agent_case",
       schema: isJudged ? judgedSchema : answerSchema,
       slot: "case_extract",
@@ -86,9 +85,9 @@ export const extractAgentCase = defineStrategy<EpisodeWritten>({
 
     for (const agent of agents) {
       await run.commit(`save ${encodeURIComponent(agent.id)}`, agent, async (draft) => {
-        const current = await services.reader.open(owner);
+        const current = await context.reader.open(owner);
         const lessons = { messages: trajectory.messages, episodes: [{ owner, episodeId }] };
-        const wasErased = await isBarredFrom(services.database.sql, agent, episode.sessionId, lessons);
+        const wasErased = await context.reader.isBarred(agent, episode.sessionId, lessons);
         const isWhole = trajectory.messages.every(({ id }) => current.get(sourceKind, id));
         if (current.get(episodeKind, episodeId)?.content === episode.content && isWhole && !wasErased) {
           await save(draft, episode, found);

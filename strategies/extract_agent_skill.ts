@@ -28,18 +28,18 @@ export const extractAgentSkill = defineStrategy<CaseChanged>({
   key: perOwner("skills"),
   labels: ownerLabels,
 
-  async execute(run, services): Promise<void> {
+  async execute(run, context): Promise<void> {
     const { owner, caseId } = run.payload;
-    const memory = await services.reader.open(owner);
+    const memory = await context.reader.open(owner);
     const agentCase = memory.get(caseKind, caseId);
     const cluster = clustersOf(memory, caseKind).find(({ id }) => id === clusterIdOf(memory, caseId));
-    if (!services.chat || !agentCase || !cluster) return;
+    if (!context.chat || !agentCase || !cluster) return;
 
     const skills = memory.all(skillKind).filter(({ clusterId }) => clusterId === cluster.id)
       .sort((a, b) => (b.updatedAt ?? 0) - (a.updatedAt ?? 0)).slice(0, MAX_SKILLS);
     const earlier = cluster.members.filter(({ id }) => skills.some(({ sourceCaseIds }) => sourceCaseIds.includes(id)))
       .slice(-MAX_EARLIER_CASES);
-    const answer = await ask(run, services, {
+    const answer = await ask(run, context, {
       name: "agent_skills",
       schema: z.object({ skills: z.array(lessonSchema) }),
       slot: "skill_extract",
@@ -56,7 +56,7 @@ export const extractAgentSkill = defineStrategy<CaseChanged>({
       if (!await draft.unchanged(caseKind, agentCase, ...earlier) || !await draft.unchanged(skillKind, ...skills)) {
         throw changedMeanwhile();
       }
-      await saveLessons(draft, services, { agentCase, clusterId: cluster.id, skills, lessons });
+      await saveLessons(draft, context, { agentCase, clusterId: cluster.id, skills, lessons });
     });
   },
 });

@@ -10,6 +10,7 @@ import {
   factsKnownTo,
   factsOf,
   factsSuperseded,
+  factsWritten,
   forgettingKind,
   formatDate,
   HOLDOVER,
@@ -47,19 +48,19 @@ export const extractAtomicFacts = defineStrategy<EpisodeWritten>({
   // One at a time, so that each conversation is compared with the facts of the one before.
   key: perOwner("facts"),
 
-  async execute(run, services): Promise<void> {
+  async execute(run, context): Promise<void> {
     const { owner, episodeId } = run.payload;
-    const zone = services.settings.memory.timezone;
-    const memory = await services.reader.open(owner);
+    const zone = context.settings.memory.timezone;
+    const memory = await context.reader.open(owner);
     const episode = memory.get(episodeKind, episodeId);
-    if (!services.chat || !episode || !isTold(episode) || isDone(memory, "facts", episode)) return;
+    if (!context.chat || !episode || !isTold(episode) || isDone(memory, "facts", episode)) return;
 
     const material = materialOf(memory, episode, zone);
     const read = async (known: Fact[]): Promise<Findings> => {
       const listed = numbered(
         known.map(({ timestamp, text }) => `(${formatDate(timestamp, zone)}) ${opening(text, SHOWN_LENGTH)}`),
       );
-      const answers = saysNothing(material) ? [] : await askInParts(run, services, {
+      const answers = saysNothing(material) ? [] : await askInParts(run, context, {
         name: "facts",
         schema: claimsSchema,
         slot: "fact_extract",
@@ -71,7 +72,7 @@ export const extractAtomicFacts = defineStrategy<EpisodeWritten>({
     };
 
     const all = factsKnownTo(memory, episode);
-    const closest = await closestFacts(services, owner, all, statementsIn(material));
+    const closest = await closestFacts(context, owner, all, statementsIn(material));
     const first = await read(closest);
     // A new value that replaced nothing may only have missed the old one. That is rare, and worth a second reading.
     const unmatched = first.facts.flatMap(({ attribute, contradicts }) =>
@@ -83,7 +84,7 @@ export const extractAtomicFacts = defineStrategy<EpisodeWritten>({
     await run.commit("save", owner, async (draft) => {
       if (!await stillSay(draft, episode)) return;
       await saveFacts(draft, episode, findings);
-      if (findings.forget.messages.length > 0) await forget(draft, episode, findings.forget, services.clock.now());
+      if (findings.forget.messages.length > 0) await forget(draft, episode, findings.forget, context.clock.now());
     });
   },
 });
@@ -123,6 +124,8 @@ async function saveFacts(draft: Draft, episode: Episode, { facts, restated }: Fi
   for (const { id, work } of memory.childrenOf(receiptKind, episode.id)) {
     if (work === HOLDOVER) await draft.remove(receiptKind, id);
   }
+  const ids = added.map(({ id }) => id);
+  if (ids.length > 0) draft.emit(factsWritten, { owner: draft.owner, episodeId: episode.id, ids });
   if (contradicted.length > 0 || episode.parentType === "cluster") draft.emit(factsSuperseded, { owner: draft.owner });
 }
 

@@ -2,11 +2,8 @@ import {
   cellClosed,
   ChatError,
   defineStrategy,
-  dropCell,
   episodeKind,
   episodeWritten,
-  messagesHeldBy,
-  messagesIn,
   onEvent,
   type Owner,
   ownerKey,
@@ -30,22 +27,22 @@ export const extractEpisode = defineStrategy({
   key: ({ session }) => `episodes:${sessionKey(session)}`,
   labels: ({ session }) => ({ scope: scopeKey(session), session: sessionKey(session) }),
 
-  async execute(run, services): Promise<void> {
-    const { database: { sql }, chat, settings: { memory: { timezone } } } = services;
+  async execute(run, context): Promise<void> {
+    const { reader, chat, settings: { memory: { timezone } } } = context;
     const { cellId, owners, prompts } = run.payload;
-    const closed = await messagesIn(sql, cellId);
+    const closed = await reader.cellMessages(cellId);
     if (closed.length === 0) return;
 
     const times = closed.map(({ timestamp }) => timestamp);
     // The episode never depends on the model: without an answer it is the transcript, and is upgraded later.
     const narrative = chat && owners.some(({ track }) => track === "user")
-      ? await narrate(run, services, transcriptOf(closed, timezone), times).catch(unlessChatError)
+      ? await narrate(run, context, transcriptOf(closed, timezone), times).catch(unlessChatError)
       : null;
 
     const saveFor = (owner: Owner): Promise<void> =>
       run.commit(`save ${ownerKey(owner)}`, owner, async (draft) => {
         // An erasure may have taken the cell from this owner meanwhile, or messages from the cell.
-        const messages = await messagesHeldBy(sql, ownerKey(owner), cellId);
+        const messages = await reader.cellMessages(cellId, owner);
         for (const { items: _, ...message } of messages) await draft.add(sourceKind, { ...message, parentId: cellId });
         if (owner.track !== "user" || messages.length === 0) return;
         const told = messages.length === closed.length ? narrative : null;
@@ -61,7 +58,7 @@ export const extractEpisode = defineStrategy({
       await Promise.allSettled(commits);
       await Promise.all(commits);
     }
-    await run.transaction("release the cell", (tx) => dropCell(tx.sql, cellId, owners.map(ownerKey)));
+    await run.releaseCell("release the cell", cellId, owners);
   },
 });
 

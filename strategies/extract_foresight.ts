@@ -36,16 +36,16 @@ export const extractForesight = defineStrategy<EpisodeWritten>({
   ...ON_EPISODE_TOLD,
   key: perOwner("foresights"),
 
-  async execute(run, services): Promise<void> {
+  async execute(run, context): Promise<void> {
     const { owner, episodeId } = run.payload;
-    const zone = services.settings.memory.timezone;
-    const memory = await services.reader.open(owner);
+    const zone = context.settings.memory.timezone;
+    const memory = await context.reader.open(owner);
     const episode = memory.get(episodeKind, episodeId);
-    if (!services.chat || episode?.parentType !== "memcell") return;
+    if (!context.chat || episode?.parentType !== "memcell") return;
     if (!isTold(episode) || isDone(memory, "foresights", episode)) return;
 
     const { notes, text } = materialOf(memory, episode, zone);
-    const answers = await askInParts(run, services, {
+    const answers = await askInParts(run, context, {
       name: "foresights",
       schema: z.object({ foresights: z.array(foresightSchema) }),
       slot: "foresight_extract",

@@ -3,6 +3,7 @@ import {
   asServed,
   awaitsProfile,
   contentHash,
+  type Context,
   defineStrategy,
   type Episode,
   episodeKind,
@@ -20,13 +21,13 @@ import {
   type ProfileItem,
   profileKind,
   profileOutdated,
+  profileWritten,
   type PromptOverrides,
   receiptFor,
   receiptKind,
   revised,
-  type Services,
+  type Run,
   soundProfile,
-  type StrategyRun,
   withoutItems,
 } from "../src/sdk/strategy.ts";
 import { askInParts, isUnanswerable, numbered, numbers, picked } from "./shared/asking.ts";
@@ -63,13 +64,13 @@ export const extractUserProfile = defineStrategy<Payload>({
   coalesce: true,
   delayMs: 1000,
 
-  async execute(run, services): Promise<void> {
-    if (!services.chat) return;
-    const unread = unreadEpisodes(await services.reader.open(run.payload.owner));
+  async execute(run, context): Promise<void> {
+    if (!context.chat) return;
+    const unread = unreadEpisodes(await context.reader.open(run.payload.owner));
     const batches = [...Map.groupBy(unread, (_, at) => Math.floor(at / EPISODES_PER_CALL)).values()];
     const failures: Error[] = [];
     for (const batch of batches) {
-      await read(run, services, batch).catch((error) => {
+      await read(run, context, batch).catch((error) => {
         if (!isUnanswerable(error)) throw error;
         // One episode that the model chokes on must not keep the others out.
         if (batch.length > 1) batches.push(...batch.map((episode) => [episode]));
@@ -88,10 +89,10 @@ function unreadEpisodes(memory: OwnerMemory): Episode[] {
     .sort((a, b) => a.timestamp - b.timestamp);
 }
 
-async function read(run: StrategyRun<Payload>, services: Services, batch: Episode[]): Promise<void> {
+async function read(run: Run<Payload>, context: Context, batch: Episode[]): Promise<void> {
   const { owner } = run.payload;
-  const zone = services.settings.memory.timezone;
-  const memory = await services.reader.open(owner);
+  const zone = context.settings.memory.timezone;
+  const memory = await context.reader.open(owner);
   const before = soundProfile(memory);
   const shown = itemsOf(before).slice(0, MAX_SHOWN_ITEMS);
   const episodes = batch.toReversed();
@@ -99,7 +100,7 @@ async function read(run: StrategyRun<Payload>, services: Services, batch: Episod
     shown.map((item) => `${isUsersOwn(before, item) ? "(fixed) " : ""}${opening(item.description, SHOWN_LENGTH)}`),
   );
   const notes = calendarNote(episodes.map(({ timestamp }) => timestamp), zone) + languageNote(memory);
-  const answers = await askInParts(run, services, {
+  const answers = await askInParts(run, context, {
     name: "profile",
     schema: answerSchema,
     slot: "profile_extract",
@@ -125,11 +126,12 @@ async function read(run: StrategyRun<Payload>, services: Services, batch: Episod
         primaryLanguage: languageOf(memory),
         timestamp: Math.max(current.timestamp, episodes[0].timestamp),
         reread: current.reread.filter((id) => !episodes.some((episode) => episode.id === id)),
-      }, services.clock.now()),
+      }, context.clock.now()),
     );
     for (const episode of episodes) {
       if (!isDone(memory, "profile", episode)) await draft.add(receiptKind, receiptFor("profile", episode));
     }
+    draft.emit(profileWritten, { owner });
   });
 }
 

@@ -1,5 +1,4 @@
-import type { AnyStrategy } from "../src/ome/strategy.ts";
-import type { Services } from "../src/sdk/strategy.ts";
+import type { AnyStrategy } from "../src/sdk/strategy.ts";
 import { detectBoundaries } from "./detect_boundaries.ts";
 import { detectTopicDrift } from "./detect_topic_drift.ts";
 import { extractAgentCase } from "./extract_agent_case.ts";
@@ -13,8 +12,9 @@ import { retractOutdated } from "./retract_outdated.ts";
 import { triggerProfileClustering } from "./trigger_profile_clustering.ts";
 import { triggerSkillClustering } from "./trigger_skill_clustering.ts";
 import { upgradeEpisode } from "./upgrade_episode.ts";
+import { webhook } from "./webhook.ts";
 
-export const STRATEGIES: AnyStrategy<Services>[] = [
+export const STRATEGIES: AnyStrategy[] = [
   detectTopicDrift,
   detectBoundaries,
   extractEpisode,
@@ -28,4 +28,5 @@ export const STRATEGIES: AnyStrategy<Services>[] = [
   extractAgentSkill,
   reflectEpisodes,
   retractOutdated,
+  webhook,
 ];

@@ -1,7 +1,7 @@
 import {
-  allUsers,
   type Cluster,
   clustersOf,
+  type Context,
   defineStrategy,
   type Draft,
   type Episode,
@@ -18,7 +18,6 @@ import {
   type Owner,
   type OwnerMemory,
   receiptKind,
-  type Services,
 } from "../src/sdk/strategy.ts";
 import { askInParts, isUnanswerable, numbered } from "./shared/asking.ts";
 import { type Narrative, narrativeOf, storySchema } from "./shared/narrative.ts";
@@ -44,18 +43,18 @@ export const reflectEpisodes = defineStrategy({
   // The budget bounds it, and each model call has its own limit.
   timeoutMs: 0,
 
-  async execute(run, services): Promise<void> {
-    if (!services.chat) return;
+  async execute(run, context): Promise<void> {
+    if (!context.chat) return;
     const failures: Error[] = [];
     // As a step, so that later attempts do not get a budget each.
-    for (const { owner, clusterId, episodeIds } of await run.step("plan", () => plan(services))) {
-      const memory = await services.reader.open(owner);
+    for (const { owner, clusterId, episodeIds } of await run.step("plan", () => plan(context))) {
+      const memory = await context.reader.open(owner);
       const members = episodeIds.flatMap((id) => memory.get(episodeKind, id) ?? [])
         .filter((episode) => isMergeable(memory, episode));
       if (members.length < 2) continue;
       const cluster = { id: clusterId, members };
       try {
-        const narrative = await retell(services, cluster, run.signal);
+        const narrative = await retell(context, cluster, run.signal);
         await run.commit(
           `merge ${clusterId} from ${episodeIds[0]}`,
           owner,
@@ -71,10 +70,10 @@ export const reflectEpisodes = defineStrategy({
 });
 
 /** The merges that fit the budget. Those that have waited longest go first, so that every user's turn comes. */
-async function plan({ database, reader, settings }: Services): Promise<Merge[]> {
+async function plan({ reader, settings }: Context): Promise<Merge[]> {
   const { max_tokens, max_merges } = settings.reflection;
   const possible: Merge[] = [];
-  for (const owner of await allUsers(database.sql)) {
+  for (const owner of await reader.users()) {
     const memory = await reader.open(owner);
     for (const cluster of clustersOf(memory, episodeKind)) {
       possible.push(...mergesIn(memory, cluster, Math.min(settings.llm.max_input_tokens, max_tokens)));
@@ -106,12 +105,12 @@ function isMergeable(memory: OwnerMemory, episode: Episode): boolean {
   return isTold(episode) && !isForgotten(memory, episode.id);
 }
 
-async function retell(services: Services, { members }: Cluster<Episode>, signal: AbortSignal): Promise<Narrative> {
-  const zone = services.settings.memory.timezone;
+async function retell(context: Context, { members }: Cluster<Episode>, signal: AbortSignal): Promise<Narrative> {
+  const zone = context.settings.memory.timezone;
   // The run belongs to no owner, so erasure would not find a saved answer. A crash repeats one call instead.
   const unsaved = { payload: {}, signal, step: async <T>(_name: string, work: () => Promise<T> | T) => await work() };
   return narrativeOf(
-    await askInParts(unsaved, services, {
+    await askInParts(unsaved, context, {
       name: "reflection",
       schema: storySchema,
       slot: "episode_reflect",

@@ -28,14 +28,14 @@ export const triggerProfileClustering = defineStrategy<EpisodeWritten>({
   coalesce: true,
   delayMs: 1000,
 
-  async execute(run, { reader, indexes, settings }): Promise<void> {
+  async execute(run, { reader, settings }): Promise<void> {
     const { owner } = run.payload;
     const { threshold, time_window_days } = settings.clustering;
     const memory = await reader.open(owner);
     const clusters = clustersOf(memory, episodeKind);
     const unplaced = memory.all(episodeKind).filter((episode) => isTold(episode) && !clusterIdOf(memory, episode.id));
     if (unplaced.length === 0) return;
-    const vectors = await indexes.run("vectorsOfRecords", owner, {
+    const vectors = await reader.vectors(owner, {
       kind: "episode",
       awaited: unplaced.map(({ id }) => id),
       others: idsInMeans(clusters),

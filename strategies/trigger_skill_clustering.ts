@@ -7,13 +7,13 @@ import {
   caseWritten,
   clusterIdOf,
   clustersOf,
+  type Context,
   defineStrategy,
   membership,
   newClusterId,
   onEvent,
   type OwnerMemory,
   receiptKind,
-  type Services,
 } from "../src/sdk/strategy.ts";
 import { ask, type AskingRun, hasModel, numbered, picked } from "./shared/asking.ts";
 import { byCloseness, idsInMeans } from "./shared/closeness.ts";
@@ -32,18 +32,18 @@ export const triggerSkillClustering = defineStrategy<CaseChanged>({
   key: perOwner("skills"),
   labels: ownerLabels,
 
-  async execute(run, services): Promise<void> {
+  async execute(run, context): Promise<void> {
     const { owner, caseId } = run.payload;
-    const memory = await services.reader.open(owner);
+    const memory = await context.reader.open(owner);
     const agentCase = memory.get(caseKind, caseId);
-    if (!services.chat || !agentCase) return;
+    if (!context.chat || !agentCase) return;
     // The gate has judged the case already.
-    if (agentCase.qualityScore < MIN_QUALITY && !services.settings.agent_memory.case_gate_enabled) {
+    if (agentCase.qualityScore < MIN_QUALITY && !context.settings.agent_memory.case_gate_enabled) {
       return await skip(run, "low_quality");
     }
 
     const present = clusterIdOf(memory, caseId);
-    const clusterId = present ?? await closestCluster(run, services, memory, agentCase) ?? newClusterId();
+    const clusterId = present ?? await closestCluster(run, context, memory, agentCase) ?? newClusterId();
     await run.commit("save", owner, async (draft) => {
       if (!await draft.unchanged(caseKind, agentCase)) return;
       if (!present) await draft.add(receiptKind, membership(agentCase, clusterId));
@@ -54,20 +54,20 @@ export const triggerSkillClustering = defineStrategy<CaseChanged>({
 
 async function closestCluster(
   run: AskingRun,
-  services: Services,
+  context: Context,
   memory: OwnerMemory,
   agentCase: AgentCase,
 ): Promise<string | undefined> {
   const clusters = clustersOf(memory, caseKind);
   if (clusters.length === 0) return undefined;
-  const vectors = await services.indexes.run("vectorsOfRecords", memory.owner, {
+  const vectors = await context.reader.vectors(memory.owner, {
     kind: "agent_case",
     awaited: [agentCase.id],
     others: idsInMeans(clusters),
   });
   const candidates = byCloseness(clusters, agentCase.id, vectors).slice(0, MAX_CANDIDATES);
   if (candidates[0].cosine >= SAME_TASK) return candidates[0].id;
-  const { group } = await ask(run, services, {
+  const { group } = await ask(run, context, {
     name: "skill_cluster",
     schema: z.object({ group: z.int().nullable() }),
     slot: "skill_cluster",

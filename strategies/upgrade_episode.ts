@@ -22,15 +22,15 @@ export const upgradeEpisode = defineStrategy<EpisodeWritten>({
   key: ({ owner, episodeId }) => `upgrade:${ownerKey(owner)}:${episodeId}`,
   labels: ownerLabels,
 
-  async execute(run, services): Promise<void> {
+  async execute(run, context): Promise<void> {
     const { owner, episodeId } = run.payload;
-    const memory = await services.reader.open(owner);
+    const memory = await context.reader.open(owner);
     const episode = memory.get(episodeKind, episodeId);
-    if (!services.chat || !episode || episode.deprecatedBy || isTold(episode)) return;
+    if (!context.chat || !episode || episode.deprecatedBy || isTold(episode)) return;
 
     const sources = sourcesOf(memory, episode.parentId);
     const times = (sources.length > 0 ? sources : [episode]).map(({ timestamp }) => timestamp);
-    const narrative = await narrate(run, services, episode.content, times);
+    const narrative = await narrate(run, context, episode.content, times);
     const plain = verbatimHeadings(sources, episode.content);
 
     await run.commit("save", owner, async (draft) => {

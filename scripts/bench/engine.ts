@@ -6,17 +6,17 @@ import { setImmediate } from "node:timers/promises";
 import { sql as raw } from "kysely";
 import { UNLIMITED } from "../../src/memory/grant.ts";
 import { startTelemetry } from "../../src/support/telemetry/telemetry.ts";
-import type { AnyStrategy } from "../../src/ome/strategy.ts";
 import { OPERATIONS } from "../../src/operations/mod.ts";
 import type { AnyOperation } from "../../src/operations/operation.ts";
-import { defineStrategy, type Services } from "../../src/sdk/strategy.ts";
+import type { Services } from "../../src/operations/services.ts";
+import { defineStrategy } from "../../src/sdk/strategy.ts";
 import { Trial } from "../../src/interfaces/testing/mod.ts";
 import { systemClock } from "../../src/support/clock.ts";
 import { startLogging } from "../../src/support/log.ts";
 
 const FINISHED_TASKS = Number(Deno.args[0] ?? 1_000_000);
 
-const nothing: AnyStrategy<Services> = defineStrategy<{ key: string; owner: string }>({
+const nothing = defineStrategy<{ key: string; owner: string }>({
   name: "nothing",
   triggers: [],
   key: ({ key }) => key,
@@ -37,7 +37,9 @@ async function drain(shape: string, count: number, placeOf: (at: number) => obje
   const { database, scheduler } = trial.services;
   await measure(`queue and run ${count} on ${shape}`, count, async () => {
     await database.write(async (tx) => {
-      for (let at = 0; at < count; at++) await scheduler.enqueue(tx, nothing, placeOf(at));
+      for (let at = 0; at < count; at++) {
+        await scheduler.enqueue(tx, scheduler.registry.find(nothing.name)!, placeOf(at));
+      }
     });
     await scheduler.idleAfter([], Infinity);
   });

@@ -34,6 +34,7 @@ export const ROUTES: Record<keyof Api, string> = {
   exportMemory: "POST /api/v2/transfers/export",
   importMemory: "POST /api/v2/transfers/import",
   trigger: "POST /api/v2/ome/trigger",
+  emitEvent: "POST /api/v2/ome/events",
   listStrategies: "GET /api/v2/ome/strategies",
   listRuns: "GET /api/v2/ome/runs",
   getRun: "GET /api/v2/ome/runs/{run_id}",
@@ -1041,6 +1042,16 @@ export interface Api {
       }>;
     };
   };
+  /** Emit an event of your own, which fires the strategies and wakes the runs that wait for it */
+  emitEvent: {
+    input: {
+      name: string;
+      payload?: Record<string, unknown>;
+    };
+    output: {
+      name: string;
+    };
+  };
   /** List the strategies, as ome.toml has set them */
   listStrategies: {
     input: Record<string, never>;
@@ -1145,6 +1156,12 @@ export interface Api {
         input_tokens: number;
         output_tokens: number;
       }>;
+      /** Its steps that are waiting for a time or an event */
+      waits: Array<{
+        name: string;
+        event: string | null;
+        until: string | null;
+      }>;
     };
   };
   /** Give a dead letter fresh retries. It goes on from its saved steps */
@@ -1178,6 +1195,12 @@ export interface Api {
         input_tokens: number;
         output_tokens: number;
       }>;
+      /** Its steps that are waiting for a time or an event */
+      waits: Array<{
+        name: string;
+        event: string | null;
+        until: string | null;
+      }>;
     };
   };
   /** Stop an unfinished run, or dismiss a dead letter. Its finished steps stay done */
@@ -1210,6 +1233,12 @@ export interface Api {
         duration_ms: number | null;
         input_tokens: number;
         output_tokens: number;
+      }>;
+      /** Its steps that are waiting for a time or an event */
+      waits: Array<{
+        name: string;
+        event: string | null;
+        until: string | null;
       }>;
     };
   };

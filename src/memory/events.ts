@@ -53,8 +53,14 @@ export const episodeCorrected: EventType<EpisodeChanged> = defineEvent("episode.
 /** Whatever has not been drawn from an episode yet is wanted now. */
 export const extractionWanted: EventType<EpisodeWritten> = defineEvent("episode.extraction_wanted");
 
+/** Facts were drawn from an episode. */
+export const factsWritten: EventType<EpisodeChanged & { ids: string[] }> = defineEvent("facts.written");
+
 /** Some of a user's facts gave way to others. */
 export const factsSuperseded: EventType<{ owner: Owner }> = defineEvent("facts.superseded");
+
+/** A profile has taken in new episodes. */
+export const profileWritten: EventType<{ owner: Owner }> = defineEvent("profile.written");
 
 /** Items had to leave a profile, and their other episodes are to be read again. */
 export const profileOutdated: EventType<{ owner: Owner }> = defineEvent("profile.outdated");
@@ -65,3 +71,19 @@ export const caseClustered: EventType<CaseChanged> = defineEvent("case.clustered
 
 /** Records were deleted, by route or by hand, and their owner remains. */
 export const memoryRemoved: EventType<MemoryRemoved> = defineEvent("memory.removed");
+
+/** Those that the server and the built-in strategies emit. */
+export const EVENTS: readonly EventType<unknown>[] = [
+  cellClosed,
+  cellGrew,
+  episodeWritten,
+  episodeCorrected,
+  extractionWanted,
+  factsWritten,
+  factsSuperseded,
+  profileWritten,
+  profileOutdated,
+  caseWritten,
+  caseClustered,
+  memoryRemoved,
+];

@@ -5,17 +5,20 @@ import { EverkeepError, messageOf } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import { explainStorage } from "../support/storage_failure.ts";
 import { type Claimed, makeReady, updateHeld } from "./claims.ts";
-import { Run, type RunParts } from "./run.ts";
+import { deleteRuns } from "./history.ts";
+import { Run, type RunParts, Suspension } from "./run.ts";
 import type { RunQueue } from "./run_queue.ts";
-import { type AnyStrategy, DEFAULT_RETRIES } from "./strategy.ts";
+import { type AnyStrategy, DEFAULT_MAX_BACKOFF_MS, DEFAULT_RETRIES } from "./strategy.ts";
 import { chargedTo, noUsage } from "./usage.ts";
+import { suspend } from "./waits.ts";
 
-const KEPT_SETBACKS = 10;
+const KEPT_ERRORS = 10;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** `paused`: it met an outage. `interrupted`: it was cancelled, lost its lease, or the server stopped. */
 export type Verdict =
   | { outcome: "success" | "interrupted" }
+  | { outcome: "waiting"; waits: readonly string[] }
   | { outcome: "failed" | "dead_letter"; error: string }
   | { outcome: "paused"; error: string; forMs: number; byProvider: boolean };
 
@@ -66,7 +69,11 @@ export class Attempt<Services> {
     const limit = this.strategy?.timeoutMs ?? timeoutMs;
     const timeOut = (): void => this.#abort.abort(new DOMException(`It ran for ${limit / 1000} s`, "TimeoutError"));
     const cancelTimer = limit > 0 ? clock.after(Math.min(limit, LONGEST_TIMER_MS), timeOut) : undefined;
-    const aborted = new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+    const aborted = new Promise((_, reject) =>
+      signal.addEventListener("abort", () => {
+        if (signal.reason === INTERRUPTION || !this.strategy?.endsOnAbort) reject(signal.reason);
+      })
+    );
     await Promise.race([chargedTo([this.#usage], () => this.#callStrategy()), aborted]).finally(cancelTimer);
   }
 
@@ -82,6 +89,7 @@ export class Attempt<Services> {
   #judge(failure: unknown): Verdict {
     const cause = explainStorage(failure);
     if (this.#abort.signal.reason === INTERRUPTION) return { outcome: "interrupted" };
+    if (failure instanceof Suspension) return { outcome: "waiting", waits: failure.waits };
     const error = describe(cause);
     if (cause instanceof EverkeepError && cause.retryAfterMs !== undefined) {
       const byProvider = cause.code === "EXTERNAL_SERVICE_UNAVAILABLE";
@@ -95,6 +103,8 @@ export class Attempt<Services> {
     await this.#recordUsage(tx);
     if (!await updateHeld(tx.sql, claimed, { status: "queued", ...this.#changesFor(verdict, clock.now()) })) return;
     if (verdict.outcome === "success") await queue.end(tx, claimed.id, "success");
+    if (verdict.outcome === "success" && this.strategy?.isTransient) await deleteRuns(tx.sql, [claimed.id]);
+    if (verdict.outcome === "waiting") await suspend(tx.sql, claimed.id, verdict.waits);
     if (verdict.outcome === "interrupted") await makeReady(tx.sql, claimed);
     if (verdict.outcome === "dead_letter") await queue.end(tx, claimed.id, "dead_letter", verdict.error);
     if (verdict.outcome === "failed" || verdict.outcome === "dead_letter") {
@@ -105,6 +115,7 @@ export class Attempt<Services> {
   }
 
   #changesFor(verdict: Verdict, now: number): Updateable<RunRow> {
+    if (verdict.outcome === "waiting") return { error: null };
     if (!("error" in verdict)) return {};
     const { error } = verdict;
     if (verdict.outcome === "paused") return { error, run_at: now + verdict.forMs };
@@ -113,8 +124,8 @@ export class Attempt<Services> {
     return {
       error,
       failures: failures + 1,
-      attempt_errors: JSON.stringify([...JSON.parse(attempt_errors ?? "[]"), error].slice(-KEPT_SETBACKS)),
-      run_at: now + Math.min(1000 * 2 ** failures, 10_000) + jitter,
+      attempt_errors: JSON.stringify([...JSON.parse(attempt_errors ?? "[]"), error].slice(-KEPT_ERRORS)),
+      run_at: now + Math.min(1000 * 2 ** failures, this.strategy?.maxBackoffMs ?? DEFAULT_MAX_BACKOFF_MS) + jitter,
     };
   }
 

@@ -18,7 +18,7 @@ export async function openRuns(sql: Sql, strategies: readonly string[]): Promise
 /** A run that is only letting a burst pass belongs to the work at hand. */
 const BRIEF_DELAY_MS = 1000;
 
-/** Whether any run is due or under way, or one of these is unfinished. One statement, so that none slips between. */
+/** Whether any run is due or under way, or one of these is yet to end or to wait. One statement, so that none slips between. */
 export async function isBusy(sql: Sql, runIds: readonly string[], now: number): Promise<boolean> {
   const runs = sql.selectFrom("runs").select("seq");
   const signs = [
@@ -26,7 +26,10 @@ export async function isBusy(sql: Sql, runIds: readonly string[], now: number): 
     runs.where("run_at", "<=", now),
     runs.where("run_at", "<=", now + BRIEF_DELAY_MS).where("attempt", "=", 0),
     runs.where("run_at", "is not", null).where("status", "=", "running"),
-    ...runIds.map((id) => runs.where("id", "=", id).where("finished_at", "is", null)),
+    ...runIds.map((id) =>
+      runs.where("id", "=", id).where("finished_at", "is", null)
+        .where((run) => run.or([run("attempt", "=", 0), run("error", "is not", null)]))
+    ),
   ];
   const { found } = await sql.selectNoFrom(({ or, exists }) => or(signs.map((sign) => exists(sign))).as("found"))
     .executeTakeFirstOrThrow();

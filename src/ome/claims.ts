@@ -1,7 +1,7 @@
 // Which run goes next. An unfinished run is in one of four states, and a claim reads only the index of the last:
 //
 //   blocked   behind its key, or after other runs    run_at and turn are null
-//   asleep    delayed, backing off or paused         run_at is when it wakes
+//   asleep    delayed, backing off, paused, waiting  run_at is when it wakes; null if only an event wakes it
 //   leased    running                                run_at is when the lease lapses
 //   ready     in its pool's queue                    turn is its place there
 
@@ -12,7 +12,17 @@ import type { RunRow } from "../store/sql/tables.ts";
 
 export type RunRecord = Selectable<RunRow>;
 
-const CLAIMED = ["id", "strategy", "pool", "payload", "attempt", "failures", "attempt_errors"] as const;
+const CLAIMED = [
+  "id",
+  "strategy",
+  "pool",
+  "event",
+  "payload",
+  "created_at",
+  "attempt",
+  "failures",
+  "attempt_errors",
+] as const;
 
 export type Claimed = Pick<RunRecord, typeof CLAIMED[number]>;
 

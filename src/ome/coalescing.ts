@@ -11,9 +11,7 @@ export async function coalesce(
   payload: unknown,
 ): Promise<string | null> {
   if (!strategy.coalesce) return null;
-  const waiting = await sql.selectFrom("runs").select(["id", "payload"]).where("key", "=", key)
-    .where("finished_at", "is", null).where("strategy", "=", strategy.name).where("attempt", "=", 0)
-    .orderBy("seq", "desc").limit(1).executeTakeFirst();
+  const waiting = await waitingRun(sql, strategy.name, key);
   if (!waiting) return null;
   const merged = mergedPayload(strategy, waiting.payload, payload);
   if (merged === undefined) return null;
@@ -22,6 +20,16 @@ export async function coalesce(
   if (numUpdatedRows === 0n) return null;
   await leaveLine(sql, key);
   return waiting.id;
+}
+
+/** The strategy's last run with this key, if it has yet to start. */
+export function waitingRun(
+  sql: Sql,
+  strategy: string,
+  key: string,
+): Promise<{ id: string; payload: string } | undefined> {
+  return sql.selectFrom("runs").select(["id", "payload"]).where("key", "=", key).where("finished_at", "is", null)
+    .where("strategy", "=", strategy).where("attempt", "=", 0).orderBy("seq", "desc").limit(1).executeTakeFirst();
 }
 
 /** Undefined if the strategy's function fails: the firing then gets a run of its own, and the transaction is safe. */

@@ -35,7 +35,9 @@ type RunIds = SelectQueryBuilder<Tables, "runs", { id: string }>;
 
 /** Deletes runs, which have to be finished, with their steps. Returns how many. */
 export async function deleteRuns(sql: Sql, ids: RunIds | string[]): Promise<number> {
-  await sql.deleteFrom("steps").where("run_id", "in", ids).execute();
+  for (const table of ["steps", "step_waits"] as const) {
+    await sql.deleteFrom(table).where("run_id", "in", ids).execute();
+  }
   return Number((await sql.deleteFrom("runs").where("id", "in", ids).executeTakeFirstOrThrow()).numDeletedRows);
 }
 

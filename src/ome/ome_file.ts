@@ -1,24 +1,36 @@
-import { dirname, resolve } from "node:path";
-import { readToml } from "../support/settings/load.ts";
 import type { Clock } from "../support/clock.ts";
-import { messageOf } from "../support/errors.ts";
+import { EverkeepError, messageOf } from "../support/errors.ts";
 import { stampAt } from "../support/files.ts";
 import { log } from "../support/log.ts";
+import { endsWithin } from "../support/pacing.ts";
 import { Routine } from "../support/routine.ts";
-import { omeFileSchema, overridden, type Override } from "./overrides.ts";
+import { readToml } from "../support/settings/load.ts";
+import { onManual } from "../support/triggers.ts";
+import { omeFileSchema, overridden, type Table } from "./overrides.ts";
 import type { Registry } from "./registry.ts";
 import { type AnyStrategy, isEssential } from "./strategy.ts";
-import { importStrategy } from "./strategy_file.ts";
+import type { Stamps } from "./strategy_file.ts";
 
 const POLL_MS = 300;
+/** A strategy that takes longer to load, as when it fetches packages, comes into force later and holds nothing up. */
+const LOAD_PATIENCE_MS = 10_000;
 
 export interface OmeFileParts<Services> {
   path: string;
   clock: Clock;
   /** It starts with the built-in strategies. */
   registry: Registry<Services>;
-  /** What users' strategies import. */
-  api: object;
+  /** Makes the strategy of a table that gives a file or settings. It notes in `stamps` the files that it reads. */
+  make(name: string, table: Table, stamps: Stamps): Promise<AnyStrategy<Services>>;
+}
+
+/** One try at making a strategy. It stands until its table or one of its files changes. */
+interface Making {
+  table: string;
+  stamps: Stamps;
+  done: Promise<void>;
+  /** Undefined until it is done. */
+  problem?: string | null;
 }
 
 /** Keeps the registry in step with `ome.toml` and the strategy files that it names. */
@@ -27,11 +39,13 @@ export class OmeFile<Services> {
   problems: string[] = [];
   readonly routine: Routine;
   readonly #builtIn: Map<string, AnyStrategy<Services>>;
-  /** The last version of each user's strategy that could be imported. */
-  readonly #imported = new Map<string, AnyStrategy<Services>>();
-  /** Each file that the last load read, with its stamp then. */
-  #loaded = new Map<string, string | null>();
+  readonly #makings = new Map<string, Making>();
+  /** The last version of each that could be made. */
+  readonly #made = new Map<string, AnyStrategy<Services>>();
+  /** The files that the last load read. */
+  #loaded: Stamps = new Map();
   #lastSeen = "";
+  #hasLateStrategy = false;
 
   constructor(private readonly parts: OmeFileParts<Services>) {
     this.#builtIn = new Map(parts.registry.all().map((strategy) => [strategy.name, strategy]));
@@ -40,16 +54,17 @@ export class OmeFile<Services> {
 
   /** Never throws: a bad file is reported and changes nothing. */
   async load(): Promise<void> {
+    const { path, registry } = this.parts;
     const problems: string[] = [];
-    this.#loaded = new Map();
+    this.#loaded = new Map([[path, stampAt(path)]]);
+    this.#hasLateStrategy = false;
     try {
-      const strategies = new Map(this.#builtIn);
-      for (const [name, override] of Object.entries(await this.#read())) {
-        const report = (problem: string): void => void problems.push(`ome.toml, [strategies.${name}]: ${problem}`);
-        const strategy = await this.#strategyFor(name, override, report);
-        if (strategy) strategies.set(name, strategy);
+      const tables = await this.#read();
+      const results = await Promise.all(Object.entries(tables).map(([name, table]) => this.#strategyFor(name, table)));
+      for (const [at, name] of Object.keys(tables).entries()) {
+        problems.push(...results[at].problems.map((problem) => `ome.toml, [strategies.${name}]: ${problem}`));
       }
-      this.parts.registry.replace([...strategies.values()]);
+      registry.replace([...this.#builtIn.values(), ...results.flatMap(({ strategy }) => strategy ?? [])]);
     } catch (error) {
       problems.push(`${messageOf(error)}; nothing was changed`);
     }
@@ -60,52 +75,64 @@ export class OmeFile<Services> {
   /** Stamps see every way of saving. A change has to stand for two looks, so a half-written file is not applied. */
   async #reloadIfChanged(): Promise<void> {
     const seen = [...this.#loaded.keys()].map((path) => stampAt(path)).join();
-    const isSettled = seen === this.#lastSeen;
+    const hasChanged = seen === this.#lastSeen && seen !== [...this.#loaded.values()].join();
     this.#lastSeen = seen;
-    if (!isSettled || seen === [...this.#loaded.values()].join()) return;
+    if (!hasChanged && !this.#hasLateStrategy) return;
     await this.load();
     if (this.problems.length === 0) log.info`Reloaded ome.toml`;
   }
 
-  async #read(): Promise<Record<string, Override>> {
+  async #read(): Promise<Record<string, Table>> {
     const { path } = this.parts;
-    this.#watch(path);
     const { data, error } = omeFileSchema.safeParse(await readToml(path));
     if (data) return data.strategies;
     const [{ path: key, message }] = error.issues;
     throw new Error(`Cannot use ${path}: ${message}${key.length > 0 ? ` (at ${key.join(".")})` : ""}`);
   }
 
-  async #strategyFor(
-    name: string,
-    override: Override,
-    report: (problem: string) => void,
-  ): Promise<AnyStrategy<Services> | undefined> {
-    const builtIn = this.#builtIn.get(name);
-    if (override.file && builtIn && isEssential(builtIn)) report("callers rely on it, so it cannot be replaced");
-    else if (override.file) await this.#import(name, override.file).catch((error) => report(messageOf(error)));
-    else if (!builtIn) report("there is no such strategy; check its spelling, or give its file");
-    const declared = (override.file ? this.#imported.get(name) : undefined) ?? builtIn;
-    if (!declared) return;
-    const { strategy, problem } = overridden(declared, override);
-    if (problem) report(problem);
-    return strategy;
-  }
-
-  async #import(name: string, file: string): Promise<void> {
-    const path = resolve(dirname(this.parts.path), file);
-    const stamp = this.#watch(path);
-    if (stamp === null) throw new Error(`there is no file ${path}`);
-    try {
-      this.#imported.set(name, await importStrategy(name, path, stamp, this.parts.api));
-    } catch (cause) {
-      throw new Error(`cannot load ${path}: ${messageOf(cause).split("\n")[0]}`, { cause });
+  async #strategyFor(name: string, table: Table): Promise<{ strategy?: AnyStrategy<Services>; problems: string[] }> {
+    let declared = this.#builtIn.get(name);
+    const problems: string[] = [];
+    if (!declared || (!isEssential(declared) && (table.file ?? table.use ?? table.settings))) {
+      const { problem } = await this.#make(name, table);
+      if (problem !== null) problems.push(problem ?? "it is still loading");
+      declared = this.#made.get(name) ?? declared ?? (table.file ? standIn(name, problem) : undefined);
     }
+    if (!declared) return { problems };
+    const { strategy, problem } = overridden(declared, table);
+    return { strategy, problems: problems.concat(problem ?? []) };
   }
 
-  #watch(path: string): string | null {
-    const stamp = stampAt(path);
-    this.#loaded.set(path, stamp);
-    return stamp;
+  async #make(name: string, table: Table): Promise<Making> {
+    let making = this.#makings.get(name);
+    const isStale = making?.stamps.entries().some(([path, stamp]) => stampAt(path) !== stamp);
+    if (isStale || making?.table !== JSON.stringify(table)) {
+      this.#makings.set(name, making = this.#startMaking(name, table));
+      const { done } = making;
+      if (!await endsWithin(LOAD_PATIENCE_MS, done)) void done.then(() => this.#hasLateStrategy = true);
+    }
+    for (const [path, stamp] of making.stamps) this.#loaded.set(path, stamp);
+    return making;
   }
+
+  #startMaking(name: string, table: Table): Making {
+    const stamps: Stamps = new Map();
+    const making: Making = {
+      table: JSON.stringify(table),
+      stamps,
+      done: this.parts.make(name, table, stamps).then((strategy) => {
+        making.problem = null;
+        if (this.#makings.get(name) === making) this.#made.set(name, strategy);
+      }, (error) => void (making.problem = messageOf(error))),
+    };
+    return making;
+  }
+}
+
+/** For a file that has never loaded. Its runs wait while it is loading, and else become dead letters that say why. */
+function standIn<Services>(name: string, problem: Making["problem"]): AnyStrategy<Services> {
+  const error = problem
+    ? new Error(problem)
+    : new EverkeepError("CAPABILITY_UNAVAILABLE", "The strategy is still loading", { retryAfterMs: 1000 });
+  return { name, triggers: [onManual()], execute: () => Promise.reject(error) };
 }

@@ -3,12 +3,30 @@
 import { z } from "zod";
 import { cronSchema } from "./cron.ts";
 import { type AnyStrategy, isEssential } from "./strategy.ts";
-import { type Trigger, triggersOf } from "./triggers.ts";
+import { type Trigger, triggersOf } from "../support/triggers.ts";
 
 const seconds = z.number().nonnegative().max(366 * 86_400);
 
-const overrideSchema = z.strictObject({
+const DEFAULT_MEMORY_MB = 512;
+
+/** An empty or blank entry would leave Deno's flag without a list, which allows everything. */
+const granted = z.array(z.string().trim().min(1));
+
+/** What a strategy with a `file` may use. */
+const grantsSchema = z.object({
+  allow_net: granted,
+  allow_read: granted,
+  allow_write: granted,
+  allow_env: granted,
+  // An empty process takes about 70.
+  max_memory_mb: z.int().min(128),
+}).partial();
+
+const tableSchema = z.strictObject({
   file: z.string().min(1),
+  use: z.string().min(1),
+  settings: z.record(z.string(), z.unknown()),
+  ...grantsSchema.shape,
   enabled: z.boolean(),
   max_retries: z.int().nonnegative(),
   timeout_seconds: seconds,
@@ -20,14 +38,20 @@ const overrideSchema = z.strictObject({
   gate: z.strictObject({ threshold: z.int().positive(), cooldown_seconds: seconds, event_field: z.string() }).partial(),
 }).partial();
 
-export const omeFileSchema = z.strictObject({ strategies: z.record(z.string(), overrideSchema).default({}) });
+export const omeFileSchema = z.strictObject({ strategies: z.record(z.string(), tableSchema).default({}) });
 
-export type Override = z.output<typeof overrideSchema>;
+export type Table = z.output<typeof tableSchema>;
+
+export type Grants = z.output<typeof grantsSchema> & { max_memory_mb: number };
+
+export function grantsIn(table: Table): Grants {
+  return { max_memory_mb: DEFAULT_MEMORY_MB, ...grantsSchema.parse(table) };
+}
 
 /** A table that does not suit its strategy is void, except for `enabled`; `problem` then says why. */
 export function overridden<Services>(
   strategy: AnyStrategy<Services>,
-  { file: _, ...override }: Override,
+  override: Table,
 ): { strategy: AnyStrategy<Services>; problem?: string } {
   const { enabled = strategy.enabled, max_retries, timeout_seconds, delay_seconds, gate } = override;
   if (isEssential(strategy)) {
@@ -53,9 +77,11 @@ export function overridden<Services>(
   };
 }
 
-function whyUnsuited(strategy: AnyStrategy<never>, override: Override): string | null {
+function whyUnsuited(strategy: AnyStrategy<never>, override: Table): string | null {
   const { cron, idle_seconds, scan_interval_seconds, gate } = override;
   const [idle] = triggersOf(strategy, "idle");
+  const grant = override.file ? undefined : Object.keys(grantsSchema.shape).find((key) => key in override);
+  if (grant) return `${grant} is for a strategy with a file`;
   if (cron && triggersOf(strategy, "cron").length === 0) return "it has no cron trigger";
   if ((idle_seconds || scan_interval_seconds) && !idle) return "it has no idle trigger";
   if (scan_interval_seconds && scan_interval_seconds > (idle_seconds ?? idle.seconds) / 2) {
@@ -64,7 +90,7 @@ function whyUnsuited(strategy: AnyStrategy<never>, override: Override): string |
   return gate && !gate.threshold && !strategy.gate ? "a new gate needs a threshold" : null;
 }
 
-function retimed<Payload>(trigger: Trigger<Payload>, { cron, idle_seconds }: Override): Trigger<Payload> {
+function retimed<Payload>(trigger: Trigger<Payload>, { cron, idle_seconds }: Table): Trigger<Payload> {
   if (trigger.kind === "cron") return { ...trigger, pattern: cron ?? trigger.pattern };
   return trigger.kind === "idle" ? { ...trigger, seconds: idle_seconds ?? trigger.seconds } : trigger;
 }

@@ -3,9 +3,16 @@ import type { CommitStep } from "../store/writer.ts";
 import type { Clock } from "../support/clock.ts";
 import type { EventType } from "../support/events.ts";
 import type { Probe } from "../support/probe.ts";
+import type { Wait } from "../support/triggers.ts";
 import { type Claimed, holdsLease } from "./claims.ts";
 import { type FinishedStep, savedStep, saveStep } from "./steps.ts";
 import { chargedTo, noUsage, type Usage } from "./usage.ts";
+import { checkWait } from "./waits.ts";
+
+/** Thrown by `execute` to end its attempt until one of these waits is over. */
+export class Suspension {
+  constructor(readonly waits: readonly string[]) {}
+}
 
 class LeaseLostError extends Error {
   override readonly name = "LeaseLostError";
@@ -33,6 +40,9 @@ export interface Lease {
 export class Run<Payload> {
   readonly id: string;
   readonly payload: Payload;
+  /** The name of the event that started it, if one did. */
+  readonly event: string | null;
+  readonly createdAt: number;
   /** Aborted on timeout, cancellation and shutdown. Pass it to anything slow. */
   readonly signal: AbortSignal;
   /** How many earlier attempts failed. Crashes and outages do not count. */
@@ -44,8 +54,10 @@ export class Run<Payload> {
   readonly #names = new Set<string>();
 
   constructor(lease: Lease, parts: RunParts) {
-    const { id, payload, failures } = lease.claimed;
+    const { id, event, payload, created_at, failures } = lease.claimed;
     this.id = id;
+    this.event = event;
+    this.createdAt = created_at;
     this.payload = JSON.parse(payload);
     this.signal = lease.signal;
     this.failures = failures;
@@ -72,6 +84,16 @@ export class Run<Payload> {
   emit<Emitted>(name: string, type: EventType<Emitted>, ...payloads: Emitted[]): Promise<void> {
     return this.transaction(name, async (tx) => {
       for (const payload of payloads) await this.#parts.emit(tx, type, payload);
+    });
+  }
+
+  /** Begins a wait, or looks in on it. Undefined until it is over: the strategy then has to throw a `Suspension`. */
+  async wait(wait: Wait): Promise<{ result: unknown } | undefined> {
+    const { database, clock } = this.#parts;
+    this.#reserve(wait.name);
+    return await this.#saved(wait.name) ?? await database.write(async (tx) => {
+      await this.#checkLease(tx);
+      return await checkWait(tx.sql, this.id, wait, clock.now());
     });
   }
 

@@ -14,6 +14,8 @@ export const POOLS = { urgent: "urgent", awaited: "awaited", background: "backgr
 
 export interface EnqueueOptions {
   id?: string;
+  /** The name of the event that started it. */
+  event?: string;
   /** A caller is waiting for it now. */
   urgent?: boolean;
   /** Callers can follow it as a task. */
@@ -37,13 +39,13 @@ export interface QueueParts {
 
 // deno-fmt-ignore
 const NEW_RUN = [
-  "id", "strategy", "key", "pool", "fairness_key", "status", "behind", "awaits", "not_before", "payload",
+  "id", "strategy", "key", "pool", "fairness_key", "status", "behind", "awaits", "not_before", "event", "payload",
   "scope", "owner", "session", "task_type", "created_at", "finished_at",
 ] as const;
-const STANDING = ["id", "pool", "behind", "awaits", "not_before"] as const;
+const QUEUE_STATE = ["id", "pool", "behind", "awaits", "not_before"] as const;
 
 type NewRun = Pick<RunRecord, typeof NEW_RUN[number]>;
-type Standing = Pick<RunRecord, typeof STANDING[number]>;
+type QueueState = Pick<RunRecord, typeof QUEUE_STATE[number]>;
 type End = { id: string; status: Ending; error: string | null };
 
 const insertRun = prepared((sql, run: NewRun) =>
@@ -56,7 +58,7 @@ const endRun = prepared((sql, { id, status, error, now }: End & { now: number })
 );
 
 const promoteNext = prepared((sql, { key }: { key: string }) =>
-  sql.updateTable("runs").set({ behind: 0 }).returning(STANDING).where(
+  sql.updateTable("runs").set({ behind: 0 }).returning(QUEUE_STATE).where(
     "seq",
     "=",
     sql.selectFrom("runs").select("seq").where("key", "=", key).where("finished_at", "is", null).orderBy("seq")
@@ -70,7 +72,7 @@ const takeWaiters = prepared((sql, { id }: { id: string }) =>
 
 const countDown = prepared((sql, { id }: { id: string }) =>
   sql.updateTable("runs").set({ awaits: raw`awaits - 1` }).where("id", "=", id).where("finished_at", "is", null)
-    .returning(STANDING)
+    .returning(QUEUE_STATE)
 );
 
 /** How runs enter the queue and leave it. Whatever an ending unblocks is released in the same transaction. */
@@ -84,15 +86,15 @@ export class RunQueue {
       await insertRun(tx.sql, { ...run, status: "success", key: null, payload: "null", finished_at: run.created_at });
       return run.id;
     }
-    const { awaits, doomed } = await waitFor(tx.sql, run.id, options.after ?? []);
+    const { awaits, doomed } = await addDependencies(tx.sql, run.id, options.after ?? []);
     const ahead = run.key === null ? 0 : await joinLine(tx.sql, run.key);
     if (ahead > 0 && run.pool === POOLS.urgent) await hurryLine(tx.sql, run.key!);
     const merged = ahead > 0 && !options.id && awaits === 0 && await coalesce(tx.sql, strategy, run.key!, payload);
     if (merged) return merged;
 
-    const standing = { ...run, behind: Math.sign(ahead), awaits };
-    await insertRun(tx.sql, standing);
-    await this.#end(tx, doomed ? [letDown(run.id)] : await this.#release(tx, standing));
+    const queued = { ...run, behind: Math.sign(ahead), awaits };
+    await insertRun(tx.sql, queued);
+    await this.#end(tx, doomed ? [dependencyFailed(run.id)] : await this.#release(tx, queued));
     return run.id;
   }
 
@@ -122,7 +124,7 @@ export class RunQueue {
       tx.afterCommit(() => this.parts.onEnded(id));
 
       for (const { run_id } of await takeWaiters(tx.sql, { id })) {
-        if (status !== "success") endings.push(letDown(run_id));
+        if (status !== "success") endings.push(dependencyFailed(run_id));
         else for (const next of await countDown(tx.sql, { id: run_id })) endings.push(...await this.#release(tx, next));
       }
       if (run.key === null || await leaveLine(tx.sql, run.key) === 0 || run.behind) continue;
@@ -131,7 +133,7 @@ export class RunQueue {
   }
 
   /** Lets a run go if nothing blocks it any more. A milestone has nothing to do, so its ending is returned. */
-  async #release(tx: Transaction, { id, pool, behind, awaits, not_before }: Standing): Promise<End[]> {
+  async #release(tx: Transaction, { id, pool, behind, awaits, not_before }: QueueState): Promise<End[]> {
     if (behind || awaits) return [];
     if (pool === null) return [{ id, status: "success", error: null }];
     if (not_before > this.parts.clock.now()) {
@@ -157,6 +159,7 @@ function newRun(strategy: AnyStrategy<never>, payload: unknown, options: Enqueue
     behind: 0,
     awaits: 0,
     not_before: delayMs ? now + Math.round(delayMs) : 0,
+    event: options.event ?? null,
     payload: JSON.stringify(payload ?? null),
     scope,
     owner,
@@ -172,12 +175,16 @@ function poolOf({ execute, pool, awaited }: AnyStrategy<never>, { urgent }: Enqu
   return pool ?? (urgent ? POOLS.urgent : awaited ? POOLS.awaited : POOLS.background);
 }
 
-function letDown(id: string): End {
+function dependencyFailed(id: string): End {
   return { id, status: "dead_letter", error: "DependencyFailed: A run that this one waited for did not succeed" };
 }
 
 /** The update locks those runs, so that none ends without seeing the new wait. A forgotten run counts as done. */
-async function waitFor(sql: Sql, id: string, after: readonly string[]): Promise<{ awaits: number; doomed: boolean }> {
+async function addDependencies(
+  sql: Sql,
+  id: string,
+  after: readonly string[],
+): Promise<{ awaits: number; doomed: boolean }> {
   if (after.length === 0) return { awaits: 0, doomed: false };
   const earlier = await sql.updateTable("runs").set({ awaits: raw`awaits` }).where("id", "in", after)
     .returning(["id", "status", "finished_at"]).execute();

@@ -3,6 +3,7 @@ import type { Settlement } from "../store/writer.ts";
 import type { Clock } from "../support/clock.ts";
 import type { EventType } from "../support/events.ts";
 import type { Probe } from "../support/probe.ts";
+import { randomHex } from "../support/hash.ts";
 import { Routine } from "../support/routine.ts";
 import type { AttemptParts } from "./attempt.ts";
 import { isBusy } from "./census.ts";
@@ -14,8 +15,12 @@ import { type EnqueueOptions, RunQueue } from "./run_queue.ts";
 import { dropResults, saveStepIfResumable } from "./steps.ts";
 import type { AnyStrategy, Strategy } from "./strategy.ts";
 import { Timetable } from "./timetable.ts";
+import { deliver } from "./waits.ts";
 import { type Outcome, Watchers } from "./watchers.ts";
 import { Workers } from "./workers.ts";
+
+/** For the remote functions of a strategy that is fired by hand. */
+const FIRING_TIMEOUT_MS = 60_000;
 
 export interface SchedulerParts<Services> extends Pick<AttemptParts<Services>, "timeoutMs" | "observe" | "random"> {
   database: Database;
@@ -47,7 +52,13 @@ export class Scheduler<Services> {
     const queue = this.#queue = new RunQueue({ clock, onReady: () => this.#workers.wake(), onEnded: announce });
     const dispatcher = this.#dispatcher = new Dispatcher({ ...parts, registry, queue });
     const timetable = new Timetable({ ...parts, registry, dispatcher });
-    this.#workers = new Workers({ ...parts, registry, queue, emit: this.emit.bind(this), onAttemptEnded: announce });
+    this.#workers = new Workers({
+      ...parts,
+      strategyNamed: (name) => dispatcher.strategyNamed(name),
+      queue,
+      emit: this.emit.bind(this),
+      onAttemptEnded: announce,
+    });
     this.#watchers = new Watchers(database, () => this.#workers.stopped);
     this.#timetable = new Routine("Firing cron and idle triggers", clock, 1000, () => timetable.fireDue());
     this.#routines = [
@@ -65,21 +76,32 @@ export class Scheduler<Services> {
     await Promise.all([this.#workers.stop(graceMs), ...this.#routines.map((routine) => routine.stop())]);
   }
 
-  /** Ends every lease and setback at once. Only for a process that knows it is alone on the database. */
+  /** Ends every lease and backoff at once. Only for a process that knows it is alone on the database. */
   async reclaimAll(): Promise<void> {
     await this.parts.database.write(({ sql }) =>
-      sql.updateTable("runs").set({ run_at: 0 }).where("run_at", "is not", null).where("attempt", ">", 0).execute()
+      sql.updateTable("runs").set({ run_at: 0 }).where("run_at", "is not", null)
+        .where((run) => run.or([run("status", "=", "running"), run("error", "is not", null)])).execute()
     );
   }
 
-  /** Fires each strategy that listens, and returns the ids of the runs that can be waited for. */
-  emit<Payload>(tx: Transaction, type: EventType<Payload>, payload: Payload, urgent = false): Promise<string[]> {
-    return this.#dispatcher.emit(tx, type, payload, urgent);
+  /** Ends the waits for an event and fires each strategy that listens. Returns the runs that can be waited for. */
+  async emit<Payload>(
+    tx: Transaction,
+    { name }: EventType<Payload>,
+    payload: Payload,
+    urgent = false,
+  ): Promise<string[]> {
+    if (await deliver(tx.sql, name, payload, this.parts.clock.now()) > 0) tx.afterCommit(() => this.#workers.wake());
+    return await this.#dispatcher.emit(tx, name, payload, urgent);
   }
 
   /** Fires one strategy now, enabled or not. Returns null if its condition or its gate holds it back. */
-  fire(tx: Transaction, strategy: AnyStrategy<Services>, payload: unknown): Promise<string | null> {
-    return this.#dispatcher.fire(tx, strategy, payload, { delayMs: 0 });
+  async fire(strategy: AnyStrategy<Services>, payload: unknown): Promise<string | null> {
+    const caller = { id: randomHex(), signal: AbortSignal.timeout(strategy.timeoutMs || FIRING_TIMEOUT_MS) };
+    const answered = await this.#dispatcher.answered(strategy, payload, caller);
+    return await this.parts.database.write((tx) =>
+      this.#dispatcher.dispatch(tx, answered, { payload }, { delayMs: 0 })
+    );
   }
 
   /** Fires the cron and idle triggers that are due, without waiting for their next look. */
@@ -139,7 +161,7 @@ export class Scheduler<Services> {
     tx.afterCommit(() => this.#workers.wake());
   }
 
-  /** Waits until all of these runs have ended, one has met a setback, or `timeoutMs` has passed. */
+  /** Waits until all of these runs have ended, an attempt has failed, or `timeoutMs` has passed. */
   outcomeOf(runIds: readonly string[], timeoutMs: number): Promise<Outcome> {
     return this.#watchers.outcomeOf(runIds, timeoutMs);
   }

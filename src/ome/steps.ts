@@ -27,12 +27,15 @@ const clearSteps = prepared((sql, { id }: { id: string }) =>
   sql.updateTable("steps").set({ result: null }).where("run_id", "=", id)
 );
 
+const clearWaits = prepared((sql, { id }: { id: string }) => sql.deleteFrom("step_waits").where("run_id", "=", id));
+
 /** A task's stays, since callers read from it what the task made. */
 const clearPayload = prepared((sql, { id }: { id: string }) =>
   sql.updateTable("runs").set({ payload: "null" }).where("id", "=", id).where("task_type", "is", null)
 );
 
-const lockResumable = prepared((sql, { id }: { id: string }) =>
+/** Locks a run that can still go on. */
+export const lockResumable = prepared((sql, { id }: { id: string }) =>
   sql.updateTable("runs").set(({ ref }) => ({ attempt: ref("attempt") })).where("id", "=", id)
     .where("status", "not in", ["success", "cancelled"]).returning("id")
 );
@@ -63,5 +66,6 @@ export async function saveStepIfResumable(sql: Sql, step: FinishedStep, now: num
 /** What may hold text goes once no attempt can follow. Names, times and tokens stay. */
 export async function dropResults(sql: Sql, id: string): Promise<void> {
   await clearSteps(sql, { id });
+  await clearWaits(sql, { id });
   await clearPayload(sql, { id });
 }

@@ -1,59 +1,37 @@
+import type { Labels, Placement, RunOptions } from "../support/triggers.ts";
 import type { Run } from "./run.ts";
-import type { Trigger } from "./triggers.ts";
 
-/** Opaque to the engine. Runs are listed, guarded and erased by them, and owners take turns. */
-export interface Labels {
-  scope?: string;
-  owner?: string;
-  session?: string;
-}
+export type { Labels };
 
-/** Lets one firing in `threshold` through. The others are dropped. */
-export interface Gate {
-  threshold: number;
-  /** The least time between two openings. */
-  cooldownSeconds?: number;
-  /** Counts separately for each value of this field of the payload. */
-  eventField?: string;
-}
-
-/** A strategy's declaration, but for its work. `overrides.ts` says what `ome.toml` can change. */
-export interface StrategyOptions<Payload, Services> {
-  name: string;
-  description?: string;
-  /** With none, only `enqueue` starts it. */
-  triggers: Trigger<Payload>[];
-  /** Default true. */
-  enabled?: boolean;
-  /** A firing that fails this queues no run. It is asked inside a transaction, so it has to be quick. */
-  when?(payload: Payload, services: Services): boolean;
-  gate?: Gate;
-  /** Attempts after the first. Default 2. */
-  maxRetries?: number;
-  /** For one attempt. Default `[ome] run_timeout_seconds`; 0 is no limit. */
-  timeoutMs?: number;
-  /** Whoever emits its event may wait for it: a flush waits for its episode. */
-  awaited?: boolean;
-  /** Names a pool of its own, for work that slow runs of other strategies must never hold up. */
-  pool?: string;
-  /** Runs with the same key go one at a time, in order, whatever their strategy. Without one, all go side by side. */
-  key?(payload: Payload): string;
-  /** Folds a firing into this strategy's run with the same key that has yet to start. `true` keeps the newer payload. */
-  coalesce?: true | ((waiting: Payload, next: Payload) => Payload);
-  /** How long a run waits before it starts. With `coalesce`, a burst within that time makes one run. */
-  delayMs?: number;
-  labels?(payload: Payload): Labels;
-}
-
-export interface Strategy<Payload, Services> extends StrategyOptions<Payload, Services> {
+/**
+ * A strategy as the engine sees it. The server's own jobs, such as erasure, are written in this form and run in its
+ * thread. Those on the strategy API are wrapped in it, with an `execute` that hands the run to a worker.
+ */
+export interface Strategy<Payload, Services> extends RunOptions<Payload, Services> {
   /** Without it a run is a milestone: it ends, using no pool, once the runs that it comes after have. */
   execute?(run: Run<Payload>, services: Services): Promise<void>;
+  /** Stands for `when`, `key`, `labels` and `coalesce` where their code is in another process. */
+  remote?: RemoteFunctions;
+  /** `execute` ends soon after its signal is aborted, and its error then says whose fault that was. */
+  endsOnAbort?: boolean;
+  /** A run that succeeds leaves no record. */
+  isTransient?: boolean;
+}
+
+/** The run, or the request, on whose behalf a remote function is called. */
+export type Caller = Pick<Run<unknown>, "id" | "signal">;
+
+export interface RemoteFunctions {
+  /** Null if the firing does not pass `when`. */
+  place(payload: unknown, caller: Caller): Promise<Placement | null>;
+  merge?(waiting: unknown, next: unknown, caller: Caller): Promise<unknown>;
 }
 
 // deno-lint-ignore no-explicit-any
 export type AnyStrategy<Services> = Strategy<any, Services>;
 
 export const DEFAULT_RETRIES = 2;
+export const DEFAULT_MAX_BACKOFF_MS = 10_000;
 
 /** Someone was promised this work, so it cannot be switched off, gated or cancelled by hand. */
 export function isEssential({ awaited, triggers }: Pick<AnyStrategy<never>, "awaited" | "triggers">): boolean {

@@ -1,59 +1,100 @@
-import { pathToFileURL } from "node:url";
-import { z } from "zod";
-import { cronSchema } from "./cron.ts";
-import type { AnyStrategy } from "./strategy.ts";
+// A user's strategy as a program: its modules, its packages, and the command that runs it with what it was granted.
 
-const API_SPECIFIER = "everkeep/strategy";
-const API_URL = "file:///everkeep/strategy.js";
-const API_GLOBAL = "everkeep.strategy";
+import { dirname, join, parse, relative, resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { stampAt } from "../support/files.ts";
+import { DENO_CONFIG } from "../support/packages.ts";
+import type { Grants } from "./overrides.ts";
 
-const event = z.object({ name: z.string() }, "expected an event, such as episodeWritten");
-const amount = z.number().nonnegative().optional();
+/** A compiled binary takes no permission flags, so it needs a Deno beside it. */
+const DENO = Deno.build.standalone ? "deno" : Deno.execPath();
+const HOME = dirname(DENO_CONFIG);
+/** Importing any other kind of file is reading it, which takes a grant. */
+const CODE = /\.[cm]?[jt]sx?$/;
 
-/** A file is run without a check of its types, and what the engine reads inside a transaction has to be sound. */
-const strategySchema = z.object({
-  triggers: z.array(z.discriminatedUnion("kind", [
-    z.object({ kind: z.literal("event"), event }),
-    z.object({ kind: z.literal("idle"), event, seconds: z.number().positive(), field: z.string() }),
-    z.object({ kind: z.literal("cron"), pattern: cronSchema }),
-    z.object({ kind: z.literal("manual") }),
-  ])),
-  gate: z.object({ threshold: z.int().positive(), cooldownSeconds: amount, eventField: z.string().optional() })
-    .optional(),
-  pool: z.string().min(1).optional(),
-  delayMs: amount,
-  execute: z.function(),
-});
-
-/**
- * Imports a user's file and returns the strategy of that name among its exports. `version` tells an edited file from
- * the one in the module cache. Wherever the file lies, and however we were installed, "everkeep/strategy" is `api`.
- */
-export async function importStrategy<Services>(
-  name: string,
-  path: string,
-  version: string,
-  api: object,
-): Promise<AnyStrategy<Services>> {
-  using _ = await provide(api);
-  const exported = Object.values(await import(`${pathToFileURL(path)}?${encodeURIComponent(version)}`));
-  const strategy = exported.find((value) => typeof value === "object" && Object(value).name === name);
-  if (!strategy) throw new Error(`it exports no strategy named ${name}`);
-  const [issue] = strategySchema.safeParse(strategy).error?.issues ?? [];
-  if (issue) throw new Error(`${issue.message} (at ${issue.path.join(".")})`);
-  return strategy as AnyStrategy<Services>;
+export interface Launch {
+  command: string;
+  args: string[];
+  /** For when the process has ended. */
+  cleanUp(): void;
 }
 
-/** The module is made from the live object, since in a bundle no file holds the API by itself. */
-async function provide(api: object): Promise<Disposable> {
-  const { registerHooks } = await import("node:module");
-  Object.assign(globalThis, { [Symbol.for(API_GLOBAL)]: api });
-  const source = `export const { ${Object.keys(api)} } = globalThis[Symbol.for("${API_GLOBAL}")];`;
-  const hooks = registerHooks({
-    resolve: (specifier, context, next) =>
-      specifier === API_SPECIFIER ? { url: API_URL, shortCircuit: true } : next(specifier, context),
-    load: (url, context, next) =>
-      url === API_URL ? { source, format: "module", shortCircuit: true } : next(url, context),
-  });
-  return { [Symbol.dispose]: () => hooks.deregister() };
+/** Each file with its stamp when it was read, or null if it was missing. */
+export type Stamps = Map<string, string | null>;
+
+interface ModuleGraph {
+  modules: { specifier: string; error?: string }[];
+}
+
+/** One version of a strategy's file and of those that it imports. It can be run after they have changed. */
+export class StrategyFile {
+  private constructor(
+    private readonly path: string,
+    private readonly sources: Map<string, { stamp: string | null; bytes: Uint8Array }>,
+    /** Ours, with the strategy's packages added. */
+    private readonly lock: string,
+  ) {}
+
+  /** Runs none of its code, and fetches the packages that it imports. `stamps` is filled even if this fails. */
+  static async read(path: string, stamps: Stamps, signal: AbortSignal): Promise<StrategyFile> {
+    stamps.set(path, stampAt(path));
+    if (stamps.get(path) === null) throw new Error(`there is no file ${path}`);
+    const folder = makeProject(await Deno.readTextFile(join(HOME, "deno.lock")));
+    try {
+      const args = ["info", "--json", "--quiet", "--config", join(folder, "deno.json"), path];
+      const { success, stdout, stderr } = await new Deno.Command(DENO, { args, env: { NO_COLOR: "1" }, signal })
+        .output();
+      if (!success) throw new Error(new TextDecoder().decode(stderr).replace(/^error: /, ""));
+      const { modules }: ModuleGraph = JSON.parse(new TextDecoder().decode(stdout));
+      const files = modules.filter(({ specifier }) => specifier.startsWith("file:"))
+        .map(({ specifier }) => fileURLToPath(specifier)).filter((file) => !file.startsWith(join(HOME, "src")));
+      for (const file of files) stamps.getOrInsert(file, stampAt(file));
+      const broken = modules.find(({ error }) => error);
+      if (broken) throw new Error(broken.error);
+      const sources = files.filter((file) => CODE.test(file))
+        .map((file) => [file, { stamp: stamps.get(file)!, bytes: Deno.readFileSync(file) }] as const);
+      return new StrategyFile(path, new Map(sources), await Deno.readTextFile(join(folder, "deno.lock")));
+    } finally {
+      await Deno.remove(folder, { recursive: true });
+    }
+  }
+
+  /** `entry` gets the strategy's URL and its memory limit. Granted paths are relative to `base`. */
+  launch(entry: URL, grants: Grants, base: string): Launch {
+    const folder = makeProject(this.lock);
+    const isAsRead = this.sources.entries().every(([file, { stamp }]) => stampAt(file) === stamp);
+    const placeOf = (file: string): string => isAsRead ? file : join(folder, "copy", relative(parse(file).root, file));
+    for (const [file, { bytes }] of isAsRead ? [] : this.sources) {
+      Deno.mkdirSync(dirname(placeOf(file)), { recursive: true });
+      Deno.writeFileSync(placeOf(file), bytes);
+    }
+    const paths = (granted: string[] = []): string[] => granted.map((path) => resolve(base, path));
+    const allowed = {
+      read: [join(HOME, "src"), ...this.sources.keys().map(placeOf), ...paths(grants.allow_read)],
+      write: paths(grants.allow_write),
+      net: grants.allow_net ?? [],
+      env: grants.allow_env ?? [],
+    };
+    const args = [
+      ...["run", "--quiet", "--no-prompt", "--cached-only", "--config", join(folder, "deno.json")],
+      // A flag with no list would allow everything. Other variables read as unset, since packages probe for many.
+      ...Object.entries(allowed).filter(([, list]) => list.length > 0)
+        .map(([kind, list]) => `--allow-${kind}=${list.map((item) => item.replaceAll(",", ",,"))}`),
+      "--ignore-env",
+      // Below the limit, so that garbage is collected before it counts against the strategy.
+      `--v8-flags=--max-old-space-size=${Math.ceil(grants.max_memory_mb * 0.75)}`,
+      ...[fileURLToPath(entry), pathToFileURL(placeOf(this.path)).href, String(grants.max_memory_mb)],
+    ];
+    return { command: DENO, args, cleanUp: () => void Deno.remove(folder, { recursive: true }).catch(() => {}) };
+  }
+}
+
+/** A folder with our import map, so that "everkeep/strategy" resolves anywhere, and a lock file that may be added to. */
+function makeProject(lock: string): string {
+  const { imports, unstable, nodeModulesDir } = JSON.parse(Deno.readTextFileSync(DENO_CONFIG));
+  for (const name in imports) imports[name] = new URL(imports[name], pathToFileURL(DENO_CONFIG)).href;
+  const folder = Deno.makeTempDirSync({ prefix: "everkeep-strategy-" });
+  Deno.writeTextFileSync(join(folder, "deno.json"), JSON.stringify({ imports, unstable, nodeModulesDir }));
+  Deno.writeTextFileSync(join(folder, "deno.lock"), lock);
+  return folder;
 }

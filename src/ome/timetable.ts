@@ -5,7 +5,7 @@ import type { Dispatcher } from "./dispatcher.ts";
 import type { Registry } from "./registry.ts";
 import type { AnyStrategy } from "./strategy.ts";
 import { quietBuckets, takeQuiet } from "./trigger_states.ts";
-import { type IdleOptions, type Tick, triggersOf } from "./triggers.ts";
+import { type IdleOptions, type Tick, triggersOf } from "../support/triggers.ts";
 
 const IDLE_BATCH = 200;
 
@@ -74,7 +74,7 @@ export class Timetable<Services> {
     return database.write(async (tx) => {
       const { numUpdatedRows } = await tx.sql.updateTable("trigger_states").set({ at })
         .where(({ and }) => and({ ...alarm, kind: "cron", at: dueAt })).executeTakeFirstOrThrow();
-      if (numUpdatedRows > 0) await dispatcher.fire(tx, strategy, { dueAt } satisfies Tick);
+      if (numUpdatedRows > 0) await dispatcher.dispatch(tx, strategy, { payload: { dueAt } satisfies Tick });
     });
   }
 
@@ -86,7 +86,7 @@ export class Timetable<Services> {
       if (buckets.length === 0) return;
       await database.write(async (tx) => {
         const payloads = await takeQuiet(tx.sql, strategy.name, since, buckets);
-        for (const payload of payloads) await dispatcher.fire(tx, strategy, payload);
+        for (const payload of payloads) await dispatcher.dispatch(tx, strategy, { payload });
       });
     }
   }

@@ -4,8 +4,8 @@ import { sql as raw } from "kysely";
 import type { Sql } from "../store/sql/database.ts";
 import type { TriggerStateRow } from "../store/sql/tables.ts";
 import { digest } from "../support/hash.ts";
-import type { AnyStrategy, Gate, Labels } from "./strategy.ts";
-import type { IdleOptions } from "./triggers.ts";
+import type { AnyStrategy } from "./strategy.ts";
+import { fieldOf, type Gate, type IdleOptions, type Labels } from "../support/triggers.ts";
 
 /** The names that `event_field` has in EverOS's events. */
 const LABEL_OF_FIELD: Record<string, keyof Labels> = {
@@ -23,7 +23,7 @@ function bucketOf(strategy: AnyStrategy<never>, kind: Bucket["kind"], payload: u
   const shared = { strategy: strategy.name, kind, bucket: "", scope: null, owner: null, session: null };
   if (field === undefined) return shared;
   const labels = strategy.labels?.(payload) ?? {};
-  const value = field.split(".").reduce((inner, name) => Object(inner)[name], payload) ?? labels[LABEL_OF_FIELD[field]];
+  const value = fieldOf(payload, field) ?? labels[LABEL_OF_FIELD[field]];
   const { scope = null, owner = null, session = null } = labels;
   return { ...shared, bucket: digest(JSON.stringify([field, value])), scope, owner, session };
 }

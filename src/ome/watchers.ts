@@ -17,7 +17,7 @@ export class Watchers {
     for (const { runIds, wake } of this.#waiting) if (runIds.includes(runId)) wake();
   }
 
-  /** Waits until all of these runs have ended, one has met a setback, or `timeoutMs` has passed. */
+  /** Waits until all of these runs have ended, an attempt has failed, or `timeoutMs` has passed. */
   async outcomeOf(runIds: readonly string[], timeoutMs: number): Promise<Outcome> {
     if (runIds.length === 0) return "success";
     return await this.until(timeoutMs, () => this.#outcomeNow(runIds), runIds) ?? "delayed";

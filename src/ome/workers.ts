@@ -5,8 +5,8 @@ import { endsWithin } from "../support/pacing.ts";
 import { Routine } from "../support/routine.ts";
 import { Attempt, type AttemptParts, type Verdict } from "./attempt.ts";
 import { type Claimed, claimRuns, dueRuns, poolsWithReadyRuns, updateHeld, wakeRun } from "./claims.ts";
-import type { Registry } from "./registry.ts";
 import { POOLS } from "./run_queue.ts";
+import type { AnyStrategy } from "./strategy.ts";
 
 const LEASE_MS = 10_000;
 const POLL_MS = 250;
@@ -14,7 +14,7 @@ const POLL_MS = 250;
 const RUNS_WAITING = "runs";
 
 export interface WorkersParts<Services> extends AttemptParts<Services> {
-  registry: Registry<Services>;
+  strategyNamed(name: string): AnyStrategy<Services> | undefined;
   /** Places in each pool. */
   maxConcurrent: number;
   onAttemptEnded(runId: string): void;
@@ -79,7 +79,7 @@ export class Workers<Services> {
 
   async #claimFrom(pool: string): Promise<void> {
     const { database, clock } = this.parts;
-    const except = pool === POOLS.background ? this.pausedStrategies() : [];
+    const except = pool === POOLS.urgent || pool === POOLS.awaited ? [] : this.pausedStrategies();
     const runs = await database.write(({ sql }) => {
       const [now, limit] = [clock.now(), this.#placesIn(pool)];
       return claimRuns(sql, database.dialect, { pool, except, limit, now, until: now + LEASE_MS });
@@ -105,7 +105,7 @@ export class Workers<Services> {
   }
 
   #begin(run: Claimed): void {
-    const attempt = new Attempt(run, this.parts.registry.find(run.strategy), this.parts);
+    const attempt = new Attempt(run, this.parts.strategyNamed(run.strategy), this.parts);
     const ended = attempt.perform()
       .then((verdict) => this.#heed(run, verdict))
       .catch((error) => log.error`Cannot record the end of run ${run.id}, which will go on later: ${messageOf(error)}`)

@@ -21,6 +21,7 @@ import { listOwners } from "./reading/owners.ts";
 import { provenance } from "./reading/provenance.ts";
 import { recall } from "./reading/recall.ts";
 import { search } from "./reading/search.ts";
+import { emitEvent } from "./work/events.ts";
 import { cancelRun, getRun, listRuns, retryRun } from "./work/runs.ts";
 import { listStrategies } from "./work/strategies.ts";
 import { getTask, listTasks, taskStats } from "./work/task_routes.ts";
@@ -59,6 +60,7 @@ export const OPERATIONS = {
   exportMemory,
   importMemory,
   trigger,
+  emitEvent,
   listStrategies,
   listRuns,
   getRun,

@@ -3,7 +3,8 @@
 import { z } from "zod";
 import { clip } from "../memory/text.ts";
 import type { ChatModel } from "../providers/models/chat.ts";
-import { fillTemplate, type PromptSlots } from "../providers/models/prompts.ts";
+import type { PromptSlots } from "../providers/models/prompts.ts";
+import { fillTemplate } from "../support/templates.ts";
 import type { Reranker } from "../providers/models/reranker.ts";
 import { messageOf } from "../support/errors.ts";
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import {
+  entryId,
   type Kind,
   type LogKind,
   logPath,
@@ -52,10 +53,15 @@ export class Draft {
   async add<T extends LogRecord>(kind: LogKind<T>, unsaved: Unsaved<T>): Promise<T> {
     const date = utcDate((unsaved as T).timestamp);
     const edit = await this.#editOf(kind, logPath(kind, date));
-    const id = `${kind.idPrefix}_${date.replaceAll("-", "")}_${String(++edit.mark).padStart(8, "0")}`;
+    const id = entryId(kind, date, ++edit.mark);
     const record = { ...unsaved, id, deprecatedBy: null } as T;
     edit.changes.push({ id, record });
     return record;
+  }
+
+  /** The highest entry number that was issued in a day's log. */
+  async lastNumber(kind: LogKind, date: string): Promise<number> {
+    return (await this.#editOf(kind, logPath(kind, date))).mark;
   }
 
   /** Writes a record under its own id, replacing any that has it. */

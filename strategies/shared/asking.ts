@@ -1,11 +1,12 @@
 import { z } from "zod";
 import {
   ChatError,
+  type Conditions,
+  type Context,
   digest,
   estimateTokens,
   type PromptOverrides,
-  type Services,
-  type StrategyRun,
+  type Run,
   turnsOf,
 } from "../../src/sdk/strategy.ts";
 
@@ -25,11 +26,11 @@ export interface Inquiry<Answer> {
 }
 
 export type AskingRun = Pick<
-  StrategyRun<object & { prompts?: PromptOverrides }>,
+  Run<object & { prompts?: PromptOverrides }>,
   "payload" | "signal" | "step"
 >;
 
-export function hasModel(_payload: unknown, { chat }: Services): boolean {
+export function hasModel(_payload: unknown, { chat }: Conditions): boolean {
   return chat !== null;
 }
 
@@ -39,10 +40,14 @@ export function isUnanswerable(error: unknown): error is ChatError {
 }
 
 /** Asks as a step named after its data, so that a later attempt reuses the answer only while that is the same. */
-export function ask<Answer>(run: AskingRun, { chat, prompts }: Services, inquiry: Inquiry<Answer>): Promise<Answer> {
+export async function ask<Answer>(
+  run: AskingRun,
+  { chat, prompts }: Context,
+  inquiry: Inquiry<Answer>,
+): Promise<Answer> {
   const { name, schema, slot, placeholder, values, context, data } = inquiry;
-  const turns = turnsOf(prompts.get(slot, run.payload.prompts), placeholder, { ...values, [placeholder]: data });
-  return run.step(
+  const turns = turnsOf(await prompts.get(slot, run.payload.prompts), placeholder, { ...values, [placeholder]: data });
+  return await run.step(
     `ask for ${name} ${digest(`${context}\n${data}`)}`,
     () => chat!.ask({ name, schema, context, ...turns, signal: run.signal }),
   );
@@ -51,15 +56,15 @@ export function ask<Answer>(run: AskingRun, { chat, prompts }: Services, inquiry
 /** Halves data that is over the budget, or that the provider finds too long, and returns each part's answer. */
 export async function askInParts<Answer>(
   run: AskingRun,
-  services: Services,
+  context: Context,
   inquiry: Inquiry<Answer>,
 ): Promise<Answer[]> {
   const answers = new Map<string, Answer>();
   const askAbout = async (data: string): Promise<void> => {
     const canSplit = data.length >= MIN_PART_LENGTH;
     try {
-      if (!canSplit || estimateTokens(data) <= services.settings.llm.max_input_tokens) {
-        if (!answers.has(data)) answers.set(data, await ask(run, services, { ...inquiry, data }));
+      if (!canSplit || estimateTokens(data) <= context.settings.llm.max_input_tokens) {
+        if (!answers.has(data)) answers.set(data, await ask(run, context, { ...inquiry, data }));
         return;
       }
     } catch (error) {

@@ -1,4 +1,4 @@
-import { type Fact, type Owner, type Services, wordingOf } from "../../src/sdk/strategy.ts";
+import { type Context, type Fact, type Owner, wordingOf } from "../../src/sdk/strategy.ts";
 
 /** So many known facts go into a prompt, however long the history. */
 const MAX_KNOWN = 24;
@@ -19,7 +19,7 @@ export function byWording(facts: readonly Fact[]): Map<string, Fact> {
 
 /** The facts that these statements are likeliest to repeat or contradict. Each statement's best come first. */
 export async function closestFacts(
-  services: Services,
+  context: Context,
   owner: Owner,
   facts: Fact[],
   statements: string[],
@@ -28,14 +28,8 @@ export async function closestFacts(
   const byId = new Map(facts.map((fact) => [fact.id, fact]));
   const ids = new Set(byId.keys());
   const ranked = async (text: string, depth: number): Promise<{ rank: number; fact: Fact }[]> => {
-    const { hits } = await services.indexes.run("retrieve", owner, {
-      text,
-      method: "hybrid",
-      depth: MAX_KNOWN,
-      kinds: ["fact"],
-      ids,
-    });
-    return hits.slice(0, depth).map(({ passage }, rank) => ({ rank, fact: byId.get(passage.id)! }));
+    const found = await context.reader.search(owner, { text, limit: MAX_KNOWN, kinds: ["fact"], ids });
+    return found.slice(0, depth).map(({ id }, rank) => ({ rank, fact: byId.get(id)! }));
   };
   const groups = Map.groupBy(statements, (_, at) => Math.floor(at * MAX_QUERIES / statements.length));
   const queries = [...groups.values()].map((group) =>

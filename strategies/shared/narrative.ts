@@ -1,11 +1,11 @@
 import { z } from "zod";
 import {
   contentHash,
+  type Context,
   type Episode,
   formatMinute,
   opening,
   plainSummary,
-  type Services,
   STOP_WORDS,
   wordsOf,
 } from "../../src/sdk/strategy.ts";
@@ -48,13 +48,13 @@ export function narrativeOf(parts: (z.output<typeof storySchema> & { language?: 
 /** Has the model tell a transcript as a story. `times` are those of its messages. */
 export async function narrate(
   run: AskingRun,
-  services: Services,
+  context: Context,
   transcript: string,
   times: number[],
 ): Promise<Narrative> {
-  const zone = services.settings.memory.timezone;
+  const zone = context.settings.memory.timezone;
   return narrativeOf(
-    await askInParts(run, services, {
+    await askInParts(run, context, {
       name: "episode",
       schema: episodeSchema,
       slot: "episode_extract",

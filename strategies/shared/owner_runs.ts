@@ -1,4 +1,5 @@
 import {
+  type Conditions,
   contentHash,
   type Draft,
   type Episode,
@@ -12,9 +13,8 @@ import {
   onEvent,
   type Owner,
   ownerKey,
+  type Run,
   scopeKey,
-  type Services,
-  type StrategyRun,
 } from "../../src/sdk/strategy.ts";
 
 export function ownerLabels({ owner }: { owner: Owner }): Labels {
@@ -29,7 +29,7 @@ export function perOwner(queue: string): (payload: { owner: Owner }) => string {
 /** What the strategies that draw on an episode share. They start once it has been told, and again if it is retold. */
 export const ON_EPISODE_TOLD = {
   triggers: [episodeWritten, episodeCorrected, extractionWanted].map((event) => onEvent<EpisodeWritten>(event)),
-  when: ({ verbatim }: EpisodeWritten, { chat }: Services): boolean => chat !== null && !verbatim,
+  when: ({ verbatim }: EpisodeWritten, { chat }: Conditions): boolean => chat !== null && !verbatim,
   labels: ownerLabels,
 };
 
@@ -48,6 +48,6 @@ export function changedMeanwhile(): EverkeepError {
 }
 
 /** Says why a run made nothing, or less than it might, as a step in its record. The reason must hold no user's text. */
-export async function skip(run: Pick<StrategyRun<unknown>, "step">, reason: string): Promise<void> {
+export async function skip(run: Pick<Run<unknown>, "step">, reason: string): Promise<void> {
   await run.step(`skipped: ${reason}`, () => null);
 }

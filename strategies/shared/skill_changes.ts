@@ -3,10 +3,10 @@
 import { z } from "zod";
 import {
   type AgentCase,
+  type Context,
   type Draft,
   opening,
   receiptKind,
-  type Services,
   type Skill,
   skillKind,
   slug,
@@ -31,7 +31,7 @@ export interface Learning {
   lessons: z.output<typeof lessonSchema>[];
 }
 
-export async function saveLessons(draft: Draft, { folders, clock }: Services, learning: Learning): Promise<void> {
+export async function saveLessons(draft: Draft, { reader, clock }: Context, learning: Learning): Promise<void> {
   const { agentCase, clusterId, skills, lessons } = learning;
   const taken = new Set((await draft.memory()).all(skillKind).map(({ id }) => id.toLowerCase()));
   const untouched = new Set(skills);
@@ -40,7 +40,9 @@ export async function saveLessons(draft: Draft, { folders, clock }: Services, le
     const isNamed = ({ id }: Skill): boolean => id.toLowerCase() === name.toLowerCase();
     const old = [...picked(skills, [lesson.updates]), ...skills.filter(isNamed)].find((skill) => untouched.has(skill));
     if (old) untouched.delete(old);
-    const id = old && (isNamed(old) || hasUsersFiles(folders.find(draft.owner)!, old)) ? old.id : takeName(taken, name);
+    // A rename would part a skill from the references and scripts that were put beside it.
+    const keepsName = old && (isNamed(old) || (await reader.skillFiles(draft.owner, old.id)).length > 1);
+    const id = keepsName ? old.id : takeName(taken, name);
     if (old && old.id !== id) await draft.remove(skillKind, old.id);
     await draft.put(skillKind, {
       id,
@@ -67,11 +69,6 @@ function takeName(taken: Set<string>, wanted: string): string {
   for (let number = 2; taken.has(name.toLowerCase()); number++) name = `${[...wanted].slice(0, 45).join("")}_${number}`;
   taken.add(name.toLowerCase());
   return name;
-}
-
-/** A rename would part a skill from the references and scripts that were put beside it. */
-function hasUsersFiles(agentFolder: string, skill: Skill): boolean {
-  return [...Deno.readDirSync(`${agentFolder}/skills/skill_${skill.id}`)].length > 1;
 }
 
 /** It takes its receipt's date and number, which are never issued twice. */

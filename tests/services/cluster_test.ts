@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { UNLIMITED } from "../../src/memory/grant.ts";
 import { createKey, revokeKey } from "../../src/store/keys/key_file.ts";
 import { Scheduler } from "../../src/ome/scheduler.ts";
-import { onCron, type Tick } from "../../src/ome/triggers.ts";
+import { onCron, type Tick } from "../../src/support/triggers.ts";
 import { PostgresDatabase } from "../../src/store/postgres/postgres.ts";
 import { migrate } from "../../src/store/sql/migrations.ts";
 import { systemClock } from "../../src/support/clock.ts";

@@ -2,7 +2,10 @@ import assert from "node:assert/strict";
 import { KEPT_RUNS } from "../../src/ome/history.ts";
 import type { EnqueueOptions } from "../../src/ome/run_queue.ts";
 import type { AnyStrategy } from "../../src/ome/strategy.ts";
-import { onCron, onEvent, onIdle } from "../../src/ome/triggers.ts";
+import { onCron, onEvent, onIdle } from "../../src/support/triggers.ts";
+import { hosted, runnerInThisThread } from "../../src/operations/work/strategy_loader.ts";
+import type { Run } from "../../src/sdk/api.ts";
+import type { Services } from "../../src/operations/services.ts";
 import { EverkeepError } from "../../src/support/errors.ts";
 import { defineEvent } from "../../src/support/events.ts";
 import { type NodeOptions, World } from "./world.ts";
@@ -12,17 +15,17 @@ const ping = defineEvent<{ owner: string; n?: number }>("ping");
 const never = () => new Promise<void>(() => {});
 
 /** A node with one strategy, which notes the payload of each attempt before it does what `options` say. */
-async function start(options: Partial<AnyStrategy<null>>, more: Partial<NodeOptions> = {}) {
+async function start(options: Partial<AnyStrategy<Services>>, more: Partial<NodeOptions> = {}) {
   const world = await World.create();
   const seen: { owner: string; n: number; dueAt: number }[] = [];
-  const strategy: AnyStrategy<null> = {
+  const strategy: AnyStrategy<Services> = {
     name: "subject",
     triggers: [onEvent(ping)],
     labels: ({ owner }) => ({ owner }),
     ...options,
-    async execute(run) {
+    async execute(run, services) {
       seen.push(run.payload);
-      await options.execute?.(run, null);
+      await options.execute?.(run, services);
     },
   };
   const boot = () => world.node({ ...more, strategies: [strategy, ...more.strategies ?? []] });
@@ -57,6 +60,12 @@ async function start(options: Partial<AnyStrategy<null>>, more: Partial<NodeOpti
   };
   await world.settle();
   return rig;
+}
+
+/** The same, with work that is written on the strategy API. */
+function startOnApi(execute: (run: Run<{ owner: string; n?: number }>) => Promise<void>, options = {}) {
+  const strategy = { name: "subject", triggers: [], execute };
+  return start({ ...options, execute: hosted(strategy, runnerInThisThread([strategy])).execute });
 }
 
 const times = (count: number, owner: string) => Array.from({ length: count }, (_, n) => ({ owner, n }));
@@ -238,4 +247,52 @@ Deno.test("history is capped for each strategy, and tasks are kept until they ar
   assert.equal((await rig.rows("runs")).length, 2 * KEPT_RUNS + 20);
   await rig.world.advance(DAY, DAY);
   assert.deepEqual(await rig.rows("runs"), []);
+});
+
+Deno.test("sleeping runs hold no place, outlast their timeout and a crash, and wake once", async () => {
+  const woken: number[] = [];
+  await using rig = await startOnApi(async (run) => {
+    try {
+      await run.sleep("nap", { hours: 1, minutes: 30 });
+    } finally {
+      woken.push(run.payload.n!);
+    }
+  }, { timeoutMs: 1000, maxRetries: 0 });
+  await rig.emit(...times(5, "ann"));
+  await rig.crashFor(HOUR);
+  await rig.node.scheduler.reclaimAll();
+  await rig.world.advance(29 * MINUTE, 29 * MINUTE);
+  assert.deepEqual([rig.seen.length, woken], [5, []]);
+  await rig.world.advance(MINUTE, MINUTE);
+  assert.deepEqual([woken.toSorted(), new Set(await rig.statuses())], [[0, 1, 2, 3, 4], new Set(["success"])]);
+});
+
+Deno.test("a wait takes the first event that matches, even one that its own run causes, or else times out", async () => {
+  const pong = defineEvent<{ to: { id: string }; n: number }>("pong");
+  const replies: Record<string, unknown> = {};
+  await using rig = await startOnApi(async (run) => {
+    const to = { id: run.payload.owner };
+    const reply = run.waitFor("reply", pong, { match: { to }, timeout: { minutes: 5 } });
+    await run.step("think", () => 1);
+    await run.emit("call", pong, { to: { id: "ann" }, n: 1 }, { to: { id: "ann" }, n: 2 });
+    replies[to.id] = (await reply)?.n ?? null;
+  });
+  await rig.emit({ owner: "ann" }, { owner: "bob" });
+  await rig.world.advance(4 * MINUTE, MINUTE);
+  assert.deepEqual(replies, { ann: 1 });
+  await rig.world.advance(MINUTE, MINUTE);
+  assert.deepEqual(replies, { ann: 1, bob: null });
+});
+
+Deno.test("a wait that cannot work says why", async () => {
+  const waits: [RegExp, (run: Run<unknown>) => Promise<unknown>][] = [
+    [/no duration/, (run) => run.sleep("nap", 5000 as never)],
+    [/no duration/, (run) => run.sleep("nap", { second: 5 } as never)],
+    [/inside another step/, (run) => run.step("outer", () => run.sleep("nap", { seconds: 1 }))],
+    [/no value for owner/, (run) => run.waitFor("reply", ping, { match: { owner: undefined } })],
+    [/has to be an object/, (run) => run.waitFor("reply", ping, { match: (() => true) as never })],
+  ];
+  await using rig = await startOnApi(async (run) => void await waits[run.payload.n!][1](run), { maxRetries: 0 });
+  await rig.emit(...times(waits.length, "ann"));
+  for (const [at, { error }] of (await rig.rows("runs")).entries()) assert.match(error!, waits[at][0]);
 });

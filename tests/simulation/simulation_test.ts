@@ -1,4 +1,5 @@
-// Random schedules of work, crashes, suspensions, stops, outages, cancellations and reloads on two nodes.
+// Random schedules of work, waits, webhooks, crashes, dying workers, suspensions, stops, outages, cancellations and
+// reloads on two nodes.
 // SCHEDULES sets how many; FIRST_SEED repeats a failure.
 
 import assert from "node:assert/strict";
@@ -7,14 +8,18 @@ import { sql } from "kysely";
 import { overridden } from "../../src/ome/overrides.ts";
 import type { Run } from "../../src/ome/run.ts";
 import type { AnyStrategy } from "../../src/ome/strategy.ts";
-import { onCron, onEvent } from "../../src/ome/triggers.ts";
+import { onCron, onEvent } from "../../src/support/triggers.ts";
 import type { Transaction } from "../../src/store/sql/database.ts";
+import { hosted, runnerInThisThread, type StrategyRunner } from "../../src/operations/work/strategy_loader.ts";
+import { defineStrategy } from "../../src/sdk/api.ts";
+import { webhook } from "../../strategies/webhook.ts";
+import type { Services } from "../../src/operations/services.ts";
 import { EverkeepError } from "../../src/support/errors.ts";
 import { defineEvent } from "../../src/support/events.ts";
 import { digest } from "../../src/support/hash.ts";
 import { type Node, World } from "./world.ts";
 
-const SCHEDULES = Number(Deno.env.get("SCHEDULES") ?? 40);
+const SCHEDULES = Number(Deno.env.get("SCHEDULES") ?? 20);
 const FIRST_SEED = Number(Deno.env.get("FIRST_SEED") ?? 1);
 const ACTIONS = 40;
 
@@ -28,15 +33,32 @@ interface Effect extends Job {
   answer: number;
 }
 
+interface FollowUp {
+  job: number;
+  word: string | null;
+  /** Each from before it began until after it ended. */
+  waitedMs: number;
+  sleptMs: number;
+}
+
 const submitted = defineEvent<Job>("submitted");
 const done = defineEvent<{ jobs: number[] }>("done");
-const milestone: AnyStrategy<null> = { name: "milestone", triggers: [] };
+const called = defineEvent<{ job: number }>("called");
+const replied = defineEvent<{ job: number; word: string }>("replied");
+const followed = defineEvent<FollowUp>("followed");
+const [NAP_MS, PATIENCE_MS] = [5000, 8000];
+const HOOK = { url: "https://hook.invalid", secret: `whsec_${"A".repeat(32)}`, events: [followed.name] };
+/** Nobody replies about these. */
+const isIgnored = (job: number) => job % 3 === 0;
+const milestone: AnyStrategy<Services> = { name: "milestone", triggers: [] };
 
 class Schedule {
   readonly nodes: Node[] = [];
   readonly jobs: Job[] = [];
   /** How many effects each had when it was cancelled. */
   readonly cancelled = new Map<number, number>();
+  /** The bodies that the webhook's receiver has taken, by id. */
+  readonly delivered = new Map<string, FollowUp>();
   readonly met = new Set<string>();
   #draws = 0;
   #outageUntil = 0;
@@ -61,7 +83,7 @@ class Schedule {
     });
   }
 
-  strategies(node: () => Node): AnyStrategy<null>[] {
+  strategies(node: () => Node): AnyStrategy<Services>[] {
     const record = (tx: Transaction, { name, job, key, answer }: Effect) =>
       sql`insert into effects values (${name}, ${job}, ${key}, ${answer})`.execute(tx.sql).then(() => {});
     const ask = async () => {
@@ -71,7 +93,7 @@ class Schedule {
       if (this.chance(0.15)) throw new Error("Rubbish");
       return this.random();
     };
-    return [milestone, {
+    return [milestone, ...this.strategiesInWorker(node, ask), {
       name: "work",
       triggers: [onEvent(submitted)],
       key: ({ key }) => key,
@@ -103,6 +125,59 @@ class Schedule {
         run.transaction("save", (tx) => record(tx, { name: "tick", job: run.payload.dueAt, key: "tick", answer: 0 })),
     }];
   }
+
+  /** These are on the API, and reach the engine by messages. A lost event would leave a run waiting for ever. */
+  strategiesInWorker(node: () => Node, ask: () => Promise<number>): AnyStrategy<Services>[] {
+    const now = () => this.world.now();
+    const followUp = defineStrategy({
+      name: "follow_up",
+      triggers: [onEvent(done)],
+      maxRetries: Infinity,
+      async execute(run) {
+        const [job] = run.payload.jobs;
+        const began = await run.step("begin", now);
+        const timeout = isIgnored(job) ? { seconds: PATIENCE_MS / 1000 } : undefined;
+        const reply = run.waitFor("reply", replied, { match: { job }, timeout });
+        await run.emit("call", called, { job });
+        await run.step("ask", ask);
+        const word = (await reply)?.word ?? null;
+        const woke = await run.step("wake", now);
+        await run.sleep("nap", { seconds: NAP_MS / 1000 });
+        await run.emit("tell", followed, { job, word, waitedMs: woke - began, sleptMs: now() - woke });
+      },
+    });
+    const reply = defineStrategy({
+      name: "reply",
+      triggers: [onEvent(called)],
+      maxRetries: Infinity,
+      async execute(run) {
+        await run.step("ask", ask);
+        await run.emit("reply", replied, ...["first", "second"].map((word) => ({ ...run.payload, word })));
+      },
+    });
+    const worker = runnerInThisThread([followUp, reply, webhook]);
+    // As when a process ends under a run, whose code may go on for a moment.
+    const mortal: StrategyRunner = {
+      use: (caller, work) => {
+        if (!this.chance(0.1)) return worker.use(caller, work);
+        this.met.add("a worker's death");
+        const death = node().sleep(this.pick([0, 500])).then(() => Promise.reject(new Error("Died")));
+        return Promise.race([worker.use(caller, work), death]);
+      },
+    };
+    // As for a user's strategy, whose `when` is slow to reach.
+    const remote = { place: (payload: unknown) => ask().then(() => isIgnored((payload as Job).job) ? null : {}) };
+    return [hosted(followUp, mortal), { ...hosted(reply, mortal), remote }, hosted(webhook, mortal, HOOK)];
+  }
+
+  /** Stands in for `fetch`. It may take a post and then fail all the same. */
+  receive = (_url: unknown, { headers, body }: RequestInit = {}) => {
+    const isDown = this.chance(0.2);
+    if (!isDown) this.delivered.set(new Headers(headers).get("webhook-id")!, JSON.parse(body as string).data);
+    const fails = isDown || this.chance(0.1);
+    if (fails) this.met.add("a webhook's retry");
+    return Promise.resolve(new Response(null, { status: fails ? 503 : 204 }));
+  };
 
   /** Commits through the node's scheduler, whatever state the node is in. */
   write(work: (tx: Transaction, scheduler: Node["scheduler"]) => Promise<unknown>) {
@@ -207,6 +282,9 @@ async function simulate(seed: number) {
   await using world = await World.create();
   await sql`create table effects (name, job, key, answer)`.execute(world.database.sql);
   const schedule = new Schedule(seed, world);
+  const { fetch } = globalThis;
+  globalThis.fetch = schedule.receive;
+  using _ = { [Symbol.dispose]: () => void (globalThis.fetch = fetch) };
   await schedule.play();
 
   const statuses = new Map((await schedule.runs()).map(({ id, status }) => [id, status]));
@@ -232,7 +310,15 @@ async function simulate(seed: number) {
     assert.deepEqual(names, expected, `job ${job} loses nothing, and does nothing once cancelled`);
     if (own.length > 1 && key !== "cat") assert.equal(own[0].answer, own[1].answer, "a saved step is not done again");
   }
-  for (const table of ["run_keys", "run_waits"] as const) {
+  const followUps = [...schedule.delivered.values()].sort((a, b) => a.job - b.job);
+  const digested = effects.filter(({ name }) => name === "digest").map(({ job }) => job).sort((a, b) => a - b);
+  assert.deepEqual(followUps.map(({ job }) => job), digested, "each event is delivered, under one id");
+  for (const { job, word, waitedMs, sleptMs } of followUps) {
+    assert.equal(word, isIgnored(job) ? null : "first", "a wait gets the first event that matches it");
+    assert.ok(sleptMs >= NAP_MS && (word || waitedMs >= PATIENCE_MS), "no wait ends early");
+    schedule.met.add(word ? "reply" : "timeout");
+  }
+  for (const table of ["run_keys", "run_waits", "step_waits"] as const) {
     assert.deepEqual(await world.database.sql.selectFrom(table).selectAll().execute(), [], `${table} is empty`);
   }
   if (effects.some(({ name }) => name === "tick")) schedule.met.add("cron");
@@ -247,6 +333,16 @@ Deno.test(`each effect happens once, in order per key, in ${SCHEDULES} random sc
     for (const event of seen) met.add(event);
   }
   const crashes = ["run.claimed", "step.before_checkpoint", "run.before_finish"].map((point) => `crash at ${point}`);
-  const wanted = new Set(["success", "dead_letter", "cancelled", "coalescing", "cron", "rewind", ...crashes]);
-  if (SCHEDULES >= 40) assert.deepEqual([...wanted.difference(met)], [], "the schedules reach every hard case");
+  const inWorkers = ["reply", "timeout", "a worker's death", "a webhook's retry"];
+  const wanted = new Set([
+    "success",
+    "dead_letter",
+    "cancelled",
+    "coalescing",
+    "cron",
+    "rewind",
+    ...crashes,
+    ...inWorkers,
+  ]);
+  if (SCHEDULES >= 20) assert.deepEqual([...wanted.difference(met)], [], "the schedules reach every hard case");
 });

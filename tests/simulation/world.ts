@@ -2,12 +2,16 @@
 
 import { setImmediate } from "node:timers/promises";
 import { Scheduler, type SchedulerParts } from "../../src/ome/scheduler.ts";
+import type { Services } from "../../src/operations/services.ts";
 import type { Database } from "../../src/store/sql/database.ts";
 import { migrate } from "../../src/store/sql/migrations.ts";
 import { SqliteDatabase } from "../../src/store/sqlite/sqlite.ts";
 import type { Clock } from "../../src/support/clock.ts";
+import { settingsSchema } from "../../src/support/settings/schema.ts";
 
-export type NodeOptions = Pick<SchedulerParts<null>, "strategies"> & Partial<SchedulerParts<null>>;
+export type NodeOptions = Pick<SchedulerParts<Services>, "strategies"> & Partial<SchedulerParts<Services>>;
+
+const settings = settingsSchema.parse({});
 
 export class World implements Clock {
   readonly database = new SqliteDatabase(":memory:");
@@ -33,7 +37,7 @@ export class World implements Clock {
 
   /** Lets everything happen that needs no time to pass. */
   async settle() {
-    for (let quiet = 0; quiet < 2; quiet++) {
+    for (let quiet = 0; quiet < 3; quiet++) {
       const before = this.writes;
       // A commit may give way to a real timer first, so only a write behind it shows that it is done.
       await (quiet === 0 ? this.database.write(() => Promise.resolve()) : setImmediate());
@@ -64,7 +68,7 @@ export class World implements Clock {
 }
 
 export class Node {
-  readonly scheduler: Scheduler<null>;
+  readonly scheduler: Scheduler<Services>;
   readonly database: Database;
   readonly clock: Clock;
   #frozen: PromiseWithResolvers<void> | null = null;
@@ -88,7 +92,8 @@ export class Node {
     this.scheduler = new Scheduler({
       database: this.database,
       clock: this.clock,
-      services: () => null,
+      // All that a strategy needs which leaves memory alone.
+      services: () => ({ settings, chat: null, clock: this.clock }) as Services,
       maxConcurrent: 2,
       timeoutMs: 0,
       retentionMs: 86_400_000,

@@ -17,10 +17,10 @@ const CHORE = `
     description: "First",
     triggers: [onManual(z.object({ hang: z.boolean().default(false) }))],
     maxRetries: 1,
-    async execute(run, { folders }) {
+    async execute(run) {
       await run.step("look", (): number => 1);
       if (run.payload.hang) await new Promise(() => {});
-      if (await Deno.stat(folders.root + "/broken").catch(() => null)) throw new RangeError("Broken");
+      if (await Deno.stat(import.meta.dirname + "/broken").catch(() => null)) throw new RangeError("Broken");
     },
   });`;
 
@@ -28,7 +28,7 @@ function write(root: string, files: Record<string, string>) {
   for (const [name, text] of Object.entries(files)) Deno.writeTextFileSync(join(root, name), text);
 }
 
-const WITH_CHORE = { "chore.ts": CHORE, "ome.toml": '[strategies.chore]\nfile = "chore.ts"' };
+const WITH_CHORE = { "chore.ts": CHORE, "ome.toml": '[strategies.chore]\nfile = "chore.ts"\nallow_read = ["broken"]' };
 const ome = (server: TestServer, path: string, body?: object, headers?: Record<string, string>) =>
   server.request(body ? "POST" : "GET", `/api/v2/ome/${path}`, body, headers);
 

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createShardThreads, type Everkeep, openEverkeep } from "../../src/everkeep.ts";
+import { createShardThreads, createStrategyThread, type Everkeep, openEverkeep } from "../../src/everkeep.ts";
 import { createHandler, type Handler } from "../../src/interfaces/http/app.ts";
 import { createEmbedder, type Embedder } from "../../src/providers/models/embedder.ts";
 import { loadSettings } from "../../src/support/settings/load.ts";
@@ -61,6 +61,7 @@ export function sharedEmbedder() {
 
 /** Starting a worker costs more than most tests do. */
 const shardThreads = createShardThreads();
+const runner = createStrategyThread();
 
 /** A whole Everkeep on a temporary root, with its routes called in process. */
 export class TestServer {
@@ -89,6 +90,7 @@ export class TestServer {
       clock: this.clock,
       embedder: this.settings.embedding ? undefined : await sharedEmbedder(),
       shardThreads,
+      runner,
       probe: (point) => {
         if (this.#crash?.point !== point || this.#crash.skip-- > 0) return;
         this.#crash.reached();
@@ -97,6 +99,8 @@ export class TestServer {
       },
     });
     this.handler = createHandler(this.services);
+    // A start waits only so long for users' strategies, which on a busy machine is not long enough.
+    await eventually(() => assert.doesNotMatch(this.services.omeFile.problems.join(), /still loading/), 120_000);
   }
 
   /** Stops without waiting for runs, as a crash would. */

@@ -965,6 +965,16 @@ export interface Api {
             }>;
         };
     };
+    /** Emit an event of your own, which fires the strategies and wakes the runs that wait for it */
+    emitEvent: {
+        input: {
+            name: string;
+            payload?: Record<string, unknown>;
+        };
+        output: {
+            name: string;
+        };
+    };
     /** List the strategies, as ome.toml has set them */
     listStrategies: {
         input: Record<string, never>;
@@ -1069,6 +1079,12 @@ export interface Api {
                 input_tokens: number;
                 output_tokens: number;
             }>;
+            /** Its steps that are waiting for a time or an event */
+            waits: Array<{
+                name: string;
+                event: string | null;
+                until: string | null;
+            }>;
         };
     };
     /** Give a dead letter fresh retries. It goes on from its saved steps */
@@ -1102,6 +1118,12 @@ export interface Api {
                 input_tokens: number;
                 output_tokens: number;
             }>;
+            /** Its steps that are waiting for a time or an event */
+            waits: Array<{
+                name: string;
+                event: string | null;
+                until: string | null;
+            }>;
         };
     };
     /** Stop an unfinished run, or dismiss a dead letter. Its finished steps stay done */
@@ -1134,6 +1156,12 @@ export interface Api {
                 duration_ms: number | null;
                 input_tokens: number;
                 output_tokens: number;
+            }>;
+            /** Its steps that are waiting for a time or an event */
+            waits: Array<{
+                name: string;
+                event: string | null;
+                until: string | null;
             }>;
         };
     };

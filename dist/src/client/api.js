@@ -33,6 +33,7 @@ export const ROUTES = {
   exportMemory: "POST /api/v2/transfers/export",
   importMemory: "POST /api/v2/transfers/import",
   trigger: "POST /api/v2/ome/trigger",
+  emitEvent: "POST /api/v2/ome/events",
   listStrategies: "GET /api/v2/ome/strategies",
   listRuns: "GET /api/v2/ome/runs",
   getRun: "GET /api/v2/ome/runs/{run_id}",

@@ -1,15 +1,13 @@
-import type { ZodType } from "zod";
 import { UNLIMITED } from "../../memory/grant.ts";
-import { type Everkeep, openEverkeep } from "../../everkeep.ts";
+import { type Everkeep, openEverkeep, strategiesInThisThread } from "../../everkeep.ts";
 import type { Kind, MemoryRecord } from "../../memory/kinds/kind.ts";
 import { DEFAULT_SCOPE, ownerIn } from "../../memory/owner.ts";
-import type { ChatModel, Question } from "../../providers/models/chat.ts";
 import { createEmbedder } from "../../providers/models/embedder.ts";
-import type { AnyStrategy } from "../../ome/strategy.ts";
 import { add, flush } from "../../operations/adding/memorize.ts";
 import type { AnyOperation } from "../../operations/operation.ts";
 import { getRun, listRuns } from "../../operations/work/runs.ts";
-import type { Services } from "../../operations/services.ts";
+import { hosted, runnerInThisThread } from "../../operations/work/strategy_loader.ts";
+import type { AnyStrategy, Conditions, Context, Duration, Question } from "../../sdk/api.ts";
 import { loadSettings } from "../../support/settings/load.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import type { EventType } from "../../support/events.ts";
@@ -23,6 +21,8 @@ export interface TrialOptions {
   model?(question: Question<unknown>): unknown;
   /** As in everos.toml. */
   settings?: Record<string, unknown>;
+  /** The strategy's own, as in ome.toml. */
+  strategySettings?: Record<string, unknown>;
   /** Executes the strategy twice for each run, as a crash just before its end would. Effects must not double. */
   replay?: boolean;
 }
@@ -32,7 +32,7 @@ export type RunReport = Awaited<ReturnType<typeof getRun.run>>;
 /** One strategy, enabled, on a temporary root without vectors. Each action returns when no run is due or under way. */
 export class Trial {
   private constructor(
-    private readonly strategy: AnyStrategy<Services>,
+    private readonly name: string,
     readonly services: Everkeep,
     private readonly clock: JumpingClock,
     /** Every question that the model was asked. */
@@ -40,18 +40,22 @@ export class Trial {
   ) {}
 
   /** Use it with `await using`. */
-  static async of(strategy: AnyStrategy<Services>, options: TrialOptions = {}): Promise<Trial> {
+  static async of(strategy: AnyStrategy, options: TrialOptions = {}): Promise<Trial> {
     const root = await Deno.makeTempDir({ prefix: "everkeep-trial-" });
     const { settings } = await loadSettings(root, {}, options.settings);
     const [clock, asked] = [new JumpingClock(), []];
     const tried = onTrial(strategy, options, asked);
     const embedder = createEmbedder(settings.embedding);
-    const trial = new Trial(
-      tried,
-      await openEverkeep({ root, settings, clock, embedder, strategies: [tried] }),
+    const strategies = [hosted(tried, runnerInThisThread([tried]), options.strategySettings)];
+    const services = await openEverkeep({
+      root,
+      settings,
       clock,
-      asked,
-    );
+      embedder,
+      strategies,
+      runner: strategiesInThisThread(),
+    });
+    const trial = new Trial(strategy.name, services, clock, asked);
     await trial.#settle();
     return trial;
   }
@@ -72,15 +76,14 @@ export class Trial {
 
   /** Fires the strategy as a manual trigger does. */
   async fire(payload: unknown = { dueAt: this.clock.now() }): Promise<void> {
-    await this.services.database.write((tx) => this.services.scheduler.fire(tx, this.strategy, payload));
+    const { scheduler } = this.services;
+    await scheduler.fire(scheduler.registry.find(this.name)!, payload);
     await this.#settle();
   }
 
-  /** Jumps ahead, past delays, backoffs, idle deadlines and cron times. */
+  /** Jumps ahead, past delays, backoffs, sleeps, idle deadlines and cron times. */
   async advance(
-    { days = 0, hours = 0, minutes = 0, seconds = 0 }: Partial<
-      Record<"days" | "hours" | "minutes" | "seconds", number>
-    >,
+    { days = 0, hours = 0, minutes = 0, seconds = 0 }: Duration,
   ): Promise<void> {
     this.clock.jump((((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000);
     await this.#settle();
@@ -93,7 +96,7 @@ export class Trial {
 
   /** The strategy's last 100 runs, oldest first, with their steps and errors. */
   async runs(): Promise<RunReport[]> {
-    const { items } = await this.#call(listRuns, { strategy: this.strategy.name, page_size: 100 });
+    const { items } = await this.#call(listRuns, { strategy: this.name, page_size: 100 });
     return await Promise.all(items.toReversed().map(({ run_id }) => this.#call(getRun, { run_id })));
   }
 
@@ -115,26 +118,21 @@ export class Trial {
   }
 }
 
-function onTrial(
-  strategy: AnyStrategy<Services>,
-  { model, replay }: TrialOptions,
-  asked: unknown[],
-): AnyStrategy<Services> {
-  const chat: ChatModel | undefined = model && {
-    problem: null,
+function onTrial(strategy: AnyStrategy, { model, replay }: TrialOptions, asked: unknown[]): AnyStrategy {
+  const chat: Context["chat"] | undefined = model && {
     async ask<Answer>(question: Question<Answer>): Promise<Answer> {
       asked.push(question);
-      return (question.schema as ZodType<Answer>).parse(await model(question));
+      return question.schema.parse(await model(question));
     },
   };
-  const scripted = (services: Services): Services => ({ ...services, chat: chat ?? services.chat });
+  const scripted = <T extends Conditions>(context: T): T => ({ ...context, chat: chat ?? context.chat });
   const replayed = new Set<string>();
   return {
     ...strategy,
     enabled: true,
-    when: (payload, services) => strategy.when?.(payload, scripted(services)) ?? true,
-    async execute(run, services): Promise<void> {
-      await strategy.execute?.(run, scripted(services));
+    when: (payload, conditions) => strategy.when?.(payload, scripted(conditions)) ?? true,
+    async execute(run, context): Promise<void> {
+      await strategy.execute(run, scripted(context));
       if (!replay || replayed.has(run.id)) return;
       replayed.add(run.id);
       throw new EverkeepError("STORAGE_UNAVAILABLE", "The trial is replaying this run", { retryAfterMs: 0 });

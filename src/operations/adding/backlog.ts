@@ -1,7 +1,6 @@
 // Limits on work that is accepted and not done yet. A refusal rolls back its transaction, and so stores nothing.
 
 import type { SelectQueryBuilder } from "kysely";
-import { extractEpisode } from "../../../strategies/extract_episode.ts";
 import type { Settings } from "../../support/settings/schema.ts";
 import type { Sql } from "../../store/sql/database.ts";
 import { prepared } from "../../store/sql/prepared.ts";
@@ -57,7 +56,7 @@ export const TASKS = new Backlog("unfinished tasks", pendingTasks, queueLimit);
 
 export const CLOSED_CELLS = new Backlog(
   "cells that wait for their episodes",
-  (sql) => queuedRuns(sql).where("strategy", "=", extractEpisode.name),
+  (sql) => queuedRuns(sql).where("strategy", "=", "extract_episode"),
   queueLimit,
 );
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { triggerProfileClustering } from "../../../strategies/trigger_profile_clustering.ts";
+import { clusterIdOf } from "../../memory/clusters.ts";
 import { caseWritten } from "../../memory/events.ts";
 import { caseKind, episodeKind, type Kind, skillKind } from "../../memory/kinds/mod.ts";
 import { type Owner, ownerOfKey } from "../../memory/owner.ts";
+import { isTold } from "../../memory/receipts.ts";
 import type { Services } from "../services.ts";
-import { clusterIdOf, isTold } from "../../sdk/strategy.ts";
 import { truth } from "../../support/lenient.ts";
 import { defineOperation } from "../operation.ts";
 
@@ -39,7 +39,8 @@ async function clusterEpisodes({ database, reader, scheduler }: Services, owner:
   const memory = await reader.open(owner);
   const episode = memory.all(episodeKind).find((episode) => isTold(episode) && !clusterIdOf(memory, episode.id));
   if (!episode) return 0;
-  await database.write((tx) => scheduler.enqueue(tx, triggerProfileClustering, { owner, episodeId: episode.id }));
+  const clustering = scheduler.registry.find("trigger_profile_clustering")!;
+  await database.write((tx) => scheduler.enqueue(tx, clustering, { owner, episodeId: episode.id }));
   return 1;
 }
 

@@ -7,6 +7,7 @@ import { formatTime } from "../../memory/time.ts";
 import type { RunRecord } from "../../ome/claims.ts";
 import { matching } from "../../ome/history.ts";
 import { isEssential } from "../../ome/strategy.ts";
+import { waitsOf } from "../../ome/waits.ts";
 import { countOf } from "../../store/sql/count.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { ownerFields, ownerIfNamed, scopeFields, sessionId, sessionOf } from "../fields.ts";
@@ -35,6 +36,8 @@ const runSchema = z.object({
 const detailSchema = runSchema.extend({
   failures: z.array(z.string()).describe("The errors of its last ten failed attempts"),
   steps: z.array(z.object({ name: z.string(), finished_at: z.string(), ...costs })),
+  waits: z.array(z.object({ name: z.string(), event: z.string().nullable(), until: z.string().nullable() }))
+    .describe("Its steps that are waiting for a time or an event"),
 });
 
 const oneRun = { input: z.object({ run_id: z.string() }), output: detailSchema, reach: () => ({ filtered: true }) };
@@ -144,6 +147,10 @@ async function detailOf(id: string, call: Call): Promise<z.output<typeof detailS
   return {
     ...runView(run, timezone),
     failures: JSON.parse(run.attempt_errors ?? "[]"),
+    waits: (await waitsOf(database.sql, id)).map(({ due_at, ...wait }) => ({
+      ...wait,
+      until: due_at === null ? null : formatTime(due_at, timezone),
+    })),
     steps: steps.map(({ started_at, finished_at, ...step }) => ({
       ...step,
       finished_at: formatTime(finished_at, timezone),

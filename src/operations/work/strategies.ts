@@ -3,7 +3,7 @@ import { formatTime } from "../../memory/time.ts";
 import { openRuns } from "../../ome/census.ts";
 import { nextCronTime } from "../../ome/cron.ts";
 import { type AnyStrategy, DEFAULT_RETRIES, isEssential } from "../../ome/strategy.ts";
-import type { Trigger } from "../../ome/triggers.ts";
+import type { Trigger } from "../../support/triggers.ts";
 import type { Services } from "../services.ts";
 import { defineOperation } from "../operation.ts";
 

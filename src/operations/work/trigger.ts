@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Tick, triggersOf } from "../../ome/triggers.ts";
+import { type Tick, triggersOf } from "../../support/triggers.ts";
 import type { Services } from "../services.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { numeric, truth } from "../../support/lenient.ts";
@@ -32,23 +32,23 @@ export const trigger = defineOperation({
   reach: () => ({}),
 
   async run({ name, timeout, force, payload }, { services }) {
-    const { scheduler, database, clock } = services;
+    const { scheduler, clock } = services;
     const strategy = scheduler.registry.find(name);
     if (!strategy) throw new EverkeepError("NOT_FOUND", `strategy '${name}' not found`);
     const [manual] = [...triggersOf(strategy, "manual"), ...triggersOf(strategy, "cron")];
     const firing = manual?.kind === "manual" && manual.schema
-      ? checked(manual.schema, payload)
+      ? await checked(manual.schema, payload)
       : { dueAt: clock.now() } satisfies Tick;
     const mayFire = manual && (force || strategy.enabled !== false);
-    const id = mayFire && await database.write((tx) => scheduler.fire(tx, strategy, firing));
+    const id = mayFire && await scheduler.fire(strategy, firing);
     if (!id) return { status: "not_dispatched" as const, name, dispatched: 0, runs: [] };
     const status = await scheduler.idleAfter([id], timeout * 1000) ? "ok" as const : "timeout" as const;
     return { status, name, dispatched: 1, runs: await attemptsOf(services, id) };
   },
 });
 
-function checked(schema: z.ZodType, payload: unknown): unknown {
-  const { data, error } = schema.safeParse(payload ?? {});
+async function checked(schema: z.ZodType, payload: unknown): Promise<unknown> {
+  const { data, error } = await schema.safeParseAsync(payload ?? {});
   if (!error) return data;
   const [{ message, path }] = error.issues;
   throw new EverkeepError("INVALID_INPUT", `${message}: ${["payload", ...path].join(".")}`);

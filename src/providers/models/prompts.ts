@@ -5,6 +5,7 @@ import type { PromptOverrides } from "../../memory/events.ts";
 import { readPackaged } from "../../support/settings/packaged.ts";
 import { decodeText, stampAt } from "../../support/files.ts";
 import { log } from "../../support/log.ts";
+import { PLACEHOLDER } from "../../support/templates.ts";
 
 const fileSchema = z.object({
   enabled: z.stringbool().or(z.boolean()).default(true),
@@ -80,28 +81,4 @@ function read(folder: Folder, path: string): Omit<RootFile, "stamp"> {
 function textIn(folder: Folder, yaml: string): string | null {
   const file = fileSchema.parse(parse(yaml) ?? {});
   return file.enabled ? file[TEXT_KEYS[folder]]?.trim() ?? null : null;
-}
-
-const PLACEHOLDER = /\{\{|\}\}|\{(\w+)\}/g;
-
-/** Replaces known placeholders and leaves others. `{{` and `}}` give braces. Values are never read as templates. */
-export function fillTemplate(template: string, values: Record<string, string> = {}): string {
-  return template.replace(
-    PLACEHOLDER,
-    (whole, name?: string) => name === undefined ? whole[0] : Object.hasOwn(values, name) ? values[name] : whole,
-  );
-}
-
-/**
- * A template and its data as two turns. Our templates hold instructions only, and the data follows them.
- * One that places `{<dataName>}` itself, as EverOS's do, is filled in and sent as the data.
- */
-export function turnsOf(
-  template: string,
-  dataName: string,
-  values: Record<string, string>,
-): { system: string; user: string } {
-  const filled = fillTemplate(template, values);
-  const placesData = [...template.matchAll(PLACEHOLDER)].some(([, name]) => name === dataName);
-  return placesData ? { system: "Follow the request.", user: filled } : { system: filled, user: values[dataName] };
 }

@@ -1,4 +1,4 @@
-import { openEverkeep } from "../../../everkeep.ts";
+import { openEverkeep, strategiesInThisThread } from "../../../everkeep.ts";
 import { createHandler } from "../../http/app.ts";
 import { digest } from "../../../support/hash.ts";
 import { endsWithin } from "../../../support/pacing.ts";
@@ -17,7 +17,9 @@ export interface BorrowedRoot extends AsyncDisposable {
  */
 export async function borrowRoot(root: string): Promise<BorrowedRoot> {
   await using parts = new AsyncDisposableStack();
-  const everkeep = parts.use(await openEverkeep({ root, settings: await settingsOf(root) }));
+  const everkeep = parts.use(
+    await openEverkeep({ root, settings: await settingsOf(root), runner: strategiesInThisThread() }),
+  );
   const handler = createHandler(everkeep);
   const key = everkeep.keyring.localSecret;
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {

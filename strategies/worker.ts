@@ -1,0 +1,6 @@
+// The thread that the built-in strategies share.
+
+import { serveStrategies } from "../src/sdk/worker.ts";
+import { STRATEGIES } from "./mod.ts";
+
+serveStrategies(() => STRATEGIES);
