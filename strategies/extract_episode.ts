@@ -36,7 +36,7 @@ export const extractEpisode = defineStrategy({
     const times = closed.map(({ timestamp }) => timestamp);
     // The episode never depends on the model: without an answer it is the transcript, and is upgraded later.
     const narrative = chat && owners.some(({ track }) => track === "user")
-      ? await narrate(run, context, transcriptOf(closed, timezone), times).catch(unlessChatError)
+      ? await narrate(run, context, transcriptOf(closed, timezone), times, { urgent: true }).catch(unlessChatError)
       : null;
 
     const saveFor = (owner: Owner): Promise<void> =>

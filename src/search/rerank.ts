@@ -101,7 +101,7 @@ function ask<Answer>(
   }));
   const system = fillTemplate(prompts.get(name), { max_queries: String(maxQueries) });
   const user = JSON.stringify({ query: clip(query, MAX_QUERY_CHARACTERS), already_searched: searched, memories });
-  return chat.ask({ name, schema, system, user, signal });
+  return chat.ask({ name, schema, system, user, signal, urgent: true });
 }
 
 /** Numbers that name nothing are passed over. */

@@ -23,6 +23,7 @@ export interface Inquiry<Answer> {
   values?: Record<string, string>;
   context?: string;
   data: string;
+  urgent?: boolean;
 }
 
 export type AskingRun = Pick<
@@ -45,11 +46,11 @@ export async function ask<Answer>(
   { chat, prompts }: Context,
   inquiry: Inquiry<Answer>,
 ): Promise<Answer> {
-  const { name, schema, slot, placeholder, values, context, data } = inquiry;
+  const { name, schema, slot, placeholder, values, context, data, urgent } = inquiry;
   const turns = turnsOf(await prompts.get(slot, run.payload.prompts), placeholder, { ...values, [placeholder]: data });
   return await run.step(
     `ask for ${name} ${digest(`${context}\n${data}`)}`,
-    () => chat!.ask({ name, schema, context, ...turns, signal: run.signal }),
+    () => chat!.ask({ name, schema, context, ...turns, urgent, signal: run.signal }),
   );
 }
 

@@ -51,6 +51,7 @@ export async function narrate(
   context: Context,
   transcript: string,
   times: number[],
+  { urgent = false } = {},
 ): Promise<Narrative> {
   const zone = context.settings.memory.timezone;
   return narrativeOf(
@@ -62,6 +63,7 @@ export async function narrate(
       values: { conversation_start_time: formatMinute(times[0], zone) },
       context: calendarNote(times, zone),
       data: transcript,
+      urgent,
     }),
   );
 }

@@ -54,6 +54,21 @@ for (
   });
 }
 
+Deno.test("a flush does not wait for a model that hangs, health says so, and the late answer is still used", async () => {
+  const held = Promise.withResolvers<void>();
+  await using ann = await withModel(() => held.promise, { llm: { stall_seconds: 0.05 } });
+  assert.equal((await ann.server.remember("s", [said("ann", "I keep bees")])).verbatim, true);
+  const { healthy, reasons } = (await ann.server.health()).llm;
+  assert.deepEqual([healthy, /"scripted" has taken requests and answered none for \d+ s/.test(reasons[0])], [
+    false,
+    true,
+  ]);
+  held.resolve();
+  await ann.finished();
+  assert.deepEqual([(await ann.server.episodes("ann"))[0].verbatim, await ann.factTexts()], [false, ["I keep bees"]]);
+  assert.equal((await ann.server.health()).llm.healthy, true);
+});
+
 Deno.test("a conversation that the model chokes on stays verbatim, and the session goes on", async () => {
   await using ann = await withModel(({ user }) => user.includes("walrus") ? "What a fine animal!" : undefined);
   await ann.tell("s", "I saw a walrus");
