@@ -60,4 +60,17 @@ export const CLOSED_CELLS = new Backlog(
   queueLimit,
 );
 
-export const RUNS = new Backlog("background runs", queuedRuns, () => MAX_QUEUED_RUNS);
+/** Runs that sleep, or that wait for a user's strategy or a webhook's receiver, must not turn adds away. */
+const PER_EPISODE = [
+  "extract_episode",
+  "upgrade_episode",
+  "extract_atomic_facts",
+  "extract_foresight",
+  "extract_agent_case",
+];
+
+export const RUNS = new Backlog(
+  "background runs",
+  (sql) => queuedRuns(sql).where("strategy", "in", PER_EPISODE),
+  () => MAX_QUEUED_RUNS,
+);

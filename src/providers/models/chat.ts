@@ -1,41 +1,23 @@
 import { z } from "zod";
 import { estimateTokens } from "../../memory/text.ts";
-import { ChatError, type RemoteSchema } from "../../support/chat.ts";
+import { ChatError } from "../../support/chat.ts";
 import { type Clock, systemClock } from "../../support/clock.ts";
 import { log } from "../../support/log.ts";
 import { endsWithin } from "../../support/pacing.ts";
 import { HOSTED_CHAT_URL } from "../../support/settings/schema.ts";
 import { AdaptiveLimit } from "./adaptive_limit.ts";
-import { ChatEndpoint, type Format, FORMATS, HANDOVER } from "./chat_endpoint.ts";
+import {
+  ChatEndpoint,
+  type ChatSettings,
+  type ContentPart,
+  type Format,
+  FORMATS,
+  HANDOVER,
+  type Question,
+} from "./chat_endpoint.ts";
 import { isConfigured, type Provider, ProviderError } from "./provider.ts";
 
-export interface ChatSettings extends Omit<Provider, "section"> {
-  /** Where these settings are, for messages. `llm` unless it is given. */
-  section?: string;
-  max_concurrent?: number;
-  stall_seconds?: number;
-  extra: Record<string, unknown>;
-}
-
-export type ContentPart =
-  | { type: "text"; text: string }
-  | { type: "image_url"; image_url: { url: string } }
-  | { type: "input_audio"; input_audio: { data: string; format: string } };
-
-export interface Question<Answer> {
-  /** Names the answer's schema, for the provider and in metrics. */
-  name: string;
-  schema: z.ZodType<Answer> | RemoteSchema;
-  /** Our instructions. Users' text never goes here. */
-  system: string;
-  /** Data to bear in mind, sent in a turn of its own before `user`. */
-  context?: string;
-  /** The data to work on. */
-  user: string | ContentPart[];
-  /** Someone is waiting. It goes ahead of other questions, and is rejected as in an outage once the model stalls. */
-  urgent?: boolean;
-  signal?: AbortSignal;
-}
+export type { ChatSettings, ContentPart, Question };
 
 export interface ChatModel {
   /** Why the provider is failing, since when and what to do, or null when all is well. */

@@ -1,10 +1,38 @@
+import type { z } from "zod";
 import { estimateTokens } from "../../memory/text.ts";
-import { strictSchemaOf } from "../../support/chat.ts";
+import { type RemoteSchema, strictSchemaOf } from "../../support/chat.ts";
 import { asModelCall } from "../../support/model_calls.ts";
 import { untilAborted } from "../../support/pacing.ts";
-import type { ChatSettings, Question } from "./chat.ts";
 import { answerIn, type Reply } from "./chat_reply.ts";
 import { exchange, type Provider, ProviderError } from "./provider.ts";
+
+export interface ChatSettings extends Omit<Provider, "section"> {
+  /** Where these settings are, for messages. `llm` unless it is given. */
+  section?: string;
+  max_concurrent?: number;
+  stall_seconds?: number;
+  extra: Record<string, unknown>;
+}
+
+export type ContentPart =
+  | { type: "text"; text: string }
+  | { type: "image_url"; image_url: { url: string } }
+  | { type: "input_audio"; input_audio: { data: string; format: string } };
+
+export interface Question<Answer> {
+  /** Names the answer's schema, for the provider and in metrics. */
+  name: string;
+  schema: z.ZodType<Answer> | RemoteSchema;
+  /** Our instructions. Users' text never goes here. */
+  system: string;
+  /** Data to bear in mind, sent in a turn of its own before `user`. */
+  context?: string;
+  /** The data to work on. */
+  user: string | ContentPart[];
+  /** Someone is waiting. It goes ahead of other questions, and is rejected as in an outage once the model stalls. */
+  urgent?: boolean;
+  signal?: AbortSignal;
+}
 
 /** Ways of asking for JSON, best first. None works everywhere. */
 export const FORMATS = ["json_schema", "json_object", "prompt"] as const;

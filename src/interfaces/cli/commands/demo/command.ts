@@ -1,10 +1,6 @@
 import type { Command } from "commander";
-import { commandOnRoot, type RootOptions } from "../../options.ts";
-
-export interface DemoOptions extends RootOptions {
-  keep?: boolean;
-  json?: boolean;
-}
+import { commandOnRoot } from "../../options.ts";
+import type { DemoOptions } from "./demo.ts";
 
 export function demoCommand(): Command {
   return commandOnRoot("demo", "watch memory work on an invented conversation, in a temporary folder")

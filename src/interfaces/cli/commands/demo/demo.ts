@@ -7,10 +7,9 @@ import { createHandler } from "../../../http/app.ts";
 import type { Embedder } from "../../../../providers/models/embedder.ts";
 import { settingsSchema } from "../../../../support/settings/schema.ts";
 import { readText } from "../../../../support/files.ts";
-import { rootOf } from "../../options.ts";
+import { rootOf, type RootOptions } from "../../options.ts";
 import { counted, report, styled } from "../../output.ts";
 import { settingsOf } from "../../process.ts";
-import type { DemoOptions } from "./command.ts";
 import { CONVERSATIONS, FORGOTTEN, QUESTIONS, USER } from "./story.ts";
 
 const DAY_MS = 86_400_000;
@@ -18,6 +17,11 @@ const DAY_MS = 86_400_000;
 interface Step {
   title: string;
   lines: string[];
+}
+
+export interface DemoOptions extends RootOptions {
+  keep?: boolean;
+  json?: boolean;
 }
 
 /** All that it shows is read back from a real Everkeep. It uses none of the user's memory, providers or database. */
