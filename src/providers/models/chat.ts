@@ -48,8 +48,8 @@ const CANARY_SECONDS = 20;
 const RECOVERY_PATIENCE_MS = 3000;
 const MIN_PAUSE_MS = 1000;
 const MAX_PAUSE_MS = 30_000;
-/** Under the 30 s that clients commonly wait. Someone who raised the timeout has a slow model, and waits longer. */
-const STALL = { seconds: 25, shareOfTimeout: 0.4 };
+/** Well under the 30 s that clients commonly wait. Someone who raised the timeout has a slow model, and waits longer. */
+const STALL = { seconds: 20, shareOfTimeout: 1 / 3 };
 /** No model's context is too small for data of this size. */
 const MAX_SHORT_TOKENS = 500;
 
@@ -117,7 +117,7 @@ class GuardedChatModel implements ChatModel {
         if (error.kind === "timeout" || error.kind === "busy") this.#limit.backOff();
         // Others were answered meanwhile, so it may only have stood in the server's queue.
         const wasCrowdedOut = error.kind === "timeout" && this.#endpoint.replies > replies;
-        if (!wasCrowdedOut) await this.#learnFrom(error, format, started);
+        if (!wasCrowdedOut) await this.#learnFrom(error, format);
         this.#throwIfOut();
         const mayDoBetter = wasCrowdedOut || this.#format !== format;
         if (!mayDoBetter || tries === FORMATS.length) throw ownFailureOf(question, error);
@@ -125,19 +125,18 @@ class GuardedChatModel implements ChatModel {
     }
   }
 
-  async #learnFrom(error: ProviderError, format: Format, started: number): Promise<void> {
+  async #learnFrom(error: ProviderError, format: Format): Promise<void> {
     if (isOutage(error)) this.#pause(error);
     else if (error.kind === "format") this.#format = FORMATS[FORMATS.indexOf(format) + 1] ?? format;
-    else if (error.kind !== "oversized" && error.kind !== "refused" && !this.#outage) await this.#check(started);
+    else if (error.kind !== "oversized" && error.kind !== "refused" && !this.#outage) await this.#check();
   }
 
-  /** `since` is when the request that gave cause for doubt was sent. */
-  #check(since = performance.now()): Promise<void> {
-    return this.#checking ??= this.#askCanary(since).finally(() => this.#checking = null);
+  #check(): Promise<void> {
+    return this.#checking ??= this.#askCanary().finally(() => this.#checking = null);
   }
 
   /** Always starts from the best format, so that one lost in a bad moment comes back. */
-  async #askCanary(since: number): Promise<void> {
+  async #askCanary(): Promise<void> {
     const signal = AbortSignal.timeout(CANARY_SECONDS * 1000);
     const failureIn = (format: Format): Promise<ProviderError | null> =>
       this.#endpoint.request({ ...CANARY, signal }, format).then(
@@ -145,9 +144,12 @@ class GuardedChatModel implements ChatModel {
         (error) => error instanceof ProviderError ? error : this.#canaryTimeout(),
       );
     let failure: ProviderError | undefined;
+    let silentSince = 0;
     for (const format of FORMATS) {
       const replies = this.#endpoint.replies;
-      const found = await failureIn(format);
+      const asking = failureIn(format);
+      silentSince = performance.now() - this.#endpoint.silentMs;
+      const found = await asking;
       if (!found) {
         // The best format may only have met the end of a blip.
         this.#format = failure && await failureIn(FORMATS[0]) ? format : FORMATS[0];
@@ -160,7 +162,7 @@ class GuardedChatModel implements ChatModel {
       if (isFinal || failure === undefined || failure.kind === "format") failure = found;
       if (isFinal) break;
     }
-    this.#pause(failure!, failure!.kind === "timeout" ? performance.now() - since : 0);
+    this.#pause(failure!, failure!.kind === "timeout" ? performance.now() - silentSince : 0);
   }
 
   #canaryTimeout(): ProviderError {
