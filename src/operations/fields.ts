@@ -9,7 +9,7 @@ import { EverkeepError } from "../support/errors.ts";
 import { truth } from "../support/lenient.ts";
 
 export const MAX_OWNER_ID_LENGTH = 256;
-const DEFAULT_SESSION_ID = "default";
+export const DEFAULT_SESSION_ID = "default";
 
 function scopeId(folderOfDefault: string): z.ZodDefault<z.ZodString> {
   return z.string().min(1).max(128).regex(/^[a-zA-Z0-9_.@+-]+$/)
@@ -25,7 +25,9 @@ export const ownerId = z.string().min(1).max(MAX_OWNER_ID_LENGTH);
 export const ownerFields = { user_id: ownerId.nullish(), agent_id: ownerId.nullish() };
 
 export const filters = z.record(z.string(), z.unknown()).nullish()
-  .describe("A tree of AND, OR and the fields session_id, parent_type, parent_id, timestamp and sender_id");
+  .describe(
+    "A tree of AND, OR and the fields session_id, parent_type, parent_id, timestamp and sender_id",
+  );
 
 export const queryText = z.string().min(1).max(65_536);
 export const explainField = truth.default(false).describe("Show each signal's share in each score");

@@ -14,6 +14,8 @@ import { type ContentItem, hasFiles, ITEM_TYPES, MAX_MESSAGE_CHARACTERS } from "
 import { generatedId, type NewMessage } from "./incoming_messages.ts";
 import { isObject, type Piece, readPart, said, toolCall } from "./message_parts.ts";
 
+/** An app may send its whole conversation each time. */
+export const MAX_HISTORY = 5000;
 const MAX_METADATA_KEYS = 32;
 const DEFAULT_ASSISTANT = "assistant";
 

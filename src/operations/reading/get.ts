@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { compileFilter, type Facets, LISTING_FIELDS } from "../../memory/filter.ts";
 import { caseKind, episodeKind, type Kind, profileKind, skillKind } from "../../memory/kinds/mod.ts";
+import { metadataUnder, withMetadata } from "../../memory/metadata.ts";
 import { liveEpisodes } from "../../memory/visibility.ts";
 import { truth } from "../../support/lenient.ts";
 import { viewerOf } from "../dialect.ts";
@@ -50,10 +51,11 @@ export const get = defineOperation({
     function select<T extends Facets & { id: string }>(
       kind: Kind,
       records: T[],
+      facetsOf = (record: T): Facets => record,
     ): [T[], { total_count: number; count: number }] {
       const timeOf = (record: T): number =>
         (input.sort_by === "timestamp" ? record.timestamp : undefined) ?? memory.originOf(kind, record.id)!.updatedAt;
-      const sorted = (filter ? records.filter(filter) : records).sort((a, b) =>
+      const sorted = (filter ? records.filter((record) => filter(facetsOf(record))) : records).sort((a, b) =>
         timeOf(a) - timeOf(b) || (a.id < b.id ? -1 : 1)
       );
       if (input.sort_order === "desc") sorted.reverse();
@@ -63,7 +65,11 @@ export const get = defineOperation({
 
     switch (input.memory_type) {
       case "episode": {
-        const [shown, counts] = select(episodeKind, liveEpisodes(memory));
+        const [shown, counts] = select(
+          episodeKind,
+          liveEpisodes(memory),
+          (episode) => withMetadata(episode, metadataUnder(memory, episode)),
+        );
         return { ...none, episodes: shown.map((episode) => views.listedEpisode(episode)), ...counts };
       }
       case "agent_case": {

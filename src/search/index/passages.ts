@@ -19,6 +19,7 @@ import {
   topicKind,
 } from "../../memory/kinds/mod.ts";
 import { fullTextOf, type Message, sendersOf, timeOf } from "../../memory/message.ts";
+import { metadataOf, metadataUnder, withMetadata } from "../../memory/metadata.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { clip, cutsIn, withoutRecalledContext } from "../../memory/text.ts";
 import {
@@ -141,11 +142,15 @@ function cellPassages(memory: OwnerMemory, cellId: string): Passage[] {
   const messages: Message[] = buffered ?? (episode || memory.owner.track === "agent" ? sources : []);
   if (messages.length === 0) return [];
   const shared = { sessionId: messages[0].sessionId, parentType: "memcell", parentId: cellId };
-  const group: Group = episode
-    ? { kind: "episode", id: episode.id, facets: episode }
-    : { kind: "cell", id: cellId, facets: { ...shared, timestamp: timeOf(messages), senderIds: sendersOf(messages) } };
+  const whole = episode ?? { ...shared, timestamp: timeOf(messages), senderIds: sendersOf(messages) };
+  const group: Group = {
+    kind: episode ? "episode" : "cell",
+    id: episode?.id ?? cellId,
+    facets: withMetadata(whole, metadataOf(messages)),
+  };
   return messages.flatMap((message) => {
-    const facets = { ...shared, timestamp: message.timestamp, senderIds: [message.senderId] };
+    const own = { ...shared, timestamp: message.timestamp, senderIds: [message.senderId] };
+    const facets = withMetadata(own, message.metadata && [message.metadata]);
     return chunked("message", message.messageId, withoutRecalledContext(fullTextOf(message)), group, facets, message);
   });
 }
@@ -153,7 +158,8 @@ function cellPassages(memory: OwnerMemory, cellId: string): Passage[] {
 function episodePassages(memory: OwnerMemory, id: string): Passage[] {
   const episode = memory.get(episodeKind, id);
   if (!episode || episode.deprecatedBy !== null) return [];
-  const group: Group = { kind: "episode", id, facets: episode };
+  const metadata = metadataUnder(memory, episode);
+  const group: Group = { kind: "episode", id, facets: withMetadata(episode, metadata) };
   // A transcript is already there, message by message.
   const repeatsSources = episode.verbatim && !isCorrected(episode) &&
     memory.childrenOf(sourceKind, episode.parentId).length > 0;
@@ -165,7 +171,11 @@ function episodePassages(memory: OwnerMemory, id: string): Passage[] {
   return [
     ...chunked("episode", id, text, group),
     ...factsOf(memory, episode).flatMap((fact) =>
-      chunked("fact", fact.id, fact.text, group, { ...fact, senderIds: episode.senderIds })
+      chunked("fact", fact.id, fact.text, group, {
+        ...fact,
+        senderIds: episode.senderIds,
+        metadata: metadata && metadataUnder(memory, episode, fact.messageIds),
+      })
     ),
   ];
 }
