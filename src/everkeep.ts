@@ -3,6 +3,7 @@ import { STRATEGIES } from "../strategies/mod.ts";
 import { Keyring } from "./store/keys/keyring.ts";
 import { Uploads } from "./store/uploads/uploads.ts";
 import { Cascade } from "./store/cascade/cascade.ts";
+import { Retention } from "./operations/erasure/retention.ts";
 import { ERASURE_STRATEGIES } from "./operations/erasure/strategies.ts";
 import { createChatModel } from "./providers/models/chat.ts";
 import { createEmbedder, type Embedder } from "./providers/models/embedder.ts";
@@ -12,7 +13,7 @@ import { OmeFile } from "./ome/ome_file.ts";
 import { ThreadRunner } from "./ome/runners.ts";
 import { Scheduler } from "./ome/scheduler.ts";
 import type { AnyStrategy } from "./ome/strategy.ts";
-import { ingestDocument } from "./operations/knowledge/base_ingestion.ts";
+import { KNOWLEDGE_STRATEGIES } from "./operations/knowledge/library/ingestion.ts";
 import { SERVER_CALLS } from "./operations/work/attempt_server.ts";
 import { runnerInThisThread, StrategyLoader, type StrategyRunner } from "./operations/work/strategy_loader.ts";
 import { awaitEpisodes } from "./operations/work/tasks.ts";
@@ -118,7 +119,7 @@ async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Prom
     strategies: [
       ...loader.defaults(),
       awaitEpisodes,
-      ingestDocument,
+      ...KNOWLEDGE_STRATEGIES,
       ...ERASURE_STRATEGIES,
       ...options.strategies ?? [],
     ],
@@ -161,6 +162,7 @@ async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Prom
         multimodal: createChatModel({ ...settings.multimodal, section: "multimodal" }, clock),
       }),
     ),
+    retention: new Retention(() => services, clock, 0),
     uploads: new Uploads(join(folders.state, "uploads"), clock),
   };
   return services;
@@ -199,7 +201,8 @@ async function startWork(services: Services, parts: AsyncDisposableStack, graceM
   parts.defer(() => cascade.stop());
   await moveIn(services);
   const tombstones = tombstoneExpiry(database, clock, retentionOf(settings));
-  for (const routine of [backfill.routine, sessions.idleSweep, uploads.expiry, omeFile.routine, tombstones]) {
+  const upkeep = [backfill.routine, sessions.idleSweep, uploads.expiry, omeFile.routine, tombstones];
+  for (const routine of [...upkeep, ...services.retention.routines]) {
     routine.start();
     parts.defer(() => routine.stop());
   }

@@ -8,7 +8,6 @@ import { extractEpisode } from "./extract_episode.ts";
 import { extractForesight } from "./extract_foresight.ts";
 import { extractUserProfile } from "./extract_user_profile.ts";
 import { reflectEpisodes } from "./reflect_episodes.ts";
-import { retractOutdated } from "./retract_outdated.ts";
 import { triggerProfileClustering } from "./trigger_profile_clustering.ts";
 import { triggerSkillClustering } from "./trigger_skill_clustering.ts";
 import { upgradeEpisode } from "./upgrade_episode.ts";
@@ -27,6 +26,5 @@ export const STRATEGIES: AnyStrategy[] = [
   triggerSkillClustering,
   extractAgentSkill,
   reflectEpisodes,
-  retractOutdated,
   webhook,
 ];

@@ -17,6 +17,7 @@ export const ROUTES: Record<keyof Api, string> = {
   deleteMemory: "POST /api/v2/memory/delete",
   deleteByIds: "POST /api/v2/memory/delete_by_ids",
   deleteMessage: "POST /api/v2/memory/delete_message",
+  updateMessage: "POST /api/v2/memory/update_message",
   feedback: "POST /api/v2/memory/feedback",
   listForgotten: "POST /api/v2/memory/forgotten",
   restoreForgotten: "POST /api/v2/memory/forgotten/restore",
@@ -222,6 +223,8 @@ export interface Api {
         edited_at: string | null;
         /** After an edit: whether its facts have followed */
         reflect_state: "pending" | "done" | null;
+        /** For `update` */
+        version: string;
         atomic_facts: Array<{
           id: string;
           content: string;
@@ -235,6 +238,8 @@ export interface Api {
         created_at: string;
         updated_at: string;
         user_id: string;
+        /** For `edit` */
+        version: number;
         profile_data: {
           summary: string;
           explicit_info: Array<Record<string, unknown>>;
@@ -339,6 +344,8 @@ export interface Api {
         created_at: string;
         updated_at: string;
         user_id: string;
+        /** For `edit` */
+        version: number;
         profile_data: {
           summary: string;
           explicit_info: Array<Record<string, unknown>>;
@@ -507,6 +514,8 @@ export interface Api {
         session_id: string | null;
         episode_id: string;
         message_ids: Array<string>;
+        /** For `update` */
+        version: string;
       }>;
       total_count: number;
       count: number;
@@ -526,6 +535,8 @@ export interface Api {
     output: {
       /** The memory as it reads now */
       text: string;
+      /** Of an episode or a fact, for `update` */
+      version: string | null;
       /** All of it, if it is an episode */
       episode: {
         id: string;
@@ -547,6 +558,8 @@ export interface Api {
         edited_at: string | null;
         /** After an edit: whether its facts have followed */
         reflect_state: "pending" | "done" | null;
+        /** For `update` */
+        version: string;
         atomic_facts: Array<{
           id: string;
           content: string;
@@ -605,6 +618,8 @@ export interface Api {
         } | null;
         reason?: string | null;
       }>;
+      /** The profile's, as last read. If it has changed since, the answer is 409 */
+      version?: number | null;
     };
     output: {
       user_id: string;
@@ -627,17 +642,22 @@ export interface Api {
       };
     };
   };
-  /** Correct an episode; its facts and the profile follow */
+  /** Correct an episode or one fact; what was drawn from it follows. Answers with the episode */
   update: {
     input: {
-      memory_type: "episode";
+      memory_type: "episode" | "atomic_fact";
       /** A long id, or a 24-hex alias */
       memory_id: string;
       patch: {
+        /** At most 8,000 characters, or twice its present length */
         episode?: string | null;
         summary?: string | null;
         subject?: string | null;
+        /** A fact's */
+        content?: string | null;
       };
+      /** The memory's, as last read. If it has changed since, 409 */
+      version?: string | null;
       reason?: {
         code: "hallucination" | "wrong_subject" | "wrong_time" | "redundant" | "privacy" | "style" | "other" | "missing";
         note?: string | null;
@@ -665,6 +685,8 @@ export interface Api {
       edited_at: string | null;
       /** After an edit: whether its facts have followed */
       reflect_state: "pending" | "done" | null;
+      /** For `update` */
+      version: string;
       atomic_facts: Array<{
         id: string;
         content: string;
@@ -682,12 +704,23 @@ export interface Api {
       user_id?: string | null;
       agent_id?: string | null;
       session_id?: string | null;
+      /** Says what would go, and changes nothing */
+      dry_run?: boolean;
     };
     output: {
       /** Memories of all types; messages are not among them */
       count: number;
       counts: Record<string, number>;
-      /** Succeeds when no byte of them is left */
+      /** What went from a message that was named, or that said a fact */
+      removed: Array<string>;
+      /** The sentences that went with it from episodes that someone had corrected */
+      corrections: Array<{
+        episode_id: string;
+        lost: Array<string>;
+      }>;
+      /** Group chats in which other users keep their copy */
+      shared_sessions: Array<string>;
+      /** Succeeds when no byte of them is left. Empty in a dry run */
       task_id: string;
       filters: Array<"user_id" | "agent_id" | "session_id">;
     };
@@ -697,11 +730,15 @@ export interface Api {
     input: {
       memory_type: "episode" | "atomic_fact";
       memory_ids: Array<string>;
+      /** A fact takes with it the sentences of the messages that say it */
+      with_sources?: boolean;
       /** Checked and not kept: an erasure leaves no record */
       reason?: {
         code: "hallucination" | "wrong_subject" | "wrong_time" | "redundant" | "privacy" | "style" | "other" | "missing";
         note?: string | null;
       } | null;
+      /** Says what would go, and changes nothing */
+      dry_run?: boolean;
       app_id?: string | null;
       project_id?: string | null;
     };
@@ -709,13 +746,22 @@ export interface Api {
       /** Memories of all types; messages are not among them */
       count: number;
       counts: Record<string, number>;
-      /** Succeeds when no byte of them is left */
+      /** What went from a message that was named, or that said a fact */
+      removed: Array<string>;
+      /** The sentences that went with it from episodes that someone had corrected */
+      corrections: Array<{
+        episode_id: string;
+        lost: Array<string>;
+      }>;
+      /** Group chats in which other users keep their copy */
+      shared_sessions: Array<string>;
+      /** Succeeds when no byte of them is left. Empty in a dry run */
       task_id: string;
       memory_type: "episode" | "atomic_fact";
       success: true;
     };
   };
-  /** Erase one message: every copy, or one owner's. Its episode is told again without it */
+  /** Erase one message or a part of it: every copy, or one owner's. Its episode is made again without it */
   deleteMessage: {
     input: {
       app_id?: string;
@@ -724,12 +770,57 @@ export interface Api {
       agent_id?: string | null;
       session_id: string;
       message_id: string;
+      /** Only this part of it. 409 if it does not say that */
+      quote?: string | null;
+      /** Says what would go, and changes nothing */
+      dry_run?: boolean;
     };
     output: {
       /** Memories of all types; messages are not among them */
       count: number;
       counts: Record<string, number>;
-      /** Succeeds when no byte of them is left */
+      /** What went from a message that was named, or that said a fact */
+      removed: Array<string>;
+      /** The sentences that went with it from episodes that someone had corrected */
+      corrections: Array<{
+        episode_id: string;
+        lost: Array<string>;
+      }>;
+      /** Group chats in which other users keep their copy */
+      shared_sessions: Array<string>;
+      /** Succeeds when no byte of them is left. Empty in a dry run */
+      task_id: string;
+    };
+  };
+  /** Replace a message's text or a part of it: in every copy, or in one owner's. The earlier words are erased */
+  updateMessage: {
+    input: {
+      app_id?: string;
+      project_id?: string;
+      user_id?: string | null;
+      agent_id?: string | null;
+      session_id: string;
+      message_id: string;
+      /** Only this part of it. 409 if it does not say that */
+      quote?: string | null;
+      /** Says what would go, and changes nothing */
+      dry_run?: boolean;
+      content: string;
+    };
+    output: {
+      /** Memories of all types; messages are not among them */
+      count: number;
+      counts: Record<string, number>;
+      /** What went from a message that was named, or that said a fact */
+      removed: Array<string>;
+      /** The sentences that went with it from episodes that someone had corrected */
+      corrections: Array<{
+        episode_id: string;
+        lost: Array<string>;
+      }>;
+      /** Group chats in which other users keep their copy */
+      shared_sessions: Array<string>;
+      /** Succeeds when no byte of them is left. Empty in a dry run */
       task_id: string;
     };
   };
@@ -1494,12 +1585,15 @@ export interface Api {
       name: string;
       description?: string | null;
       owner_id?: string | null;
+      /** What `owner_id` names. By default what the key is limited to, or else a user, unless only an agent has that id */
+      owner_type?: "user" | "agent" | null;
     };
     output: {
       id: string;
       name: string;
       description: string;
       owner_id: string | null;
+      owner_type: "user" | "agent" | null;
       document_count: number;
       created_at: string;
       updated_at: string;
@@ -1518,6 +1612,7 @@ export interface Api {
         name: string;
         description: string;
         owner_id: string | null;
+        owner_type: "user" | "agent" | null;
         document_count: number;
         created_at: string;
         updated_at: string;
@@ -1535,6 +1630,7 @@ export interface Api {
       name: string;
       description: string;
       owner_id: string | null;
+      owner_type: "user" | "agent" | null;
       document_count: number;
       created_at: string;
       updated_at: string;
@@ -1546,12 +1642,15 @@ export interface Api {
       kb_id: string;
       name?: string | null;
       description?: string | null;
+      /** What `owner_id` names. By default what the key is limited to, or else a user, unless only an agent has that id */
+      owner_type?: "user" | "agent" | null;
     };
     output: {
       id: string;
       name: string;
       description: string;
       owner_id: string | null;
+      owner_type: "user" | "agent" | null;
       document_count: number;
       created_at: string;
       updated_at: string;

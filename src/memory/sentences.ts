@@ -58,6 +58,20 @@ export function restated(text: string, old: string, statement: string, others: r
   ).join("").trim();
 }
 
+/** The text with something else, or nothing, wherever it has the quote as whole words. Null if it has it nowhere. */
+export function withQuoteReplaced(text: string, quote: string, replacement: string): string | null {
+  const sought = quote.trim();
+  const joins = (left = "", right = ""): boolean => wordsOf(left + right).length < wordsOf(`${left} ${right}`).length;
+  let [result, copied] = ["", 0];
+  for (let at = text.indexOf(sought); at >= 0; at = text.indexOf(sought, Math.max(at + 1, copied))) {
+    const end = at + sought.length;
+    if (joins(text[at - 1], sought[0]) || joins(sought.at(-1), text[end])) continue;
+    result += text.slice(copied, at) + replacement;
+    copied = replacement === "" && text[end] === " " && !/\S/.test(text[at - 1] ?? "") ? end + 1 : end;
+  }
+  return copied === 0 ? null : (result + text.slice(copied)).trim();
+}
+
 /** The text without the sentences that `goes` picks. */
 export function withoutSentences(text: string, goes: (sentence: string) => boolean): string {
   const kept = sentencesOf(text).map((sentence) => !goes(sentence) ? sentence : sentence.endsWith("\n") ? "\n" : "");

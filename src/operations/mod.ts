@@ -1,10 +1,11 @@
 import { add, flush } from "./adding/memorize.ts";
 import { signObjects, uploadObject } from "./adding/objects.ts";
 import { reextract } from "./adding/reextract.ts";
-import { deleteByIds, deleteMemory, deleteMessage } from "./correcting/delete.ts";
+import { deleteByIds, deleteMemory } from "./correcting/delete.ts";
 import { edit } from "./correcting/edit.ts";
 import { feedback } from "./correcting/feedback.ts";
 import { listForgotten, restoreForgotten } from "./correcting/forgotten.ts";
+import { deleteMessage, updateMessage } from "./correcting/messages.ts";
 import { bindTags, replaceTags, unbindTags } from "./correcting/tags.ts";
 import { update } from "./correcting/update.ts";
 import { KNOWLEDGE_OPERATIONS } from "./knowledge/mod.ts";
@@ -43,6 +44,7 @@ export const OPERATIONS = {
   deleteMemory,
   deleteByIds,
   deleteMessage,
+  updateMessage,
   feedback,
   listForgotten,
   restoreForgotten,

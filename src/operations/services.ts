@@ -18,6 +18,7 @@ import type { Database } from "../store/sql/database.ts";
 import type { MemoryWriter } from "../store/writer.ts";
 import type { Clock } from "../support/clock.ts";
 import type * as jobs from "./index_jobs.ts";
+import type { Retention } from "./erasure/retention.ts";
 
 /** The running parts, as operations and strategies get them. `everkeep.ts` wires them up. */
 export interface Services {
@@ -38,6 +39,7 @@ export interface Services {
   prompts: PromptSlots;
   parser: Parser;
   uploads: Uploads;
+  retention: Retention;
   embedder: Embedder;
   indexes: Indexes<typeof jobs>;
   backfill: VectorBackfill;

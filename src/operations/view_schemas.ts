@@ -26,12 +26,16 @@ export const episodeSchema = z.object({
 
 export const factSchema = z.object({ id: z.string(), content: z.string(), superseded_by: z.string().nullable() });
 
-export const listedEpisodeSchema = episodeSchema.extend({ atomic_facts: z.array(factSchema) });
+export const listedEpisodeSchema = episodeSchema.extend({
+  version: z.string().describe("For `update`"),
+  atomic_facts: z.array(factSchema),
+});
 
 export const profileSchema = z.object({
   ...identified,
   ...lifetime,
   user_id: z.string(),
+  version: z.int().describe("For `edit`"),
   profile_data: z.object({
     summary: z.string(),
     explicit_info: profileItems,

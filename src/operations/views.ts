@@ -15,6 +15,7 @@ import {
   type Skill,
   skillKind,
 } from "../memory/kinds/mod.ts";
+import { casesBehind } from "../memory/lineage.ts";
 import type { BufferedMessage } from "../memory/message.ts";
 import type { Owner, Scope } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
@@ -23,6 +24,7 @@ import { type Successor, successorOfFact } from "../memory/supersession.ts";
 import { formatTime } from "../memory/time.ts";
 import { factsOf, skillContent } from "../memory/visibility.ts";
 import { reusable } from "../support/json.ts";
+import { versionOf } from "./correcting/fields.ts";
 import type {
   bufferedMessageSchema,
   caseSchema,
@@ -108,7 +110,10 @@ export class Views {
     if (kept.get(key)?.episode !== episode) {
       if (kept.size >= MAX_KEPT_EPISODES) kept.delete(kept.keys().next().value!);
       const atomic_facts = factsOf(this.memory, episode).map((fact) => this.fact(fact));
-      kept.set(key, { episode, view: reusable({ ...this.episode(episode), atomic_facts }) });
+      kept.set(key, {
+        episode,
+        view: reusable({ ...this.episode(episode), version: versionOf(episode), atomic_facts }),
+      });
     }
     return kept.get(key)!.view;
   }
@@ -123,7 +128,8 @@ export class Views {
       id: this.idOf(profileKind, profile),
       user_id: this.#owner.id,
       ...scopeView(this.#owner),
-      ...this.#lifetime(profileKind, profile),
+      ...this.#lifetime(profileKind, profile, profile.timestamp || latestOf(this.memory.all(episodeKind))),
+      version: profile.version,
       profile_data: {
         summary: profile.summary,
         explicit_info: profile.explicitInfo.map((item) => ({ ...BLANK_ITEMS.explicit, ...item })),
@@ -154,7 +160,7 @@ export class Views {
       id: this.idOf(skillKind, skill),
       agent_id: this.#owner.id,
       ...scopeView(this.#owner),
-      ...this.#lifetime(skillKind, skill),
+      ...this.#lifetime(skillKind, skill, latestOf(casesBehind(this.memory, skill))),
       name: skill.id,
       description: skill.description,
       content: skillContent(this.memory, skill),
@@ -172,9 +178,13 @@ export class Views {
     return this.#drawsFacts && isCorrected(episode) && awaitsFacts(this.memory, episode) ? "pending" : "done";
   }
 
-  /** A file that EverOS or a person wrote may give no times. Its own then stands in. */
-  #lifetime(kind: Kind, { id, createdAt, updatedAt }: Profile | Skill): { created_at: string; updated_at: string } {
-    const updated = updatedAt ?? this.memory.originOf(kind, id)?.updatedAt ?? 0;
+  /** A file that EverOS or a person wrote may give no times. That of what it was drawn from outlasts a copy of the root. */
+  #lifetime(
+    kind: Kind,
+    { id, createdAt, updatedAt }: Profile | Skill,
+    drawnAt: number,
+  ): { created_at: string; updated_at: string } {
+    const updated = updatedAt ?? createdAt ?? (drawnAt || (this.memory.originOf(kind, id)?.updatedAt ?? 0));
     return { created_at: this.time(createdAt ?? updated), updated_at: this.time(updated) };
   }
 }
@@ -196,6 +206,10 @@ export function bufferedMessageView(
     tool_calls: message.toolCalls,
     tool_call_id: message.toolCallId,
   };
+}
+
+function latestOf(records: readonly { timestamp: number }[]): number {
+  return records.reduce((latest, { timestamp }) => Math.max(latest, timestamp), 0);
 }
 
 function scopeView(scope: Scope): { app_id: string; project_id: string } {

@@ -1,5 +1,7 @@
 import { cellClosed, cellGrew, type PromptOverrides } from "../memory/events.ts";
 import { type Owner, ownerIn, ownerKey, type Session, sessionKey } from "../memory/owner.ts";
+import { textLeftOf } from "../memory/redaction.ts";
+import { noteExpiries } from "../store/catalogue/expiries.ts";
 import { holdersOfSession, usersOfLastCell } from "../store/catalogue/holders.ts";
 import { admit } from "../store/catalogue/identities.ts";
 import {
@@ -9,6 +11,7 @@ import {
   dropMessage,
   hideCell,
   messagesIn,
+  rewordMessage,
   showCell,
 } from "../store/cells.ts";
 import { deleteSession, lockSession, readSession, saveSession } from "../store/sessions.ts";
@@ -98,6 +101,7 @@ export class SessionActor {
     const unseen = await unseenAmong(this.#sql, this.#key, add.messages, { head, restore, now: clock.now() });
     const messages = await admit(this.#sql, this.#key, unseen);
     if (messages.length > 0) {
+      await noteExpiries(this.#sql, this.session, messages);
       const arrival = this.#arrival(deferred);
       const hash = messages.at(-1)!.historyHash ?? "";
       const decision = receive({ ...this.#state, head: { hash, at: clock.now() } }, messages, arrival);
@@ -136,21 +140,21 @@ export class SessionActor {
     return await this.#carryOut(decision);
   }
 
-  async #erase({ owner, cellIds, messageIds }: Erase): Promise<Replies["erase"]> {
+  async #erase({ owner, cellIds, messages }: Erase): Promise<Replies["erase"]> {
     await this.#lock();
     const erased = { cells: 0, messages: 0 };
     for (const [cell, holders] of await cellsInSession(this.#sql, this.#key)) {
       const leaving = holders.filter((holder) => !owner || holder === ownerKey(owner));
       const isShared = leaving.length < holders.length;
-      if (leaving.length === 0 || cellIds?.includes(cell) === false || (messageIds && isShared)) continue;
+      if (leaving.length === 0 || cellIds?.includes(cell) === false || (messages && isShared)) continue;
       const count = isShared
         ? await this.#takeCellFrom(leaving, cell)
-        : await this.#takeMessages(cell, holders, messageIds);
+        : await this.#takeMessages(cell, holders, messages);
       erased.messages += leaving.length * count;
-      if (!messageIds) erased.cells += leaving.length;
+      if (!messages) erased.cells += leaving.length;
     }
     // Words that were erased and are said again are no retry.
-    await this.#become({ ...cellIds || messageIds ? this.#state : leave(this.#state, owner), head: undefined });
+    await this.#become({ ...cellIds || messages ? this.#state : leave(this.#state, owner), head: undefined });
     return erased;
   }
 
@@ -162,19 +166,23 @@ export class SessionActor {
     return (await messagesIn(this.#sql, cell)).length;
   }
 
-  /** These, or all. Returns how many it found. */
-  async #takeMessages(cell: string, holders: string[], messageIds?: readonly string[]): Promise<number> {
+  /** These, or all. Returns how many it took or reworded. */
+  async #takeMessages(cell: string, holders: string[], messages: Erase["messages"]): Promise<number> {
     const all = await messagesIn(this.#sql, cell);
-    const taken = all.filter(({ messageId }) => messageIds?.includes(messageId) ?? true);
+    const changed = all.map((message) => ({ message, text: messages ? textLeftOf(message, messages) : null }))
+      .filter(({ message, text }) => text !== message.text);
+    const taken = changed.filter(({ text }) => text === null).map(({ message }) => message);
     await addTombstones(this.#sql, this.#key, this.parts.clock.now(), taken);
     if (taken.length === all.length) {
       await dropCell(this.#sql, cell, holders);
       if (this.#state.cell?.id === cell) await this.#become({ ...this.#state, cell: null });
-    } else if (taken.length > 0) {
-      for (const message of taken) await dropMessage(this.#sql, cell, message);
-      for (const holder of holders) await showCell(this.#sql, cell, this.#key, holder, 0);
+    } else if (changed.length > 0) {
+      for (const { message, text } of changed) {
+        await (text === null ? dropMessage(this.#sql, cell, message) : rewordMessage(this.#sql, cell, message, text));
+      }
+      for (const holder of holders) await showCell(this.#sql, cell, this.#key, holder, changed.length - taken.length);
     }
-    return taken.length;
+    return changed.length;
   }
 
   async #end(): Promise<Replies["end"]> {

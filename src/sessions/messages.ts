@@ -2,6 +2,7 @@
 
 import type { PromptOverrides } from "../memory/events.ts";
 import type { Owner } from "../memory/owner.ts";
+import type { Expiry, OneMessage } from "../memory/redaction.ts";
 import type { IncomingMessage } from "../store/catalogue/identities.ts";
 
 export type SessionMessage = Add | Flush | Idle | Cut | Erase | End;
@@ -42,14 +43,14 @@ export interface Cut {
   count: number;
 }
 
-/** Takes messages out of the cells that are still in the journal. With no ids, `owner` leaves the session too. */
+/** Takes messages out of the cells that are still in the journal. With neither `cellIds` nor `messages`, `owner` leaves the session too. */
 export interface Erase {
   type: "erase";
   /** Null is every holder. */
   owner: Owner | null;
   cellIds?: readonly string[];
-  /** These go only from cells that nobody else holds. */
-  messageIds?: readonly string[];
+  /** These go, or lose words, only in cells that nobody else holds. */
+  messages?: OneMessage | Expiry;
 }
 
 /** Forgets the session, if nobody holds anything from it any more. */

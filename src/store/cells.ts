@@ -1,7 +1,9 @@
 // Cells that are still in the journal, and who may see them.
 
 import type { BufferedMessage } from "../memory/message.ts";
+import { type Owner, scopeKey, type Session } from "../memory/owner.ts";
 import { bumpVersion } from "./catalogue/catalogue.ts";
+import { withSessionId } from "./catalogue/holders.ts";
 import type { Sql } from "./sql/database.ts";
 import { prepared } from "./sql/prepared.ts";
 import type { Tables } from "./sql/tables.ts";
@@ -55,6 +57,26 @@ export async function messagesHeldBy(sql: Sql, owner: string, cell: string): Pro
 
 export async function dropMessage(sql: Sql, cell: string, message: BufferedMessage): Promise<void> {
   await sql.deleteFrom("cell_messages").where("cell", "=", cell).where("body", "=", JSON.stringify(message)).execute();
+}
+
+/** Its content items go, since they hold the old text. */
+export async function rewordMessage(sql: Sql, cell: string, message: BufferedMessage, text: string): Promise<void> {
+  await sql.updateTable("cell_messages").set({ body: JSON.stringify({ ...message, text, items: undefined }) })
+    .where("cell", "=", cell).where("body", "=", JSON.stringify(message)).execute();
+}
+
+/** The messages that an agent has in the buffers of a scope, or of the sessions with one id. */
+export async function bufferedMessagesOf(sql: Sql, agent: Owner, session: Session | null): Promise<BufferedMessage[]> {
+  const cells = sql.selectFrom("cell_owners").select("cell");
+  const scope = scopeKey(agent);
+  const rows = await sql.selectFrom("cell_messages").select("body").where("body", "like", '%"role":"assistant"%').where(
+    "cell",
+    "in",
+    session
+      ? cells.where(withSessionId(session))
+      : cells.where("session", ">", `${scope}/`).where("session", "<", `${scope}0`),
+  ).execute();
+  return rows.map(({ body }): BufferedMessage => JSON.parse(body)).filter(({ senderId }) => senderId === agent.id);
 }
 
 /** Each of a session's cells, with the keys of its holders. */

@@ -9,6 +9,7 @@ import { noteHolders } from "./catalogue/holders.ts";
 import { trackEdit } from "./catalogue/tracked_entries.ts";
 import { Draft } from "./draft.ts";
 import type { FileEdit } from "./markdown/edit_file.ts";
+import { UnreadableMemoryError } from "./markdown/problem.ts";
 import { writeEdit, type Written } from "./markdown/write_file.ts";
 import type { MemoryReader } from "./reader.ts";
 import { changeFolder, type FolderChange } from "./root/folder_changes.ts";
@@ -117,6 +118,22 @@ export class MemoryWriter {
     await this.parts.database.write(({ sql }) =>
       sql.deleteFrom("intents").where("owner", "=", ownerKey(owner)).execute()
     );
+  }
+
+  /** Lets a commit that a damaged file is holding up write to it as an erasure does, so that one can follow it. */
+  async pushThrough(owner: Owner): Promise<void> {
+    const key = ownerKey(owner);
+    await this.locked(owner, () => Promise.resolve()).catch(async (error) => {
+      if (!(error instanceof UnreadableMemoryError)) throw error;
+      await this.parts.database.write(async ({ sql }) => {
+        const [pending] = await selectIntent(sql, { owner: key });
+        if (!pending) return;
+        const intent: Intent = JSON.parse(pending.body);
+        const body = JSON.stringify({ ...intent, edits: intent.edits.map((edit) => ({ erasedWords: [], ...edit })) });
+        await sql.updateTable("intents").set({ body }).where("owner", "=", key).where("body", "=", pending.body)
+          .execute();
+      });
+    });
   }
 
   /** Finishes every commit that a crash or a full disk cut short. */

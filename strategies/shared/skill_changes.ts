@@ -52,6 +52,7 @@ export async function saveLessons(draft: Draft, { reader, clock }: Context, lear
       confidence: share(lesson.confidence),
       maturityScore: 1,
       sourceCaseIds: [...new Set([...old?.sourceCaseIds ?? [], agentCase.id])],
+      userIds: old?.userIds,
       clusterId,
       createdAt: old?.createdAt ?? clock.now(),
       updatedAt: clock.now(),

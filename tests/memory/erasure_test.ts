@@ -297,19 +297,6 @@ Deno.test("a merge goes with any of its episodes, whose fellows stand alone agai
   await assertGone(server, "Zanzibar", "Oslo", "Lima");
 });
 
-Deno.test("a damaged file is named and holds an erasure up until it is mended, and a crash's leftovers go too", async () => {
-  await using server = await TestServer.start();
-  await server.remember("s", [said("ann", "Zanzibar")]);
-  const path = server.pathOf("ann", "episodes", "episode-2026-05-04.md");
-  const sound = Deno.readTextFileSync(path);
-  Deno.writeTextFileSync(server.pathOf("ann", "episodes", ".episode-2026-05-04.md.tmp.0123abcd"), sound);
-  Deno.writeTextFileSync(path, sound.replace("---\n", "---\ntitle: [oops\n"));
-  const { status, error } = await server.post("delete", { session_id: "s" });
-  assert.deepEqual([status, /episode-2026-05-04\.md/.test(error.message)], [503, true]);
-  Deno.writeTextFileSync(path, sound);
-  await eventually(() => assertGone(server, "Zanzibar"));
-});
-
 Deno.test("an erasure takes the entries that are damaged or copied too, and only its own", async () => {
   await using server = await TestServer.start();
   for (const word of ["Zanzibar", "Oslo", "Lima"]) await server.remember(word.toUpperCase(), [said("ann", word)]);

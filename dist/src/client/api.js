@@ -16,6 +16,7 @@ export const ROUTES = {
   deleteMemory: "POST /api/v2/memory/delete",
   deleteByIds: "POST /api/v2/memory/delete_by_ids",
   deleteMessage: "POST /api/v2/memory/delete_message",
+  updateMessage: "POST /api/v2/memory/update_message",
   feedback: "POST /api/v2/memory/feedback",
   listForgotten: "POST /api/v2/memory/forgotten",
   restoreForgotten: "POST /api/v2/memory/forgotten/restore",

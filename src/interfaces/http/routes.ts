@@ -1,5 +1,5 @@
 import { type Context, Hono } from "hono";
-import { authorize } from "../../operations/access/gate.ts";
+import { authorize, perform } from "../../operations/access/gate.ts";
 import { isUnconfined } from "../../memory/grant.ts";
 import { OPERATIONS } from "../../operations/mod.ts";
 import { metrics, METRICS_CONTENT_TYPE } from "../../operations/monitoring/metrics.ts";
@@ -66,7 +66,7 @@ function routerOf(operations: AnyOperation[]): Hono<Routing> {
       app.on(
         operation.method,
         prefix + operation.path.replace(/\{(\w+)\}/g, ":$1"),
-        (context) => perform(operation, context),
+        (context) => answer(operation, context),
       );
     }
   }
@@ -74,7 +74,7 @@ function routerOf(operations: AnyOperation[]): Hono<Routing> {
   return app;
 }
 
-async function perform(operation: AnyOperation, { env: call, req }: Context<Routing>): Promise<Response> {
+async function answer(operation: AnyOperation, { env: call, req }: Context<Routing>): Promise<Response> {
   if (operation.withoutAccess && !isUnconfined(call.grant)) return jsonResponse(call, operation.withoutAccess);
   let input: unknown;
   try {
@@ -83,8 +83,7 @@ async function perform(operation: AnyOperation, { env: call, req }: Context<Rout
     if (operation.invalid && error instanceof EverkeepError) return jsonResponse(call, operation.invalid(error, call));
     throw error;
   }
-  authorize(call.grant, operation.access, operation.reach(input));
-  const output = await operation.run(input, call);
+  const output = await perform(operation, input, call);
   const status = Object.entries(operation.statuses ?? {}).find(([, applies]) => applies(output))?.[0] ??
     operation.status ?? 200;
   return jsonResponse(call, operation.bare ? output : { request_id: call.requestId, data: output }, Number(status));

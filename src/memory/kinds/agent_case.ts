@@ -22,6 +22,7 @@ export const caseKind: LogKind<AgentCase> = {
   tracks: ["agent"],
   folder: ".cases",
   idPrefix: "ac",
+  inputs: ({ parentId, earlierCellIds = [] }) => ({ drawnFrom: [parentId, ...earlierCellIds] }),
   columns: {
     sessionId: nullable(text("session_id")),
     timestamp: time("timestamp"),

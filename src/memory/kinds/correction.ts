@@ -20,6 +20,7 @@ export const correctionKind: LogKind<Correction> = {
   tracks: ["user"],
   folder: ".corrections",
   idPrefix: "cr",
+  inputs: ({ parentId }) => ({ belongsTo: parentId }),
   columns: {
     timestamp: time("timestamp"),
     parentId: text("parent_id"),

@@ -41,6 +41,7 @@ export const documentKind: FileKind<KnowledgeDocument> = {
   tracks: LIBRARY_TRACKS,
   pattern: inDocumentFolder(/index\.md/),
   pathOf: (document) => `${document.folder}/index.md`,
+  inputs: () => ({}),
 
   read({ frontMatter, body }, path): KnowledgeDocument | null {
     if (frontMatter.type !== "knowledge_document") return null;

@@ -27,6 +27,7 @@ export const episodeKind: LogKind<Episode> = {
   tracks: ["user"],
   folder: "episodes",
   idPrefix: "ep",
+  inputs: ({ parentType, parentId }) => parentType === "memcell" ? { narrates: parentId } : {},
   columns: {
     sessionId: nullable(text("session_id")),
     timestamp: time("timestamp"),

@@ -31,6 +31,7 @@ export const factKind: LogKind<Fact> = {
   tracks: ["user"],
   folder: ".atomic_facts",
   idPrefix: "af",
+  inputs: ({ parentId }) => ({ drawnFrom: [parentId] }),
   columns: {
     timestamp: time("timestamp"),
     parentType: orElse(text("parent_type"), "memcell"),

@@ -21,6 +21,7 @@ export const feedbackKind: LogKind<Feedback> = {
   tracks: ["user", "agent"],
   folder: ".feedback",
   idPrefix: "fb",
+  inputs: ({ parentId }) => ({ belongsTo: parentId }),
   columns: {
     timestamp: time("timestamp"),
     parentType: text("parent_type"),

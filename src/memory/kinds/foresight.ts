@@ -20,6 +20,7 @@ export const foresightKind: LogKind<Foresight> = {
   tracks: ["user"],
   folder: ".foresights",
   idPrefix: "fs",
+  inputs: ({ parentId }) => ({ drawnFrom: [parentId] }),
   columns: {
     sessionId: nullable(text("session_id")),
     timestamp: time("timestamp"),

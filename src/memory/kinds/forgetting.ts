@@ -21,6 +21,7 @@ export const forgettingKind: LogKind<Forgetting> = {
   tracks: ["user"],
   folder: ".forgotten",
   idPrefix: "fg",
+  inputs: () => ({}),
   columns: {
     timestamp: time("timestamp"),
     parentId: nullable(text("parent_id")),

@@ -17,6 +17,18 @@ export interface LogRecord extends MemoryRecord {
 
 export type Unsaved<T extends LogRecord> = Omit<T, "id" | "deprecatedBy">;
 
+/** What a record rests on, by the ids of records or cells. `lineage.ts` works out from these what goes with what. */
+export interface Inputs {
+  /** It repeats what these say, so it goes when one of them goes or changes. */
+  drawnFrom?: (string | null)[];
+  /** It goes with this, and outlasts a change to it. */
+  belongsTo?: string | null;
+  /** The same, and without it that is changed. */
+  partOf?: string | null;
+  /** It and this cell say the same: each changes with the other, and goes with it. */
+  narrates?: string | null;
+}
+
 /** A kind kept as entries in one file a day: `<folder>/<name>-<date>.md`. */
 export interface LogKind<T extends LogRecord = LogRecord> {
   layout: "log";
@@ -24,6 +36,7 @@ export interface LogKind<T extends LogRecord = LogRecord> {
   tracks: Track[];
   folder: string;
   idPrefix: string;
+  inputs(record: T): Inputs;
   /** How each property is written, in file order. */
   columns: { [Property in keyof Unsaved<T>]-?: Column<Unsaved<T>[Property]> };
 }
@@ -44,6 +57,7 @@ export interface FileKind<T extends MemoryRecord = MemoryRecord> {
   /** Whether the whole file is text, with no front matter. */
   plain?: boolean;
   pathOf(record: T): string;
+  inputs(record: T): Inputs;
   /** Throws if the file is of this kind but wrong, and returns null if it is not of this kind after all. */
   read(file: MarkdownFile, path: string, owner: Owner): T | null;
   /** Keys that are left out keep the value that the file has. */
@@ -51,6 +65,10 @@ export interface FileKind<T extends MemoryRecord = MemoryRecord> {
 }
 
 export type Kind<T extends MemoryRecord = MemoryRecord> = FileKind<T> | LogKind<T & LogRecord>;
+
+export function inputsOf(kind: Kind, record: MemoryRecord): Inputs {
+  return kind.inputs(record as LogRecord);
+}
 
 /** The session that a record came from, and is erased with. */
 export function sessionIdOf(record: MemoryRecord | null): string | null {

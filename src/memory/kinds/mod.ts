@@ -8,7 +8,7 @@ import { feedbackKind } from "./feedback.ts";
 import { foresightKind } from "./foresight.ts";
 import { forgettingKind } from "./forgetting.ts";
 import { type Kind, logDate } from "./kind.ts";
-import { baseKind, taxonomyKind } from "./knowledge.ts";
+import { baseKind, datesKind, taxonomyKind } from "./knowledge.ts";
 import { profileKind } from "./profile.ts";
 import { receiptKind } from "./receipt.ts";
 import { skillKind, skillReferenceKind } from "./skill.ts";
@@ -49,6 +49,7 @@ export const KINDS: readonly Kind[] = [
   documentKind,
   topicKind,
   taxonomyKind,
+  datesKind,
   baseKind,
 ];
 

@@ -89,6 +89,8 @@ export const profileKind: FileKind<Profile> = {
   tracks: ["user"],
   pattern: /^user\.md$/,
   pathOf: () => "user.md",
+  // It stays. Each of its items has its own, in `origins`.
+  inputs: () => ({}),
 
   read({ frontMatter }, _path, owner): Profile {
     const keys = readFrontMatter(frontMatterSchema, frontMatter);

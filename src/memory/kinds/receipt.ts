@@ -23,6 +23,7 @@ export const receiptKind: LogKind<Receipt> = {
   tracks: ["user", "agent"],
   folder: ".receipts",
   idPrefix: "rc",
+  inputs: ({ parentId, work }) => work === "cluster" ? { belongsTo: parentId } : { drawnFrom: [parentId] },
   columns: {
     timestamp: time("timestamp"),
     parentId: text("parent_id"),

@@ -12,6 +12,8 @@ export interface Skill extends MemoryRecord {
   confidence: number;
   maturityScore: number;
   sourceCaseIds: string[];
+  /** The users of those of its cases that were erased with their sessions. Erasing one of them erases it. */
+  userIds?: string[];
   clusterId: string | null;
   createdAt: number | null;
   updatedAt: number | null;
@@ -29,6 +31,7 @@ const frontMatterSchema = z.object({
   confidence: z.coerce.number().default(0.5),
   maturity_score: z.coerce.number().default(1),
   source_case_ids: yamlList(yamlText),
+  user_ids: yamlList(yamlText),
   cluster_id: optionalYamlText,
   created_at: optionalYamlTime,
   updated_at: optionalYamlTime,
@@ -44,6 +47,7 @@ export const skillKind: FileKind<Skill> = {
   tracks: ["agent"],
   pattern: /^skills\/skill_[^/]+\/SKILL\.md$/,
   pathOf: (skill) => `skills/skill_${skill.id}/SKILL.md`,
+  inputs: ({ sourceCaseIds }) => ({ drawnFrom: sourceCaseIds }),
 
   read({ frontMatter, body }, path, owner): Skill {
     const keys = readFrontMatter(frontMatterSchema, frontMatter);
@@ -56,6 +60,7 @@ export const skillKind: FileKind<Skill> = {
       confidence: keys.confidence,
       maturityScore: keys.maturity_score,
       sourceCaseIds: keys.source_case_ids,
+      userIds: keys.user_ids,
       clusterId: keys.cluster_id || null,
       createdAt: keys.created_at,
       updatedAt: keys.updated_at,
@@ -74,6 +79,7 @@ export const skillKind: FileKind<Skill> = {
       confidence: skill.confidence,
       maturity_score: skill.maturityScore,
       source_case_ids: skill.sourceCaseIds,
+      ...skill.userIds?.length ? { user_ids: skill.userIds } : {},
       cluster_id: skill.clusterId,
       created_at: skill.createdAt && formatTime(skill.createdAt, "UTC", "+00:00"),
       updated_at: skill.updatedAt && formatTime(skill.updatedAt, "UTC", "+00:00"),
@@ -89,6 +95,7 @@ export const skillReferenceKind: FileKind<SkillReference> = {
   pattern: /^skills\/skill_[^/]+\/references\/[^/]+\.md$/,
   plain: true,
   pathOf: (reference) => reference.id,
+  inputs: ({ parentId }) => ({ belongsTo: parentId }),
   read: ({ body }, path) => ({ id: path, parentId: skillNameIn(path), text: body.trimEnd() }),
   write: (reference) => ({ frontMatter: {}, body: `${reference.text}\n` }),
 };

@@ -15,6 +15,7 @@ export const sourceKind: LogKind<Source> = {
   tracks: ["user", "agent"],
   folder: ".sources",
   idPrefix: "sm",
+  inputs: ({ parentId }) => ({ partOf: parentId }),
   columns: {
     messageId: text("message_id"),
     sessionId: text("session_id"),

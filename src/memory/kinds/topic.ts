@@ -54,6 +54,7 @@ export const topicKind: FileKind<Topic> = {
   tracks: LIBRARY_TRACKS,
   pattern: inDocumentFolder(/\d+_[^/]*\.md/),
   pathOf: (topic) => topic.file,
+  inputs: ({ parentId }) => ({ belongsTo: parentId }),
 
   read({ frontMatter, body }, path): Topic | null {
     if (frontMatter.type !== "knowledge_topic") return null;

@@ -2,7 +2,8 @@
 
 import type { Owner, Scope } from "../../memory/owner.ts";
 import { EverkeepError } from "../../support/errors.ts";
-import { type Access, type Grant, hasAccess, reachesOwner, reachesScope } from "../../memory/grant.ts";
+import { type Access, type Grant, hasAccess, reachesOwner, reachesScope, soleOwner } from "../../memory/grant.ts";
+import type { Call, Operation } from "../operation.ts";
 
 /** What a call reads or changes, as far as its input says. */
 export interface Reach {
@@ -14,6 +15,29 @@ export interface Reach {
   agents?: Owner[];
   /** The input does not say, so the operation keeps to `call.grant` itself, and treats the rest as not found. */
   filtered?: boolean;
+}
+
+/** Runs an operation for a caller who may, on memory that holds nothing past its time. */
+export async function perform<Input, Output>(
+  operation: Operation<Input, Output>,
+  input: Input,
+  call: Call,
+): Promise<Output> {
+  const { grant, services: { retention } } = call;
+  const reach = operation.reach(input);
+  authorize(grant, operation.access, reach);
+  if (showsConversations(operation)) {
+    const owners = reach.owners ?? [soleOwner(grant) ?? []].flat();
+    // What an agent has learned rests on anybody's sessions.
+    await retention.catchUp(reach.scope ?? grant.scope, owners.every(({ track }) => track === "user") ? owners : []);
+  }
+  return await operation.run(input, call);
+}
+
+function showsConversations({ path, access }: Pick<Operation, "path" | "access">): boolean {
+  return access === "read"
+    ? path.startsWith("/memory/")
+    : ["/memory/update", "/memory/edit", "/transfers/export"].includes(path);
 }
 
 export function authorize(grant: Grant, access: Access, { scope, owners, agents = [], filtered }: Reach): void {

@@ -48,7 +48,7 @@ export async function addMessages(call: Call, addition: Addition): Promise<Outco
   const prepare = async (): Promise<Add> => {
     // Whether a key may join a shared session depends on everybody's files.
     await cascade.recallMessagesOf(() => !session.userId && caller ? [] : usersOf(addition));
-    const incoming = await prepareMessages(services, session, messages, restore);
+    const incoming = await prepareMessages(call, session, messages, restore);
     return { type: "add", messages: incoming, caller, deferred, urgent: !queued, restore };
   };
   await change.send(prepare, queued ? "always" : "behind others", { deferred });

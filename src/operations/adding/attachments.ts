@@ -10,7 +10,7 @@ import {
 import type { Settings } from "../../support/settings/schema.ts";
 import { download } from "../../providers/downloads/download.ts";
 import { readLocalFile } from "../../providers/downloads/local_file.ts";
-import type { Uploads } from "../../store/uploads/uploads.ts";
+import type { Uploads, UploadUse } from "../../store/uploads/uploads.ts";
 
 /** Where a content item says that its file is: `base64`, or else `uri`. */
 export interface Pointer {
@@ -25,11 +25,11 @@ export interface LoaderParts {
   uploads: Uploads;
 }
 
-/** Fetches a content item's file. `users` are those whose erasure must take an upload with it. */
+/** Fetches a content item's file. */
 export async function loadAttachment(
   { settings, uploads }: LoaderParts,
   item: Pointer,
-  users: readonly string[],
+  { grant, users }: UploadUse,
 ): Promise<Attachment> {
   const { file_uri_allow_dirs, http_uri_allow_hosts, file_uri_max_bytes } = settings.multimodal;
   const name = item.name ?? null;
@@ -47,7 +47,9 @@ export async function loadAttachment(
     return { bytes, name, format, charset: /charset="?([\w-]+)/i.exec(contentType)?.[1] };
   }
   if (url && url.protocol !== "file:") throw unreadable("A uri must be http(s)://, file:// or the key of an upload");
-  const bytes = url ? await readLocalFile(url, file_uri_allow_dirs, file_uri_max_bytes) : await uploads.read(item.uri);
+  const bytes = url
+    ? await readLocalFile(url, file_uri_allow_dirs, file_uri_max_bytes)
+    : await uploads.read(item.uri, grant);
   if (!bytes) throw unreadable("Nothing was uploaded under this key, or it has expired; upload the file again");
   if (!url) await uploads.markUsed(item.uri, users);
   return { bytes, name, format: knownFormat(byName, "The file's extension") };

@@ -5,6 +5,7 @@ import { z } from "zod";
 import { MASK, maskerFor } from "../../memory/secrets.ts";
 import { withoutRecalledContext } from "../../memory/text.ts";
 import { type Attachment, unreadable } from "../../providers/parsers/formats.ts";
+import type { UploadUse } from "../../store/uploads/uploads.ts";
 import type { Services } from "../services.ts";
 import { EverkeepError } from "../../support/errors.ts";
 
@@ -44,13 +45,12 @@ export function hasFiles(content: string | ContentItem[]): boolean {
 /**
  * A message's content as text, with credentials masked in all that will be stored, and no raw bytes left. Nor is our
  * own recalled context left, which would outlive the erasure of what it quotes.
- * `session` is the key of its session, whose erasure takes its uploads too.
  */
 export async function readContent(
   services: Services,
   content: string | ContentItem[],
   field: string,
-  session: string,
+  use: UploadUse,
 ): Promise<ReadContent> {
   const mask = maskerFor(services.settings.memory);
   if (typeof content === "string") {
@@ -61,7 +61,7 @@ export async function readContent(
   const items: Record<string, unknown>[] = [];
   let length = 0;
   for (const [position, item] of content.entries()) {
-    const read = await textOf(services, item, session).catch((error) =>
+    const read = await textOf(services, item, use).catch((error) =>
       item.optional && error instanceof EverkeepError ? NOT_READ : Promise.reject(naming(`${field}.${position}`, error))
     );
     checkLength(length += read.length, `${field}.${position}`);
@@ -76,16 +76,16 @@ export async function readContent(
 }
 
 /** An item as a file. A text is a markdown file. */
-export async function fileOf(services: Services, item: ContentItem, users: readonly string[]): Promise<Attachment> {
+export async function fileOf(services: Services, item: ContentItem, use: UploadUse): Promise<Attachment> {
   checkItem(item);
   if (isFile(item)) {
-    return await (await import("./attachments.ts")).loadAttachment(services, item, users);
+    return await (await import("./attachments.ts")).loadAttachment(services, item, use);
   }
   return { bytes: Buffer.from(item.text!), name: item.name ?? null, format: "md" };
 }
 
-async function textOf(services: Services, item: ContentItem, session: string): Promise<string> {
-  if (isFile(item)) return await services.parser.read(await fileOf(services, item, [session]), item.extras);
+async function textOf(services: Services, item: ContentItem, use: UploadUse): Promise<string> {
+  if (isFile(item)) return await services.parser.read(await fileOf(services, item, use), item.extras);
   checkItem(item);
   return item.text!;
 }

@@ -7,7 +7,7 @@ import { withoutRecalledContext } from "../../memory/text.ts";
 import { contentHashOf } from "../../sessions/history.ts";
 import { hasSeen, type IncomingMessage } from "../../store/catalogue/identities.ts";
 import { digest, randomHex } from "../../support/hash.ts";
-import type { Services } from "../services.ts";
+import type { Call } from "../operation.ts";
 import { type ContentItem, hasFiles, maskedJson, readContent } from "./content.ts";
 
 /** A message to add, whichever form it came in. */
@@ -32,7 +32,7 @@ export interface NewMessage {
 
 /** Gives a batch its identities, then reads and masks it. Chat mode drops tool traffic here. */
 export async function prepareMessages(
-  services: Services,
+  { services, grant }: Pick<Call, "services" | "grant">,
   session: Session,
   all: readonly NewMessage[],
   restore = false,
@@ -57,7 +57,10 @@ export async function prepareMessages(
   for (const [at, { message }] of incoming.entries()) {
     const { content, field = `messages.${at}.content` } = batch[at];
     const isSkipped = hasFiles(content) && await isResent(message.fingerprint);
-    Object.assign(message, await readContent(services, isSkipped ? message.text : content, field, key));
+    Object.assign(
+      message,
+      await readContent(services, isSkipped ? message.text : content, field, { grant, users: [key] }),
+    );
     message.toolCalls &&= message.toolCalls.map((call) => ({
       ...call,
       function: { ...call.function, arguments: mask(call.function.arguments) },

@@ -61,10 +61,10 @@ export const signObjects = defineOperation({
     result: { data: null },
   }),
 
-  async run(input, { services: { database, clock }, requestId, origin }) {
+  async run(input, { services: { database, clock }, requestId, origin, grant }) {
     const secret = await uploadSecret(database);
     const objectList = input.objectList.map((object) => {
-      const key = newObjectKey(formatOfName(object.fileName));
+      const key = newObjectKey(formatOfName(object.fileName), grant);
       const permit = { key, max_size: MAX_SIZES[object.fileType], expires: clock.now() + VALID_MS };
       const query = new URLSearchParams({
         key,

@@ -24,8 +24,11 @@ export class SessionChange {
 
   /** Sends the change and, in its transaction, queues any task for it. */
   async send(message: Flush | (() => Promise<Add>), tasking: Tasking, { deferred = false } = {}): Promise<void> {
-    const { sessions, settings } = this.call.services;
-    await sessions.send<Add | Flush>(this.session, message, async (tx, { runIds }) => {
+    const { sessions, settings, retention } = this.call.services;
+    let sent: Add | Flush;
+    const make = async (): Promise<Add | Flush> => sent = typeof message === "function" ? await message() : message;
+    await sessions.send(this.session, make, async (tx, { runIds }) => {
+      if (sent.type === "add") await retention.noteAdded(tx.sql, this.session, sent.messages);
       this.#runIds = runIds;
       this.closedCells = this.#runIds.length > 0;
       // Any other add is held back by waiting for its episodes, or by its task.

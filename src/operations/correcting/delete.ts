@@ -1,13 +1,17 @@
+// Erasing owners, sessions and memories.
+
 import { z } from "zod";
 import { soleOwner } from "../../memory/grant.ts";
-import { countsSchema, memoriesIn } from "../erasure/counts.ts";
-import { erase } from "../erasure/strategies.ts";
-import type { Target } from "../erasure/target.ts";
 import { isAlias, isEntryId } from "../../memory/ids.ts";
 import { episodeKind, factKind } from "../../memory/kinds/mod.ts";
-import { type Owner, ownerKey, type Scope, type Session, sessionKey } from "../../memory/owner.ts";
-import { cellsInSession, messagesIn } from "../../store/cells.ts";
-import { EverkeepError } from "../../support/errors.ts";
+import type { Scope } from "../../memory/owner.ts";
+import { truth } from "../../support/lenient.ts";
+import type { Reach } from "../access/gate.ts";
+import { viewerOf } from "../dialect.ts";
+import { countsSchema, memoriesIn, sumOf } from "../erasure/counts.ts";
+import { type Preview, preview, sharedSessions } from "../erasure/preview.ts";
+import { erase } from "../erasure/strategies.ts";
+import { picksSentences, type Target } from "../erasure/target.ts";
 import {
   ownerFields,
   ownerIfNamed,
@@ -20,16 +24,25 @@ import {
 } from "../fields.ts";
 import { byOwner, findAll, type Found, memoryId, optionalScopeFields } from "../lookup.ts";
 import { type Call, defineOperation } from "../operation.ts";
-import { reasonSchema } from "./reasons.ts";
+import { Views } from "../views.ts";
+import { reasonSchema } from "./fields.ts";
 
 const ID_FIELDS = ["user_id", "agent_id", "session_id"] as const;
-const AT_MOST_ONE_OWNER = "Value error, user_id and agent_id cannot be given together";
+export const AT_MOST_ONE_OWNER = "Value error, user_id and agent_id cannot be given together";
 
-const erasedSchema = z.object({
+export const dry_run = truth.default(false).describe("Says what would go, and changes nothing");
+
+export const erasedSchema = z.object({
   count: z.int().describe("Memories of all types; messages are not among them"),
   counts: countsSchema,
-  task_id: z.string().describe("Succeeds when no byte of them is left"),
+  removed: z.array(z.string()).describe("What went from a message that was named, or that said a fact"),
+  corrections: z.array(z.object({ episode_id: z.string(), lost: z.array(z.string()) }))
+    .describe("The sentences that went with it from episodes that someone had corrected"),
+  shared_sessions: z.array(z.string()).describe("Group chats in which other users keep their copy"),
+  task_id: z.string().describe("Succeeds when no byte of them is left. Empty in a dry run"),
 });
+
+export type Erased = z.output<typeof erasedSchema>;
 
 export const deleteMemory = defineOperation({
   method: "POST",
@@ -37,7 +50,7 @@ export const deleteMemory = defineOperation({
   summary: "Erase an owner, a session, or one owner's copy of a session",
   access: "write",
   // Strict, since a field that was ignored would widen what is erased.
-  input: z.strictObject({ ...scopeFields, ...ownerFields, session_id: sessionId.nullish() })
+  input: z.strictObject({ ...scopeFields, ...ownerFields, session_id: sessionId.nullish(), dry_run })
     .refine(
       (input) => ID_FIELDS.some((field) => input[field]),
       "Value error, at least one of user_id / agent_id / session_id required",
@@ -50,7 +63,8 @@ export const deleteMemory = defineOperation({
     const target: Target = session_id
       ? { what: "session", session: sessionOf({ ...input, session_id }), owner: ownerIfNamed(input) }
       : { what: "owner", owner: ownerOf(input) };
-    return { filters: ID_FIELDS.filter((field) => input[field]), ...await eraseFor(call, [target], scopeOf(input)) };
+    const filters = ID_FIELDS.filter((field) => input[field]);
+    return { filters, ...await eraseFor(call, [target], scopeOf(input), input.dry_run) };
   },
 });
 
@@ -65,47 +79,28 @@ export const deleteByIds = defineOperation({
     memory_type: typeSchema,
     memory_ids: z.array(memoryId.refine((id) => isAlias(id) || isEntryId(id), "Value error, this is no memory id"))
       .min(1).max(50),
+    with_sources: truth.default(false).describe("A fact takes with it the sentences of the messages that say it"),
     reason: reasonSchema.describe("Checked and not kept: an erasure leaves no record"),
+    dry_run,
     ...optionalScopeFields,
   }),
   output: erasedSchema.extend({ memory_type: typeSchema, success: z.literal(true) }),
   reach: () => ({ filtered: true }),
 
   async run(input, call) {
-    const { memory_type } = input;
+    const { memory_type, with_sources: withSources } = input;
     const found = await findAll(call, memory_type === "episode" ? episodeKind : factKind, input.memory_ids, input);
-    const targets = byOwner(found.flatMap(withItsCell)).map((records): Target => ({ what: "records", ...records }));
-    return { memory_type, success: true as const, ...await eraseFor(call, targets, call.grant.scope) };
+    const targets = byOwner(found.flatMap(withItsCell))
+      .map((records): Target => ({ what: "records", ...records, withSources }));
+    return { memory_type, success: true as const, ...await eraseFor(call, targets, call.grant.scope, input.dry_run) };
   },
 });
 
-export const deleteMessage = defineOperation({
-  method: "POST",
-  path: "/memory/delete_message",
-  summary: "Erase one message: every copy, or one owner's. Its episode is told again without it",
-  access: "write",
-  input: z.strictObject({
-    ...scopeFields,
-    ...ownerFields,
-    session_id: sessionId,
-    message_id: z.string().min(1).max(512),
-  })
-    .refine(hasAtMostOneOwner, AT_MOST_ONE_OWNER),
-  output: erasedSchema,
-  reach: reachOf,
-
-  async run(input, call) {
-    const [session, owner, messageId] = [sessionOf(input), ownerIfNamed(input), input.message_id];
-    if (owner) await refuseSharedBuffer(call, session, owner, messageId);
-    return await eraseFor(call, [{ what: "message", session, owner, messageId }], session);
-  },
-});
-
-function hasAtMostOneOwner({ user_id, agent_id }: OwnerInput): boolean {
+export function hasAtMostOneOwner({ user_id, agent_id }: OwnerInput): boolean {
   return !(user_id && agent_id);
 }
 
-function reachOf(input: OwnerInput): { scope: Scope; owners?: Owner[] } {
+export function reachOf(input: OwnerInput): Reach {
   const owner = ownerIfNamed(input);
   return { scope: scopeOf(input), owners: owner ? [owner] : undefined };
 }
@@ -116,17 +111,28 @@ function withItsCell(found: Found): Found[] {
   return episode?.parentType === "memcell" && episode.parentId ? [found, { ...found, id: episode.parentId }] : [found];
 }
 
-/** A group has one buffer, so until it is flushed nobody has a copy of their own to delete from. */
-async function refuseSharedBuffer({ services }: Call, session: Session, owner: Owner, id: string): Promise<void> {
-  const { sql } = services.database;
-  for (const [cell, holders] of await cellsInSession(sql, sessionKey(session))) {
-    if (holders.length === 1 || !holders.includes(ownerKey(owner))) continue;
-    if (!(await messagesIn(sql, cell)).some(({ messageId }) => messageId === id)) continue;
-    throw new EverkeepError("CONFLICT", "The message is in a group's buffer; flush the session, or name no owner");
+/** The words that go are looked at beforehand, since the erasure keeps none. */
+export async function eraseFor(call: Call, targets: Target[], scope: Scope | null, isDry: boolean): Promise<Erased> {
+  const { services, grant, requestId: taskId } = call;
+  const previews: Preview[] = [];
+  const shared: string[] = [];
+  await services.cascade.ready;
+  for (const target of targets) {
+    if (isDry || picksSentences(target)) previews.push(await preview(services, target));
+    shared.push(...(await sharedSessions(services, target)).map(({ id }) => id));
   }
-}
-
-async function eraseFor(call: Call, targets: Target[], scope: Scope | null): Promise<z.output<typeof erasedSchema>> {
-  const counts = await erase(call.services, { targets, taskId: call.requestId, scope, caller: soleOwner(call.grant) });
-  return { count: memoriesIn(counts), counts, task_id: call.requestId };
+  const corrections = previews.flatMap((one) => one.corrections).map(({ memory, episode, lost }) => (
+    { episode_id: new Views(memory, viewerOf(call)).idOf(episodeKind, episode), lost }
+  ));
+  const counts = isDry
+    ? sumOf(previews.map((one) => one.counts))
+    : await erase(services, { targets, taskId, scope, caller: soleOwner(grant) });
+  return {
+    count: memoriesIn(counts),
+    counts,
+    removed: previews.flatMap((one) => one.removed),
+    corrections,
+    shared_sessions: shared,
+    task_id: isDry ? "" : taskId,
+  };
 }

@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { ITEM_PREFIXES, type ItemList, type Profile, profileKind } from "../../memory/kinds/mod.ts";
-import { emptyProfile, newItemId, revised } from "../../memory/profile_items.ts";
+import { emptyProfile, itemsOf, newItemId, revised } from "../../memory/profile_items.ts";
 import { viewerOf } from "../dialect.ts";
+import { EverkeepError } from "../../support/errors.ts";
 import { masked, ownerId, ownerOf, scopeFields, scopeOf } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
 import { profileSchema } from "../view_schemas.ts";
 import { Views } from "../views.ts";
+import { checkVersion, wording } from "./fields.ts";
 
 const TYPES = {
   explicit_info: { list: "explicitInfo", label: "category" },
@@ -15,6 +17,9 @@ const TYPES = {
 /** The SDK sends a plain dict's data as null. */
 const NO_DATA = "data is required; with the Python SDK, pass EditInputOperationsInner.from_dict(operation)";
 
+/** A profile is one YAML document, which every change parses and writes whole while other requests wait. */
+const MAX_PROFILE = { values: 5000, characters: 1_000_000 };
+
 const actionSchema = z.enum(["add", "update", "delete"]);
 const typeSchema = z.enum(["explicit_info", "implicit_traits"]);
 
@@ -23,9 +28,9 @@ const changeSchema = z.object({
   type: typeSchema,
   item_id: z.string().nullish(),
   data: z.looseObject({
-    category: z.string().min(1).nullish(),
-    trait: z.string().min(1).nullish(),
-    description: z.string().min(1).max(4000).nullish(),
+    category: wording.nullish(),
+    trait: wording.nullish(),
+    description: wording.max(4000).nullish(),
   }).nullish().describe("Other keys are kept. A null never overwrites"),
   reason: z.string().max(256).nullish(),
 });
@@ -57,6 +62,7 @@ export const edit = defineOperation({
       const problem = problemWith(change);
       if (problem) context.addIssue(`Value error, ${problem}`);
     })).min(1).max(50),
+    version: z.int().nullish().describe("The profile's, as last read. If it has changed since, the answer is 409"),
   }),
   output: z.object({
     user_id: z.string(),
@@ -71,8 +77,11 @@ export const edit = defineOperation({
     const { writer, clock, settings } = call.services;
     return writer.commit(ownerOf(input), async (draft) => {
       const memory = await draft.memory();
-      let profile = structuredClone(memory.get(profileKind, input.user_id) ?? emptyProfile(input.user_id));
+      const before = memory.get(profileKind, input.user_id) ?? emptyProfile(input.user_id);
+      checkVersion("profile", before.version, input.version);
+      let profile = structuredClone(before);
       const results = masked(settings, input.operations).map((change, at) => apply(profile, change, at));
+      checkGrowth(before, profile);
       const applied = results.filter(({ status }) => status === "applied").length;
       if (applied > 0) await draft.put(profileKind, profile = revised(profile, clock.now()));
       const { profile_data } = new Views(memory, viewerOf(call)).profile(profile);
@@ -91,6 +100,19 @@ function problemWith({ action, type, item_id, data }: Change): string | null {
   if (!data) return NO_DATA;
   if (action === "add") return data[label] && data.description ? null : `data needs ${label} and description`;
   return data[label] || data.description ? null : `data needs ${label} or description`;
+}
+
+/** One that is over the limit already can still shrink. */
+function checkGrowth(before: Profile, after: Profile): void {
+  const [old, size] = [before, after].map((profile) => {
+    let values = 0;
+    const { length: characters } = JSON.stringify(itemsOf(profile), (_key, value) => (values++, value));
+    return { values, characters };
+  });
+  for (const unit of ["values", "characters"] as const) {
+    if (size[unit] <= Math.max(MAX_PROFILE[unit], old[unit])) continue;
+    throw new EverkeepError("INVALID_INPUT", `A profile may hold at most ${MAX_PROFILE[unit]} ${unit}: operations`);
+  }
 }
 
 /** Changes `profile` in place. */

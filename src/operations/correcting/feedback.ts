@@ -15,7 +15,7 @@ import { masked } from "../fields.ts";
 import { findOne, memoryId, notFound, optionalScopeFields } from "../lookup.ts";
 import { defineOperation } from "../operation.ts";
 import { Views } from "../views.ts";
-import { feedbackReasonSchema } from "./reasons.ts";
+import { feedbackReasonSchema } from "./fields.ts";
 
 const RATED = { episode: episodeKind, profile: profileKind, agent_case: caseKind, agent_skill: skillKind };
 

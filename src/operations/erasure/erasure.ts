@@ -1,25 +1,16 @@
 import { episodeCorrected, episodeWritten } from "../../memory/events.ts";
-import {
-  type Owner,
-  ownerKey,
-  ownerOfKey,
-  type Session,
-  sessionKey,
-  sessionOfKey,
-  sharedSession,
-} from "../../memory/owner.ts";
-import type { Services } from "../services.ts";
-import { holdersOfSession, holdingsWithId, sessionsHeldBy } from "../../store/catalogue/holders.ts";
+import { LIBRARY_TRACKS, type Owner, ownerKey, type Session, sessionKey } from "../../memory/owner.ts";
+import { deleteFinishedRuns } from "../../ome/traces.ts";
+import { dropExpiries } from "../../store/catalogue/expiries.ts";
 import type { Transaction } from "../../store/sql/database.ts";
-import { absent } from "../../support/files.ts";
+import type { Services } from "../services.ts";
 import { type Counts, sumOf } from "./counts.ts";
-import { eraseFromEveros } from "./from_everos.ts";
-import { type Loss, OwnerErasure } from "./from_owner.ts";
-import { dropFinishedRuns, purgeRuns } from "./from_runs.ts";
-import { barPendingCases } from "./pending_cases.ts";
-import { picksLessons, picksOf } from "./picks.ts";
-import { fewAtATime, type Steps, stepsUnder, writeEach } from "./steps.ts";
-import { sessionNamed, takesWholeSessions, type Target } from "./target.ts";
+import type { Selection } from "./erasure_set.ts";
+import { FileErasure, type Loss } from "./files.ts";
+import { barPendingCases, fewAtATime, labelOfRecord, purgeRuns, type Steps, stepsUnder, writeEach } from "./journal.ts";
+import { eraseFromStores } from "./stores.ts";
+import { agentsOf, distinctOwners, distinctSessions, possessionsOf, sparingFor, survey } from "./survey.ts";
+import { lessonsOf, selectionOf, takesWholeSessions, type Target } from "./target.ts";
 
 /**
  * Erases one target as steps of a run. It goes the way that memory flows: buffers, their holders' files, then the
@@ -29,45 +20,41 @@ export class Erasure {
   constructor(private readonly services: Services, private readonly steps: Steps, private readonly target: Target) {}
 
   async carryOut(): Promise<Counts> {
-    const { steps, target, services: { folders, indexes, uploads } } = this;
-    const { sessions, holders } = await steps.step("survey", () => this.#survey());
-    const buffered = await steps.step("buffers", () => this.#eraseBuffers(sessions));
-    const held: Loss[] = [];
-    for (const holder of holders) held.push(await this.#eraseHeld(holder));
-
-    const lost = held.flatMap((loss) => loss.sessions ?? loss.sessionIds.map((id) => sessionNamed(target, id)));
-    const touched = [...new Set([...sessions, ...lost].map(sessionKey))].map(sessionOfKey);
-    const losses = [...held, ...await this.#eraseLessons(touched, held)];
-    await steps.step("sessions", () => fewAtATime(touched, (session) => this.#tidy(session)));
-    await steps.transaction("retelling", (tx) => this.#queueRetelling(tx, held));
-    await uploads.forget([...touched.map(sessionKey), ...target.what === "owner" ? [ownerKey(target.owner)] : []]);
-    // An export that was interrupted may have left a copy.
-    await Deno.remove(folders.transfer(), { recursive: true }).catch(absent);
-    for (const { owner } of losses) await indexes.scrub(owner);
-    const counts = sumOf([buffered, ...losses.map((loss) => loss.counts)]);
-    const user = target.what === "owner" && target.owner.track === "user" ? target.owner : null;
-    await eraseFromEveros(folders.root, {
-      sessions: touched.filter(({ userId }) => !userId),
-      user,
-      hasLosses: Object.values(counts).some(Boolean),
-    });
-    return counts;
-  }
-
-  async #survey(): Promise<{ sessions: Session[]; holders: Owner[] }> {
-    const { target, services: { database: { sql } } } = this;
-    if ("session" in target) {
-      const holdings = await holdingsWithId(sql, target.session, target.owner);
-      const sessions = holdings.map(({ session }) => session);
-      // Naming someone else's session must not reach its cases, uploads or runs.
-      if (target.owner) return { sessions, holders: [target.owner] };
+    const { steps, target, services, services: { database } } = this;
+    const { sessions, holders, sparing, possessions } = await steps.step("look round", async () => {
+      const found = await survey(database.sql, target);
       return {
-        sessions: [...new Set([target.session, ...sessions].map(sessionKey))].map(sessionOfKey),
-        holders: [...new Set(holdings.map(({ owner }) => ownerKey(owner)))].map(ownerOfKey),
+        ...found,
+        sparing: await sparingFor(services, target, found),
+        possessions: await possessionsOf(services, target),
       };
+    });
+    const buffered = await steps.step("buffers", () => this.#eraseBuffers(sessions));
+    if (target.what === "records" && LIBRARY_TRACKS.includes(target.owner.track)) {
+      await steps.transaction("ingestion", async (tx) => {
+        for (const id of target.ids) await purgeRuns(services, tx, { session: labelOfRecord(target.owner, id) });
+      });
     }
-    const cells = target.what === "records" ? target.ids : undefined;
-    return { sessions: await sessionsHeldBy(sql, ownerKey(target.owner), cells), holders: [target.owner] };
+    const held: Loss[] = [];
+    for (const holder of holders) {
+      const files = this.#filesOf(holder, "held by");
+      held.push(
+        await (target.what === "owner"
+          ? files.eraseFolder()
+          : files.eraseRecords((memory) => ({ ...selectionOf(target, memory), sparing }))),
+      );
+    }
+    const touched = distinctSessions([...sessions, ...held.flatMap((loss) => loss.sessions)]);
+    const lessons = { ...lessonsOf(target, held.flatMap(({ cellIds }) => cellIds), touched), sparing };
+    const losses = [...held, ...await this.#eraseLessons(lessons, touched, possessions.agents)];
+    for (const base of possessions.bases) losses.push(await this.#filesOf(base, "owned by").eraseFolder());
+
+    await steps.step("sessions", () => fewAtATime(touched, (session) => this.#tidy(session)));
+    await steps.transaction("regeneration", (tx) => this.#queueRegeneration(tx, held));
+    const counts = sumOf([buffered, ...losses.map((loss) => loss.counts)]);
+    const foundAny = Object.values(counts).some(Boolean) || losses.some(({ ids }) => ids?.length);
+    await eraseFromStores(services, { target, losses, sessions: touched, foundAny });
+    return counts;
   }
 
   async #eraseBuffers(sessions: Session[]): Promise<Counts> {
@@ -76,11 +63,11 @@ export class Erasure {
     const { checkLease } = this.steps.once("each buffer");
     await barPendingCases(services, target);
     const cellIds = target.what === "records" ? target.ids : undefined;
-    const messageIds = target.what === "message" ? [target.messageId] : undefined;
+    const messages = target.what === "message" || target.what === "expired" ? target : undefined;
     const erased = await fewAtATime(
       sessions,
       (session) =>
-        services.sessions.send(session, { type: "erase", owner: target.owner, cellIds, messageIds }, async (tx) => {
+        services.sessions.send(session, { type: "erase", owner: target.owner, cellIds, messages }, async (tx) => {
           await checkLease(tx);
           await services.scheduler.rewind(tx, { session: sessionKey(session) });
         }),
@@ -88,52 +75,45 @@ export class Erasure {
     return sumOf(erased.map(({ cells, messages }) => ({ episodes: cells, messages })));
   }
 
-  #eraseHeld(holder: Owner): Promise<Loss> {
-    const { target } = this;
-    const erasure = this.#erasureOf(holder, "held by");
-    return target.what === "owner" ? erasure.eraseFolder() : erasure.eraseRecords(picksOf(target));
-  }
-
   /** Returns the losses of the agents who had learned something from what users lost. */
-  async #eraseLessons(sessions: Session[], held: Loss[]): Promise<Loss[]> {
+  async #eraseLessons(lessons: Selection, sessions: Session[], others: Owner[]): Promise<Loss[]> {
     const { target, steps, services: { database } } = this;
     if (target.owner && target.owner.track !== "user") return [];
     const agents = await steps.step("agents", async () => {
-      const keys = await writeEach(
-        database,
-        sessions,
-        ({ sql }, session) => holdersOfSession(sql, sharedSession(session)),
-      );
-      return [...new Set(keys.flat())].map(ownerOfKey).filter(({ track }) => track === "agent");
+      const learners = await writeEach(database, sessions, ({ sql }, session) => agentsOf(sql, session));
+      return distinctOwners([...learners.flat(), ...others]);
     });
-    const cellIds = new Set(held.flatMap((loss) => loss.cellIds));
-    const picks = picksLessons(target, cellIds, new Set(sessions.map(({ id }) => id)));
     const losses: Loss[] = [];
-    for (const agent of agents) losses.push(await this.#erasureOf(agent, "learned by").eraseRecords(picks));
-    return losses.filter(({ counts }) => counts.agent_cases > 0);
+    for (const agent of agents) losses.push(await this.#filesOf(agent, "learned by").eraseRecords(() => lessons));
+    return losses.filter(({ ids }) => ids?.length);
   }
 
-  /** Once nobody holds anything from a session, its row, its runs and its identities go too. */
+  /** Once nobody holds anything from a session, its row, its runs, its identities and its deadlines go too. */
   async #tidy(session: Session): Promise<void> {
     const labels = { session: sessionKey(session) };
     await this.services.sessions.send(session, { type: "end" }, async (tx, { ended }) => {
-      if (ended) await purgeRuns(this.services, tx, labels);
-      else if (takesWholeSessions(this.target)) await dropFinishedRuns(tx, labels);
+      if (ended) {
+        await purgeRuns(this.services, tx, labels);
+        await dropExpiries(tx.sql, session);
+      } else if (takesWholeSessions(this.target)) {
+        // Their history names those who left.
+        await deleteFinishedRuns(tx.sql, labels);
+      }
     });
   }
 
   /** Not before the old cases are gone, or a new one could go with them. */
-  async #queueRetelling(tx: Transaction, losses: Loss[]): Promise<void> {
+  async #queueRegeneration(tx: Transaction, losses: Loss[]): Promise<void> {
     const { scheduler } = this.services;
-    for (const { owner, retold } of losses) {
-      for (const { episodeId, verbatim } of retold) {
+    for (const { owner, regenerated } of losses) {
+      for (const { episodeId, verbatim } of regenerated) {
         await scheduler.emit(tx, episodeCorrected, { owner, episodeId });
         await scheduler.emit(tx, episodeWritten, { owner, episodeId, verbatim });
       }
     }
   }
 
-  #erasureOf(owner: Owner, part: string): OwnerErasure {
-    return new OwnerErasure(this.services, stepsUnder(`${part} ${ownerKey(owner)}`, this.steps), this.target, owner);
+  #filesOf(owner: Owner, part: string): FileErasure {
+    return new FileErasure(this.services, stepsUnder(`${part} ${ownerKey(owner)}`, this.steps), this.target, owner);
   }
 }

@@ -1,15 +1,25 @@
-import { namelessLabel } from "../access/visible_runs.ts";
+// The runs behind an erasure: the one that erases, the compaction after it, and the task that waits for both.
+
 import { type Owner, type Scope, scopeKey } from "../../memory/owner.ts";
+import { blankRun, progressOf } from "../../ome/traces.ts";
+import type { Run } from "../../ome/run.ts";
 import type { Labels, Strategy } from "../../ome/strategy.ts";
-import type { Services } from "../services.ts";
-import type { Transaction } from "../../store/sql/database.ts";
+import { dropExpiries } from "../../store/catalogue/expiries.ts";
+import { readProperty, writeProperty } from "../../store/sql/properties.ts";
 import { unavailable } from "../../support/errors.ts";
+import { digest } from "../../support/hash.ts";
+import { namelessLabel } from "../access/visible_runs.ts";
+import type { Services } from "../services.ts";
 import { type Counts, sumOf } from "./counts.ts";
 import { Erasure } from "./erasure.ts";
-import { stepsUnder } from "./steps.ts";
-import type { Target } from "./target.ts";
+import { stepsUnder } from "./journal.ts";
+import { retractOutdated } from "./retraction.ts";
+import type { Expired, Target } from "./target.ts";
 
-const PATIENCE_MS = 50_000;
+export const PATIENCE_MS = 50_000;
+const COMPACTION_TIME = "compaction ms";
+/** Messages may expire all day long, and writers wait during a compaction. This leaves them 98% of the time. */
+const EXPIRY_REST = { factor: 50, maxMs: 3_600_000 };
 
 export interface ErasureRequest {
   targets: Target[];
@@ -29,34 +39,48 @@ interface Confirmation {
   labels: Labels;
 }
 
+const ERASING = { triggers: [], pool: "erasure", maxRetries: Infinity };
+
 /** Its payload is null once it has erased that too. */
 const eraseMemory: Strategy<Order | null, Services> = {
   name: "erase_memory",
   description: "Takes erased memory out of buffers, files, runs and indexes",
-  triggers: [],
-  pool: "erasure",
-  maxRetries: Infinity,
+  ...ERASING,
   timeoutMs: 0,
 
   async execute(run, services): Promise<void> {
     if (!run.payload) return;
     const { targets, taskId, labels } = run.payload;
-    await services.cascade.ready;
-    const counts: Counts[] = [];
-    for (const [at, target] of targets.entries()) {
-      counts.push(await new Erasure(services, stepsUnder(`target ${at}`, run), target).carryOut());
-    }
+    const counts = await eraseEach(run, services, targets);
     await run.transaction("forget what was erased", async (tx) => {
-      await tx.sql.deleteFrom("steps").where("run_id", "=", run.id).execute();
-      await tx.sql.updateTable("runs").set({ payload: "null", error: null, attempt_errors: null }).where(
-        "id",
-        "=",
-        run.id,
-      )
-        .execute();
-      const after = [await queueCompaction(services, tx)];
+      await blankRun(tx.sql, run.id);
+      const after = [await services.scheduler.enqueue(tx, compactJournal, null)];
       const task = { id: taskId, taskType: "memory_delete", after };
-      await services.scheduler.enqueue(tx, confirmErasure, { counts: sumOf(counts), labels }, task);
+      await services.scheduler.enqueue(tx, confirmErasure, { counts, labels }, task);
+    });
+  },
+};
+
+export const eraseExpired: Strategy<Expired | null, Services> = {
+  name: "erase_expired",
+  description: "Erases messages that are past their expires_at or the retention period",
+  ...ERASING,
+  // A pool of its own, so that a day's expiries hold up no request to erase.
+  pool: "expiry",
+  timeoutMs: 0,
+  key: (target) => `expiry:${digest(JSON.stringify({ ...target, now: 0, saidBefore: 0 }))}`,
+  coalesce: true,
+
+  async execute(run, services): Promise<void> {
+    const target = run.payload;
+    if (!target) return;
+    const counts = await eraseEach(run, services, [target]);
+    await run.transaction("forget what was erased", async (tx) => {
+      await blankRun(tx.sql, run.id);
+      if ("session" in target) await dropExpiries(tx.sql, target.session, target.now);
+      if (!Object.values(counts).some(Boolean)) return;
+      const restMs = EXPIRY_REST.factor * Number(await readProperty(tx.sql, COMPACTION_TIME) ?? 0);
+      await services.scheduler.enqueue(tx, compactAfterExpiry, null, { delayMs: Math.min(restMs, EXPIRY_REST.maxMs) });
     });
   },
 };
@@ -64,12 +88,23 @@ const eraseMemory: Strategy<Order | null, Services> = {
 const compactJournal: Strategy<null, Services> = {
   name: "compact_journal",
   description: "Rewrites the database's files without the rows that were erased",
-  triggers: [],
-  pool: "erasure",
-  maxRetries: Infinity,
+  ...ERASING,
   key: () => "compaction",
   coalesce: true,
   execute: (_run, { database }) => database.compact(),
+};
+
+const compactAfterExpiry: Strategy<null, Services> = {
+  ...compactJournal,
+  name: "compact_after_expiry",
+  key: () => "compaction after expiry",
+
+  async execute(_run, { database }): Promise<void> {
+    const started = performance.now();
+    await database.compact();
+    const elapsed = Math.round(performance.now() - started);
+    await database.write(({ sql }) => writeProperty(sql, COMPACTION_TIME, String(elapsed)));
+  },
 };
 
 /** The milestone behind a deletion's task. */
@@ -79,12 +114,14 @@ const confirmErasure: Strategy<Confirmation, Services> = {
   labels: ({ labels }) => labels,
 };
 
-export const ERASURE_STRATEGIES = [eraseMemory, compactJournal, confirmErasure];
-
-/** Returns the id of the run after which the database holds no trace of the rows deleted so far. */
-export function queueCompaction({ scheduler }: Services, tx: Transaction): Promise<string> {
-  return scheduler.enqueue(tx, compactJournal, null);
-}
+export const ERASURE_STRATEGIES = [
+  retractOutdated,
+  eraseMemory,
+  eraseExpired,
+  compactJournal,
+  compactAfterExpiry,
+  confirmErasure,
+];
 
 /** Resolves when the targets are gone from every read and every file but the database's, which the task confirms. */
 export async function erase(services: Services, { targets, taskId, scope, caller }: ErasureRequest): Promise<Counts> {
@@ -93,10 +130,17 @@ export async function erase(services: Services, { targets, taskId, scope, caller
   const runId = await database.write((tx) => scheduler.enqueue(tx, eraseMemory, { targets, taskId, labels }));
   await scheduler.outcomeOf([runId], PATIENCE_MS);
 
-  const runs = await database.sql.selectFrom("runs").select(["id", "payload", "error"])
-    .where("id", "in", [runId, taskId]).execute();
-  const task = runs.find(({ id }) => id === taskId);
-  if (task) return (JSON.parse(task.payload) as Confirmation).counts;
-  const cause = runs[0]?.error ?? "it is taking long";
+  const task = await progressOf(database.sql, taskId);
+  if (task) return (task.payload as Confirmation).counts;
+  const cause = (await progressOf(database.sql, runId))?.error ?? "it is taking long";
   throw unavailable(`The erasure is not finished, and goes on by itself: ${cause}`);
+}
+
+async function eraseEach(run: Run<unknown>, services: Services, targets: readonly Target[]): Promise<Counts> {
+  await services.cascade.ready;
+  const counts: Counts[] = [];
+  for (const [at, target] of targets.entries()) {
+    counts.push(await new Erasure(services, stepsUnder(`erasure ${at}`, run), target).carryOut());
+  }
+  return sumOf(counts);
 }

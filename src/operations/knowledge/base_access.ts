@@ -1,13 +1,16 @@
 // Requests for knowledge bases name no scope. A base is in the scope of the key that made it, or the default one.
-// A key that is limited to one owner has only the bases whose `owner_id` is that owner's.
+// A key reaches a base as it would reach the memory of the base's owner.
 
 import { z } from "zod";
 import type { Reach } from "../access/gate.ts";
-import { type Grant, reachesScope } from "../../memory/grant.ts";
+import { type Grant, reachesOwner, reachesScope } from "../../memory/grant.ts";
+import { ownerOfBase } from "../access/base_owner.ts";
+import { openLibrary } from "./library/documents.ts";
 import { notFound } from "./library/library.ts";
 import { baseKind, type KnowledgeBase } from "../../memory/kinds/mod.ts";
-import { DEFAULT_SCOPE, type Owner, ownerIn, ownerOfKey } from "../../memory/owner.ts";
+import { DEFAULT_SCOPE, type Owner, ownerIn } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
+import { ownersOnTrack } from "../../store/catalogue/catalogue.ts";
 import type { Draft } from "../../store/draft.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import type { Call } from "../operation.ts";
@@ -27,11 +30,7 @@ export function baseOwner({ scope }: Grant, id: string): Owner {
 /** The bases in every scope that the key reaches. Some may since have been removed by hand. */
 export async function basesInReach({ services: { cascade, database }, grant }: Call): Promise<Owner[]> {
   await cascade.ready;
-  const rows = await database.sql.selectFrom("owners").select("key").where("key", "like", "%/%/knowledge_base/%")
-    .execute();
-  return rows.map(({ key }) => ownerOfKey(key)).filter((base) =>
-    base.track === "knowledge_base" && reachesScope(grant, base)
-  );
+  return (await ownersOnTrack(database.sql, "knowledge_base")).filter((base) => reachesScope(grant, base));
 }
 
 /** An import can leave one id in several scopes. It then means the one in the key's own scope, or the default. */
@@ -44,19 +43,23 @@ export async function findBase(call: Call, id: string): Promise<Owner> {
   return found[0] ?? own;
 }
 
-export function mayUse({ owner }: Grant, base: KnowledgeBase | undefined): base is KnowledgeBase {
-  return base !== undefined && (owner === null || owner.id === base.ownerId);
+export function mayUse(
+  { grant, services }: Call,
+  library: Owner,
+  base: KnowledgeBase | undefined,
+): base is KnowledgeBase {
+  return base !== undefined && reachesOwner(grant, ownerOfBase(services.folders, library, base));
 }
 
-export function baseIn(library: OwnerMemory, grant: Grant): KnowledgeBase {
+export function baseIn(library: OwnerMemory, call: Call): KnowledgeBase {
   const base = library.get(baseKind, library.owner.id);
-  if (!mayUse(grant, base)) throw notFound("knowledge base", library.owner.id);
+  if (!mayUse(call, library.owner, base)) throw notFound("knowledge base", library.owner.id);
   return base;
 }
 
 export async function openBase(call: Call, id: string): Promise<OwnerMemory> {
-  const library = await call.services.reader.open(await findBase(call, id));
-  baseIn(library, call.grant);
+  const library = await openLibrary(call.services, await findBase(call, id));
+  baseIn(library, call);
   return library;
 }
 
@@ -68,7 +71,7 @@ export async function changeBase<T>(
 ): Promise<T> {
   return await call.services.writer.commit(await findBase(call, id), async (draft) => {
     const library = await draft.memory();
-    baseIn(library, call.grant);
+    baseIn(library, call);
     return await plan(draft, library);
   });
 }

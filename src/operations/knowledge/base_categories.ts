@@ -7,9 +7,13 @@ import { putCategories } from "./library/taxonomy.ts";
 import type { Category } from "../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { maskerFor } from "../../memory/secrets.ts";
+import { EverkeepError } from "../../support/errors.ts";
 import { randomHex } from "../../support/hash.ts";
 import { defineOperation } from "../operation.ts";
 import { changeBase, deletionSchema, inOwnBases, openBase, pathId } from "./base_access.ts";
+
+/** They are one YAML document, and all of them are in each question to the model. */
+const MAX_CATEGORIES = 1000;
 
 const name = z.string().min(1).max(50);
 const description = z.string().max(10_000).nullish().describe("Guides the classifier");
@@ -63,6 +67,9 @@ export const createBaseCategory = defineOperation({
         name: mask(input.name),
         description: mask(input.description ?? ""),
       };
+      if (categoriesOf(library).length >= MAX_CATEGORIES) {
+        throw new EverkeepError("INVALID_INPUT", `A knowledge base may have at most ${MAX_CATEGORIES} categories`);
+      }
       await putCategories(draft, [...categoriesOf(library), category]);
       return categoryView(library, category);
     }),

@@ -1,15 +1,18 @@
-// `/knowledge_bases/{kb_id}/documents`, once they are in.
+// `/knowledge_bases/{kb_id}/documents`
 
 import { z } from "zod";
+import { contentItemSchema } from "../adding/content.ts";
+import { changeDocument, eraseDocument } from "./library/documents.ts";
+import { queueDocument } from "./library/ingestion.ts";
 import { documentIn, documentsOf, sorted, tagsOf, topicCount } from "./library/library.ts";
 import { documentKind, type KnowledgeDocument } from "../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import type { Services } from "../services.ts";
-import { defineOperation } from "../operation.ts";
+import { type Call, defineOperation } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
 import { deletionSchema, inOwnBases, openBase, pathId } from "./base_access.ts";
 import { categoryIn, placementFields, placementOf } from "./base_categories.ts";
-import { categoryId, discard, revise, times, timesOf, title } from "./shared.ts";
+import { categoryId, revisionView, times, timesOf, title } from "./fields.ts";
 
 export const documentPath = z.object({ kb_id: pathId, doc_id: pathId });
 
@@ -44,6 +47,44 @@ function documentView(
     ...timesOf(services, library, documentKind, document),
   };
 }
+
+const requestSchema = z.object({ kb_id: pathId, title, content: contentItemSchema, category_id: categoryId.nullish() });
+const queuedSchema = z.object({ status: z.literal("queued"), task_id: z.string(), id: z.string() });
+
+async function queue(
+  call: Call,
+  { kb_id, title, content, category_id }: z.output<typeof requestSchema>,
+  replaced?: string,
+): Promise<z.output<typeof queuedSchema>> {
+  const library = await openBase(call, kb_id);
+  if (category_id) categoryIn(library, category_id);
+  const id = await queueDocument(call, library, { title, content, category_id }, replaced);
+  return { status: "queued", task_id: call.requestId, id };
+}
+
+export const addBaseDocument = defineOperation({
+  method: "POST",
+  path: "/knowledge_bases/{kb_id}/documents",
+  summary: "Queue a document for a knowledge base",
+  access: "write",
+  input: requestSchema,
+  output: queuedSchema,
+  status: 202,
+  reach: inOwnBases,
+  run: (input, call) => queue(call, input),
+});
+
+export const replaceBaseDocument = defineOperation({
+  method: "PUT",
+  path: "/knowledge_bases/{kb_id}/documents/{doc_id}",
+  summary: "Queue a new version of a document. On failure the old one stays",
+  access: "write",
+  input: requestSchema.extend({ doc_id: pathId }),
+  output: queuedSchema,
+  status: 202,
+  reach: inOwnBases,
+  run: (input, call) => queue(call, input, input.doc_id),
+});
 
 export const listBaseDocuments = defineOperation({
   method: "GET",
@@ -91,7 +132,8 @@ export const patchBaseDocument = defineOperation({
   async run(input, call) {
     const library = await openBase(call, input.kb_id);
     if (input.category_id) categoryIn(library, input.category_id);
-    return { id: input.doc_id, ...await revise(call.services, library.owner, input.doc_id, input) };
+    const revision = await changeDocument(call.services, library.owner, input.doc_id, input);
+    return { id: input.doc_id, ...revisionView(call.services, revision) };
   },
 });
 
@@ -105,7 +147,7 @@ export const deleteBaseDocument = defineOperation({
   reach: inOwnBases,
 
   async run({ kb_id, doc_id }, call) {
-    const topics = await discard(call.services, (await openBase(call, kb_id)).owner, doc_id);
+    const topics = await eraseDocument(call, await openBase(call, kb_id), doc_id);
     return { id: doc_id, deleted: topics !== null, deleted_topics: topics ?? 0 };
   },
 });

@@ -9,7 +9,7 @@ import { pageOf, paging } from "../paging.ts";
 import { inOwnBases, openBase, pathId } from "./base_access.ts";
 import { placementFields, placementOf } from "./base_categories.ts";
 import { tagIds } from "./base_tags.ts";
-import { categoryId, hitDocument, searchFields, searchFigures, timesOf } from "./shared.ts";
+import { categoryId, hitDocument, searchFields, searchFigures, timesOf } from "./fields.ts";
 
 const CATEGORY_BONUS = 0.1;
 const TAG_BONUS = 0.3;

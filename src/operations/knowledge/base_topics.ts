@@ -9,7 +9,7 @@ import { defineOperation } from "../operation.ts";
 import { inOwnBases, openBase, pathId } from "./base_access.ts";
 import { placementFields, placementOf } from "./base_categories.ts";
 import { documentPath } from "./base_documents.ts";
-import { times, timesOf } from "./shared.ts";
+import { times, timesOf } from "./fields.ts";
 
 export const topicPath = documentPath.extend({ topic_id: pathId });
 

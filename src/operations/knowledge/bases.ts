@@ -1,13 +1,15 @@
 // `/knowledge_bases`: the bases themselves.
 
 import { z } from "zod";
-import { soleOwner } from "../../memory/grant.ts";
+import { reachesOwner, soleOwner } from "../../memory/grant.ts";
+import { ownerOfBase } from "../access/base_owner.ts";
 import { erase } from "../erasure/strategies.ts";
 import { BASE_FILE, baseKind, documentKind, type KnowledgeBase } from "../../memory/kinds/mod.ts";
 import type { Owner } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { maskerFor } from "../../memory/secrets.ts";
 import { readRecords } from "../../store/markdown/read_file.ts";
+import { salvageRecords } from "../../store/markdown/salvage.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { randomHex } from "../../support/hash.ts";
 import { ownerId } from "../fields.ts";
@@ -25,25 +27,43 @@ import {
   openBase,
   pathId,
 } from "./base_access.ts";
-import { times, timesOf } from "./shared.ts";
+import { times, timesOf } from "./fields.ts";
 
 const name = z.string().min(1).max(100);
 const description = z.string().max(10_000).nullish();
+const ownerType = z.enum(["user", "agent"]).nullish()
+  .describe(
+    "What `owner_id` names. By default what the key is limited to, or else a user, unless only an agent has that id",
+  );
 
 const baseSchema = z.object({
   id: z.string(),
   name: z.string(),
   description: z.string(),
   owner_id: z.string().nullable(),
+  owner_type: z.enum(["user", "agent"]).nullable(),
   document_count: z.int(),
   ...times,
 });
 
 function baseView(call: Call, library: OwnerMemory): z.output<typeof baseSchema> {
-  const base = baseIn(library, call.grant);
+  const base = baseIn(library, call);
   const { id, name, description, ownerId: owner_id } = base;
   const document_count = library.count(documentKind);
-  return { id, name, description, owner_id, document_count, ...timesOf(call.services, library, baseKind, base) };
+  const owner_type = trackOf(ownerOfBase(call.services.folders, library.owner, base));
+  return {
+    id,
+    name,
+    description,
+    owner_id,
+    owner_type,
+    document_count,
+    ...timesOf(call.services, library, baseKind, base),
+  };
+}
+
+function trackOf({ track }: Pick<Owner, "track">): KnowledgeBase["ownerTrack"] {
+  return track === "user" || track === "agent" ? track : null;
 }
 
 export const createBase = defineOperation({
@@ -51,25 +71,28 @@ export const createBase = defineOperation({
   path: "/knowledge_bases",
   summary: "Create a knowledge base",
   access: "write",
-  input: z.object({ name, description, owner_id: ownerId.nullish() }),
+  input: z.object({ name, description, owner_id: ownerId.nullish(), owner_type: ownerType }),
   output: baseSchema,
   status: 201,
   reach: inOwnBases,
 
   async run(input, call) {
-    const { services: { writer, clock, settings }, grant } = call;
+    const { services: { writer, clock, settings, folders }, grant } = call;
     const mask = maskerFor(settings.memory);
-    const base: KnowledgeBase = {
-      id: `kb_${randomHex(12)}`,
-      name: mask(input.name),
-      description: mask(input.description ?? ""),
-      ownerId: input.owner_id ?? grant.owner?.id ?? null,
-      createdAt: clock.now(),
-      updatedAt: clock.now(),
-    };
-    const { id } = base;
-    if (!mayUse(grant, base)) throw new EverkeepError("FORBIDDEN", "This key is limited to one owner: owner_id");
-    await writer.commit(baseOwner(grant, id), (draft) => draft.put(baseKind, base));
+    const id = `kb_${randomHex(12)}`;
+    const library = baseOwner(grant, id);
+    const ownerId = input.owner_id ?? grant.owner?.id ?? null;
+    const owner = ownerOfBase(folders, library, {
+      ownerId,
+      ownerTrack: input.owner_type ?? (grant.owner && trackOf(grant.owner)),
+    });
+    if (!reachesOwner(grant, owner)) throw new EverkeepError("FORBIDDEN", "This key is limited to one owner: owner_id");
+    const wording = { name: mask(input.name), description: mask(input.description ?? "") };
+    const dates = { createdAt: clock.now(), updatedAt: clock.now() };
+    await writer.commit(
+      library,
+      (draft) => draft.put<KnowledgeBase>(baseKind, { id, ...wording, ownerId, ownerTrack: trackOf(owner), ...dates }),
+    );
     return baseView(call, await openBase(call, id));
   },
 });
@@ -84,12 +107,14 @@ export const listBases = defineOperation({
   reach: inOwnBases,
 
   async run(input, call) {
-    const { services: { folders, reader }, grant } = call;
+    const { folders, reader } = call.services;
     const bases: (KnowledgeBase & { owner: Owner })[] = [];
     for (const owner of await basesInReach(call)) {
       const folder = folders.find(owner);
       const base = folder ? await readBase(owner, folder) : undefined;
-      if (mayUse(grant, base) && (input.owner_id ?? base.ownerId) === base.ownerId) bases.push({ ...base, owner });
+      if (mayUse(call, owner, base) && (input.owner_id ?? base.ownerId) === base.ownerId) {
+        bases.push({ ...base, owner });
+      }
     }
     bases.sort((a, b) => (b.createdAt ?? 0) - (a.createdAt ?? 0) || (a.id < b.id ? -1 : 1));
     const libraries = await Promise.all(pageOf(bases, input).map(({ owner }) => reader.open(owner)));
@@ -122,7 +147,7 @@ export const patchBase = defineOperation({
   path: "/knowledge_bases/{kb_id}",
   summary: "Change a knowledge base's name or description",
   access: "write",
-  input: z.object({ kb_id: pathId, name: name.nullish(), description }),
+  input: z.object({ kb_id: pathId, name: name.nullish(), description, owner_type: ownerType }),
   output: baseSchema,
   reach: inOwnBases,
 
@@ -130,9 +155,11 @@ export const patchBase = defineOperation({
     const { clock, settings } = call.services;
     const mask = maskerFor(settings.memory);
     await changeBase(call, input.kb_id, (draft, library) => {
-      const old = baseIn(library, call.grant);
+      const old = baseIn(library, call);
       const wording = { name: mask(input.name ?? old.name), description: mask(input.description ?? old.description) };
-      return draft.put(baseKind, { ...old, ...wording, updatedAt: clock.now() });
+      const base = { ...old, ...wording, ownerTrack: input.owner_type ?? old.ownerTrack, updatedAt: clock.now() };
+      if (mayUse(call, library.owner, base)) return draft.put<KnowledgeBase>(baseKind, base);
+      throw new EverkeepError("FORBIDDEN", "This key is limited to one owner: owner_type");
     });
     return baseView(call, await openBase(call, input.kb_id));
   },
@@ -150,7 +177,11 @@ export const deleteBase = defineOperation({
   async run({ kb_id: id }, call) {
     const { services, grant, requestId: taskId } = call;
     const owner = await findBase(call, id);
-    if (!mayUse(grant, (await services.reader.open(owner)).get(baseKind, id))) return { id, deleted: false };
+    const folder = services.folders.find(owner);
+    // One whose own file is damaged can be erased too.
+    const [base] = folder ? await salvageRecords({ kind: baseKind, owner, folder, path: BASE_FILE }) : [];
+    const mayErase = base ? mayUse(call, owner, base as KnowledgeBase) : folder !== null && reachesOwner(grant, owner);
+    if (!mayErase) return { id, deleted: false };
     await erase(services, { targets: [{ what: "owner", owner }], taskId, scope: owner, caller: soleOwner(grant) });
     return { id, deleted: true };
   },

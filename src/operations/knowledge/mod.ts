@@ -1,6 +1,12 @@
 import { createBaseCategory, deleteBaseCategory, listBaseCategories, patchBaseCategory } from "./base_categories.ts";
-import { deleteBaseDocument, getBaseDocument, listBaseDocuments, patchBaseDocument } from "./base_documents.ts";
-import { addBaseDocument, replaceBaseDocument } from "./base_ingestion.ts";
+import {
+  addBaseDocument,
+  deleteBaseDocument,
+  getBaseDocument,
+  listBaseDocuments,
+  patchBaseDocument,
+  replaceBaseDocument,
+} from "./base_documents.ts";
 import { searchBase } from "./base_search.ts";
 import { countTags, listTaggedTopics, replaceTopicTags } from "./base_tags.ts";
 import { getBaseTopic, listBaseTopics } from "./base_topics.ts";

@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import type { Reach } from "../access/gate.ts";
+import { openLibrary } from "./library/documents.ts";
 import { categoriesOf, documentsOf, notFound } from "./library/library.ts";
 import { searchTopics } from "./library/search.ts";
 import { DEFAULT_CATEGORIES, offerTaxonomy } from "./library/taxonomy.ts";
@@ -11,7 +12,7 @@ import { knowledgeSpaceOf, type Owner } from "../../memory/owner.ts";
 import { truth } from "../../support/lenient.ts";
 import { scopeFields, type ScopeInput, scopeOf } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
-import { hitDocument, searchFields, searchFigures, times, timesOf } from "./shared.ts";
+import { hitDocument, searchFields, searchFigures, times, timesOf } from "./fields.ts";
 
 export function spaceOf(input: ScopeInput): Owner {
   return knowledgeSpaceOf(scopeOf(input));
@@ -54,7 +55,7 @@ export const getTopic = defineOperation({
   reach: inSpace,
 
   async run(input, { services }) {
-    const library = await services.reader.open(spaceOf(input));
+    const library = await openLibrary(services, spaceOf(input));
     const topic = library.get(topicKind, input.topic_id);
     if (!topic || !library.get(documentKind, topic.parentId)) throw notFound("topic", input.topic_id);
     return {

@@ -2,15 +2,15 @@
 
 import { join } from "node:path";
 import { z } from "zod";
-import { ingest, newDocumentId } from "./library/ingest.ts";
+import { changeDocument, eraseDocument, openLibrary } from "./library/documents.ts";
+import { addDocument } from "./library/ingestion.ts";
 import { documentIn, documentsOf, originalIn, sorted, topicCount, topicsOf } from "./library/library.ts";
 import { documentKind } from "../../memory/kinds/mod.ts";
 import { formatOfMediaType, formatOfName, knownFormat } from "../../providers/parsers/formats.ts";
-import type { Services } from "../services.ts";
 import { scopeFields } from "../fields.ts";
-import { defineOperation } from "../operation.ts";
+import { type Call, defineOperation } from "../operation.ts";
 import { pageFigures, pageOf, paging } from "../paging.ts";
-import { categoryId, discard, revise, times, timesOf, title } from "./shared.ts";
+import { categoryId, revisionView, times, timesOf, title } from "./fields.ts";
 import { inSpace, outlineSchema, outlineView, spaceOf } from "./space.ts";
 
 const doc_id = z.string().regex(/^d_[0-9a-f]{12,32}$/, "Value error, expected d_ and 12 to 32 hex digits");
@@ -33,22 +33,15 @@ const storedSchema = z.object({
 });
 
 async function store(
-  services: Services,
+  call: Call,
   input: z.output<typeof uploadSchema>,
   replaced?: string,
 ): Promise<z.output<typeof storedSchema>> {
-  const { file } = input;
+  const [{ services }, { file, title, category_id, source_type }] = [call, input];
   const space = spaceOf(input);
-  const id = replaced ?? newDocumentId();
   const format = knownFormat(formatOfName(file.name) ?? formatOfMediaType(file.type), "The file's extension");
-  await ingest(services, space, {
-    id,
-    replaces: replaced !== undefined,
-    title: input.title,
-    categoryId: input.category_id || null,
-    sourceType: input.source_type || null,
-    file: { bytes: await file.bytes(), name: file.name, format },
-  });
+  const submission = { title, category_id, source_type, file: { bytes: await file.bytes(), name: file.name, format } };
+  const id = await addDocument(call, await openLibrary(services, space), submission, replaced);
   const library = await services.reader.open(space);
   const document = documentIn(library, id);
   const md_path = join(services.folders.find(space)!, document.folder);
@@ -72,7 +65,7 @@ export const uploadDocument = defineOperation({
   output: storedSchema,
   status: 201,
   reach: inSpace,
-  run: (input, { services }) => store(services, input),
+  run: (input, call) => store(call, input),
 });
 
 export const replaceDocument = defineOperation({
@@ -84,7 +77,7 @@ export const replaceDocument = defineOperation({
   input: z.object({ doc_id, ...uploadSchema.shape }),
   output: storedSchema,
   reach: inSpace,
-  run: (input, { services }) => store(services, input, input.doc_id),
+  run: (input, call) => store(call, input, input.doc_id),
 });
 
 export const patchDocument = defineOperation({
@@ -97,7 +90,7 @@ export const patchDocument = defineOperation({
   reach: inSpace,
   run: async (input, { services }) => ({
     doc_id: input.doc_id,
-    ...await revise(services, spaceOf(input), input.doc_id, input),
+    ...revisionView(services, await changeDocument(services, spaceOf(input), input.doc_id, input)),
   }),
 });
 
@@ -110,9 +103,9 @@ export const deleteDocument = defineOperation({
   output: z.object({ doc_id: z.string(), deleted_topics: z.int() }),
   statuses: { 204: ({ deleted_topics }) => deleted_topics === 0 },
   reach: inSpace,
-  run: async (input, { services }) => ({
+  run: async (input, call) => ({
     doc_id: input.doc_id,
-    deleted_topics: await discard(services, spaceOf(input), input.doc_id) ?? 0,
+    deleted_topics: await eraseDocument(call, await call.services.reader.open(spaceOf(input)), input.doc_id) ?? 0,
   }),
 });
 
@@ -137,7 +130,7 @@ export const listDocuments = defineOperation({
   reach: inSpace,
 
   async run(input, { services }) {
-    const library = await services.reader.open(spaceOf(input));
+    const library = await openLibrary(services, spaceOf(input));
     const all = sorted(library, documentsOf(library, input.category_id || undefined), input.sort_by, input.sort_order);
     const documents = pageOf(all, input).map((document) => ({
       doc_id: document.id,
@@ -167,7 +160,7 @@ export const getDocument = defineOperation({
   reach: inSpace,
 
   async run(input, { services }) {
-    const library = await services.reader.open(spaceOf(input));
+    const library = await openLibrary(services, spaceOf(input));
     const document = documentIn(library, input.doc_id);
     const folder = services.folders.find(library.owner);
     return {

@@ -4,6 +4,7 @@ import { episodeKind } from "../../memory/kinds/mod.ts";
 import { supersessions } from "../../memory/supersession.ts";
 import { factsOf, liveEpisodes } from "../../memory/visibility.ts";
 import { truth } from "../../support/lenient.ts";
+import { versionOf } from "../correcting/fields.ts";
 import { viewerOf } from "../dialect.ts";
 import { filters, ownerId, ownerOf, scopeFields, scopeOf } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
@@ -30,6 +31,7 @@ export const listFacts = defineOperation({
       session_id: z.string().nullable(),
       episode_id: z.string(),
       message_ids: z.array(z.string()),
+      version: z.string().describe("For `update`"),
     })),
     total_count: z.int(),
     count: z.int(),
@@ -54,6 +56,7 @@ export const listFacts = defineOperation({
         session_id: fact.sessionId,
         episode_id: views.idOf(episodeKind, episode),
         message_ids: fact.messageIds,
+        version: versionOf(fact),
       }));
     return { facts, total_count: listed.length, count: facts.length };
   },

@@ -9,6 +9,7 @@ import { itemsOf } from "../../memory/profile_items.ts";
 import { transcriptOf } from "../../memory/transcript.ts";
 import { episodeOfFact, skillContent, sourcesOf } from "../../memory/visibility.ts";
 import { EverkeepError } from "../../support/errors.ts";
+import { versionOf } from "../correcting/fields.ts";
 import { viewerOf } from "../dialect.ts";
 import { findOne, memoryId, notFound, optionalScopeFields } from "../lookup.ts";
 import { type Call, defineOperation } from "../operation.ts";
@@ -44,6 +45,7 @@ export const provenance = defineOperation({
   }),
   output: z.object({
     text: z.string().describe("The memory as it reads now"),
+    version: z.string().nullable().describe("Of an episode or a fact, for `update`"),
     episode: listedEpisodeSchema.nullable().describe("All of it, if it is an episode"),
     messages: z.array(bufferedMessageSchema),
     derived_from: z.array(z.string()).describe("The ids of the episodes or cases that it was made from"),
@@ -59,8 +61,10 @@ export const provenance = defineOperation({
     const trail = await new Tracer(call, memory, views)[input.memory_type](id, input.item_id);
     const messages = trail.messages.map((message) => bufferedMessageView(message, memory.owner, viewerOf(call)));
     const episode = kind === episodeKind ? memory.get(episodeKind, id) : undefined;
+    const correctable = episode ?? memory.get(factKind, id);
     return {
       text: trail.text,
+      version: correctable ? versionOf(correctable) : null,
       episode: episode ? views.listedEpisode(episode) : null,
       messages,
       derived_from: trail.derivedFrom,

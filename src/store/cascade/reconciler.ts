@@ -2,11 +2,12 @@ import { join } from "node:path";
 import { type Episode, episodeKind, kindAt, type Source, sourceKind } from "../../memory/kinds/mod.ts";
 import { type Owner, ownerKey } from "../../memory/owner.ts";
 import { noteIdentity } from "../catalogue/identities.ts";
-import { bumpVersion, fileRow, filesChangedSince, saveFile } from "../catalogue/catalogue.ts";
+import { bumpVersion, fileRow, filesChangedSince, raiseMark, saveFile } from "../catalogue/catalogue.ts";
 import { noteHolders } from "../catalogue/holders.ts";
 import { track, untrack } from "../catalogue/tracked_entries.ts";
 import { checksumOf } from "../markdown/checksum.ts";
 import { parsedAs, readRecords } from "../markdown/read_file.ts";
+import { salvageRecords } from "../markdown/salvage.ts";
 import type { MemoryReader } from "../reader.ts";
 import { type Folders, markdownFilesIn } from "../root/folders.ts";
 import type { Database, Sql } from "../sql/database.ts";
@@ -16,6 +17,7 @@ import { inBatches } from "../../support/batches.ts";
 import { stampOf, statOrNull } from "../../support/files.ts";
 import { forEachPaced } from "../../support/pacing.ts";
 import { EntryDiff } from "./entry_diff.ts";
+import { IssuedIds } from "./issued_ids.ts";
 import { forgetVanishedSessions } from "./vanished_sessions.ts";
 
 // Both keep transactions short, since every add waits behind them.
@@ -85,12 +87,16 @@ export class Reconciler {
       const folder = folders.find(owner);
       const differences = await this.#differences(owner, folder, check);
       let hasLosses = false;
+      const issued = !check.paths && differences.every(({ row }) => !row) ? new IssuedIds() : null;
       for (const batch of inBatches(differences, FILES_PER_BATCH)) {
-        const findings = await this.#read(owner, folder, batch);
+        const findings = await this.#read(owner, folder, batch, issued);
         hasLosses ||= findings.readings.some(({ records }, at) => records < (batch[at].row?.records ?? 0));
         if (unmarked && findings.diff.unmarked.size > 0) {
           findings.diff.unmarked.forEach((hash, id) => unmarked.set(id, hash));
         } else await this.#save(owner, folder, findings);
+      }
+      for (const [path, mark] of issued?.marks(owner.track === "user") ?? []) {
+        await database.write(({ sql }) => raiseMark(sql, ownerKey(owner), path, mark));
       }
       if (hasLosses) await forgetVanishedSessions(database, folders, await reader.openChecked(owner));
       return differences.length;
@@ -145,7 +151,7 @@ export class Reconciler {
     });
   }
 
-  async #read(owner: Owner, folder: string | null, batch: Difference[]): Promise<Findings> {
+  async #read(owner: Owner, folder: string | null, batch: Difference[], issued: IssuedIds | null): Promise<Findings> {
     const diff = new EntryDiff(owner);
     const { database, reader: { zone } } = this.parts;
     const key = ownerKey(owner);
@@ -153,9 +159,13 @@ export class Reconciler {
     const queries: Query[] = [];
     for (const { path, info, row } of batch) {
       const kind = kindAt(owner.track, path)!;
-      const parsed = info ? await readRecords({ kind, owner, folder: folder!, path, zone }) : parsedAs([]);
+      const file = { kind, owner, folder: folder!, path, zone };
+      const parsed = info ? await readRecords(file) : parsedAs([]);
+      issued?.note(kind, path, parsed);
       await diff.compare(database.sql, kind, path, parsed, row !== undefined);
-      for (const some of inBatches(parsed.records, 20)) queries.push((sql) => noteHolders(sql, key, some));
+      // Erasing a session has to find its damaged entries too.
+      const held = kind.layout === "log" && parsed.problems.length > 0 ? await salvageRecords(file) : parsed.records;
+      for (const some of inBatches(held, 20)) queries.push((sql) => noteHolders(sql, key, some));
       for (const source of kind === sourceKind ? parsed.records as Source[] : []) {
         queries.push((sql) => noteIdentity(sql, owner, source));
       }

@@ -1,6 +1,7 @@
 import { sql as raw } from "kysely";
 import { handleOf } from "../../memory/ids.ts";
-import { ownerOfKey } from "../../memory/owner.ts";
+import { type Kind, type LogKind, logPath } from "../../memory/kinds/kind.ts";
+import { type Owner, ownerOfKey, type Scope, scopeKey, type Track } from "../../memory/owner.ts";
 import { digest } from "../../support/hash.ts";
 import type { Problem } from "../markdown/problem.ts";
 import type { Sql } from "../sql/database.ts";
@@ -69,10 +70,7 @@ export async function ownersWithHandle(sql: Sql, prefix: string): Promise<string
 /** Drops an owner's rows. Only their files' marks stay, under hashes. */
 export async function dropOwner(sql: Sql, owner: string): Promise<void> {
   const files = await sql.deleteFrom("files").where("owner", "=", owner).returning(["path", "mark"]).execute();
-  for (const { path, mark } of files.filter(({ mark }) => mark > 0)) {
-    await sql.insertInto("erased_marks").values({ file: digest(`${owner} ${path}`), mark })
-      .onConflict((conflict) => conflict.column("file").doUpdateSet({ mark })).execute();
-  }
+  for (const { path, mark } of files.filter(({ mark }) => mark > 0)) await raiseMark(sql, owner, path, mark);
   for (const table of ["tracked_entries", "holders"] as const) {
     await sql.deleteFrom(table).where("owner", "=", owner).execute();
   }
@@ -91,13 +89,48 @@ export async function dropDeletedFiles(sql: Sql, owner: string): Promise<void> {
     .execute();
 }
 
-/** The highest entry number that a file held before its owner was erased. */
+/** Notes that a log has issued this entry number, also if the log is gone. */
+export async function raiseMark(sql: Sql, owner: string, path: string, mark: number): Promise<void> {
+  const known = await sql.updateTable("files").set({ mark: raw`case when mark < ${mark} then ${mark} else mark end` })
+    .where("owner", "=", owner).where("path", "=", path).returning("path").execute();
+  if (known.length > 0) return;
+  await sql.insertInto("erased_marks").values({ file: digest(`${owner} ${path}`), mark })
+    .onConflict((conflict) => conflict.column("file").doUpdateSet({ mark }).where("erased_marks.mark", "<", mark))
+    .execute();
+}
+
+/** The highest entry number of a log that the catalogue no longer lists. */
 export async function erasedMark(sql: Sql, owner: string, path: string): Promise<number> {
   return (await selectErasedMark(sql, { file: digest(`${owner} ${path}`) }))[0]?.mark ?? 0;
 }
 
 export async function fileRow(sql: Sql, owner: string, path: string): Promise<FileRow | undefined> {
   return (await selectFile(sql, { owner, path }))[0];
+}
+
+/** In every scope. */
+export async function ownersOnTrack(sql: Sql, track: Track): Promise<Owner[]> {
+  const rows = await sql.selectFrom("owners").select("key").where("key", "like", `%/%/${track}/%`).execute();
+  return rows.map(({ key }) => ownerOfKey(key)).filter((owner) => owner.track === track);
+}
+
+/** Where a scope's records of one kind are. */
+export async function filesOfKind(sql: Sql, scope: Scope, kind: Kind): Promise<{ owner: Owner; path: string }[]> {
+  const [track] = kind.tracks;
+  // "0" follows "/", so this is every owner of that track.
+  const rows = await sql.selectFrom("files").select(["owner", "path"]).where("kind", "=", kind.name)
+    .where("owner", ">", `${scopeKey(scope)}/${track}/`).where("owner", "<", `${scopeKey(scope)}/${track}0`)
+    .where("stamp", "is not", null).execute();
+  return rows.map(({ owner, path }) => ({ owner: ownerOfKey(owner), path }));
+}
+
+/** The owners who have entries of these kinds from a UTC day or before it. */
+export async function ownersWithEntriesBy(sql: Sql, kinds: readonly LogKind[], date: string): Promise<Owner[]> {
+  const rows = await sql.selectFrom("files").select("owner").distinct().where("records", ">", 0)
+    .where(({ or, and, eb }) =>
+      or(kinds.map((kind) => and([eb("kind", "=", kind.name), eb("path", "<=", logPath(kind, date))])))
+    ).execute();
+  return rows.map(({ owner }) => ownerOfKey(owner));
 }
 
 export function problemsOf(row: FileRow | undefined): Problem[] {

@@ -15,6 +15,7 @@ import {
 import type { Sql } from "../sql/database.ts";
 import { prepared } from "../sql/prepared.ts";
 import type { Tables } from "../sql/tables.ts";
+import { noteExpiries } from "./expiries.ts";
 
 type Holder = Pick<Tables["holders"], "session" | "owner">;
 type Keyed = ExpressionBuilder<Tables, "holders" | "cell_owners" | "runs">;
@@ -49,6 +50,7 @@ export async function noteHolders(sql: Sql, owner: string, records: Iterable<Mem
     const own = { session: sessionKey(ownSession(holder, session.id)), owner };
     if (last_cell === null && (await selectHolder(sql, own)).length > 0) continue;
     await upsertHolder(sql, { session: key, owner, last_cell });
+    await noteExpiries(sql, session, sources.get(key) ?? []);
     if (session.userId) await deleteSourceless(sql, { session: sessionKey(sharedSession(session)), owner });
   }
 }

@@ -1,6 +1,6 @@
 import type { Buffer } from "node:buffer";
 import type { Column } from "../../memory/kinds/columns.ts";
-import { escapeInline, unescapeInline } from "../../memory/kinds/escaping.ts";
+import { escapeInline } from "../../memory/kinds/escaping.ts";
 import type { LogKind, LogRecord } from "../../memory/kinds/kind.ts";
 
 /** Where an entry lies in a log's body. */
@@ -101,14 +101,6 @@ export function readEntry(
     record[property] = value === shared ? shared : typeof value === "string" ? detached(value) : value;
   }
   return record as unknown as LogRecord;
-}
-
-/** What can be made out of an entry that may be damaged, enough to tell where it came from. */
-export function legibleFields(kind: LogKind, id: string, text: string): LogRecord {
-  const { field } = partsOf(text);
-  const found = Object.entries(columnsOf(kind)).filter(([, { label }]) => field.has(label))
-    .map(([property, { label }]) => [property, unescapeInline(field.get(label)!)]);
-  return { ...Object.fromEntries(found), id };
 }
 
 /** Fields and sections of `previous` that the kind does not know are kept. */

@@ -87,6 +87,10 @@ const MIGRATIONS: ((dialect: Pick<Dialect, "serialKey" | "clustered">) => string
     ) ${clustered};
     create index step_waits_for_event on step_waits (event, fields, digest) where event is not null
   `,
+  ({ clustered }) => `
+    create table expiries (session text not null, due_at bigint not null, primary key (session, due_at)) ${clustered};
+    create index expiries_due on expiries (due_at)
+  `,
 ];
 
 /** A PostgreSQL database may hold other people's tables too. */

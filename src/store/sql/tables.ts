@@ -27,6 +27,8 @@ export interface Tables {
   erased_marks: { file: string; mark: number };
   /** Catalogue: who has records from a session. `last_cell` is their latest source's time and cell, if they have one. */
   holders: { session: string; owner: string; last_cell: string | null };
+  /** Catalogue: the times at which a session has messages that expire. */
+  expiries: { session: string; due_at: number };
   /** Catalogue: `version` rises with each change; `unembedded` estimates the passages that lack a vector. */
   owners: { key: string; handle: string; version: number; unembedded: number };
   files: FileRow;

@@ -3,6 +3,8 @@ import { createCipheriv, createDecipheriv, hash, randomBytes } from "node:crypto
 import { createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { type Grant, soleOwner } from "../../memory/grant.ts";
+import { ownerKey, scopeKey } from "../../memory/owner.ts";
 import type { Clock } from "../../support/clock.ts";
 import { absent, statOrNull, syncFolder } from "../../support/files.ts";
 import { digest, randomHex } from "../../support/hash.ts";
@@ -12,14 +14,33 @@ const RETENTION_MS = 7 * 86_400_000;
 const CIPHER = "aes-256-ctr";
 const IV_BYTES = 16;
 
-/** A key that cannot be guessed. It ends in the file's extension, which picks the parser. */
-export function newObjectKey(format: string | undefined): string {
-  return `uploads/${randomHex()}${format ? `.${format}` : ""}`;
+export interface UploadUse {
+  /** The caller's. */
+  grant: Grant;
+  /** The keys of the sessions, libraries or documents whose erasure takes the upload with it. */
+  users: readonly string[];
+}
+
+/**
+ * A key that cannot be guessed. It has the marks of the scope and the owner that its signer is limited to, which cannot
+ * be changed without making it another key. It ends in the file's extension, which picks the parser.
+ */
+export function newObjectKey(format: string | undefined, signer: Grant): string {
+  return `uploads/${[randomHex(), ...marksOf(signer)].join("_")}${format ? `.${format}` : ""}`;
+}
+
+function marksOf(grant: Grant): string[] {
+  const owner = soleOwner(grant);
+  return [...grant.scope ? [scopeKey(grant.scope)] : [], ...owner ? [ownerKey(owner)] : []].map((key) => digest(key));
+}
+
+function marksIn(key: string): string[] {
+  return /^uploads\/[\da-f]+_([\da-f_]+)/.exec(key)?.[1].split("_") ?? [];
 }
 
 /**
  * Files that wait to be read. They cannot be masked before they are parsed, so each is encrypted under its object
- * key, which is not stored with it. Its folder also has a mark for everyone who used it, by which it is erased.
+ * key, which is not stored with it. Its folder also has a mark for whoever signed or used it, by which it is erased.
  */
 export class Uploads {
   readonly expiry: Routine;
@@ -39,6 +60,7 @@ export class Uploads {
     const temporary = join(folder, `.tmp.${randomHex(8)}`);
     const iv = randomBytes(IV_BYTES);
     await Deno.mkdir(folder, { recursive: true });
+    for (const mark of marksIn(key)) await Deno.writeTextFile(join(folder, mark), "");
     await Deno.writeFile(temporary, iv);
     try {
       await pipeline(
@@ -54,8 +76,10 @@ export class Uploads {
     await Promise.all([folder, this.folder].map(syncFolder));
   }
 
-  /** Null if nothing was uploaded under the key, or it has expired. */
-  async read(key: string): Promise<Uint8Array | null> {
+  /** Null if nothing was uploaded under the key, it has expired, or it was signed in another scope or by another owner. */
+  async read(key: string, reader: Grant): Promise<Uint8Array | null> {
+    const signed = marksIn(key);
+    if (marksOf(reader).some((mark, at) => mark !== (signed[at] ?? mark))) return null;
     const stored = await Deno.readFile(join(this.#folderOf(key), "content")).catch(absent);
     if (!stored) return null;
     const decipher = createDecipheriv(CIPHER, secretOf(key), stored.subarray(0, IV_BYTES));
@@ -68,9 +92,10 @@ export class Uploads {
   }
 
   /** Removes every upload that one of these used. */
-  forget(users: readonly string[]): Promise<void> {
+  async forget(users: readonly string[]): Promise<void> {
+    if (users.length === 0) return;
     const marks = new Set(users.map((user) => digest(user)));
-    return this.#removeWhere(async (path) => (await namesIn(path)).some((name) => marks.has(name)));
+    await this.#removeWhere(async (path) => (await namesIn(path)).some((name) => marks.has(name)));
   }
 
   async remove(key: string): Promise<void> {

@@ -40,6 +40,8 @@ export interface Material {
   isTabular: boolean;
   /** Those that it may be put in. */
   categories: readonly Category[];
+  /** Its topics, if those are settled. */
+  sections?: Section[];
 }
 
 export interface Analysis {
@@ -47,22 +49,32 @@ export interface Analysis {
   summary: string;
   /** Null when none was chosen. */
   categoryId: string | null;
+  /** Why the model left a part of it as it would be without one. */
+  failure?: ChatError;
 }
 
-/** Null when there is no model, or it fails. The prompt slot is `knowledge_<name>`. */
+/** Null when the model fails. The prompt slot is `knowledge_<name>`. */
 type Ask = <Answer>(name: string, schema: z.ZodType<Answer>, data: object) => Promise<Answer | null>;
 
-export async function analyse(parts: AnalysisParts, material: Material, signal?: AbortSignal): Promise<Analysis> {
-  const { title, text, isTabular, categories } = material;
-  const ask = asker(parts, signal);
-  let headings = isTabular ? [] : headingsIn(text);
-  if (headings.length === 0 && !isTabular && parts.chat) headings = await outline(ask, text);
+export function plainAnalysis({ title, text, isTabular }: Material, outlined: Heading[] = []): Analysis {
+  const headings = outlined.length > 0 || isTabular ? outlined : headingsIn(text);
   if (headings.length > MAX_TOPICS) {
     throw new EverkeepError("INVALID_INPUT", `A document may have at most ${MAX_TOPICS} headings; split the file`);
   }
-  const plain = sectionsAt(text, headings.length > 0 ? headings : partsOf(text, title), title);
+  const sections = sectionsAt(text, headings.length > 0 ? headings : partsOf(text, title), title);
+  return { sections, summary: gistOf(text) || title, categoryId: null };
+}
+
+export async function analyse(parts: AnalysisParts, material: Material, signal?: AbortSignal): Promise<Analysis> {
+  if (!parts.chat) return plainAnalysis(material);
+  const { title, text, isTabular, categories } = material;
+  let failure: ChatError | undefined;
+  const ask = asker(parts, (error) => failure ??= error, signal);
+  const needsOutline = !material.sections && !isTabular && headingsIn(text).length === 0;
+  const unaided = plainAnalysis(material, needsOutline ? await outline(ask, text) : []);
+  const plain = material.sections ?? unaided.sections;
   const [sections, overview] = await Promise.all([
-    parts.chat ? summarised(ask, plain) : plain,
+    summarised(ask, plain),
     ask("overview", overviewSchema, {
       title,
       categories,
@@ -72,12 +84,13 @@ export async function analyse(parts: AnalysisParts, material: Material, signal?:
   ]);
   return {
     sections,
-    summary: overview?.summary.trim() || gistOf(text) || title,
+    summary: overview?.summary.trim() || unaided.summary,
+    failure,
     categoryId: categories.find(({ id }) => id === overview?.category_id.trim())?.id ?? null,
   };
 }
 
-function asker({ chat, prompts }: AnalysisParts, signal?: AbortSignal): Ask {
+function asker({ chat, prompts }: AnalysisParts, onFailure: (error: ChatError) => void, signal?: AbortSignal): Ask {
   const limit = pLimit(CALLS_AT_ONCE);
   return (part, schema, data) =>
     limit(async () => {
@@ -86,7 +99,8 @@ function asker({ chat, prompts }: AnalysisParts, signal?: AbortSignal): Ask {
         return await chat?.ask({ name, schema, system: prompts.get(name), user: JSON.stringify(data), signal }) ?? null;
       } catch (error) {
         if (!(error instanceof ChatError)) throw error;
-        log.warn`A document goes without its ${part}: ${error.message}`;
+        log.warn`A document waits for its ${part}: ${error.message}`;
+        onFailure(error);
         return null;
       }
     });

@@ -36,10 +36,19 @@ export async function putDocument(
   const createdAt = old ? datesOf(library, documentKind, old).createdAt : now;
   const document = { tagIds: [], version: 0, ...old, ...fields, folder, createdAt, updatedAt: now };
   if (old && old.folder !== folder) draft.removeFolder(old.folder);
-  for (const { id } of topicsOf(library, fields.id)) await draft.remove(topicKind, id);
-  for (const topic of topicTree(document, sections, now)) await draft.put(topicKind, topic);
+  await putTopics(draft, document, sections, now);
   await draft.put(documentKind, document);
   return folder;
+}
+
+export async function putTopics(
+  draft: Draft,
+  document: KnowledgeDocument,
+  sections: Section[],
+  now: number,
+): Promise<void> {
+  for (const { id } of topicsOf(await draft.memory(), document.id)) await draft.remove(topicKind, id);
+  for (const topic of topicTree(document, sections, now)) await draft.put(topicKind, topic);
 }
 
 function topicTree(document: KnowledgeDocument, sections: Section[], now: number): Topic[] {
@@ -93,18 +102,6 @@ export async function reviseDocument(
   }
   await draft.put(documentKind, { ...old, title, categoryId, folder, createdAt, updatedAt: now });
   return { fields, updatedAt: now };
-}
-
-/** Returns how many topics went with it, or null if there was no such document. */
-export async function removeDocument(draft: Draft, id: string): Promise<number | null> {
-  const library = await draft.memory();
-  const document = library.get(documentKind, id);
-  if (!document) return null;
-  const topics = topicsOf(library, id);
-  draft.removeFolder(document.folder);
-  for (const topic of topics) await draft.remove(topicKind, topic.id);
-  await draft.remove(documentKind, id);
-  return topics.length;
 }
 
 /** Gives a document's folder this original in place of any other, or none. */

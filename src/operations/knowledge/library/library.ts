@@ -4,6 +4,8 @@ import { join } from "node:path";
 import {
   type Category,
   type Dated,
+  DATES_ID,
+  datesKind,
   documentKind,
   type Kind,
   type KnowledgeDocument,
@@ -66,13 +68,14 @@ export function topicsTagged(library: OwnerMemory, tagIds: readonly string[]): T
     .flatMap((document) => topicsWithRoot(library, document).filter((topic) => hasTags(topic, tagIds)));
 }
 
-/** A file that does not say when it was made is as old as its last change. */
+/** A file that does not say when it was made is as old as it was when we first saw its document. */
 export function datesOf<T extends MemoryRecord & Dated>(
   library: OwnerMemory,
   kind: Kind<T>,
   record: T,
 ): { createdAt: number; updatedAt: number } {
-  const written = library.originOf(kind, record.id)?.updatedAt ?? 0;
+  const noted = library.get(datesKind, DATES_ID)?.times[record.parentId ?? record.id];
+  const written = noted ?? library.originOf(kind, record.id)?.updatedAt ?? 0;
   return { createdAt: record.createdAt ?? written, updatedAt: record.updatedAt ?? written };
 }
 

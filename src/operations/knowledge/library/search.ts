@@ -36,7 +36,15 @@ export interface TopicSearch {
 export async function searchTopics(services: Services, owner: Owner, query: TopicQuery): Promise<TopicSearch> {
   const { text, method, count, threshold, tagIds = [], bonus } = query;
   const depth = Math.max(POOL, count);
-  const { ranked, notices } = await services.indexes.run("searchTopics", owner, { text, method, depth, tagIds });
+  // Scaling would give the least unrelated topic a score of 1.
+  const radius = services.embedder.relatedCosine;
+  const { ranked, notices } = await services.indexes.run("searchTopics", owner, {
+    text,
+    method,
+    depth,
+    radius,
+    tagIds,
+  });
   const scores = scaled(await scoresOf(services, query, ranked, notices));
   const hits = ranked.map(({ topic, document, matchedWords }, at): TopicHit => {
     const source = matchedWords && method !== "vector" ? "keyword" : "vector";

@@ -13,12 +13,12 @@ export interface RankedTopic {
 /** A library's best `depth` topics among those that have all of the tags. */
 export async function searchTopics(
   searcher: Searcher,
-  { depth, tagIds, ...query }: Query & { depth: number; tagIds: readonly string[] },
+  { depth, radius, tagIds, ...query }: Query & { depth: number; radius: number; tagIds: readonly string[] },
 ): Promise<{ ranked: RankedTopic[]; notices: string[] }> {
   const { memory: library } = searcher.index;
   const { rank, notices } = await prepareQuery(searcher, query);
   const isTagged = (id: string): boolean => tagIds.every((tagId) => library.get(topicKind, id)?.tagIds.includes(tagId));
-  const ranked = rank({ depth, radius: -1, admits: ({ id }) => isTagged(id) }).slice(0, depth)
+  const ranked = rank({ depth, radius, admits: ({ id }) => isTagged(id) }).slice(0, depth)
     .flatMap(({ passage: { id, text }, score, matchedWords }) => {
       const topic = library.get(topicKind, id);
       const document = topic && library.get(documentKind, topic.parentId);

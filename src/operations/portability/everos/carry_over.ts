@@ -1,5 +1,6 @@
 // Every step here is safe to repeat, so a start that is cut short just carries over again.
 
+import { UNLIMITED } from "../../../memory/grant.ts";
 import { episodeKind, sourceKind } from "../../../memory/kinds/mod.ts";
 import { type Owner, ownerIn, ownerKey, type Session, sessionKey } from "../../../memory/owner.ts";
 import { prepareMessages } from "../../adding/incoming_messages.ts";
@@ -133,7 +134,7 @@ export class CarryOver {
 
   #incoming(session: Session, sent: MessageInput[]): Promise<IncomingMessage[]> {
     const conversion = new Conversion({ session_id: session.id }, { zone: "UTC", tolerant: true });
-    return prepareMessages(this.services, session, conversion.convertAll(sent));
+    return prepareMessages({ services: this.services, grant: UNLIMITED }, session, conversion.convertAll(sent));
   }
 }
 

@@ -2,9 +2,9 @@
 
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import type { Owner, Session } from "../../memory/owner.ts";
-import { vacuum } from "../../store/sqlite/vacuum.ts";
-import { absent, statOrNull } from "../../support/files.ts";
+import type { Owner, Session } from "../../../memory/owner.ts";
+import { vacuum } from "../../../store/sqlite/vacuum.ts";
+import { absent, statOrNull } from "../../../support/files.ts";
 
 /** What EverOS rebuilds or can do without: its search index, and its runs with their payloads. */
 const CACHES = [
