@@ -30,3 +30,9 @@ export function filesHolding(folder: string, text: string) {
       }
     });
 }
+
+/** What the server would send its parsing process for a file. */
+export function jobFor(name: string, content: Uint8Array | string = fixture(name)) {
+  const file = { bytes: Buffer.from(content), name, format: extname(name).slice(1) };
+  return { file, maxUnpackedBytes: 2 ** 20, ocr: { languages: "eng", dataFolder: "" } };
+}

@@ -1,7 +1,18 @@
 // A page's reading order. A strip of white that runs down past several lines is a gutter: between columns of text,
 // which are read one after the other, or between those of a table, which is read across.
 
-import { around, type Box, commonest, heightOf, runsOf, shareOf, type Turn, turned, widthOf } from "./geometry.ts";
+import {
+  around,
+  type Box,
+  commonest,
+  heightOf,
+  holds,
+  runsOf,
+  shareOf,
+  type Turn,
+  turned,
+  widthOf,
+} from "./geometry.ts";
 import type { Page } from "./pdfium.ts";
 import {
   type Band,
@@ -40,6 +51,8 @@ export interface PageLayout {
   header: Line[];
   footer: Line[];
   body: Block[];
+  /** Text that lies across the rest, and so has no place in its order. */
+  stamps: string[];
 }
 
 type Item = Phrase | Table;
@@ -72,14 +85,25 @@ const isPhrase = (item: Item): item is Phrase => !isTable(item);
 const itemsIn = <T extends Box>(bands: Band<T>[]): T[] => bands.flatMap(({ items }) => items);
 
 export function layOut(page: Page): PageLayout {
-  const glyphs = withVerticalWriting(withoutOverprints(page.glyphs));
-  const layout: PageLayout = { header: [], footer: [], body: [] };
+  const { slanted = [], straight = [] } = Object.groupBy(
+    withoutOverprints(page.glyphs),
+    ({ isSlanted }) => isSlanted ? "slanted" : "straight",
+  );
+  const glyphs = withVerticalWriting(straight);
+  const stamp = slanted.map(({ text, afterSpace }) => afterSpace ? ` ${text}` : text).join("").trim();
+  const layout: PageLayout = { header: [], footer: [], body: [], stamps: stamp ? [stamp] : [] };
   const [main, ...others] = [...Map.groupBy(glyphs, ({ turn }) => turn)].sort(([, a], [, b]) => b.length - a.length)
     .map(([turn, glyphs]) => {
       const rules = Rules.of(page.rules.map((box) => turned(box, turn)));
       return { turn, rules, phrases: phrasesOf(glyphs, rules) };
     });
   if (!main) return layout;
+  const size = sizeOf(main.phrases);
+  const stamps = main.phrases.filter((big) =>
+    big.size > 2.5 * size && main.phrases.some((other) => other.size <= size && holds(big, other))
+  );
+  layout.stamps.push(...stamps.map(({ text }) => text));
+  main.phrases = main.phrases.filter((phrase) => !stamps.includes(phrase));
   for (const part of [main, ...others]) {
     // A heading set on its side belongs to its cell.
     const sideways = part !== main
@@ -125,11 +149,12 @@ function withMarkedTables(
 function takeMargins(bands: Band<Item>[], page: Box): Pick<PageLayout, "header" | "footer"> {
   const margin = MARGIN * heightOf(page);
   const countApart = (edge: Band<Item>[], isInMargin: (band: Box) => boolean): number =>
-    edge.slice(0, 3).findLastIndex((band, at) => {
+    edge.slice(0, 2).findLastIndex((band, at) => {
       const next = edge[at + 1];
-      const gap = next ? Math.max(next.top - band.bottom, band.top - next.bottom) : 0;
-      const isSmaller = next && sizeOf(band.items) < 0.9 * sizeOf(next.items);
-      return isInMargin(band) && gap > (isSmaller ? 0.3 : 1.2) * heightOf(band) &&
+      const gap = next ? Math.max(next.top - band.bottom, band.top - next.bottom) : Infinity;
+      const scale = next ? sizeOf(band.items) / sizeOf(next.items) : 1;
+      return isInMargin(band) &&
+        gap > (scale < 0.9 ? 0.3 : band.items.length > 1 || scale > 1.25 ? 2.5 : 1.2) * heightOf(band) &&
         itemsIn(edge.slice(0, at + 1)).every(isPhrase) &&
         band.items.length <= 3;
     }) + 1;
@@ -212,7 +237,7 @@ function guttersIn(bands: Band<Item>[]): Gutter[] {
     open = [...next.values()];
   }
   const support = ({ leftHeight, rightHeight }: Gutter): number => Math.min(leftHeight, rightHeight);
-  return [...closed, ...open].filter((gutter) => support(gutter) > 1.2 * size)
+  return [...closed, ...open].filter((gutter) => support(gutter) > 0.8 * size && gutter.to - gutter.from > 1)
     .sort((a, b) => support(b) - support(a) || a.from - b.from || b.to - a.to);
 }
 
@@ -236,16 +261,15 @@ function asColumns(bands: Band<Item>[], rules: Rules): Stretch | null {
     const sidesOf = (part: Band<Item>[]): Item[][] =>
       [true, false].map((side) => itemsIn(part).filter((item) => isFirst(item) === side));
     const depthOf = (part: Band<Item>[]): number => Math.min(...sidesOf(part).map(lineCount));
-    // A table is drawn across, so it comes back over the gutter for each row.
+    // A table is drawn across, so it goes over the gutter and back for each row.
     const returnsIn = (part: Band<Item>[]): number =>
-      itemsIn(part).sort((a, b) => a.order - b.order)
-        .filter((item, at, drawn) => at > 0 && isFirst(item) && !isFirst(drawn[at - 1])).length;
-    const neighboursIn = (part: Band<Item>[]): Item[][] => {
+      runsOf(itemsIn(part).sort((a, b) => a.order - b.order), (a, b) => isFirst(a) !== isFirst(b)).length / 2 - 1;
+    const isDrawnDown = (part: Band<Item>[]): boolean => {
+      if (returnsIn(part) > depthOf(part) / 8) return false;
       const items = new Set(itemsIn(part));
-      return [strips[at - 1], strips[at]].map((strip) => strip.filter((item) => items.has(item)));
+      const own = strips.map((strip) => strip.filter((item) => items.has(item)));
+      return !isAligned(own.slice(0, at), own.slice(at));
     };
-    const isDrawnDown = (part: Band<Item>[]): boolean =>
-      returnsIn(part) <= depthOf(part) / 8 && !isAligned(neighboursIn(part));
     const read = (part: Band<Item>[]): Stretch => ({
       bands: part,
       blocks: sidesOf(part).flatMap((side) => arrange(bandsOf(side), rules)),
@@ -257,9 +281,10 @@ function asColumns(bands: Band<Item>[], rules: Rules): Stretch | null {
       .map((part) => ({ part, depth: depthOf(part) })).reduce((a, b) => b.depth > a.depth ? b : a);
     const standsAlone = tallest.depth >= MIN_COLUMN_LINES && strips.every(isWide) && isDrawnDown(tallest.part);
     if (tallest.depth > 0 && (standsAlone || isDrawnDown(bands))) return read(tallest.part);
-    const isDrawnByLine = returnsIn(bands) > 0.7 * depthOf(bands) && neighboursIn(bands).every(isProse) &&
+    const neighbours = [strips[at - 1], strips[at]];
+    const isDrawnByLine = returnsIn(bands) + 1 > 0.7 * depthOf(bands) && neighbours.every(isProse) &&
       strips.every(isWide);
-    if (isDrawnByLine || neighboursIn(bands).flat().some(isTable)) return read(bands);
+    if (isDrawnByLine || neighbours.flat().some(isTable)) return read(bands);
   }
   return null;
 }
@@ -272,28 +297,38 @@ function lineCount(items: Item[]): number {
   return items.filter(isTable).reduce((sum, { rows }) => sum + rows.length, baselinesOf(items.filter(isPhrase)).length);
 }
 
-/** Whether two strips are labels and values, or a table's columns, in whatever order they were drawn. */
-function isAligned(strips: Item[][]): boolean {
-  if (strips.flat().some(isTable)) return false;
-  const [one, other] = (strips as Phrase[][]).map(linesOf).sort((a, b) => a.length - b.length);
-  const paired = one.length + other.length - baselinesOf([...one, ...other]).length;
-  const isTerse = (lines: Phrase[]): boolean =>
-    !isWide(lines) || shareOf(lines, ({ text }) => FIGURE.test(text) || text.endsWith(":")) > 0.5;
-  return paired >= 0.8 * one.length && (isTerse(one) || isTerse(other));
+/** Whether the strips on the two sides of a gutter are labels and values, or a table, however they were drawn. */
+function isAligned(before: Item[][], after: Item[][]): boolean {
+  const sides = [before, after].map((strips) => strips.flat());
+  if (sides.flat().some(isTable)) return false;
+  const [one, other] = sides.map(lineCount);
+  if (Math.min(one, other) < Math.max(one, other) / 8) return false;
+  if (one + other - lineCount(sides.flat()) < 0.8 * Math.min(one, other)) return false;
+  const isTerse = (strip: Item[]): boolean =>
+    !isWide(strip) || shareOf(strip as Phrase[], ({ text }) => FIGURE.test(text) || text.endsWith(":")) > 0.5;
+  const neighbours = [before.at(-1)!, after[0]];
+  return before.every(isTerse) || after.every(isTerse) || neighbours.some(isTerse) && !neighbours.some(isProse);
 }
 
 /** Whether lines fill their column and run on from one to the next. */
 function isProse(strip: Item[]): boolean {
   const lines = linesOf(strip.filter(isPhrase));
   const width = widthOf(around(lines));
-  return lines.length >= 3 &&
-    shareOf(lines, (line) => widthOf(line) > 0.7 * width) > 0.6 &&
-    shareOf(lines, ({ text }) => /^[\p{Ll}\p{Lo}]/u.test(text)) > 0.4;
+  const runsOn = (line: Phrase, at: number): boolean =>
+    widthOf(line) > 0.6 * width && /^[\p{Ll}\p{Lo}]/u.test(lines[at + 1]?.text ?? "");
+  return lines.length >= 3 && shareOf(lines, runsOn) > 0.3;
+}
+
+/** Whether the gaps are only the spaces of a few justified lines, which happen to meet. */
+function isRiver(bands: Band<Item>[]): boolean {
+  const { left, right } = around(bands);
+  return bands.length <= 4 && shareOf(bands, (band) => band.left - left < 15 && right - band.right < 1) > 0.6 &&
+    shareOf(itemsIn(bands), (item) => isPhrase(item) && /^\p{Ll}/u.test(item.text)) >= 0.6;
 }
 
 /** Null unless the bands hold a table. The headings and paragraphs among them are kept out of it. */
 function asTable(bands: Band<Item>[], rules: Rules): Stretch | null {
-  if (stripsOf(bands).length < 2) return null;
+  if (stripsOf(bands).length < 2 || isRiver(bands)) return null;
   const phrases = itemsIn(bands).filter(isPhrase);
   const columns = new Columns(phrases);
   if (columns.spans.length < 2) return null;
@@ -309,10 +344,12 @@ function asTable(bands: Band<Item>[], rules: Rules): Stretch | null {
     if (at < first || at > last) return gap > 0.7 * size || isAtLeft && (at < first || !/^\p{Ll}/u.test(phrase.text));
     return phrase.size > 1.15 * size || isAtLeft && columns.under(phrase).length > 1 && gap > 0.7 * size;
   };
+  const gaps = bands.slice(1).map((band, at) => band.top - bands[at].bottom).sort((a, b) => a - b);
+  const widestGap = Math.max(2.5 * size, 2 * gaps[Math.floor(0.75 * (gaps.length - 1))]);
   const outside = new Set(bands.filter(isOutside));
   const parts = runsOf(
     bands,
-    (band, above) => outside.has(band) !== outside.has(above) || band.top - above.bottom > 4 * size,
+    (band, above) => outside.has(band) !== outside.has(above) || band.top - above.bottom > widestGap,
   );
   if (parts.length > 1) {
     const blocks = parts.flatMap((part) => outside.has(part[0]) ? flow(part) : arrange(part, rules));

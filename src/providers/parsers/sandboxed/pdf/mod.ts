@@ -37,7 +37,7 @@ export async function readPdf(job: Job): Promise<Parsed> {
 }
 
 async function readPage(pdf: Pdf, index: number, job: Job): Promise<PageText & { loss?: Loss }> {
-  const blank = { header: [], body: [], footer: [], after: [] };
+  const blank = { header: [], body: [], footer: [], stamps: [], after: [] };
   const page = pdf.page(index);
   if (!page) return { ...blank, loss: "damaged" };
   const { glyphs, comments } = page;

@@ -18,6 +18,8 @@ interface Style {
   size: number;
   /** The direction in which it is read. */
   turn: Turn;
+  /** It is far from any quarter turn, as a watermark is. */
+  isSlanted: boolean;
   bold: boolean;
   cell?: TaggedCell;
 }
@@ -190,13 +192,13 @@ function glyphsOn(textPage: number, cells: Map<number, TaggedCell>): Glyph[] {
     // The letters of a ligature come one by one, all in one place.
     if (object === lastObject && last?.x === x && last.y === y) last.text += text;
     else {
-      const { size, turn, bold, cell } = styles.getOrInsertComputed(object, () => ({
+      const { size, turn, isSlanted, bold, cell } = styles.getOrInsertComputed(object, () => ({
         ...styleAt(textPage, at),
         cell: cells.get(api.FPDFPageObj_GetMarkedContentID(object)),
       }));
       api.FPDFText_GetLooseCharBox(textPage, at, scratch);
       const { left, top, right, bottom } = rectangle();
-      glyphs.push({ text, left, top, right, bottom, x, y, size, turn, bold, cell, afterSpace });
+      glyphs.push({ text, left, top, right, bottom, x, y, size, turn, isSlanted, bold, cell, afterSpace });
     }
     [afterSpace, lastObject] = [false, object];
   }
@@ -207,7 +209,8 @@ function styleAt(textPage: number, at: number): Style {
   api.FPDFText_GetMatrix(textPage, at, scratch);
   const [a, b, c, d] = floats(4);
   const fontSize = api.FPDFText_GetFontSize(textPage, at);
-  const turn = (Math.round(Math.atan2(-b, a) / (Math.PI / 2)) + (fontSize < 0 ? 2 : 0)) & 3;
+  const turns = Math.atan2(-b, a) / (Math.PI / 2);
+  const turn = (Math.round(turns) + (fontSize < 0 ? 2 : 0)) & 3;
   let size = Math.abs(fontSize * (a * d - b * c)) / Math.hypot(a, b);
   api.FPDFText_GetLooseCharBox(textPage, at, scratch);
   const height = heightOf(turned(rectangle(), turn as Turn));
@@ -215,7 +218,12 @@ function styleAt(textPage: number, at: number): Style {
   if (!(size > height / 4 && size < height * 20)) size = height || size || 1;
   const length = api.FPDFText_GetFontInfo(textPage, at, scratch, SCRATCH_BYTES, 0);
   const font = length > 0 && length <= SCRATCH_BYTES ? api.pdfium.UTF8ToString(scratch) : "";
-  return { size, turn: turn as Turn, bold: /bold|black|heavy|demi|-medi\b|cmbx/i.test(font) };
+  return {
+    size,
+    turn: turn as Turn,
+    isSlanted: Math.abs(turns - Math.round(turns)) > 0.1,
+    bold: /bold|black|heavy|demi|-medi\b|cmbx/i.test(font),
+  };
 }
 
 /** Returns whether any of them shows text of its own. */

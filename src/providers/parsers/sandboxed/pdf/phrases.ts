@@ -68,16 +68,30 @@ export function withVerticalWriting(glyphs: Glyph[]): Glyph[] {
   });
 }
 
+/** A capital that opens a paragraph may be several lines tall. It belongs to the first of them. */
+function withDropCaps(phrases: Phrase[]): Phrase[] {
+  return phrases.filter((cap) => {
+    const first = /^\p{Lu}$/u.test(cap.text) &&
+      phrases.find(({ size, left, baseline }) =>
+        cap.size > 1.8 * size && Math.abs(left - cap.right) < size && baseline > cap.top &&
+        baseline < cap.baseline + size
+      );
+    if (first) Object.assign(first, { text: cap.text + first.text, left: cap.left });
+    return !first;
+  });
+}
+
 /** The glyphs are all read in one direction. The phrases, like `rules`, are turned upright. */
 export function phrasesOf(glyphs: Glyph[], rules: Rules): Phrase[] {
   const lines = runsOf(wordsOf(glyphs, rules), (word, last) => {
     const size = Math.max(word.size, last.size);
-    return word.cell !== last.cell ||
-      Math.abs(word.baseline - last.baseline) > (word.size === last.size ? 0.3 : 0.7) * size ||
+    return word.cell !== last.cell || size > 2.2 * Math.min(word.size, last.size) ||
+      Math.abs(word.baseline - last.baseline) >
+        (word.size === last.size ? 0.3 * size : Math.min(word.size, last.size)) ||
       gapBetween(last, word) > MAX_STRETCHED_SPACE * size && !isRightToLeft([last, word]) ||
       word.right < last.left && !RIGHT_TO_LEFT.test(last.text + word.text);
   });
-  return lines.flatMap((words) => {
+  const phrases = lines.flatMap((words) => {
     if (words.some(({ text }) => RIGHT_TO_LEFT.test(text))) words.sort((a, b) => a.left - b.left);
     const gaps = words.map((word, at) => at > 0 ? gapBetween(words[at - 1], word) / word.size : NaN);
     const stretched = stretchedSpace(words, gaps);
@@ -88,6 +102,7 @@ export function phrasesOf(glyphs: Glyph[], rules: Rules): Phrase[] {
       return !isSpace || gap > MIN_SPACE && rules.part(last, word);
     }).map((run) => phraseOf(run, rules));
   });
+  return withDropCaps(phrases);
 }
 
 /** The width to which a justified line has stretched its spaces. Words of unlike widths in a table never share one. */

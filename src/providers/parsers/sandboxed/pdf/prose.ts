@@ -89,7 +89,7 @@ function withMarginsOnce(pages: PageText[], bodySize: number): Part[] {
       });
     return [...own(header, opening), ...body, ...own(footer, closing), ...after];
   });
-  return [...opening, ...parts, ...closing];
+  return [...opening, ...parts, ...closing, ...new Set(pages.flatMap(({ stamps }) => stamps))];
 }
 
 /** The usual distance between baselines, for each size of type. */

@@ -11,7 +11,10 @@ export interface Table extends Box {
   order: number;
 }
 
-export type Span = Pick<Box, "left" | "right">;
+export interface Span extends Pick<Box, "left" | "right"> {
+  /** Lines mark it out. */
+  isRuled?: boolean;
+}
 
 /** A figure, which unlike words never continues the line above. */
 export const FIGURE = /^[^\p{L}\d]{0,3}\d[^\p{L}]*$/u;
@@ -29,9 +32,9 @@ export class Columns {
     const spans = phrases.map(spanOf);
     // Narrow cells mark the columns out, so that one which reaches over several does not join them.
     const marking = lines.filter((line) => line.length > 1 || spanOf(line[0]) !== line[0]).flat().map(spanOf);
-    for (const { left, right } of marking.sort((a, b) => widthOf(a) - widthOf(b))) {
+    for (const { left, right, isRuled } of marking.sort((a, b) => widthOf(a) - widthOf(b))) {
       const [met, another] = this.under({ left, right });
-      if (!met) this.spans.push({ left, right });
+      if (!met) this.spans.push({ left, right, isRuled });
       else if (!another) Object.assign(met, { left: Math.min(met.left, left), right: Math.max(met.right, right) });
     }
     this.spans.sort((a, b) => a.left - b.left);
@@ -44,14 +47,14 @@ export class Columns {
 
     // A heading at the left of its column and figures at the right need not overlap.
     const hasHeadings = !lines[0]?.some(({ text }) => FIGURE.test(text));
-    for (let at = this.spans.length - 1; at > 0; at--) {
+    for (let at = 1; at < this.spans.length; at++) {
       const [[one, other], [used, usedByOther]] = [this.spans.slice(at - 1), linesUsing.slice(at - 1)];
-      // Cells that lines mark out touch each other.
-      if (other.left - one.right < 3 || !used.isDisjointFrom(usedByOther)) continue;
-      const isBridged = spans.some(({ left, right }) => left < one.right && right > other.left);
+      if (one.isRuled || other.isRuled || !used.isDisjointFrom(usedByOther)) continue;
+      const isBridged = other.left - one.right < phrases[0].size ||
+        spans.some(({ left, right }) => left < one.right && right > other.left);
       if (isBridged || hasHeadings && [used, usedByOther].some((set) => set.size === 1 && set.has(0))) {
         this.spans.splice(at - 1, 2, { left: one.left, right: other.right });
-        linesUsing.splice(at - 1, 2, used.union(usedByOther));
+        linesUsing.splice(--at, 2, used.union(usedByOther));
       }
     }
     for (const phrase of phrases) this.#indexes.set(phrase, indexOf(phrase));
@@ -61,9 +64,13 @@ export class Columns {
     return this.spans.filter((span) => span.left < right && left < span.right);
   }
 
+  indexOf(phrase: Phrase): number {
+    return this.#indexes.get(phrase)!;
+  }
+
   cellsOf(phrases: Phrase[]): Phrase[][] {
     const cells = this.spans.map((): Phrase[] => []);
-    for (const phrase of phrases) cells[this.#indexes.get(phrase)!].push(phrase);
+    for (const phrase of phrases) cells[this.indexOf(phrase)].push(phrase);
     return cells;
   }
 }
@@ -77,7 +84,7 @@ export function ruledTable(grid: Rules, phrases: Phrase[]): Table | null {
   const spans = new Map<Phrase, Span>();
   for (const column of byColumn.values()) {
     const { left, right } = cells.get(column[0])!;
-    const ruled = { left: Math.max(left, box.left) + 1, right: Math.min(right, box.right) - 1 };
+    const ruled = { left: Math.max(left, box.left) + 1, right: Math.min(right, box.right) - 1, isRuled: true };
     // Some tables have lines between groups of columns only.
     const lines = baselinesOf(column);
     const isGroup = lines.filter((line) => line.filter(({ text }) => FIGURE.test(text)).length > 1).length >=
@@ -96,7 +103,7 @@ export function ruledTable(grid: Rules, phrases: Phrase[]): Table | null {
     const records = rowsOf(bandsOf(row), columns);
     const isRecord = (record: Phrase[]): boolean =>
       columns.cellsOf(record)[0].length > 0 && record.length > 1 &&
-      (ruledRows.length <= 2 && records.length > 2 || record.some(({ text }) => FIGURE.test(text)));
+      (ruledRows.length <= 2 || record.some(({ text }) => FIGURE.test(text)));
     return records.length > 1 && shareOf(records, isRecord) > 0.6 ? records : [row];
   });
   return isFrame(ruledRows) ? null : tableOf(rows, columns);
@@ -141,11 +148,12 @@ export function tableOf(rows: Phrase[][], columns: Columns): Table | null {
  */
 export function rowsOf(bands: Band[], columns: Columns, rules?: Rules): Phrase[][] {
   const cuts = cutsInDrawing(bands);
-  const hasOrder = cuts.size > 0 || bands.every((band, at) => at === 0 || !isFilled(band));
-  function isFilled({ items }: Band): boolean {
-    const cells = columns.cellsOf(items);
-    return cells[0].length > 0 && cells.slice(1).some((cell) => cell.length > 0) && !/^\p{Ll}/u.test(cells[0][0].text);
-  }
+  const drawn = bands.flatMap(({ items }) => items).sort((a, b) => a.order - b.order);
+  const opensRow = ({ items }: Band): boolean =>
+    items.length > 1 && columns.indexOf(items[0]) === 0 && !/^\p{Ll}/u.test(items[0].text);
+  // Some draw it column by column, which shows nothing.
+  const hasOrder = drawn.some((phrase, at) => at > 0 && columns.indexOf(phrase) < columns.indexOf(drawn[at - 1])) ||
+    !bands.slice(1).some(opensRow);
   const hasFigure = (cell: Phrase[]): boolean => cell.length > 0 && cell.every(({ text }) => FIGURE.test(text));
   const clashes = (one: Phrase[], other: Phrase[]): boolean => {
     const others = columns.cellsOf(other);

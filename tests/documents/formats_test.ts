@@ -1,0 +1,141 @@
+// Each reader by itself. `attachments_test.ts` goes through the server and its sandbox.
+
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { burn } from "@kenjiuno/msgreader/lib/Burner.js";
+import { strToU8, zipSync } from "fflate";
+import iconv from "iconv-lite";
+import { readEmail, readOutlookItem } from "../../src/providers/parsers/sandboxed/email.ts";
+import { readPage } from "../../src/providers/parsers/sandboxed/html.ts";
+import { readOffice } from "../../src/providers/parsers/sandboxed/office.ts";
+import { decodeText } from "../../src/providers/parsers/sandboxed/text.ts";
+import { jobFor } from "../support/files.ts";
+
+const CHART = "Chart: Catch by boat\n\n|  | Crates |\n| --- | --- |\n| Tern | 41 |\n| Skua | 17 |";
+
+Deno.test("a Word file keeps its numbered headings, strokes, raised text and comments, and loses what was deleted", async () => {
+  assert.deepEqual(await readOffice(jobFor("marks.docx")), {
+    text: [
+      "# 1 Berths",
+      "The fee is ~~nine hundred~~ 950 for 10^-2 of the 1st quay.",
+      "## 1.1 Notice",
+      "Three months. [Comment by Zoë: The port agreed to two.]",
+      "# 2 Fuel",
+    ].join("\n\n"),
+    leftOut: ["1 picture"],
+  });
+});
+
+Deno.test("slides keep their marks and charts", async () => {
+  assert.deepEqual(await readOffice(jobFor("marks.pptx")), {
+    text: `# Fee ~~900~~ 10^2\n\n${CHART}`,
+    leftOut: ["pictures on slide 1"],
+  });
+});
+
+Deno.test("a sheet keeps its strokes, notes and charts, whichever library wrote it", async () => {
+  for (const name of ["marks-openpyxl.xlsx", "marks-xlsxwriter.xlsx"]) {
+    assert.equal(
+      (await readOffice(jobFor(name))).text,
+      `# Catch\n\n| Boat | Crates |\n| --- | --- |\n| Tern | 41 [Comment by Zoë: Two were wet] |\n| Skua | 17 |\n` +
+        `| ~~Puffin~~ |  |\n\n[Comment by Zoë: On an empty cell]\n\n${CHART}`,
+      name,
+    );
+  }
+});
+
+Deno.test("a page and a mail keep their strokes and raised text", async () => {
+  const html = `<style>.old { text-decoration: line-through }</style>
+    <p><del>900</del> or <s>9<b>10</b></s> or <span class=old>920</span> for 10<sup>2</sup> of H<sub>2</sub>O`;
+  const expected = "~~900~~ or ~~910~~ or ~~920~~ for 10^2 of H2O";
+  assert.equal(await readPage(jobFor("a.html", html)), expected);
+  const mail = "Subject: Fee\nContent-Type: multipart/alternative; boundary=b\n\n" +
+    `--b\n\n900 or 910 or 920 for 102 of H2O\n--b\nContent-Type: text/html\n\n${html}\n--b--`;
+  assert.equal((await readEmail(jobFor("a.eml", mail))).text, `Subject: Fee\n\n${expected}`);
+});
+
+Deno.test("text and pages are read in the encodings that programs save", async () => {
+  const texts = {
+    "cp1252 utf-16 utf-16le utf-16be": "Name;Ort;Preis\nJörg Müller;Köln;12 €",
+    "cp1250": "Łukasz przyjedzie w środę do Łodzi późnym pociągiem.",
+    "cp1251 koi8-r": "Паром уходит в семь утра.",
+    "cp932 euc-jp": "フェリーは朝七時に出ます。",
+    "gbk": "渡轮每天早上七点出发。",
+    "big5": "渡輪每天早上七點出發。",
+    "cp949": "배는 아침 일곱 시에 떠납니다.",
+  };
+  for (const [encodings, text] of Object.entries(texts)) {
+    for (const encoding of encodings.split(" ")) {
+      assert.equal(decodeText(jobFor("a.txt", iconv.encode(text, encoding)).file), text, encoding);
+      const line = text.split("\n").at(-1);
+      assert.equal(await readPage(jobFor("a.html", iconv.encode(`<p>${line}`, encoding))), line, encoding);
+    }
+  }
+});
+
+Deno.test("a book is read in the order of its spine, and names a chapter that it lacks", async () => {
+  const chapter = (name: string) => `<html xmlns="http://www.w3.org/1999/xhtml"><body><h1>${name}</h1></body></html>`;
+  const parts = {
+    "mimetype": "application/epub+zip",
+    "META-INF/container.xml": '<container><rootfiles><rootfile full-path="book.opf"/></rootfiles></container>',
+    "book.opf": `<package><manifest>${
+      [..."abc"].map((id) => `<item id="${id}" href="${id}.xhtml" media-type="application/xhtml+xml"/>`).join("")
+    }</manifest><spine><itemref idref="b"/><itemref idref="c"/><itemref idref="a"/></spine></package>`,
+    "a.xhtml": chapter("Ebb"),
+    "b.xhtml": chapter("Flood"),
+  };
+  const book = zipSync(Object.fromEntries(Object.entries(parts).map(([path, text]) => [path, strToU8(text)])));
+  assert.deepEqual(await readOffice(jobFor("a.epub", book)), {
+    text: "# Flood\n\n# Ebb",
+    leftOut: ["c.xhtml: not readable"],
+  });
+});
+
+/** An Outlook file with these streams, each named by its property's tag, in folders. */
+function outlookFile(root: object) {
+  const entries: Parameters<typeof burn>[0] = [];
+  const add = (name: string, value: object, type = 1): number => {
+    if (value instanceof Uint8Array) {
+      const stream = name.startsWith("_") ? name : `__substg1.0_${name}`;
+      return entries.push({
+        name: stream,
+        type: 2,
+        length: value.length,
+        binaryProvider: () => Uint8Array.from(value),
+      }) - 1;
+    }
+    const at = entries.push({ name, type, length: 0 }) - 1;
+    entries[at].children = Object.entries(value).map(([key, inner]) => add(key, inner));
+    return at;
+  };
+  add("Root Entry", root, 5);
+  return burn(entries);
+}
+
+Deno.test("an Outlook mail is read like any other, with its attachments", async () => {
+  const wide = (text: string) => Buffer.from(text, "utf16le");
+  const { text, enclosed } = await readOutlookItem(jobFor(
+    "a.msg",
+    outlookFile({
+      "0037001F": wide("Départ 横浜"),
+      "0C1A001F": wide("Zoë"),
+      "0C1F001F": wide("zoe@example.com"),
+      "10130102": Buffer.from("<p>We sail at <s>six</s> seven."),
+      "__recip_version1.0_#00000000": { "3001001F": wide("Crew"), "39FE001F": wide("crew@example.com") },
+      "__attach_version1.0_#00000000": { "3707001F": wide("tides.txt"), "37010102": Buffer.from("High at noon") },
+    }),
+  ));
+  assert.equal(
+    text,
+    "From: Zoë <zoe@example.com>\nTo: Crew <crew@example.com>\nSubject: Départ 横浜\n\nWe sail at ~~six~~ seven.",
+  );
+  assert.deepEqual(enclosed!.map(({ bytes, name }) => [name, Buffer.from(bytes).toString()]), [
+    ["tides.txt", "High at noon"],
+  ]);
+});
+
+Deno.test("an older Outlook mail is read in the code page that it names", async () => {
+  const codePage = Buffer.from(`${"00".repeat(32)}0300fd3f00000000e304000000000000`, "hex");
+  const file = outlookFile({ "0037001E": iconv.encode("Паром", "cp1251"), "__properties_version1.0": codePage });
+  assert.equal((await readOutlookItem(jobFor("a.msg", file))).text, "Subject: Паром");
+});
