@@ -1,16 +1,20 @@
 // Cuts a text into topics. However it is cut, the sections' contents add up to the whole text.
 
+import MarkdownIt, { type Token } from "markdown-it";
 import { clip, cutsIn, opening } from "../../../memory/text.ts";
+import { forEachPaced } from "../../../support/pacing.ts";
 
 const MAX_NAME_LENGTH = 200;
 const SUMMARY_LENGTH = 200;
 /** A text with no structure at all is cut into parts of about this many characters. */
 const PART_LENGTH = 6000;
+/** About a millisecond of parsing. */
+const WINDOW = 32_768;
 
 const FRONT_MATTER = /^---\n[\w-]+:[^]{0,10000}?\n---\n/;
-/** A line that opens or closes a fence, a `#` heading, or a paragraph of one line that is underlined. */
-const LANDMARK =
-  /^ {0,3}(?:(?<fence>`{3,}(?=[^`\n]*$)|~{3,})(?<info>.*)|(?<hashes>#{1,6})[ \t]+(?<name>\S.*)|(?<![^\n]\n {0,3})(?<title>[^\s|>*+=-].{0,200})\n {0,3}(?<rule>={2,}|-{2,})[ \t]*)$/gm;
+
+/** Only blocks are parsed. What is in HTML stays markdown, as a `<details>` around some sections would hide them. */
+const markdown = new MarkdownIt().disable("inline");
 
 /** Where a topic starts. */
 export interface Heading {
@@ -28,26 +32,40 @@ export interface Section {
   labels: string[];
 }
 
-/** A markdown text's headings, but for what only looks like one in front matter or code. */
-export function headingsIn(text: string): Heading[] {
-  const start = FRONT_MATTER.exec(text)?.[0].length ?? 0;
+/** A markdown text's headings, but for what only looks like one in front matter, code, a list or a quotation. */
+export async function headingsIn(text: string): Promise<Heading[]> {
   const headings: Heading[] = [];
-  let openFence = "";
-  for (const { index, groups } of text.slice(start).matchAll(LANDMARK)) {
-    const { fence, info, hashes, name, title, rule } = groups!;
-    if (openFence !== "") {
-      if (fence?.startsWith(openFence) && info.trim() === "") openFence = "";
-    } else if (fence) openFence = fence;
-    else {
-      const level = hashes?.length ?? (rule[0] === "=" ? 1 : 2);
-      headings.push({
-        offset: start + index,
-        level,
-        name: clip(name ?? title, MAX_NAME_LENGTH).trim().replace(/\s#+$/, ""),
-      });
-    }
-  }
+  await forEachPaced(blocksIn(text), ({ offset, token: { type, tag, markup }, content: name }) => {
+    // A rule under a paragraph parts it from the next, and makes no heading of it.
+    const isParagraph = markup[0] !== "#" && (name.includes("\n") || name.length > MAX_NAME_LENGTH);
+    if (type !== "heading_open" || name === "" || isParagraph) return;
+    headings.push({ offset, level: Number(tag[1]), name: clip(name, MAX_NAME_LENGTH).trim() });
+  });
   return headings;
+}
+
+/** The outermost blocks. A long text is parsed a window at a time, each from the last block of the one before. */
+function* blocksIn(text: string): Generator<{ offset: number; token: Token; content: string }> {
+  let offset = FRONT_MATTER.exec(text)?.[0].length ?? 0;
+  for (let length = WINDOW, isLast = false; !isLast;) {
+    const start = offset;
+    const end = text.indexOf("\n", start + length) + 1 || text.length;
+    const tokens = markdown.parse(text.slice(start, end), {});
+    const last = tokens.findLast(({ level, map }) => level === 0 && map);
+    isLast = end === text.length;
+    let line = 0;
+    for (const [at, token] of tokens.entries()) {
+      if (token.level > 0 || !token.map) continue;
+      for (; line < token.map[0]; line++) offset = text.indexOf("\n", offset) + 1;
+      if (isLast || token !== last) yield { offset, token, content: tokens[at + 1]?.content ?? "" };
+    }
+    // Only a fence can hide headings further on. Any other block that fills a window may be cut.
+    if (offset === start && last?.type !== "fence") {
+      if (!isLast && last) yield { offset, token: last, content: tokens[1]?.content ?? "" };
+      offset = end;
+    }
+    length = offset === start ? 2 * length : WINDOW;
+  }
 }
 
 /** Stands in for headings where there are none. */
