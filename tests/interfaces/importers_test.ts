@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import * as fc from "fast-check";
+import { zipSync } from "fflate";
 import { createClient } from "../../src/client/mod.ts";
 import { importConversations, stretchesIn } from "../../src/interfaces/importers/mod.ts";
 import { Tally } from "../../src/interfaces/importers/tally.ts";
@@ -49,6 +50,28 @@ Deno.test("a ChatGPT export gives the branch that the user saw", async () => {
   assert.deepEqual(tally.skipped.map(({ count }) => count), [1, 3]);
 });
 
+function chatGptExport(...parts: unknown[]) {
+  const message = { author: { role: "user" }, create_time: 1e9, content: { content_type: "multimodal_text", parts } };
+  return JSON.stringify([{ id: JSON.stringify(parts), mapping: { a: { message } } }]);
+}
+
+Deno.test("ChatGPT's voice turns are kept, and its citation marks go", async () => {
+  const widget = (...parts: string[]) => `\ue200${parts.join("\ue202")}\ue201`;
+  const cases: [unknown[], string][] = [
+    [[{ content_type: "audio_asset_pointer" }, { content_type: "audio_transcription", text: "Ahoy." }], "Ahoy."],
+    [
+      [`Ask ${widget("entity", '["people","Zoë Ek",0]')} ${widget("cite", "turn0search2", "turn0news1")}.`],
+      "Ask Zoë Ek.",
+    ],
+    [
+      [`See ${widget("url", "tides", "https://example.com")}${widget("entity", "[oops")}`],
+      "See [tides](https://example.com)",
+    ],
+    [["\ue203High at noon\ue204【4:0†tides.pdf】, 【注意】 \ue200cite\ue202turn0sea"], "High at noon, 【注意】"],
+  ];
+  for (const [parts, text] of cases) assert.equal((await read(chatGptExport(...parts))).messages[0].content, text);
+});
+
 Deno.test("a Claude export gives its newest branch, with attachments and without reasoning", async () => {
   assert.deepEqual((await read(textOf("claude.json"))).said, [
     ["user", "Why is my rye loaf flat?\n\n[Attachment: recipe.txt]\n500 g rye", "2025-02-01T09:00:00.123Z"],
@@ -90,7 +113,7 @@ Deno.test("what cannot be read is named, and the rest is kept", async () => {
   assert.equal(new Set(messages.map(({ message_id }) => message_id)).size, 2);
   assert.deepEqual(tally.skipped.map(({ reason, first }) => `${first}: ${reason}`), [
     "file, line 2: not valid JSON",
-    "file, line 3: timestamp: expected ISO 8601 or an epoch number",
+    "file, line 3: timestamp: its day and month could be either way round; write it as 2024-02-01",
     "file, line 4: not a conversation or a {role, content} message",
     "file, line 5: not UTF-8",
   ]);
@@ -116,7 +139,7 @@ Deno.test("any value in any place of an export is read or skipped, and never sto
       assert.equal(tally.incomplete, false);
       assert.ok(messages.length >= 9);
       for (const { content, timestamp } of messages) {
-        assert.ok(typeof content === "string" && Number.isInteger(timestamp));
+        assert.ok(content !== undefined && Number.isInteger(timestamp));
       }
     }),
     { seed: 9, numRuns: 400 },
@@ -180,4 +203,42 @@ Deno.test("an import brings back what was erased, and a refused message costs no
   await server.settled();
   await importer(server)(path);
   assert.match((await server.episodes("ines"))[0].episode, /Quince[^]*Medlar/);
+});
+
+Deno.test("zips in a zip are imported, and one that is damaged or too deep is named", async () => {
+  await using server = await TestServer.start();
+  using folder = temporaryRoot();
+  const zipped = (text: string) => zipSync({ "conversations-000.json": Buffer.from(chatGptExport(text)) });
+  const path = join(folder.path, "export.zip");
+  Deno.writeFileSync(
+    path,
+    zipSync({
+      "a/Conversations-1.zip": zipped("Quince"),
+      "b.zip": zipSync({ "c.zip": zipped("Medlar"), "d.zip": zipSync({ "e.zip": zipped("Sloe") }) }),
+      "f.zip": Buffer.from("PK and no more"),
+    }),
+  );
+  const { messages, skipped, incomplete } = await importer(server)(path);
+  assert.deepEqual([messages, incomplete], [2, true]);
+  assert.deepEqual(skipped.map(({ first }) => first), [`${path}: b.zip: d.zip: e.zip`, `${path}: f.zip`]);
+  assert.match(skipped[0].reason, /3 deep/);
+});
+
+Deno.test("messages are imported in their SDK's shape, and keep a date before 1973", async () => {
+  await using server = await TestServer.start();
+  using folder = temporaryRoot();
+  const path = join(folder.path, "chat.jsonl");
+  const messages = [
+    { role: "user", parts: [{ type: "text", text: "Tide?" }, { type: "hologram" }], timestamp: "1972-06-01T10:00:00Z" },
+    { role: "assistant", content: [{ type: "thinking" }, { type: "tool_use", id: "t", name: "tides", input: {} }] },
+    { role: "user", content: [{ type: "tool_result", tool_use_id: "t", content: "High at noon" }] },
+    { type: "function_call", call_id: "u", name: "winds", arguments: "{}" },
+    { type: "function_call_output", call_id: "u", output: "Calm" },
+  ];
+  Deno.writeTextFileSync(path, JSON.stringify({ messages }));
+  const report = await importer(server)(path);
+  assert.deepEqual([report.messages, report.skipped.map(({ count }) => count)], [5, [1]]);
+  assert.equal((await server.episodes("ines"))[0].timestamp, "1972-06-01T10:00:00Z");
+  const sources = server.filesHolding("High at noon").map((file) => Deno.readTextFileSync(file)).join();
+  assert.match(sources, /Tide\?[^]*tides[^]*High at noon[^]*winds[^]*Calm/);
 });

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { branchTo, type Format, instant, type Message, NO_TEXT, OTHER_BRANCH, sessionIdOf } from "./format.ts";
+import { instant } from "./dates.ts";
+import { branchTo, type Format, type Message, NO_TEXT, OTHER_BRANCH, sessionIdOf } from "./format.ts";
 
 const messageSchema = z.object({
   id: z.string().nullish(),
@@ -17,6 +18,13 @@ const conversationSchema = z.object({
   current_node: z.string().nullish(),
   mapping: z.record(z.string(), z.object({ message: z.unknown().optional(), parent: z.string().nullish() })),
 });
+
+const transcriptSchema = z.object({ content_type: z.literal("audio_transcription"), text: z.string() });
+
+/** What the app draws as a citation, a card or a link: its kind, then its arguments. An answer may break off in one. */
+const WIDGET = /( ?)\ue200([^\ue200\ue201]*)(?:\ue201|$)/g;
+/** Citations as they were written before, and the marks around the words that one supports. */
+const OTHER_MARKS = / ?【[\d:]+†[^【】]*】|[\ue200-\ue206]/g;
 
 /** A conversation is a tree, of which the user sees the branch that ends at `current_node`. */
 export const chatGpt: Format = {
@@ -39,7 +47,7 @@ export const chatGpt: Format = {
       }
       timestamp = message.create_time ?? timestamp;
       const { role } = message.author;
-      const content = (message.content?.parts ?? []).filter((part) => typeof part === "string").join("\n").trim();
+      const content = (message.content?.parts ?? []).flatMap(wordsOf).join("\n").trim();
       if ((role !== "user" && role !== "assistant") || !isShown(message)) tally.skip("system, tool or hidden");
       else if (content === "") tally.skip(NO_TEXT);
       else messages.push({ message_id: message.id ?? node.key, role, content, timestamp });
@@ -47,6 +55,26 @@ export const chatGpt: Format = {
     return { sessionId: sessionIdOf("chatgpt", conversation_id ?? id ?? branch[0]?.key ?? "", userId), messages };
   },
 };
+
+/** Pointers to pictures and audio have none. */
+function wordsOf(part: unknown): string | [] {
+  if (typeof part !== "string") return transcriptSchema.safeParse(part).data?.text ?? [];
+  return part.replace(WIDGET, (_, space: string, widget: string) => {
+    const words = shownBy(widget.split("\ue202"));
+    return words ? space + words : "";
+  }).replace(OTHER_MARKS, "");
+}
+
+/** An entity and a link stand in the sentence, under their names. */
+function shownBy([kind, first = "", second = ""]: string[]): string | undefined {
+  if (kind === "url") return URL.canParse(second) ? `[${first}](${second})` : first;
+  if (!kind.endsWith("entity")) return;
+  try {
+    return z.string().parse(JSON.parse(first)[1]);
+  } catch {
+    return;
+  }
+}
 
 function isShown({ recipient, metadata, content }: z.output<typeof messageSchema>): boolean {
   return (recipient ?? "all") === "all" && !metadata?.is_visually_hidden_from_conversation &&

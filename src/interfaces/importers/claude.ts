@@ -1,15 +1,6 @@
 import { z } from "zod";
-import {
-  blocks,
-  branchTo,
-  type Format,
-  instant,
-  type Message,
-  NO_TEXT,
-  OTHER_BRANCH,
-  sessionIdOf,
-  textOf,
-} from "./format.ts";
+import { instant } from "./dates.ts";
+import { blocks, branchTo, type Format, type Message, NO_TEXT, OTHER_BRANCH, sessionIdOf, textOf } from "./format.ts";
 
 const messageSchema = z.object({
   uuid: z.string(),

@@ -1,15 +1,10 @@
 import { z } from "zod";
 import type { Input } from "../../client/mod.ts";
-import { readInstant } from "../../memory/filter.ts";
-import { LATEST_TIMESTAMP } from "../../memory/time.ts";
 import { digest } from "../../support/hash.ts";
 import type { Tally } from "./tally.ts";
 
-/** Without a sender, it is the importing user's or their assistant's. */
-export type Message = Omit<Input<"add">["messages"][number], "sender_id" | "content"> & {
-  sender_id?: string | null;
-  content: string;
-};
+/** What `add` takes, with the time in milliseconds. Without a sender, it is the importing user's or their assistant's. */
+export type Message = Input<"add">["messages"][number] & { message_id: string; timestamp: number };
 
 /** Some of a session's messages, in order. */
 export interface Stretch {
@@ -32,20 +27,19 @@ export interface Format {
   reader(reading: Reading): (record: object) => Stretch;
 }
 
-/** Epoch seconds or milliseconds, or ISO 8601, which is UTC unless it says otherwise. */
-export const instant = z.preprocess(
-  (value) => value ? readInstant(value, "UTC") ?? value : null,
-  z.number("expected ISO 8601 or an epoch number").positive().max(LATEST_TIMESTAMP).nullable(),
-);
-
-/** Content as OpenAI's and Anthropic's APIs write it. */
+/** Content in parts. */
 export const blocks = z.array(
-  z.union([z.string(), z.object({ type: z.string().nullish(), text: z.string().nullish() })]),
+  z.union([z.string(), z.looseObject({ type: z.string().nullish(), text: z.string().nullish() })]),
 );
 
+/** The words alone, without reasoning, tools or files. */
 export function textOf(content: z.output<typeof blocks>): string {
   return content.flatMap((block) =>
-    typeof block === "string" ? block : /^(?:input_|output_)?text$/.test(block.type ?? "text") ? block.text ?? [] : []
+    typeof block === "string"
+      ? block
+      : /^(?:(?:input_|output_)?text|voice_note)$/.test(block.type ?? "text")
+      ? block.text ?? []
+      : []
   ).join("\n").trim();
 }
 

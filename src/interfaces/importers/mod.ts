@@ -57,7 +57,8 @@ export async function importConversations(
       const session = { ...scope, session_id: sessionId, project_id: (byFolder && projectId) || scope.project_id };
       for (const message of messages) {
         const sender_id = message.sender_id || (message.role === "user" ? userId : assistantId);
-        await uploader.add(session, { ...message, sender_id });
+        // As a number, a time before 1973 would be taken for seconds.
+        await uploader.add(session, { ...message, sender_id, timestamp: new Date(message.timestamp).toISOString() });
       }
     }
     await uploader.flush();

@@ -1,0 +1,40 @@
+// Dates as exports and people write them. What could mean two days, or lies in no likely century, is refused.
+
+import { z } from "zod";
+import { EARLIEST_TIMESTAMP } from "../../memory/message.ts";
+import { LATEST_TIMESTAMP, parseTime } from "../../memory/time.ts";
+
+/** 20200304, with or without 1015 or 101500. */
+const COMPACT = /^((?:19|20)\d{6})(\d{4}(?:\d\d)?)?$/;
+/** Seconds, milliseconds, microseconds and nanoseconds. No number is a likely date in two of them. */
+const MS_PER_UNIT = [1e3, 1, 1e-3, 1e-6];
+/** 1973. A smaller count is a year, a serial number or a spreadsheet's day. */
+const EARLIEST_EPOCH = 1e11;
+const YEAR_MS = 366 * 86_400_000;
+const NUMERIC_DATE = /^(\d\d?)([/.-])(\d\d?)\2\d{4}\b/;
+
+/** Epoch milliseconds. A time is UTC unless it says otherwise. */
+export const instant = z.unknown().optional().transform((value, context) => {
+  if (!value) return null;
+  const text = typeof value === "string" || typeof value === "number" ? String(value).trim() : "";
+  const [, first, separator, second] = NUMERIC_DATE.exec(text) ?? [];
+  // Those who write dots put the day first.
+  const isAmbiguous = separator !== "." && +first <= 12 && +second <= 12 && +first !== +second;
+  const ms = isAmbiguous ? null : readDate(text);
+  if (ms !== null && ms >= EARLIEST_TIMESTAMP && ms <= LATEST_TIMESTAMP) return ms;
+  context.addIssue(
+    isAmbiguous
+      ? "its day and month could be either way round; write it as 2024-02-01"
+      : "expected a date with a four-digit year, or an epoch number of a time since 1973",
+  );
+  return z.NEVER;
+});
+
+function readDate(text: string): number | null {
+  const [, day, time = "0000"] = COMPACT.exec(text) ?? [];
+  const compact = day ? parseTime(`${day}T${time}`, "UTC") : null;
+  if (compact !== null) return compact;
+  if (!/^[\d.]+$/.test(text) || Number.isNaN(+text)) return parseTime(text, "UTC");
+  return MS_PER_UNIT.map((unit) => Math.round(+text * unit))
+    .find((ms) => ms >= EARLIEST_EPOCH && ms < Date.now() + YEAR_MS) ?? null;
+}
