@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { createKey } from "../../src/store/keys/key_file.ts";
-import { formWith } from "../support/files.ts";
+import { fixture, formWith } from "../support/files.ts";
 import { keyFor } from "../support/keys.ts";
 import { scriptedModel } from "../support/scripted_model.ts";
 import { eventually, TestServer } from "../support/server.ts";
@@ -79,7 +79,7 @@ Deno.test("a failed replace leaves the old version, and one cut short by a crash
   const failures = [
     await replace("a.md", " \n"),
     await replace("a.md", "x".repeat(1001)),
-    await replace("a.md", new Uint8Array([255])),
+    await replace("a.md", fixture("no-text.png")),
     await replace("a.zip", "PK"),
   ];
   assert.deepEqual(failures.map(({ status }) => status), [422, 422, 415, 415]);

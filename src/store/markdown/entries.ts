@@ -10,12 +10,17 @@ export interface Span {
   end: number;
   /** The text between its markers. Null if it was never closed: it then reaches to the next entry. */
   inner: string | null;
+  /** It was never opened either. */
+  isStray?: boolean;
 }
 
 /** An entry's fields and sections, still escaped. */
 type Parts = Record<Column<unknown>["place"], Map<string, string>>;
 
-const MARKER = /<!-- (\/?)entry:([\w-]+) -->([ \t]*)\n?/g;
+/** With any spacing, as a person may retype it. It takes no form that `escapeSection` lets through in a text. */
+const MARKER = /<!--[ \t]*(\/?)entry[ \t]*:[ \t]*([\w-]+?)[ \t]*-->([ \t]*)\n?/g;
+/** An entry's heading, or what is left of a marker. */
+const SIGN_OF_ENTRY = /^(?:#+ *|.{0,12}entry[^\w\n]{0,3})([a-z]+_\d{8}_\d+)[^\w\n]{0,8}$/gim;
 
 const PIECE_BYTES = 32_768;
 
@@ -34,29 +39,33 @@ export function unpadded(text: string): string {
 
 export function* spansIn(body: string): Generator<Span> {
   let open: RegExpExecArray | null = null;
-  const unclosed = (opening: RegExpExecArray, end: number): Span => ({
-    id: opening[2],
-    start: opening.index,
-    end,
-    inner: null,
-  });
+  let end = 0;
   for (const marker of body.matchAll(MARKER)) {
     if (!marker[1]) {
-      if (open) yield unclosed(open, marker.index);
+      if (open) yield { id: open[2], start: open.index, end: marker.index, inner: null };
+      else yield* straysIn(body, end, marker.index);
       open = marker;
     } else if (open && open[2] === marker[2]) {
       const inner = body.slice(open.index + open[0].length, marker.index);
+      end = marker.index + marker[0].length;
       // Space after the marker means that an editor padded every line.
-      yield {
-        id: open[2],
-        start: open.index,
-        end: marker.index + marker[0].length,
-        inner: open[3] ? unpadded(inner) : inner,
-      };
+      yield { id: open[2], start: open.index, end, inner: open[3] ? unpadded(inner) : inner };
       open = null;
     }
   }
-  if (open) yield unclosed(open, body.length);
+  if (open) yield { id: open[2], start: open.index, end: body.length, inner: null };
+  else yield* straysIn(body, end, body.length);
+}
+
+/** The entries whose markers are past reading, in a stretch between others. A note that only names one has no fields. */
+function straysIn(body: string, from: number, to: number): Span[] {
+  if (from === to) return [];
+  const signs = [...body.slice(from, to).matchAll(SIGN_OF_ENTRY)]
+    .filter((sign, at, all) => sign[1] !== all[at - 1]?.[1]);
+  return signs.map(({ 1: id, index }, at) => {
+    const end = signs[at + 1] ? from + signs[at + 1].index : to;
+    return { id, start: from + index, end, inner: null, isStray: true };
+  }).filter(({ start, end }) => /^\*\*\w+\*\*:/m.test(body.slice(start, end)));
 }
 
 function partsOf(inner: string): Parts {
@@ -85,12 +94,12 @@ function detached(text: string): string {
 /** Throws, naming the cause, if the entry is unusable. Values that `neighbour` has too are shared with it. */
 export function readEntry(
   kind: LogKind,
-  { id, inner }: Span,
+  { id, inner, isStray }: Span,
   deprecatedBy: string | null,
   zone: string,
   neighbour?: LogRecord,
 ): LogRecord {
-  if (inner === null) throw new Error("it has no end marker");
+  if (inner === null) throw new Error(isStray ? "its start marker is missing or mistyped" : "it has no end marker");
   const parts = partsOf(inner);
   const record: Record<string, unknown> = { id: detached(id), deprecatedBy };
   const columns = columnsOf(kind);

@@ -71,7 +71,7 @@ export function splitFor(kind: Kind, text: string): SplitFile {
 export function markIn({ values, body }: SplitFile): number {
   const counted = Number(values.entry_count);
   let mark = Number.isSafeInteger(counted) && counted > 0 && counted < 10 ** 7 ? counted : 0;
-  for (const [, number] of body.matchAll(/entry:[a-z]+_\d{8}_(\d{8}) /g)) mark = Math.max(mark, Number(number));
+  for (const [, number] of body.matchAll(/entry ?: ?[a-z]+_\d{8}_(\d{8})[\s-]/g)) mark = Math.max(mark, Number(number));
   return mark;
 }
 

@@ -56,8 +56,8 @@ export interface Analysis {
 /** Null when the model fails. The prompt slot is `knowledge_<name>`. */
 type Ask = <Answer>(name: string, schema: z.ZodType<Answer>, data: object) => Promise<Answer | null>;
 
-export function plainAnalysis({ title, text, isTabular }: Material, outlined: Heading[] = []): Analysis {
-  const headings = outlined.length > 0 || isTabular ? outlined : headingsIn(text);
+export async function plainAnalysis({ title, text, isTabular }: Material, outlined: Heading[] = []): Promise<Analysis> {
+  const headings = outlined.length > 0 || isTabular ? outlined : await headingsIn(text);
   if (headings.length > MAX_TOPICS) {
     throw new EverkeepError("INVALID_INPUT", `A document may have at most ${MAX_TOPICS} headings; split the file`);
   }
@@ -66,12 +66,12 @@ export function plainAnalysis({ title, text, isTabular }: Material, outlined: He
 }
 
 export async function analyse(parts: AnalysisParts, material: Material, signal?: AbortSignal): Promise<Analysis> {
-  if (!parts.chat) return plainAnalysis(material);
+  if (!parts.chat) return await plainAnalysis(material);
   const { title, text, isTabular, categories } = material;
   let failure: ChatError | undefined;
   const ask = asker(parts, (error) => failure ??= error, signal);
-  const needsOutline = !material.sections && !isTabular && headingsIn(text).length === 0;
-  const unaided = plainAnalysis(material, needsOutline ? await outline(ask, text) : []);
+  const needsOutline = !material.sections && !isTabular && (await headingsIn(text)).length === 0;
+  const unaided = await plainAnalysis(material, needsOutline ? await outline(ask, text) : []);
   const plain = material.sections ?? unaided.sections;
   const [sections, overview] = await Promise.all([
     summarised(ask, plain),

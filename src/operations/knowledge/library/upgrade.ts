@@ -49,7 +49,7 @@ export const upgradeDocument: Strategy<Degraded, Services> = {
       isTabular,
       categories,
     };
-    const plain = plainAnalysis(material);
+    const plain = await plainAnalysis(material);
     const isUntouched = topics.every(({ tagIds }) => tagIds.length === 0) &&
       isDeepStrictEqual(topics.map(wordingOf), plain.sections.map(wordingOf));
     const analysis = await analyse(services, { ...material, sections: isUntouched ? undefined : topics }, run.signal);
