@@ -85,6 +85,25 @@ Deno.test("a user's own keys and notes survive our writes, whatever the line end
   assert.match(Deno.readTextFileSync(path), /^---\nmood: calm # mine\n[^]*\nMy note é\n/);
 });
 
+Deno.test("an entry whose markers were retyped is served, or else named", async () => {
+  await using server = await serverWith(["tea", "ale", "gin", "rum", "sap"]);
+  const retyped = (text: string, number: number, retype: (marker: string) => string) =>
+    text.replace(new RegExp(`<!-- /?entry:ep_20260504_0000000${number} -->`, "g"), retype);
+  editFile(server.pathOf("ann", EPISODES), (text) => {
+    text = retyped(text, 1, (marker) => marker.replaceAll(" ", ""));
+    text = retyped(text, 2, (marker) => marker.replace(":", ": "));
+    text = retyped(text, 3, (marker) => marker.slice(5, -4).replace(":", ": "));
+    text = retyped(text, 5, (marker) => marker.includes("/") ? marker : "");
+    return `${text}\nSee entry: ep_20260504_00000001\n`;
+  });
+  await eventuallyReasons(server, /_00000003 .*start marker[^]*_00000005 .*start marker/);
+  await server.remember("later", [said("ann", "oil", T0 + 9)]);
+  assert.deepEqual(await episodeTexts(server, "ann"), ["tea", "ale", "rum", "oil"]);
+  await server.call("delete", { user_id: "ann", session_id: "s2" });
+  await server.settled();
+  assert.doesNotMatch(Deno.readTextFileSync(server.pathOf("ann", EPISODES)), /\bgin\b/);
+});
+
 Deno.test("a damaged entry costs only itself, and no id is issued twice", async () => {
   await using server = await serverWith(["tea", "ale", "gin"]);
   editFile(
