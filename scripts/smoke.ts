@@ -44,6 +44,12 @@ Deno.writeTextFileSync(join(cwd, "chat.jsonl"), Array.from({ length: 100 }, (_, 
 await run("import", "chat.jsonl");
 assert.match(await run("search", "dog", "--method", "vector", "--top-k", "1"), /puppy/);
 
+const STRATEGY = `
+  import { defineStrategy, onManual } from "everkeep/strategy";
+  export default defineStrategy({ name: "mine", triggers: [onManual()], execute: (run) => run.step("one", () => {}) });`;
+Deno.writeTextFileSync(join(cwd, "root/mine.ts"), STRATEGY);
+Deno.writeTextFileSync(join(cwd, "root/ome.toml"), '[strategies.mine]\nfile = "mine.ts"');
+
 await withServer(async (baseUrl) => {
   const client = createClient({ baseUrl });
 
@@ -65,6 +71,10 @@ await withServer(async (baseUrl) => {
     messages: [{ role: "user", sender_id: "ines", timestamp: Date.now(), content }],
   });
   assert.match((await client.recall({ user_id: "ines", query: "medlars" })).context, /ripen in .*November/);
+
+  console.log("The built-in strategies' worker, and a user's strategy's process");
+  assert.equal((await client.flush({ session_id: "s" })).status, "extracted");
+  assert.deepEqual((await client.trigger({ name: "mine" })).runs.map(({ error }) => error), [null]);
 });
 
 Deno.removeSync(cwd, { recursive: true });

@@ -6,8 +6,8 @@ import { untilAborted } from "../support/pacing.ts";
 import { type Channel, channelOf, connect, type Remote } from "../support/rpc.ts";
 import type { Caller } from "./strategy.ts";
 
-/** A worker that has had nothing to do for this long gives its memory back. */
-export const IDLE_MS = 30_000;
+/** The thread then gives its memory back. Starting it again adds a tenth of a second to a flush. */
+const IDLE_MS = 600_000;
 
 export interface Runner<Calls extends object> {
   /** Lends `work` a worker, which is started if need be. Rejects soon after the caller's signal is aborted. */

@@ -2,20 +2,22 @@
 // runs out of memory takes the server with it.
 
 import { type ChildProcess, spawn } from "node:child_process";
-import { setPriority } from "node:os";
+import { getPriority, setPriority } from "node:os";
 import { EverkeepError } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import { endsWithin, untilAborted } from "../support/pacing.ts";
 import { connect, type Remote } from "../support/rpc.ts";
-import { IDLE_MS, type Runner } from "./runners.ts";
+import type { Runner } from "./runners.ts";
 import type { Caller } from "./strategy.ts";
 import type { Launch } from "./strategy_file.ts";
 
 /** How long aborted code has to end, and then how long its worker has to show that it is not stuck. */
 const GRACE_MS = 500;
+const IDLE_MS = 30_000;
 const SUSPECT_PAUSE_MS = 1000;
 /** Requests come first when cores are scarce. */
 const NICENESS = 5;
+const LOWEST_PRIORITY = 19;
 
 export interface SandboxParts {
   name: string;
@@ -90,6 +92,7 @@ function tryAgain(cause: string, retryAfterMs: number): EverkeepError {
 
 class StrategyProcess<Calls extends Pingable> {
   takesWork = true;
+  readonly #launch: Launch;
   readonly #child: ChildProcess;
   readonly #worker: Remote<Calls>;
   #users = 0;
@@ -99,10 +102,10 @@ class StrategyProcess<Calls extends Pingable> {
   readonly #close = (): void => this.#end("The server is stopping");
 
   constructor(private readonly parts: SandboxParts) {
-    const { command, args, cleanUp } = parts.launch();
+    const { command, args } = this.#launch = parts.launch();
     // What the strategy prints goes to the log's stream, since stdout may be speaking MCP.
     const child = this.#child = spawn(command, args, { stdio: ["ignore", 2, 2, "ipc"], serialization: "advanced" });
-    if (child.pid) setPriority(child.pid, NICENESS);
+    if (child.pid) setPriority(child.pid, Math.min(getPriority() + NICENESS, LOWEST_PRIORITY));
     this.#worker = connect<Calls>(parts.server, {
       post: (message) => child.connected && child.send(message as object, () => {}),
       on: (receive) =>
@@ -111,7 +114,7 @@ class StrategyProcess<Calls extends Pingable> {
           else receive(message);
         }),
     });
-    child.on("error", ({ message }) => this.#fail(`Cannot start ${command}: ${message}`)).on("close", cleanUp);
+    child.on("error", ({ message }) => this.#fail(`Cannot start ${command}: ${message}`));
     // It says why it ends in any other case.
     child.on(
       "exit",
@@ -170,5 +173,6 @@ class StrategyProcess<Calls extends Pingable> {
     this.parts.closing.removeEventListener("abort", this.#close);
     this.#worker.$close(typeof reason === "string" ? new Error(reason) : reason);
     this.#child.kill("SIGKILL");
+    this.#launch.cleanUp();
   }
 }

@@ -1,5 +1,6 @@
 // A user's strategy as a program: its modules, its packages, and the command that runs it with what it was granted.
 
+import { rmSync } from "node:fs";
 import { dirname, join, parse, relative, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { stampAt } from "../support/files.ts";
@@ -85,7 +86,7 @@ export class StrategyFile {
       `--v8-flags=--max-old-space-size=${Math.ceil(grants.max_memory_mb * 0.75)}`,
       ...[fileURLToPath(entry), pathToFileURL(placeOf(this.path)).href, String(grants.max_memory_mb)],
     ];
-    return { command: DENO, args, cleanUp: () => void Deno.remove(folder, { recursive: true }).catch(() => {}) };
+    return { command: DENO, args, cleanUp: () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }) };
   }
 }
 

@@ -13,7 +13,7 @@ interface Copy {
   memory: OwnerMemory;
   cursor: Cursor;
   weight: number;
-  usedAt: number;
+  expiry?: ReturnType<typeof setTimeout>;
 }
 
 /** A worker's copies of owners' memories, shared by its runs. */
@@ -30,7 +30,7 @@ export class MemoryCopies {
         const page = await changesSince(copy?.cursor ?? null);
         const { cursor, changes, isLast } = page;
         if (copy?.cursor.feed !== cursor.feed) {
-          copy = { memory: new OwnerMemory(owner), cursor, weight: WEIGHT_PER_OWNER, usedAt: 0 };
+          copy = { memory: new OwnerMemory(owner), cursor, weight: WEIGHT_PER_OWNER };
         }
         applyChanges(copy.memory, page);
         copy.cursor = cursor;
@@ -43,14 +43,19 @@ export class MemoryCopies {
   }
 
   #keep(key: string, copy: Copy): void {
-    copy.usedAt = performance.now();
-    this.#copies.delete(key);
+    this.#drop(key);
     let weight = this.#copies.values().reduce((sum, { weight }) => sum + weight, 0);
     for (const [other, old] of this.#copies) {
-      if (weight <= BUDGET && copy.usedAt - old.usedAt < UNUSED_MS) break;
-      this.#copies.delete(other);
+      if (weight <= BUDGET) break;
+      this.#drop(other);
       weight -= old.weight;
     }
     this.#copies.set(key, copy);
+    Deno.unrefTimer(Number(copy.expiry = setTimeout(() => this.#drop(key), UNUSED_MS)));
+  }
+
+  #drop(key: string): void {
+    clearTimeout(this.#copies.get(key)?.expiry);
+    this.#copies.delete(key);
   }
 }

@@ -82,13 +82,15 @@ class StrategyWorker implements WorkerCalls {
 
   async place(target: Target, { settings, hasChat }: ServerState, payload: unknown): Promise<Placement | null> {
     const strategy = await this.#find(target);
-    if (strategy.when && !strategy.when(payload, { settings, chat: hasChat ? {} : null })) return null;
-    return checked(placementSchema, { key: strategy.key?.(payload), labels: strategy.labels?.(payload) }, "firing");
+    return ownFault(() => {
+      if (strategy.when && !strategy.when(payload, { settings, chat: hasChat ? {} : null })) return null;
+      return checked(placementSchema, { key: strategy.key?.(payload), labels: strategy.labels?.(payload) }, "firing");
+    });
   }
 
   async merge(target: Target, waiting: unknown, next: unknown): Promise<unknown> {
     const { coalesce } = await this.#find(target);
-    return typeof coalesce === "function" ? asJson(coalesce(waiting, next)) : next;
+    return ownFault(() => typeof coalesce === "function" ? asJson(coalesce(waiting, next)) : next);
   }
 
   async parse(target: Target, payload: unknown): Promise<unknown> {
@@ -127,6 +129,15 @@ class StrategyWorker implements WorkerCalls {
     const strategy = exports.find((value) => typeof value === "object" && Object(value).name === name);
     if (!strategy) throw new Error(`it exports no strategy named ${name}`);
     return strategy as AnyStrategy;
+  }
+}
+
+/** Tells an error that another try would repeat from one of the worker or its process. */
+function ownFault<T>(call: () => T): T {
+  try {
+    return call();
+  } catch (error) {
+    throw new EverkeepError("INVALID_INPUT", String(error));
   }
 }
 

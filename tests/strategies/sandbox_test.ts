@@ -157,7 +157,7 @@ const GREETER = `
     name: "greeter",
     settings: z.strictObject({ url: z.url(), greeting: z.string().default("Hello") }),
     triggers: [onEvent(episodeWritten)],
-    when: ({ owner }, { chat }) => chat === null && owner.id !== "bob",
+    when: ({ owner }, { chat }) => chat === null && { ann: [true], bob: [false], cy: [true] }[owner.id][0],
     key: ({ owner }) => ownerKey(owner),
     coalesce: (waiting, next) => ({ ...next, count: (waiting.count ?? 1) + 1 }),
     delayMs: 600_000,
@@ -178,7 +178,7 @@ Deno.test("a user's strategy has its conditions, its settings, npm packages, and
   const toml = `[strategies.greeter]\nfile = "greeter.ts"\nallow_net = ["127.0.0.1"]\nsettings.url = "${hook.url}"`;
   await using server = await TestServer.start({}, (root) => write(root, { "greeter.ts": GREETER, "ome.toml": toml }));
   for (const [at, text] of ["I keep bees", "I sell honey", "I hate wasps"].entries()) {
-    for (const user of ["ann", "bob", "cy"]) await server.remember(`${user} ${at}`, [said(user, text)]);
+    for (const user of ["ann", "bob", "unforeseen", "cy"]) await server.remember(`${user} ${at}`, [said(user, text)]);
   }
   await server.settled();
   server.clock.jump(600_000);

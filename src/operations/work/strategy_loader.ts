@@ -12,8 +12,9 @@ import { type Stamps, StrategyFile } from "../../ome/strategy_file.ts";
 import type { AnyStrategy as Definition } from "../../sdk/api.ts";
 import type { Declaration, Target, WorkerCalls } from "../../sdk/protocol.ts";
 import { configured, serveStrategies } from "../../sdk/worker.ts";
-import { messageOf } from "../../support/errors.ts";
+import { EverkeepError, messageOf } from "../../support/errors.ts";
 import { randomHex } from "../../support/hash.ts";
+import { log } from "../../support/log.ts";
 import { triggersOf } from "../../support/triggers.ts";
 import type { Services } from "../services.ts";
 import { executeIn, SERVER_CALLS, stateOf } from "./attempt_server.ts";
@@ -106,13 +107,18 @@ export class StrategyLoader implements Disposable {
   /** None of its code runs in the server. It has a pool of its own, so that it can hold up no other strategy. */
   #sandboxed(declaration: Declaration, target: Target, sandbox: StrategyRunner): AnyStrategy<Services> {
     const { places, coalesce, parses, triggers, ...options } = declaration;
-    const remote: RemoteFunctions = {
-      place: (payload, caller) =>
-        sandbox.use(caller, (worker) => worker.place(target, stateOf(this.parts.services()), payload)),
-      merge: coalesce === "merge"
-        ? (waiting, next, caller) => sandbox.use(caller, (worker) => worker.merge(target, waiting, next))
-        : undefined,
+    const unlessOwnFault = <T>(outcome: string, instead: T) => (error: unknown): T => {
+      if (!(error instanceof EverkeepError && error.code === "INVALID_INPUT")) throw error;
+      log.error`A firing of ${options.name} was ${outcome}: ${error.message}`;
+      return instead;
     };
+    const place: RemoteFunctions["place"] = (payload, caller) =>
+      sandbox.use(caller, (worker) => worker.place(target, stateOf(this.parts.services()), payload))
+        .catch(unlessOwnFault("dropped, since its when, key or labels failed", null));
+    const merge: RemoteFunctions["merge"] = (waiting, next, caller) =>
+      sandbox.use(caller, (worker) => worker.merge(target, waiting, next)).catch(
+        unlessOwnFault("not coalesced", undefined),
+      );
     const schema = z.unknown().transform((payload) => {
       const caller: Caller = { id: randomHex(), signal: AbortSignal.timeout(LOAD_LIMIT_MS) };
       return sandbox.use(caller, (worker) => worker.parse(target, payload));
@@ -123,7 +129,7 @@ export class StrategyLoader implements Disposable {
       triggers: triggers.map((trigger) => trigger.kind === "manual" && parses ? { ...trigger, schema } : trigger),
       labels: labelsIn,
       coalesce: coalesce === true || undefined,
-      remote: places ? remote : undefined,
+      remote: places ? { place, merge: coalesce === "merge" ? merge : undefined } : undefined,
       endsOnAbort: true,
       execute: (run, services) =>
         sandbox.use(run, (worker) => executeIn({ run, services, worker, planLimitMs: PLAN_LIMIT_MS }, target)),

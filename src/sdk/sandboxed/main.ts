@@ -16,6 +16,8 @@ const worker = new Worker(new URL("./worker.ts", import.meta.url), {
 port.on("message", (message) => process.send!({ message }));
 process.on("message", (message) => port.postMessage(message));
 process.on("disconnect", () => Deno.exit());
+// A terminal or a service manager signals both processes, and it is for the parent to give runs their grace.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
 
 /** The parent ends this process on hearing it. */
 function report(ending: string): void {
