@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { asData, caseEntry, episodeEntry, listing, profileEntry, skillEntry } from "./listing.ts";
+import { asData, caseEntry, episodeEntry, listing, profileEntry, recalled, skillEntry } from "./listing.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
 /** An episode up to this long is read at a glance, so its best passage need not be quoted too. */
@@ -19,24 +19,27 @@ export const READING_TOOLS: Tool[] = [
       as_of: z.string().optional().describe("An ISO 8601 date, to get what held then"),
     },
     async run(input, { client, scope, userId }): Promise<string> {
-      const { context, notices } = await client.recall({ ...input, ...scope, user_id: userId });
-      return [context || "Nothing is remembered about that.", ...notices].join("\n");
+      const { items, notices } = await client.recall({ ...input, ...scope, user_id: userId });
+      const text = items.length > 0
+        ? recalled(items, input.query, input.max_tokens)
+        : "Nothing is remembered about that.";
+      return [text, ...notices].join("\n");
     },
   }),
 
   defineTool({
     name: "search_memory",
-    description: "Search the user's past conversations. Gives episodes and facts with their ids, best first.",
+    description:
+      "Search the user's past conversations. Gives episodes, facts and sentences with their ids, best first.",
     effect: "reads",
     input: { query, top_k, include_profile: z.boolean().default(false) },
     async run(input, { client, scope, userId }): Promise<string> {
       const { episodes, profiles, notices } = await client.search({ ...input, ...scope, user_id: userId });
-      const found = episodes.map((episode) =>
-        episodeEntry(episode, [
-          ...episode.atomic_facts.map(({ id, content }) => `Fact: ${content} (id: ${id})`),
-          ...episode.episode.length > SHORT_EPISODE ? [`Best match: ${episode.excerpt}`] : [],
-        ])
-      );
+      const found = episodes.map((episode) => {
+        const { heading, body } = episodeEntry(episode, input.query);
+        if (episode.episode.length <= SHORT_EPISODE) return { heading, body };
+        return { heading, body: `Best match: ${episode.excerpt}\n${body}` };
+      });
       return listing([...found, ...profiles.map(profileEntry)], "No memories match.", notices);
     },
   }),

@@ -1,6 +1,7 @@
 import { McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { VERSION } from "../../support/version.ts";
+import { CORRECTING_TOOLS } from "./correcting_tools.ts";
 import { READING_TOOLS } from "./reading_tools.ts";
 import type { Connection } from "./tool.ts";
 import { WRITING_TOOLS } from "./writing_tools.ts";
@@ -18,7 +19,7 @@ export function createMcpServer(connection: Connection, onCall?: (call: Promise<
     instructions: INSTRUCTIONS,
     capabilities: { tools: { listChanged: false } },
   });
-  for (const { name, description, effect, input, run } of [...READING_TOOLS, ...WRITING_TOOLS]) {
+  for (const { name, description, effect, input, run } of [...READING_TOOLS, ...WRITING_TOOLS, ...CORRECTING_TOOLS]) {
     const annotations = {
       readOnlyHint: effect === "reads",
       destructiveHint: effect === "destroys",

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Input } from "../../client/mod.ts";
-import { opening, withoutRecalledContext } from "../../memory/text.ts";
+import { withoutRecalledContext } from "../../memory/text.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { type Connection, defineTool, type Tool } from "./tool.ts";
 
@@ -16,8 +16,6 @@ const stepSchema = z.object({
   })).nullish(),
   tool_call_id: z.string().nullish().describe("Required of a tool's result"),
 });
-
-const memory_id = z.string().describe("An id from search_memory or list_memories");
 
 /** Only an id of our own making will do, since whoever speaks in a session can read it. */
 const session_id = z.string().regex(/^mcp-[\da-f]+$/).optional()
@@ -57,39 +55,6 @@ export const WRITING_TOOLS: Tool[] = [
     },
     async run({ messages, session_id }, connection): Promise<string> {
       return `Recorded ${messages.length} messages.${await store(messages.map(turnOf), connection, session_id, false)}`;
-    },
-  }),
-
-  defineTool({
-    name: "correct_memory",
-    description: "Replace the text of an episode that is wrong. Its facts and the profile follow.",
-    effect: "destroys",
-    input: { memory_id, text: z.string().min(1).max(8000).describe("The whole episode, as it should read") },
-    async run({ memory_id, text }, connection): Promise<string> {
-      if (typeOf(memory_id, connection) !== "episode") {
-        throw new EverkeepError("INVALID_INPUT", "That is a fact; correct the episode that it is listed under");
-      }
-      // The old subject may repeat the mistake.
-      const patch = { episode: text, subject: opening(text, 80) || null };
-      await connection.client.update({ ...connection.scope, memory_type: "episode", memory_id, patch });
-      return "Corrected.";
-    },
-  }),
-
-  defineTool({
-    name: "forget_memory",
-    description: "Erase one episode or fact for good, when the user asks for that.",
-    effect: "destroys",
-    input: { memory_id },
-    async run({ memory_id }, connection): Promise<string> {
-      const memory_type = typeOf(memory_id, connection);
-      const { count } = await connection.client.deleteByIds({
-        ...connection.scope,
-        memory_type,
-        memory_ids: [memory_id],
-      });
-      if (count === 0) throw notFound(memory_id);
-      return "Forgotten.";
     },
   }),
 
@@ -145,15 +110,4 @@ async function store(
   // The messages are safe by now, and if this flush is lost, the idle deadline makes their episode.
   else flushed.catch(() => {});
   return keepsSession ? "" : ` Pass session_id ${session.session_id} in this conversation's later calls.`;
-}
-
-/** The key may reach other users, but a connection does not: an id is its owner's, then the kind, then a number. */
-function typeOf(id: string, { userId }: Connection): "episode" | "atomic_fact" {
-  const [, owner, kind] = /^(.+)_(ep|mc|af)_[\da-f_]+$/s.exec(id) ?? [];
-  if (owner !== userId) throw notFound(id);
-  return kind === "af" ? "atomic_fact" : "episode";
-}
-
-function notFound(id: string): EverkeepError {
-  return new EverkeepError("NOT_FOUND", `This user has no memory '${id}'; search_memory gives ids`);
 }

@@ -1,0 +1,119 @@
+import { z } from "zod";
+import type { Output } from "../../client/mod.ts";
+import { closestSentences, sentencesOf } from "../../memory/sentences.ts";
+import { opening } from "../../memory/text.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { asData } from "./listing.ts";
+import { markOf, statementsOf, withStatementIds } from "./statements.ts";
+import { type Connection, defineTool, type Tool } from "./tool.ts";
+
+const QUOTED_CHARACTERS = 1000;
+
+const memory_id = z.string().describe(
+  "An id from recall, search_memory or list_memories: a sentence's, a fact's or an episode's",
+);
+const quote = z.string().trim().min(1).optional()
+  .describe("With an episode's id: the exact words that are meant, where they have no id of their own");
+
+/** A fact or an episode as it reads now, and the words of it that are meant. Without any, all of it is. */
+interface Target extends Pick<Output<"provenance">, "text" | "messages"> {
+  address: { app_id: string; project_id: string; memory_type: "episode" | "atomic_fact"; memory_id: string };
+  words: string | undefined;
+}
+
+export const CORRECTING_TOOLS: Tool[] = [
+  defineTool({
+    name: "correct_memory",
+    description:
+      "Replace a statement that is wrong. The rest of its episode stays, and its facts and the profile follow.",
+    effect: "destroys",
+    input: {
+      memory_id,
+      text: z.string().trim().min(1).max(8000).describe("The statement as it should read"),
+      quote,
+      whole_episode: z.boolean().optional().describe(
+        "`text` replaces all of the episode. Default: if it has several sentences",
+      ),
+    },
+    async run({ memory_id, text, quote, whole_episode }, connection): Promise<string> {
+      const target = await find(memory_id, quote, connection);
+      const { address } = target;
+      const isWhole = whole_episode ?? sentencesOf(text).length > 1;
+      if (address.memory_type === "atomic_fact") {
+        await connection.client.update({ ...address, patch: { content: text } });
+      } else if (target.words || !isWhole) {
+        await replace(target, target.words ??= meantBy(text, target), text, connection);
+      } else await rewrite(address, text, connection);
+      return `Corrected. It read:\n${asData(opening(target.words ?? target.text, QUOTED_CHARACTERS))}`;
+    },
+  }),
+
+  defineTool({
+    name: "forget_memory",
+    description:
+      "Erase one statement for good, when the user asks for that. An episode's id erases all of the episode.",
+    effect: "destroys",
+    input: { memory_id, quote },
+    async run({ memory_id, quote }, connection): Promise<string> {
+      const target = await find(memory_id, quote, connection);
+      const gone = target.words ? await replace(target, target.words, "", connection) : await erase(target, connection);
+      return `Forgotten:\n${asData(opening([...new Set(gone)].join(" "), QUOTED_CHARACTERS))}`;
+    },
+  }),
+];
+
+/** The key may reach other users, but a connection does not: an id is its owner's, then the kind, then a number. */
+async function find(id: string, quote: string | undefined, { client, scope, userId }: Connection): Promise<Target> {
+  const [, memory_id, owner, kind, mark] = /^((.+)_(ep|mc|af)_[\da-f_]+)(?::([\da-f]+))?$/s.exec(id) ?? [];
+  const notFound = new EverkeepError("NOT_FOUND", `This user has no memory '${id}'; search_memory gives ids`);
+  if (owner !== userId) throw notFound;
+  const address = { ...scope, memory_type: kind === "af" ? "atomic_fact" as const : "episode" as const, memory_id };
+  const { text, messages } = await client.provenance(address)
+    .catch((error) => Promise.reject(error.code === "NOT_FOUND" ? notFound : error));
+  if (kind === "af" || !(mark || quote)) return { address, text, messages, words: undefined };
+
+  const texts = [text, ...messages.map(textOf)];
+  const words = quote ?? texts.flatMap(statementsOf).find((statement) => markOf(statement) === mark);
+  if (words && texts.some((text) => text.includes(words))) return { address, text, messages, words };
+  throw new EverkeepError("NOT_FOUND", `The episode has no such words now; give ${memory_id} and an exact quote`);
+}
+
+/** The one statement that a correction is of. */
+function meantBy(correction: string, { address, text }: Target): string {
+  const all = statementsOf(text);
+  const closest = all.length === 1 ? all : closestSentences(all, correction);
+  if (closest.length === 1) return closest[0];
+  const choices = asData(withStatementIds(text, address.memory_id, correction));
+  throw new EverkeepError("INVALID_INPUT", `Give the id of the wrong sentence, a quote, or whole_episode:\n${choices}`);
+}
+
+/** Replaces words where they were said or, if they are the episode's own, there. Returns the texts that went. */
+async function replace(target: Target, words: string, content: string, connection: Connection): Promise<string[]> {
+  const { client, scope, userId } = connection;
+  const { address, text, messages } = target;
+  const said = messages.filter((message) => textOf(message).includes(words));
+  for (const { session_id, id } of said) {
+    const place = { ...scope, user_id: userId, session_id, message_id: id, quote: words };
+    await (content ? client.updateMessage({ ...place, content }) : client.deleteMessage(place));
+  }
+  if (said.length === 0) await rewrite(address, text.replace(words, () => content), connection);
+  return [words];
+}
+
+async function rewrite(address: Target["address"], episode: string, { client }: Connection): Promise<void> {
+  // The old subject may repeat the mistake.
+  await client.update({
+    ...address,
+    patch: { episode, subject: opening(statementsOf(episode).join(" "), 80) || null },
+  });
+}
+
+async function erase({ address, text }: Target, { client }: Connection): Promise<string[]> {
+  const { memory_id, ...rest } = address;
+  const { removed } = await client.deleteByIds({ ...rest, memory_ids: [memory_id], with_sources: true });
+  return [text, ...removed];
+}
+
+function textOf({ content }: Target["messages"][number]): string {
+  return typeof content === "string" ? content : content.map(({ text }) => text ?? "").join("\n");
+}
