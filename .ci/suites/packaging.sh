@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the package from a tarball and from git, each in an empty folder, and runs the bundle away from the checkout.
+# Installs the package from a tarball and from git, each in an empty folder.
 set -uo pipefail
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -34,14 +34,19 @@ built_exports_are_current() {
 from_git() {
   export DENO_DIR=$PWD/deno
   npm install -g --prefix "$PWD" "git+file://$work/fresh_clone"
-  bin/everkeep add "I am allergic to sesame." --root root
+  bin/everkeep demo | grep "by meaning"
   megabytes=$(du -sm deno | cut -f1)
   echo "A first start takes $megabytes MB"
-  ((megabytes <= 420))
+  ((megabytes <= 400))
+
+  # As the manual's Dockerfile starts it, which may fetch nothing.
+  package=$PWD/lib/node_modules/everkeep
+  offline=(deno run -A --frozen --cached-only --config "$package/deno.json" "$package/main.ts")
+  grep "run .everkeep fetch." <(EVEROS_OBSERVABILITY__ENABLED=true "${offline[@]}" runs --root root 2>&1)
   bin/everkeep fetch
   echo "Every feature takes $(du -sm deno | cut -f1) MB"
   fetched=$(ls -d deno/npm/*/*/*)
-  env -u DENO_DIR deno run -A "$checkout/scripts/smoke.ts" env DENO_DIR="$DENO_DIR" "$PWD/bin/everkeep"
+  env -u DENO_DIR deno run -A "$checkout/scripts/smoke.ts" env DENO_DIR="$DENO_DIR" "${offline[@]}"
   # Nothing was left to fetch, and nothing came that only tests need.
   diff <(echo "$fetched") <(ls -d deno/npm/*/*/*)
   if ls deno/npm/*/ | grep -E '^(playwright-core|fast-check)$'; then false; fi
@@ -73,14 +78,16 @@ TS
   npx --yes --package typescript@5.9.3 tsc --noEmit --strict --module nodenext --target es2022 typed.ts
 }
 
-# All that a bundle has is its JavaScript: no native addon and no worker.
-bundle() {
-  deno bundle --quiet --config "$checkout/deno.json" --external onnxruntime-node -o everkeep.js "$checkout/main.ts"
-  deno run -A everkeep.js --help | grep search
-  deno run -A everkeep.js add "I am allergic to sesame." --root root
-  deno run -A everkeep.js search sesame --method keyword --root root | grep allergic
+# As on a platform that ONNX Runtime has no binary for.
+without_native_addon() {
+  cp -r "$work/fresh_clone/." .
+  echo 'throw new Error("No addon here");' >no_addon.js
+  sed -i 's|"npm:onnxruntime-node@.*"|"./no_addon.js"|' deno.json
+  deno run -A main.ts add "I am allergic to sesame." --root root 2>&1 | tee log
+  grep "No addon here" log
+  deno run -A main.ts search sesame --method keyword --root root | grep allergic
 }
 
-for name in fresh_clone built_exports_are_current from_git from_tarball client_in_node bundle; do check $name; done
+for name in fresh_clone built_exports_are_current from_git from_tarball client_in_node without_native_addon; do check $name; done
 echo "$passed passed, $failed failed"
 ((failed == 0))

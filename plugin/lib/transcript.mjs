@@ -1,12 +1,12 @@
 // Reads Claude Code's transcripts, for the hooks and for `everkeep import`. Both name a message alike,
-// so importing a session that the hooks have stored adds nothing.
+// so importing a session that the hooks have stored adds nothing. This chooses, shortens and names Anthropic's blocks;
+// the server converts them.
 
 import { hashOf } from "./hash.mjs";
 
 /**
- * @typedef {{ id: string, type: "function", function: { name: string, arguments: string } }} ToolCall
- * @typedef {{ message_id: string, role: "user" | "assistant" | "tool", content: string, timestamp: number,
- *   tool_calls?: ToolCall[], tool_call_id?: string }} Message
+ * @typedef {{ message_id: string, role: "user" | "assistant" | "tool", content: string | { type: string }[],
+ *   timestamp: number }} Message
  * @typedef {{ type?: string, text?: unknown, id?: unknown, name?: unknown, input?: unknown, tool_use_id?: unknown,
  *   content?: unknown }} Block
  * @typedef {{ kind?: string } | null} Origin
@@ -111,24 +111,23 @@ function textOf(blocks) {
 
 /** @type {(blocks: Block[], timestamp: number) => Message[]} */
 function toolCalls(blocks, timestamp) {
-  const tool_calls = blocks.filter(({ type, id }) => type === "tool_use" && id).map(({ id, name, input = {} }) => ({
+  const content = blocks.filter(({ type, id }) => type === "tool_use" && id).map(({ id, name, input = {} }) => ({
+    type: "tool_use",
     id: String(id),
-    type: /** @type {const} */ ("function"),
-    function: {
-      name: String(name),
-      arguments: JSON.stringify(input, (_key, value) => typeof value === "string" ? shortened(value) : value),
-    },
+    name: String(name),
+    input: JSON.stringify(input, (_key, value) => typeof value === "string" ? shortened(value) : value),
   }));
-  if (tool_calls.length === 0) return [];
-  return [{ message_id: hashOf(tool_calls), role: "assistant", content: "", timestamp, tool_calls }];
+  // Stored sessions name a call by this form of it.
+  const named = content.map(({ id, name, input }) => ({ id, type: "function", function: { name, arguments: input } }));
+  return content.length > 0 ? [{ message_id: hashOf(named), role: "assistant", content, timestamp }] : [];
 }
 
 /** @type {(blocks: Block[], timestamp: number) => Message[]} */
 function toolResults(blocks, timestamp) {
   return blocks.filter(({ type, tool_use_id }) => type === "tool_result" && tool_use_id).map((block) => {
-    const content = shortened(textOf(blocksOf(block.content)));
-    const tool_call_id = String(block.tool_use_id);
-    return { message_id: hashOf([tool_call_id, content]), role: "tool", content, timestamp, tool_call_id };
+    const [tool_use_id, content] = [String(block.tool_use_id), shortened(textOf(blocksOf(block.content)))];
+    const result = { type: "tool_result", tool_use_id, content };
+    return { message_id: hashOf([tool_use_id, content]), role: "tool", content: [result], timestamp };
   });
 }
 

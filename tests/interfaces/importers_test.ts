@@ -82,12 +82,18 @@ Deno.test("a Claude export gives its newest branch, with attachments and without
 Deno.test("a Claude Code transcript gives its tool calls, and nothing that was injected", async () => {
   const { messages } = await read(textOf("claude_code.jsonl"));
   assert.deepEqual(
-    messages.map(({ role, content, tool_calls }) => [role, tool_calls?.[0].function.arguments ?? content]),
+    messages.map(({ message_id, role, content }) => [message_id, role, content]),
+    // Stored sessions have these ids, by which importing them again adds nothing.
     [
-      ["user", "Why does the checkout test fail?"],
-      ["assistant", '{"command":"npm test"}'],
-      ["tool", "ECONNREFUSED redis"],
-      ["assistant", "The checkout test needs Redis running."],
+      ["4a8acfc71441e0695ffcf5b3", "user", "Why does the checkout test fail?"],
+      ["9f9e824ce8857ac77fbe29a7", "assistant", [{
+        type: "tool_use",
+        id: "t1",
+        name: "Bash",
+        input: '{"command":"npm test"}',
+      }]],
+      ["b73dd6ab1c9457d1bfd0d1dc", "tool", [{ type: "tool_result", tool_use_id: "t1", content: "ECONNREFUSED redis" }]],
+      ["4ed6b60ba986178eb45a5303", "assistant", "The checkout test needs Redis running."],
     ],
   );
 });

@@ -56,13 +56,88 @@ Deno.test("the tools store, find, correct and forget", async () => {
   await assert.rejects(mcp.call("add_memory", { user_message: found }), /something new/);
   assert.match(await mcp.call("recall", { query: "oboe lesson" }), /Friday/);
 
-  await mcp.call("correct_memory", { memory_id: idIn(found), text: "Ines lives in Lisbon." });
+  await mcp.call("correct_memory", { memory_id: idIn(found), text: "Ines lives in Lisbon.", whole_episode: true });
   assert.match(await mcp.call("list_memories"), /Lisbon/);
-  assert.doesNotMatch(await mcp.call("list_memories"), /Berlin/);
+  assert.doesNotMatch(await mcp.call("list_memories"), /Berlin|Obey/);
   await mcp.call("forget_memory", { memory_id: idIn(found) });
   await assert.rejects(mcp.call("forget_memory", { memory_id: idIn(found) }), /no memory/);
   await mcp.call("forget_session");
   assert.match(await mcp.call("list_memories"), /Quince[^]*1 of 1/);
+});
+
+/** The id that follows these words. */
+const idAfter = (words: string, text: string) => idIn(text.slice(text.lastIndexOf(words)));
+
+Deno.test("one sentence of a message is forgotten or corrected by its id, and the rest stays", async () => {
+  await using server = await TestServer.start();
+  await using mcp = await overHttp(server);
+  const remembered = async () => (await server.episodes("ines")).map(({ episode }) => episode.split("ines: ")[1]);
+  await mcp.call("add_memory", { user_message: "I'm allergic to peanuts. My salary is $95,000.", wait: true });
+  await mcp.call("add_memory", { user_message: "My dog is called Biscuit. I live in Chicago. I row.", wait: true });
+
+  const salary = idAfter("95,000", await mcp.call("search_memory", { query: "salary" }));
+  assert.equal(idAfter("95,000", await mcp.call("recall", { query: "salary" })), salary);
+  assert.match(await mcp.call("forget_memory", { memory_id: salary }), /^Forgotten:[^]*\nMy salary is \$95,000\.\n/);
+  await assert.rejects(mcp.call("forget_memory", { memory_id: salary }), /no such words/);
+
+  const found = await mcp.call("search_memory", { query: "Chicago", top_k: 1 });
+  const memory_id = idIn(found);
+  assert.match(await mcp.call("correct_memory", { memory_id, text: "I live in Denver." }), /\nI live in Chicago\.\n/);
+  await assert.rejects(mcp.call("correct_memory", { memory_id, text: "I sail." }), /wrong sentence[^]*I row\. \(id: /);
+  await mcp.call("correct_memory", { memory_id: idAfter("I row.", found), text: "I sail." });
+  await mcp.call("correct_memory", { memory_id, quote: "Biscuit", text: "Crumpet" });
+  await server.settled();
+  assert.deepEqual(await remembered(), [
+    "I'm allergic to peanuts.",
+    "My dog is called Crumpet. I live in Denver. I sail.",
+  ]);
+  assert.match(await mcp.call("recall", { query: "What is my dog called?" }), /Crumpet/);
+  assert.deepEqual(server.filesHolding("95,000"), []);
+
+  // In a message that is still buffered, and in an episode that was rewritten by hand.
+  await server.add("open", [said("ines", "I keep bees. My PIN is on the fridge.")]);
+  await mcp.call("forget_memory", { memory_id: idAfter("fridge", await mcp.call("recall", { query: "PIN fridge" })) });
+  assert.deepEqual((await server.buffered("ines", "open")).map(({ content }) => content), ["I keep bees."]);
+  await mcp.call("correct_memory", { memory_id, text: "Ines has a cat. I live in Denver. She plays the oboe." });
+  const rewritten = await mcp.call("search_memory", { query: "oboe", top_k: 1 });
+  await mcp.call("correct_memory", { memory_id: idAfter("Denver", rewritten), text: "She lives in Oslo." });
+  await mcp.call("forget_memory", { memory_id: idAfter("has a cat", rewritten) });
+  await server.settled();
+  assert.equal((await server.episodes("ines"))[1].episode, "She plays the oboe. She lives in Oslo.");
+  assert.deepEqual(server.filesHolding("has a cat"), []);
+});
+
+Deno.test("with a chat model, a fact or a sentence of a narrative is corrected or forgotten alone", async () => {
+  const known = [["peanuts", "Ines is allergic to peanuts."], ["95,000", "Ines earns a salary of $95,000."], [
+    "Chicago",
+    "Ines lives in Chicago.",
+  ], ["oboe", "Ines plays the oboe."]];
+  const about = (text: string) => known.filter(([word]) => text.includes(word)).map(([, statement]) => statement);
+  await using model = scriptedModel(({ name, user }) =>
+    name === "episode"
+      ? { title: "About Ines", summary: null, content: about(user).join(" ") }
+      : name === "facts"
+      ? { facts: about(user).map((text) => ({ text, messages: [1], supersedes: [] })) }
+      : undefined
+  );
+  await using server = await TestServer.start({ llm: model.settings });
+  await using mcp = await overHttp(server);
+  const user_message = "I'm allergic to peanuts. My salary is $95,000. I live in Chicago. I play the oboe.";
+  await mcp.call("add_memory", { user_message, wait: true });
+  await server.settled();
+  const search = (query: string) => mcp.call("search_memory", { query });
+  const factAbout = async (word: string) => new RegExp(`Fact: .*${word}.*\\(id: (.+?)\\)`).exec(await search(word))![1];
+
+  assert.match(await mcp.call("forget_memory", { memory_id: await factAbout("salary") }), /My salary is \$95,000/);
+  await server.settled();
+  await mcp.call("forget_memory", { memory_id: idAfter("oboe", await search("oboe")) });
+  await server.settled();
+  await mcp.call("correct_memory", { memory_id: await factAbout("Chicago"), text: "Ines lives in Denver." });
+  await server.settled();
+  const [{ episode, atomic_facts }] = await server.episodes("ines");
+  assert.equal(episode, "Ines is allergic to peanuts. Ines lives in Denver.");
+  assert.equal(atomic_facts.map(({ content }) => content).join(" "), episode);
+  assert.deepEqual(["95,000", "oboe"].flatMap((word) => server.filesHolding(word)), []);
 });
 
 Deno.test("the tools reach profiles, an agent's experience and knowledge", async () => {

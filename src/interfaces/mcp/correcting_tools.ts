@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Output } from "../../client/mod.ts";
-import { closestSentences, sentencesOf } from "../../memory/sentences.ts";
+import type { Input, Output } from "../../client/mod.ts";
+import { closestSentences, sentencesOf, sentencesSaying } from "../../memory/sentences.ts";
 import { opening } from "../../memory/text.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { asData } from "./listing.ts";
@@ -56,7 +56,7 @@ export const CORRECTING_TOOLS: Tool[] = [
     input: { memory_id, quote },
     async run({ memory_id, quote }, connection): Promise<string> {
       const target = await find(memory_id, quote, connection);
-      const gone = target.words ? await replace(target, target.words, "", connection) : await erase(target, connection);
+      const gone = target.words ? await eraseWords(target, target.words, connection) : await erase(target, connection);
       return `Forgotten:\n${asData(opening([...new Set(gone)].join(" "), QUOTED_CHARACTERS))}`;
     },
   }),
@@ -65,11 +65,10 @@ export const CORRECTING_TOOLS: Tool[] = [
 /** The key may reach other users, but a connection does not: an id is its owner's, then the kind, then a number. */
 async function find(id: string, quote: string | undefined, { client, scope, userId }: Connection): Promise<Target> {
   const [, memory_id, owner, kind, mark] = /^((.+)_(ep|mc|af)_[\da-f_]+)(?::([\da-f]+))?$/s.exec(id) ?? [];
-  const notFound = new EverkeepError("NOT_FOUND", `This user has no memory '${id}'; search_memory gives ids`);
-  if (owner !== userId) throw notFound;
   const address = { ...scope, memory_type: kind === "af" ? "atomic_fact" as const : "episode" as const, memory_id };
-  const { text, messages } = await client.provenance(address)
-    .catch((error) => Promise.reject(error.code === "NOT_FOUND" ? notFound : error));
+  const found = owner === userId && await client.provenance(address).catch(unlessMissing);
+  if (!found) throw new EverkeepError("NOT_FOUND", `This user has no memory '${id}'; search_memory gives ids`);
+  const { text, messages } = found;
   if (kind === "af" || !(mark || quote)) return { address, text, messages, words: undefined };
 
   const texts = [text, ...messages.map(textOf)];
@@ -87,17 +86,42 @@ function meantBy(correction: string, { address, text }: Target): string {
   throw new EverkeepError("INVALID_INPUT", `Give the id of the wrong sentence, a quote, or whole_episode:\n${choices}`);
 }
 
-/** Replaces words where they were said or, if they are the episode's own, there. Returns the texts that went. */
-async function replace(target: Target, words: string, content: string, connection: Connection): Promise<string[]> {
-  const { client, scope, userId } = connection;
-  const { address, text, messages } = target;
-  const said = messages.filter((message) => textOf(message).includes(words));
-  for (const { session_id, id } of said) {
-    const place = { ...scope, user_id: userId, session_id, message_id: id, quote: words };
-    await (content ? client.updateMessage({ ...place, content }) : client.deleteMessage(place));
+/** Replaces words where they were said or, if they are the episode's own, there. */
+async function replace(target: Target, words: string, content: string, connection: Connection): Promise<void> {
+  const places = placesOf(target, connection, (said) => said.includes(words) ? [words] : []);
+  for (const place of places) await connection.client.updateMessage({ ...place, content });
+  if (places.length === 0) await rewrite(target.address, target.text.replace(words, () => content), connection);
+}
+
+/** Returns the texts that went. A narrative's sentence takes with it those that it was told from. */
+async function eraseWords(target: Target, words: string, connection: Connection): Promise<string[]> {
+  const { address, messages } = target;
+  const isSaid = messages.some((message) => textOf(message).includes(words));
+  const quotesIn = (said: string): string[] =>
+    isSaid ? said.includes(words) ? [words] : [] : sentencesSaying(statementsOf(said), words);
+  const gone = [words];
+  for (const place of placesOf(target, connection, quotesIn)) {
+    const { removed, corrections } = await connection.client.deleteMessage(place);
+    gone.push(...removed, ...corrections.flatMap(({ lost }) => lost));
   }
-  if (said.length === 0) await rewrite(address, text.replace(words, () => content), connection);
-  return [words];
+  const left = await connection.client.provenance(address).catch(unlessMissing);
+  if (!left?.text.includes(words)) return gone;
+  const text = left.text.replaceAll(`${words} `, "").replaceAll(words, "").trim();
+  if (text) await rewrite(address, text, connection);
+  else await erase(target, connection);
+  return gone;
+}
+
+function placesOf(
+  { messages }: Target,
+  { scope, userId }: Connection,
+  quotesIn: (said: string) => string[],
+): Input<"deleteMessage">[] {
+  return messages.flatMap((message) =>
+    quotesIn(textOf(message)).map((quote) => (
+      { ...scope, user_id: userId, session_id: message.session_id, message_id: message.id, quote }
+    ))
+  );
 }
 
 async function rewrite(address: Target["address"], episode: string, { client }: Connection): Promise<void> {
@@ -116,4 +140,9 @@ async function erase({ address, text }: Target, { client }: Connection): Promise
 
 function textOf({ content }: Target["messages"][number]): string {
   return typeof content === "string" ? content : content.map(({ text }) => text ?? "").join("\n");
+}
+
+function unlessMissing(error: EverkeepError): null {
+  if (error.code !== "NOT_FOUND") throw error;
+  return null;
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import type { Output } from "../../client/mod.ts";
 import { asData, caseEntry, episodeEntry, listing, profileEntry, recalled, skillEntry } from "./listing.ts";
-import { defineTool, type Tool } from "./tool.ts";
+import { type Connection, defineTool, type Tool } from "./tool.ts";
 
 /** An episode up to this long is read at a glance, so its best passage need not be quoted too. */
 const SHORT_EPISODE = 300;
@@ -18,8 +19,10 @@ export const READING_TOOLS: Tool[] = [
       max_tokens: z.int().min(1).default(2000),
       as_of: z.string().optional().describe("An ISO 8601 date, to get what held then"),
     },
-    async run(input, { client, scope, userId }): Promise<string> {
+    async run(input, connection): Promise<string> {
+      const { client, scope, userId } = connection;
       const { items, notices } = await client.recall({ ...input, ...scope, user_id: userId });
+      await nameOpenEpisodes(items, input.query, connection);
       const text = items.length > 0
         ? recalled(items, input.query, input.max_tokens)
         : "Nothing is remembered about that.";
@@ -99,3 +102,21 @@ export const READING_TOOLS: Tool[] = [
     },
   }),
 ];
+
+/** A buffered message has no episode yet, but `search` gives an id that will go on naming the one that it gets. */
+async function nameOpenEpisodes(
+  items: Output<"recall">["items"],
+  query: string,
+  { client, scope, userId }: Connection,
+): Promise<void> {
+  const buffered = items.filter(({ kind, episode_id }) => kind === "message" && !episode_id);
+  if (buffered.length === 0) return;
+  const filters = { session_id: { in: [...new Set(buffered.map(({ session_id }) => session_id))] } };
+  const { episodes } = await client.search({ ...scope, user_id: userId, query, filters, top_k: 100 });
+  for (const item of buffered) {
+    const inSession = episodes.filter(({ session_id }) => session_id === item.session_id);
+    const open = inSession.find(({ episode }) => episode.includes(item.text)) ??
+      inSession.find((one) => one.provisional);
+    item.episode_id = open?.id ?? null;
+  }
+}
