@@ -164,6 +164,7 @@ async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Prom
     ),
     retention: new Retention(() => services, clock, 0),
     uploads: new Uploads(join(folders.state, "uploads"), clock),
+    exchangeProblems: new Map(),
   };
   return services;
 }

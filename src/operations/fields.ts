@@ -26,7 +26,7 @@ export const ownerFields = { user_id: ownerId.nullish(), agent_id: ownerId.nulli
 
 export const filters = z.record(z.string(), z.unknown()).nullish()
   .describe(
-    "A tree of AND, OR and the fields session_id, parent_type, parent_id, timestamp and sender_id",
+    "A tree of AND, OR and the fields session_id, parent_type, parent_id, timestamp, sender_id and metadata.<key>",
   );
 
 export const queryText = z.string().min(1).max(65_536);

@@ -39,6 +39,8 @@ export interface Services {
   prompts: PromptSlots;
   parser: Parser;
   uploads: Uploads;
+  /** What last went wrong with memory's part in a chat through the proxy. It stands until that step works again. */
+  exchangeProblems: Map<"recall" | "store", string>;
   retention: Retention;
   embedder: Embedder;
   indexes: Indexes<typeof jobs>;

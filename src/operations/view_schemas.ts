@@ -4,6 +4,7 @@ import { z } from "zod";
 
 const identified = { id: z.string(), app_id: z.string(), project_id: z.string() };
 const lifetime = { created_at: z.string(), updated_at: z.string() };
+const metadataSchema = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).nullable();
 const profileItems = z.array(z.record(z.string(), z.unknown()));
 
 export const episodeSchema = z.object({
@@ -20,6 +21,7 @@ export const episodeSchema = z.object({
   parent_type: z.string(),
   verbatim: z.boolean().describe("The text is the dated transcript: no chat model has told it"),
   tags: z.array(z.string()),
+  metadata: metadataSchema.describe("That of its messages; a later one's keys win"),
   edited_at: z.string().nullable(),
   reflect_state: z.enum(["pending", "done"]).nullable().describe("After an edit: whether its facts have followed"),
 });
@@ -78,6 +80,7 @@ export const bufferedMessageSchema = z.object({
   timestamp: z.string(),
   tool_calls: z.array(z.unknown()).nullable(),
   tool_call_id: z.string().nullable(),
+  metadata: metadataSchema,
 });
 
 const explanation = z.record(z.string(), z.number()).optional().describe("Each signal's share, greatest first");

@@ -17,6 +17,7 @@ import {
 } from "../memory/kinds/mod.ts";
 import { casesBehind } from "../memory/lineage.ts";
 import type { BufferedMessage } from "../memory/message.ts";
+import { mergedMetadata, metadataUnder } from "../memory/metadata.ts";
 import type { Owner, Scope } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { awaitsFacts } from "../memory/receipts.ts";
@@ -98,6 +99,7 @@ export class Views {
       parent_type: episode.parentType,
       verbatim: episode.verbatim,
       tags: episode.tags,
+      metadata: mergedMetadata(metadataUnder(this.memory, episode)),
       edited_at: episode.editedAt === null ? null : this.time(episode.editedAt),
       reflect_state: episode.editedAt === null ? null : this.#reflectState(episode),
     };
@@ -205,6 +207,7 @@ export function bufferedMessageView(
     timestamp: formatTime(message.timestamp, zone),
     tool_calls: message.toolCalls,
     tool_call_id: message.toolCallId,
+    metadata: message.metadata ?? null,
   };
 }
 

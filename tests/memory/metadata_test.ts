@@ -49,6 +49,12 @@ Deno.test("metadata is kept, returned and filtered on, and a bare date means its
           assert.deepEqual(sessions(await server.episodes(user_id, { filters })), expected, asked);
         }
       }
+      const found = await server.search(user_id, "tea", { method: "keyword" });
+      assert.deepEqual(Object.fromEntries(found.map(({ session_id, metadata }) => [session_id, metadata])), {
+        texts: { channel: "push", order: 7, key: "[redacted]", urgent: true },
+        mail: { channel: "mail", order: 12 },
+        plain: null,
+      });
     });
     await server.call("flush", { user_id });
     await server.restart(() => Deno.remove(join(server.root, ".index"), { recursive: true }));

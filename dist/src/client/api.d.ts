@@ -119,7 +119,7 @@ export interface Api {
             page_size?: number;
             sort_by?: "timestamp" | "updated_at";
             sort_order?: "desc" | "asc";
-            /** A tree of AND, OR and the fields session_id, parent_type, parent_id, timestamp and sender_id; for episodes, also tag */
+            /** A tree of AND, OR and the fields session_id, parent_type, parent_id, timestamp, sender_id and metadata.<key>; for episodes, also tag */
             filters?: Record<string, unknown> | null;
             /** Accepted and ignored */
             with_readable_episode?: boolean | null;
@@ -142,6 +142,8 @@ export interface Api {
                 /** The text is the dated transcript: no chat model has told it */
                 verbatim: boolean;
                 tags: Array<string>;
+                /** That of its messages; a later one's keys win */
+                metadata: Record<string, string | number | boolean> | null;
                 edited_at: string | null;
                 /** After an edit: whether its facts have followed */
                 reflect_state: "pending" | "done" | null;
@@ -217,7 +219,7 @@ export interface Api {
             enable_llm_rerank?: boolean;
             /** Show each signal's share in each score */
             explain?: boolean;
-            /** A tree of AND, OR and the fields session_id, parent_type, parent_id, timestamp and sender_id */
+            /** A tree of AND, OR and the fields session_id, parent_type, parent_id, timestamp, sender_id and metadata.<key> */
             filters?: Record<string, unknown> | null;
             /** Accepted and ignored */
             with_readable_episode?: boolean | null;
@@ -240,6 +242,8 @@ export interface Api {
                 /** The text is the dated transcript: no chat model has told it */
                 verbatim: boolean;
                 tags: Array<string>;
+                /** That of its messages; a later one's keys win */
+                metadata: Record<string, string | number | boolean> | null;
                 edited_at: string | null;
                 /** After an edit: whether its facts have followed */
                 reflect_state: "pending" | "done" | null;
@@ -322,6 +326,7 @@ export interface Api {
                 timestamp: string;
                 tool_calls: Array<unknown> | null;
                 tool_call_id: string | null;
+                metadata: Record<string, string | number | boolean> | null;
             }>;
             /** How the answer falls short of what was asked */
             notices: Array<string>;
@@ -335,7 +340,7 @@ export interface Api {
             app_id?: string;
             project_id?: string;
             query: string;
-            /** A tree of AND, OR and the fields session_id, parent_type, parent_id, timestamp and sender_id */
+            /** A tree of AND, OR and the fields session_id, parent_type, parent_id, timestamp, sender_id and metadata.<key> */
             filters?: Record<string, unknown> | null;
             max_tokens?: number;
             top_k?: number | null;
@@ -422,7 +427,7 @@ export interface Api {
             include_superseded?: boolean;
             page?: number;
             page_size?: number;
-            /** A tree of AND, OR and the fields session_id, parent_type, parent_id, timestamp and sender_id */
+            /** A tree of AND, OR and the fields session_id, parent_type, parent_id, timestamp, sender_id and metadata.<key> */
             filters?: Record<string, unknown> | null;
         };
         output: {
@@ -477,6 +482,8 @@ export interface Api {
                 /** The text is the dated transcript: no chat model has told it */
                 verbatim: boolean;
                 tags: Array<string>;
+                /** That of its messages; a later one's keys win */
+                metadata: Record<string, string | number | boolean> | null;
                 edited_at: string | null;
                 /** After an edit: whether its facts have followed */
                 reflect_state: "pending" | "done" | null;
@@ -500,6 +507,7 @@ export interface Api {
                 timestamp: string;
                 tool_calls: Array<unknown> | null;
                 tool_call_id: string | null;
+                metadata: Record<string, string | number | boolean> | null;
             }>;
             /** The ids of the episodes or cases that it was made from */
             derived_from: Array<string>;
@@ -604,6 +612,8 @@ export interface Api {
             /** The text is the dated transcript: no chat model has told it */
             verbatim: boolean;
             tags: Array<string>;
+            /** That of its messages; a later one's keys win */
+            metadata: Record<string, string | number | boolean> | null;
             edited_at: string | null;
             /** After an edit: whether its facts have followed */
             reflect_state: "pending" | "done" | null;

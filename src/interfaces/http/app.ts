@@ -24,7 +24,7 @@ export function createHandler(services: Services): Handler {
   const inFlight = new InFlight();
 
   function dispatch(request: Request, call: Call, needsKey: boolean, place?: Place): Response | Promise<Response> {
-    const grant = needsKey ? keyring.grantOf(request.headers.get("authorization")) : UNLIMITED;
+    const grant = needsKey ? keyring.grantOf(authorizationOf(request)) : UNLIMITED;
     const body = new RequestBody(request, clock, place);
     return (grant === STRANGER ? lobby : app).fetch(request, { ...call, grant, body });
   }
@@ -73,6 +73,11 @@ export function createHandler(services: Services): Handler {
     return telemetry.request({ requestId, method, path, headers }, () => respondIfRoom(request, call));
   };
   return handler;
+}
+
+/** Anthropic's clients send their key in a header of their own. */
+function authorizationOf({ headers }: Request): string {
+  return headers.get("authorization") ?? `Bearer ${headers.get("x-api-key") ?? ""}`;
 }
 
 /** A proxy that ends TLS says so in a header. */

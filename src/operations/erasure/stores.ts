@@ -66,6 +66,7 @@ const STORES: Record<keyof Services, Erase | null> = {
   embedder: NO_TEXT,
   backfill: NO_TEXT,
   retention: NO_TEXT,
+  exchangeProblems: NO_TEXT,
 };
 
 export async function eraseFromStores(services: Services, erased: Erased): Promise<void> {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { compileFilter } from "../../memory/filter.ts";
+import { metadataUnder } from "../../memory/metadata.ts";
 import { episodeKind } from "../../memory/kinds/mod.ts";
 import { supersessions } from "../../memory/supersession.ts";
 import { factsOf, liveEpisodes } from "../../memory/visibility.ts";
@@ -46,7 +47,13 @@ export const listFacts = defineOperation({
     const listed = liveEpisodes(memory)
       .flatMap((episode) => factsOf(memory, episode).map((fact) => ({ fact, episode })))
       .filter(({ fact }) => input.include_superseded || !superseded.has(fact.id))
-      .filter(({ fact, episode }) => filter?.({ ...fact, senderIds: episode.senderIds }) ?? true)
+      .filter(({ fact, episode }) =>
+        filter?.({
+          ...fact,
+          senderIds: episode.senderIds,
+          metadata: metadataUnder(memory, episode, fact.messageIds),
+        }) ?? true
+      )
       .sort((a, b) => b.fact.timestamp - a.fact.timestamp || (a.fact.id < b.fact.id ? 1 : -1));
     const facts = pageOf(listed, input)
       .map(({ fact, episode }) => ({
