@@ -1,35 +1,17 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { existsSync } from "node:fs";
 import { episodeKind } from "../../src/memory/kinds/mod.ts";
 import { DEFAULT_SCOPE, ownerIn } from "../../src/memory/owner.ts";
 import { liveEpisodes } from "../../src/memory/visibility.ts";
 import { CRASH_POINTS } from "../../src/support/probe.ts";
 import { echoModel, task } from "../support/echo_model.ts";
-import { editFile, EPISODES, episodeTexts } from "../support/edits.ts";
+import { deleteIndex, editFile, EPISODES, episodeTexts, SOURCES } from "../support/edits.ts";
+import { assertGone, erase, purged } from "../support/erasing.ts";
 import { filesHolding } from "../support/files.ts";
 import { spawnServer, temporaryRoot } from "../support/process.ts";
 import { SDK } from "../support/sdk.ts";
 import { answered, DAY, eventually, said, T0, TestServer } from "../support/server.ts";
-
-async function purged(server: TestServer, { task_id }: { task_id: string }) {
-  await eventually(async () => {
-    assert.equal((await server.request("GET", `/api/v2/tasks/${task_id}`)).data.status, "success");
-  });
-}
-
-/** Deletes, waits for the task and returns the reply's data. */
-async function erase(server: TestServer, verb: string, body: object) {
-  const data = await server.call(verb, body);
-  await purged(server, data);
-  return data;
-}
-
-/** No file holds any of the words, nor does any row, whichever the database is. */
-async function assertGone(server: TestServer, ...words: string[]) {
-  const { sql } = server.services.database;
-  const tables = (await sql.introspection.getTables()).map(({ name }) => name as "runs");
-  const rows = JSON.stringify(await Promise.all(tables.map((table) => sql.selectFrom(table).selectAll().execute())));
-  for (const word of words) assert.deepEqual([word, server.filesHolding(word), rows.includes(word)], [word, [], false]);
-}
 
 const listed = (server: TestServer, memory_type: string, owner: object) =>
   server.call("get", { ...owner, memory_type }).then((data) => data[`${memory_type}s`]);
@@ -295,6 +277,118 @@ Deno.test("a merge goes with any of its episodes, whose fellows stand alone agai
 
   await erase(server, "delete_by_ids", { memory_type: "episode", memory_ids: [await merge("Oslo and Lima")] });
   await assertGone(server, "Zanzibar", "Oslo", "Lima");
+});
+
+Deno.test("a file that does not parse holds no erasure up, and keeps what else it has", async () => {
+  await using model = echoModel();
+  await using server = await TestServer.start({ llm: model.settings });
+  for (const place of ["Zanzibar", "Oslo", "Lima"]) await server.remember(place, [said("ann", `I live in ${place}`)]);
+  const own = { action: "add", type: "explicit_info", data: { category: "plan", description: "Moving to Oslo" } };
+  await server.call("edit", { user_id: "ann", operations: [own] });
+  await server.settled();
+  const [episodes, profile, sources] = [EPISODES, "user.md", SOURCES].map((path) => server.pathOf("ann", path));
+  Deno.copyFileSync(episodes, server.pathOf("ann", "episodes", ".episode-2026-05-04.md.tmp.0123abcd"));
+  for (const path of [episodes, profile]) editFile(path, (text) => text.replace("---\n", "---\ntitle: [oops\n"));
+  Deno.writeFileSync(sources, Buffer.from(`\ufeff${Deno.readTextFileSync(sources)}`, "utf16le"));
+
+  await erase(server, "delete", { session_id: "Zanzibar" });
+  await assertGone(server, "Zanzibar");
+  for (const path of [episodes, profile]) editFile(path, (text) => text.replace("title: [oops\n", ""));
+  await server.services.cascade.sync();
+  assert.deepEqual([episodes, profile, sources].filter((path) => server.filesHolding("Oslo").includes(path)).length, 3);
+  assert.equal((await server.episodes("ann")).length, 2);
+  assert.equal((await listed(server, "profile", { user_id: "ann" }))[0].profile_data.explicit_info[0].category, "plan");
+});
+
+Deno.test("two clones' entries under one id are told apart, however they were merged", async () => {
+  await using server = await TestServer.start();
+  const entriesIn = (text: string) => text.match(/<!-- entry:[^]*?<!-- \/entry.*\n/g)!;
+  const merges: Record<string, (first: string, second: string) => string> = {
+    both: (first, second) => first + second,
+    // As git's merge=union does: the lines that both begin and end with are there once.
+    union: (first, second) => first.replace(/<!-- \/entry.*\n/, "") + second.replace(/^[^]*?owner_id.*\n/, ""),
+  };
+  for (const [user, erased, kept] of [["both", 0, 1], ["both", 1, 0], ["union", 0, 1], ["union", 1, 0]] as const) {
+    const [user_id, words] = [user + erased, [`Oboe${user}${erased}`, `Kayak${user}${erased}`]];
+    for (const word of words) await server.remember(`on-${word}`, [said(user_id, word)]);
+    await server.restart(() => {
+      for (const path of [EPISODES, SOURCES]) {
+        editFile(server.pathOf(user_id, path), (text) => {
+          const [first, second] = entriesIn(text);
+          const merged = text.replace(first + second, merges[user](first, second.replaceAll("00002", "00001")));
+          return user === "union" ? merged.replace(/last_appended_at.*\n/, "$&$&") : merged;
+        });
+      }
+      deleteIndex(server.root);
+    });
+    assert.equal((await erase(server, "delete", { session_id: `on-${words[erased]}` })).count, 1);
+    await assertGone(server, words[erased]);
+    assert.deepEqual(await episodeTexts(server, user_id), [words[kept]]);
+  }
+});
+
+Deno.test("a skill outlasts a session without quoting it, and goes with that session's user", async () => {
+  await using model = echoModel();
+  await using server = await TestServer.start({ llm: model.settings });
+  await server.remember("s", task("ann", "Repair the build at the office in Zanzibar"));
+  await server.settled();
+  const skills = () => listed(server, "agent_skill", { agent_id: "bot" });
+  await erase(server, "delete", { session_id: "s" });
+  await assertGone(server, "Zanzibar");
+  assert.match((await skills())[0].content, /^1\. Look\n2\. Try/);
+  assert.equal((await erase(server, "delete", { user_id: "ann" })).counts.agent_skills, 1);
+  assert.deepEqual(await skills(), []);
+});
+
+Deno.test("what an earlier program left is reached too: items without origins, and stored recall context", async () => {
+  await using server = await TestServer.start();
+  await server.remember("bees", [said("ann", "I keep bees in Zanzibar")]);
+  await server.remember("tea", [said("ann", "I drink tea")]);
+  const items = ["Keeps bees.", "Drinks tea.", "Is tall."].map((text) => `- category: life\n  description: ${text}\n`);
+  const profile = `---\nsummary: A beekeeper from Zanzibar\nexplicit_info:\n${
+    items.join("")
+  }profile_timestamp_ms: ${T0}\n---\n`;
+  Deno.writeTextFileSync(server.pathOf("ann", "user.md"), profile);
+  const context = "<recalled_memory>I keep bees in Zanzibar</recalled_memory>";
+  editFile(server.pathOf("ann", SOURCES), (text) => text.replace("I drink tea", `${context}\nI drink tea`));
+  await server.services.cascade.sync();
+  assert.equal(Date.parse((await listed(server, "profile", { user_id: "ann" }))[0].created_at), T0);
+
+  await erase(server, "delete", { session_id: "bees" });
+  await assertGone(server, "Zanzibar", "Keeps bees");
+  const [{ profile_data }] = await listed(server, "profile", { user_id: "ann" });
+  assert.deepEqual(profile_data.explicit_info.map(({ description }: never) => description), [
+    "Drinks tea.",
+    "Is tall.",
+  ]);
+});
+
+Deno.test("a staged export goes only with what it holds", async () => {
+  await using server = await TestServer.start();
+  const transfer = "a".repeat(32);
+  await server.remember("early", [said("ann", "Zanzibar")]);
+  await server.request("POST", "/api/v2/transfers/export", { transfer, user_id: "ann" });
+  await server.remember("late", [said("ann", "Oslo"), said("bob", "Lima")]);
+  for (const body of [{ user_id: "nobody" }, { user_id: "bob" }, { session_id: "late" }]) {
+    await server.call("delete", body);
+  }
+  const staged = () => existsSync(server.services.folders.transfer(transfer));
+  assert.equal(staged(), true);
+  await server.call("delete", { session_id: "early" });
+  assert.equal(staged(), false);
+});
+
+Deno.test("no id is issued again after a stale editor's save and the loss of the index", async () => {
+  await using server = await TestServer.start();
+  await server.remember("s", [said("ann", "One")]);
+  const stale = Deno.readTextFileSync(server.pathOf("ann", EPISODES));
+  for (const text of ["Two", "Three"]) await server.remember("s", [said("ann", text)]);
+  await server.restart(() => {
+    Deno.writeTextFileSync(server.pathOf("ann", EPISODES), stale);
+    deleteIndex(server.root);
+  });
+  await server.remember("s", [said("ann", "Four")]);
+  assert.deepEqual((await server.episodes("ann")).map(({ id }) => id.at(-1)), ["1", "4"]);
 });
 
 Deno.test("an erasure takes the entries that are damaged or copied too, and only its own", async () => {

@@ -11,6 +11,8 @@ import { connect } from "../connect.ts";
 import { appOption, commandOnRoot, type OwnerOptions, projectOption, rootOf, scopeOf } from "../options.ts";
 import { counted, report } from "../output.ts";
 
+const EXPORT_ATTEMPTS = 10;
+
 export function exportCommand(): Command {
   return commandOnRoot("export", "write a scope's memory, or one owner's, to a file that `import` reads")
     .argument("<file>", "a new file, such as ann.jsonl")
@@ -30,9 +32,12 @@ export function exportCommand(): Command {
         );
       }
       await throughRoot(options, "Exported", async (client, transfer, path) => {
-        const tally = await client.exportMemory({ transfer, user_id, agent_id, ...scopeOf(options) });
-        await Deno.copyFile(path, file);
-        return tally;
+        // An erasure takes the staged file if that holds what it erases. The export is then made again without it.
+        for (let attempt = 0; attempt < EXPORT_ATTEMPTS; attempt++) {
+          const tally = await client.exportMemory({ transfer, user_id, agent_id, ...scopeOf(options) });
+          if (await Deno.copyFile(path, file).catch(absent) !== null) return tally;
+        }
+        throw new EverkeepError("CONFLICT", "What was being exported keeps being erased; export when that has ended");
       });
     });
 }

@@ -1,0 +1,23 @@
+import assert from "node:assert/strict";
+import { eventually, type TestServer } from "./server.ts";
+
+export async function purged(server: TestServer, { task_id }: { task_id: string }) {
+  await eventually(async () => {
+    assert.equal((await server.request("GET", `/api/v2/tasks/${task_id}`)).data.status, "success");
+  });
+}
+
+/** Deletes, waits for the task and returns the reply's data. */
+export async function erase(server: TestServer, verb: string, body: object) {
+  const data = await server.call(verb, body);
+  await purged(server, data);
+  return data;
+}
+
+/** No file holds any of the words, nor does any row, whichever the database is. */
+export async function assertGone(server: TestServer, ...words: string[]) {
+  const { sql } = server.services.database;
+  const tables = (await sql.introspection.getTables()).map(({ name }) => name as "runs");
+  const rows = JSON.stringify(await Promise.all(tables.map((table) => sql.selectFrom(table).selectAll().execute())));
+  for (const word of words) assert.deepEqual([word, server.filesHolding(word), rows.includes(word)], [word, [], false]);
+}
