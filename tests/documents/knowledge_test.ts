@@ -3,6 +3,8 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { createKey } from "../../src/store/keys/key_file.ts";
+import { editFile } from "../support/edits.ts";
+import { assertGone } from "../support/erasing.ts";
 import { fixture, formWith } from "../support/files.ts";
 import { keyFor } from "../support/keys.ts";
 import { scriptedModel } from "../support/scripted_model.ts";
@@ -267,4 +269,55 @@ Deno.test("a key for all scopes reaches the bases of each", async () => {
   assert.equal((await as(tenant, "GET", `/${id}`)).name, "Renamed");
   assert.equal((await as(operator, "DELETE", `/${id}`)).deleted, true);
   assert.equal((await as(tenant, "GET")).total, 0);
+});
+
+Deno.test("a document that goes in during an outage is upgraded, but for what was chosen meanwhile", async () => {
+  let isDown = true;
+  await using model = scriptedModel(({ name, user }) => {
+    if (isDown) return new Response("", { status: 503 });
+    const outline = [0, 1].map((first_block) => ({ name: `Part ${first_block}`, first_block, depth: 1 }));
+    if (name === "knowledge_outline") return { topics: outline };
+    if (name === "knowledge_overview") return { summary: "Rules for staff", category_id: "Business" };
+    if (name !== "knowledge_summaries") return;
+    return { topics: JSON.parse(user).topics.map(({ number }: any) => ({ number, summary: "Summed up", labels: [] })) };
+  });
+  await using server = await TestServer.start({ llm: model.settings });
+  const [plain, placed] = [await upload(server, "Ask before leave.\nSubmit receipts.\n"), await upload(server)];
+  assert.deepEqual([plain.category_id, plain.topic_count], ["Others", 1]);
+  await space(server, "PATCH", `/documents/${placed.doc_id}`, { category_id: "Legal" });
+
+  isDown = false;
+  const stateOf = async ({ doc_id }: any) => {
+    const { category_id, summary, topics, original_file_path } =
+      (await space(server, "GET", `/documents/${doc_id}`)).data;
+    return [category_id, summary, topics.length, topics[0].summary, original_file_path !== null];
+  };
+  await eventually(async () => {
+    server.clock.jump(60_000);
+    assert.deepEqual(await stateOf(plain), ["Business", "Rules for staff", 2, "Summed up", true]);
+    assert.deepEqual(await stateOf(placed), ["Legal", "Rules for staff", 4, "Summed up", true]);
+  });
+});
+
+Deno.test("nonsense finds nothing, undated documents keep their times in a copy, and a damaged one can be deleted", async () => {
+  await using server = await TestServer.start();
+  const { doc_id, md_path } = await upload(server);
+  await server.embedded();
+  for (const method of ["hybrid", "vector", "keyword"]) {
+    assert.deepEqual(await found(server, "zxqv blorp", { method }), []);
+  }
+  assert.equal((await found(server, "how much vacation do I have?", { method: "hybrid" }))[0], "Holidays");
+
+  const index = join(md_path, "index.md");
+  editFile(index, (text) => text.replaceAll(/^\w+ed_at: .*\n/gm, ""));
+  Deno.utimeSync(index, 1e9, 1e9);
+  const createdAt = async () => Date.parse((await space(server, "GET", `/documents/${doc_id}`)).data.created_at);
+  await server.restart();
+  assert.equal(await createdAt(), 1e12);
+  await server.restart(() => Deno.utimeSync(index, new Date(), new Date()));
+  assert.equal(await createdAt(), 1e12);
+
+  await server.restart(() => editFile(index, (text) => text.replace("title:", "title: [")));
+  await space(server, "DELETE", `/documents/${doc_id}`);
+  await eventually(() => assertGone(server, "receipts", "Handbook"));
 });

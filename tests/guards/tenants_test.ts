@@ -6,6 +6,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { OPERATIONS } from "../../src/operations/mod.ts";
 import type { AnyOperation } from "../../src/operations/operation.ts";
+import { formWith } from "../support/files.ts";
 import { keyFor } from "../support/keys.ts";
 import { sampleRequests } from "../support/sample_requests.ts";
 import { scriptedModel } from "../support/scripted_model.ts";
@@ -13,6 +14,7 @@ import { DAY, said, T0, TestServer } from "../support/server.ts";
 
 const SECRET = "zebrafish";
 const OTHER_SCOPE = { appId: "rival", projectId: "default" };
+const ANN = { track: "user", id: "ann" } as const;
 const operations = Object.entries<AnyOperation>(OPERATIONS).filter(([, { access }]) => access !== "public");
 
 /** Gives the default scope one of everything, and returns the values by which a request can name them. */
@@ -31,7 +33,7 @@ async function plantVictim(server: TestServer) {
   form.set("title", `Pet ${SECRET}`);
   form.set("file", note(SECRET));
   const { doc_id } = await api("POST", "/knowledge/documents", form);
-  const { id: kb_id } = await api("POST", "/knowledge_bases", { name: SECRET });
+  const { id: kb_id } = await api("POST", "/knowledge_bases", { name: SECRET, owner_id: "ann" });
   const { id: category_id } = await api("POST", `/knowledge_bases/${kb_id}/categories`, { name: SECRET });
   await api("POST", `/knowledge_bases/${kb_id}/documents`, {
     title: SECRET,
@@ -42,6 +44,9 @@ async function plantVictim(server: TestServer) {
   const { documents: [{ id: baseDocument }] } = await api("GET", `/knowledge_bases/${kb_id}/documents`);
   const [{ id: memory_id }] = await server.episodes("ann");
   const { items: [{ run_id }] } = await api("GET", "/ome/runs?strategy=extract_episode");
+
+  const transfer = "0".repeat(32);
+  await api("POST", "/transfers/export", { transfer, user_id: "ann" });
 
   const known = {
     ...{ user_id: "ann", session_id: "annschat", message_id: "annsmessage", memory_id, memory_ids: [memory_id] },
@@ -57,14 +62,20 @@ async function plantVictim(server: TestServer) {
     ...{
       content: { type: "text", text: "intruder" },
       name: "reflect_episodes",
-      transfer: "0".repeat(32),
+      transfer,
+      quote: "My pet",
       confirm: true,
     },
     operations: [{ action: "add", type: "explicit_info", data: { category: "intruder", description: "intruder" } }],
   };
   return ({ path }: AnyOperation) => {
     const id = path.startsWith("/knowledge_bases") ? baseDocument : doc_id;
-    return { ...known, doc_id: id, topic_id: `${id}_1` };
+    return {
+      ...known,
+      ...path === "/memory/update_message" && { content: "intruder" },
+      doc_id: id,
+      topic_id: `${id}_1`,
+    };
   };
 }
 
@@ -77,7 +88,8 @@ async function victimState(server: TestServer) {
   const { sql } = server.services.database;
   return {
     files: files.sort().map((path) => [path, Deno.readTextFileSync(join(scope, path))])
-      .filter(([, text]) => !text.includes("\nowner_id: bob\n")),
+      .filter(([, text]) => !/\nowner_id: bob\n|\nowner_type: agent\n/.test(text)),
+    transfers: readdirSync(server.services.folders.transfer()),
     buffered: await sql.selectFrom("cell_messages").select("body").where("body", "like", "%annschat%").where(
       "body",
       "like",
@@ -97,6 +109,9 @@ Deno.test("no route shows or changes anything of another tenant's, with their ke
     { headers: {}, own: {} },
     { ...await keyFor(server, { access: "admin", scope: OTHER_SCOPE }), own: { app_id: OTHER_SCOPE.appId } },
     { ...await keyFor(server, { access: "admin", owner: { track: "user", id: "bob" } }), own: { user_id: "bob" } },
+    // The victim's id, on another track and in another scope.
+    { ...await keyFor(server, { access: "admin", owner: { track: "agent", id: "ann" } }), own: { agent_id: "ann" } },
+    { ...await keyFor(server, { scope: OTHER_SCOPE, owner: ANN }), own: { app_id: OTHER_SCOPE.appId } },
   ];
 
   for (const [name, operation] of operations) {
@@ -123,7 +138,65 @@ Deno.test("no route shows or changes anything of another tenant's, with their ke
       if (name === "add") await server.post("delete", { user_id: "ann", ...own }, headers);
     }
   }
+
+  // A key to everything is still held to its access.
+  const [reader, writer] = [
+    await keyFor(server, { access: "read", scope: null }),
+    await keyFor(server, { scope: null }),
+  ];
+  for (const [name, operation] of operations.filter(([, { access }]) => access !== "read")) {
+    for (const { headers } of operation.access === "admin" ? [reader, writer] : [reader]) {
+      const statuses = new Set<number>();
+      for (const { method, path, body } of sampleRequests(operation, knownTo(operation))) {
+        statuses.add((await server.request(method, path, body, headers)).status);
+      }
+      statuses.delete(422);
+      assert.deepEqual([...statuses], [403], name);
+    }
+  }
   assert.deepEqual(await victimState(server), before);
+});
+
+Deno.test("an upload is for its signer, and a base for its owner, until they are erased", async () => {
+  await using server = await TestServer.start();
+  const [ann, bob, namesake, rival, backend] = await Array.fromAsync(
+    [
+      { owner: ANN },
+      { owner: { track: "user", id: "bob" } },
+      { owner: { track: "agent", id: "ann" } },
+      { scope: OTHER_SCOPE },
+      {},
+    ] as const,
+    async (grant) => (await keyFor(server, grant)).headers,
+  );
+  const api = (key: Record<string, string>, method: string, path: string, body?: unknown) =>
+    server.request(method, `/api/v2${path}`, body, key);
+  const objectList = [{ fileId: "a", fileName: "note.txt", fileType: "file" }];
+  const [{ objectKey, objectSignedInfo }] =
+    (await api(ann, "POST", "/object/sign", { objectList })).body.result.data.objectList;
+  await server.request("POST", objectSignedInfo.url.replace("http://127.0.0.1", ""), formWith("note.txt", SECRET));
+  const content = { type: "doc", uri: objectKey };
+  const use = async (key: Record<string, string>, user_id: string, app_id = "default") =>
+    (await server.post("add", { app_id, user_id, messages: [{ role: "user", content: [content] }] }, key)).status;
+  assert.deepEqual([await use(bob, "bob"), await use(rival, "bob", "rival"), await use(backend, "cat")], [
+    415,
+    415,
+    200,
+  ]);
+
+  const outcomeFor = async (key: Record<string, string>) => {
+    const { id } = (await api(key, "POST", "/knowledge_bases", { name: "Notes" })).data;
+    const { task_id } = (await api(key, "POST", `/knowledge_bases/${id}/documents`, { title: "Note", content })).data;
+    await server.settled();
+    return (await api(key, "GET", `/tasks/${task_id}`)).data.status;
+  };
+  assert.deepEqual([await outcomeFor(ann), await outcomeFor(namesake)], ["success", "failed"]);
+  const owners = async (key: Record<string, string>) =>
+    (await api(key, "GET", "/knowledge_bases")).data.knowledge_bases.map(({ owner_type }: never) => owner_type).sort();
+  assert.deepEqual(await Promise.all([ann, namesake, bob].map(owners)), [["user"], ["agent"], []]);
+
+  await server.post("delete", { user_id: "ann" }, ann);
+  assert.deepEqual([await owners(backend), await use(backend, "dan")], [["agent"], 415]);
 });
 
 Deno.test("those same requests are well formed and do reach the victim, given the right key", async () => {

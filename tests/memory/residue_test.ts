@@ -130,7 +130,7 @@ const ERASURES: Record<string, Step> = {
   },
   async expiry({ server, word }) {
     server.clock.jump(2 * DAY);
-    await eventually(() => assertGone(server, word));
+    await eventually(() => assertGone(server, word), 120_000);
   },
 };
 
@@ -160,14 +160,11 @@ Deno.test("no byte is left of a word, whichever way it came in and however it is
       if (erasure === "user") { for (const way of Object.values(WAYS_IN_FOR_A_USER)) await way(plot); }
       assert.ok((await server.search(user_id, word)).length > 0);
 
+      const files = readdirSync(server.pathOf(user_id), { recursive: true }).map(String)
+        .filter((name) => name.endsWith(".md")).map((name) => server.pathOf(user_id, name));
       // An episode that no read shows cannot be named by its id.
-      if (erasure !== "episodes") {
-        const files = readdirSync(server.pathOf(user_id), { recursive: true }).map(String);
-        for (const file of files.filter((name) => name.endsWith(".md"))) {
-          DAMAGE[damage](join(server.pathOf(user_id), file));
-        }
-        await server.services.cascade.sync();
-      }
+      if (erasure !== "episodes" || damage !== "endMarkers") files.forEach(DAMAGE[damage]);
+      await server.services.cascade.sync();
       if (loses === "its index") {
         await server.restart(() => Deno.remove(join(server.root, ".index"), { recursive: true }));
       }
@@ -178,6 +175,8 @@ Deno.test("no byte is left of a word, whichever way it came in and however it is
         server.filesHolding("I keep bees", server.pathOf("")).some((path) => path.includes(`/${user_id}/`)),
         erasure !== "user",
       );
+      // Or the runs that wait for a file to be mended would never settle.
+      await server.call("delete", { user_id });
     } catch (cause) {
       throw new Error(`Round ${round}: ${JSON.stringify({ erasure, ways, damage, isOwnSession, loses })}`, { cause });
     }

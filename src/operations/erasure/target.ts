@@ -70,7 +70,7 @@ export function selectionOf(target: Target, memory: OwnerMemory): Selection {
       const isNamed = ({ kind, record }: Held): boolean =>
         target.ids.includes(record.id) &&
         isSameSource(sourceOfEntry(record), sourceOfEntry(memory.get(kind, record.id) ?? record));
-      // A cell, or a document whose own file is past reading.
+      // A cell has no record of its own, and a document may have lost its.
       const parents = target.ids.filter((id) => !memory.get(episodeKind, id));
       return {
         picks: (held) => isNamed(held) || parents.includes(held.record.parentId ?? ""),
