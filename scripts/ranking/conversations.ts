@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { tokenize } from "../../src/search/index/tokenizer.ts";
+import { readPeople } from "./people.ts";
 
 export interface Turn {
   message_id: string;
@@ -15,8 +16,10 @@ export interface Turn {
 export interface Question {
   text: string;
   category: string;
-  /** The ids of the messages that answer it. */
+  /** The ids of the messages that answer it. None if nothing does. */
   evidence: string[];
+  /** The part of the evidence that matters. */
+  sentence?: string;
 }
 
 export interface Conversation {
@@ -25,6 +28,8 @@ export interface Conversation {
   number: number;
   sessions: Turn[][];
   questions: Question[];
+  /** The id of the message that overtakes each one that no longer holds, where that is known. */
+  successors?: Map<string, string>;
 }
 
 interface LocomoSample {
@@ -37,9 +42,15 @@ interface BeamChat {
   questions: { question: string; evidence: string[] }[];
 }
 
+interface Requester {
+  sessions: Turn[][];
+  requests: { request: string; evidence: string[]; sentence: string }[];
+  unrelated: string[];
+}
+
 const LOCOMO_CATEGORIES = ["multi-hop", "temporal", "open-domain", "single-hop"];
 
-/** Every `locomo*.json` and `beam*.json` in a folder, and the bursts made from the former. */
+/** A folder's `locomo*.json`, the bursts made from them, `beam*.json` and `next_requests*.json`, and the invented people. */
 export function readConversations(folder: string): Conversation[] {
   const read = <T>(prefix: string): T[] =>
     [...Deno.readDirSync(folder)].map(({ name }) => name).filter((name) =>
@@ -47,9 +58,14 @@ export function readConversations(folder: string): Conversation[] {
     )
       .sort().flatMap((name) => JSON.parse(Deno.readTextFileSync(join(folder, name))));
   const samples = read<LocomoSample>("locomo");
-  const conversations = [...samples.map(fromLocomo), ...samples.map(inBursts), ...read<BeamChat>("beam").map(fromBeam)];
-  if (conversations.length === 0) throw new Error(`${folder} has no locomo*.json or beam*.json`);
-  return conversations;
+  const conversations = [
+    ...samples.map(fromLocomo),
+    ...samples.map(inBursts),
+    ...read<BeamChat>("beam").map(fromBeam),
+    ...read<Requester>("next_requests").map(fromRequester),
+  ];
+  if (conversations.length === 0) throw new Error(`${folder} has no locomo*.json, beam*.json or next_requests*.json`);
+  return [...conversations, ...readPeople()];
 }
 
 function fromLocomo({ conversation, qa }: LocomoSample, number: number): Conversation {
@@ -77,6 +93,14 @@ function fromLocomo({ conversation, qa }: LocomoSample, number: number): Convers
 function fromBeam({ sessions, questions }: BeamChat, number: number): Conversation {
   const all = questions.map(({ question, evidence }) => ({ text: question, category: "", evidence }));
   return { set: "BEAM", number, sessions, questions: answerable(all, sessions) };
+}
+
+function fromRequester({ sessions, requests, unrelated }: Requester, number: number): Conversation {
+  const questions = [
+    ...requests.map(({ request, evidence, sentence }) => ({ text: request, category: "request", evidence, sentence })),
+    ...unrelated.map((text) => ({ text, category: "unrelated", evidence: [] })),
+  ];
+  return { set: "Requests", number, sessions, questions };
 }
 
 function answerable(questions: Question[], sessions: Turn[][]): Question[] {

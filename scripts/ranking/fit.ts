@@ -1,52 +1,66 @@
-// Fits config/ranking.json, or with --validate scores each conversation by weights fitted on the others.
+// Fits config/ranking.json, or with --validate measures each conversation under weights fitted on the others.
 
 import { Command } from "commander";
-import type { BlendWeights } from "../../src/search/ranking/blend.ts";
+import { recall } from "../../src/operations/reading/recall_job.ts";
+import { OWN_KINDS } from "../../src/operations/view_schemas.ts";
 import { Ranker, type RankingWeights } from "../../src/search/ranking/ranker.ts";
 import { fittedSignalsAt, type Level, LEVELS } from "../../src/search/signals/mod.ts";
-import { readConversations } from "./conversations.ts";
+import { type Conversation, readConversations } from "./conversations.ts";
+import { relatednessCases, updateCases } from "./decisions.ts";
+import { printMeasures } from "./measures.ts";
 import { openStore } from "./store.ts";
-import { fitBlend } from "./training.ts";
-import { exampleOf, idsOf, MESSAGES, prepareTrials, readingAt, RecallTable, type Trial } from "./trials.ts";
+import { fitBlend, fitLogistic } from "./training.ts";
+import { exampleOf, prepareTrials, type Trial } from "./trials.ts";
 
 const WEIGHTS_FILE = new URL("../../config/ranking.json", import.meta.url);
-const FOLDS = 5;
+const VIEWER = { zone: "UTC", forSdk: false, drawsFacts: false };
 
-const command = new Command().argument("<data>", "a folder with locomo*.json and beam*.json")
+const command = new Command().argument("<data>", "a folder of benchmark files")
   .option("--root <folder>", "keep the store here between runs")
   .option("--validate", "cross-validate by conversation, and write nothing")
-  .option("--levels <levels...>", "with --validate: only these", [...LEVELS])
+  .option("--folds <count>", "with --validate", Number, 5)
   .option("--without <signals...>", "with --validate: leave these out", [])
   .parse();
-const options = command.opts<{ root?: string; validate?: boolean; levels: Level[]; without: string[] }>();
+const options = command.opts<{ root?: string; validate?: boolean; folds: number; without: string[] }>();
 
 await using store = await openStore(options.root);
-const trials = await prepareTrials(store, readConversations(command.args[0]));
-const { rules }: RankingWeights = JSON.parse(await Deno.readTextFile(WEIGHTS_FILE));
+const conversations = readConversations(command.args[0]);
+const trials = await prepareTrials(store, conversations);
+const shipped: RankingWeights = JSON.parse(await Deno.readTextFile(WEIGHTS_FILE));
 
 if (options.validate) {
-  const table = new RecallTable(trials);
-  for (const level of options.levels) {
-    const signals = fittedSignalsAt(level).filter((name) => !options.without.includes(name));
-    const examples = trials.map((trial) => exampleOf(trial, level, signals));
-    const foldOf = ({ conversation }: Trial): number => conversation.number % FOLDS;
-    const rankers = Array.from({ length: FOLDS }, (_, fold) => {
-      const blend = fitBlend(signals, examples.filter((_, at) => foldOf(trials[at]) !== fold));
-      return new Ranker({ rules, blends: byLevel(() => blend) });
-    });
-    table.row(`held out, ${level}`, (trial) => idsOf(rankers[foldOf(trial)].rank(readingAt(level, trial), MESSAGES)));
-  }
-} else {
-  const blends = byLevel((level) => {
-    const signals = fittedSignalsAt(level);
-    return fitBlend(signals, trials.map((trial) => exampleOf(trial, level, signals)));
+  const foldOf = ({ number }: Conversation): number => number % options.folds;
+  const rankers = Array.from(
+    { length: options.folds },
+    (_, fold) =>
+      new Ranker(fit(trials.filter(({ conversation }) => foldOf(conversation) !== fold), ["word_vectors", "vectors"])),
+  );
+  await printMeasures(conversations, async (conversation, { query, kinds, top_k, max_tokens = 2000 }) => {
+    const searcher = { ...await store.searcherOf(conversation), ranker: rankers[foldOf(conversation)] };
+    const asked = { text: query, kinds: kinds ?? OWN_KINDS, count: top_k ?? null, filters: null, asOf: Infinity };
+    const limits = { maxTokens: max_tokens, maxItems: top_k ?? 100, minScore: 0, inPrompt: [] };
+    const rest = { contributions: [], namesKinds: false, explains: false, viewer: VIEWER };
+    return await recall(searcher, { ...asked, ...limits, ...rest });
   });
+} else {
   // One line for each signal and unit.
-  const json = JSON.stringify({ rules, blends }, null, 2)
-    .replace(/\{\s+"(?:centre|bias)"[^}]+\}/g, (entry) => JSON.stringify(JSON.parse(entry)));
+  const json = JSON.stringify(fit(trials, LEVELS), null, 2)
+    .replace(/\{\s+"(?:centre|bias)"[^{}]+\}/g, (entry) => JSON.stringify(JSON.parse(entry)));
   await Deno.writeTextFile(WEIGHTS_FILE, `${json}\n`);
 }
 
-function byLevel(blendAt: (level: Level) => BlendWeights): RankingWeights["blends"] {
-  return Object.fromEntries(LEVELS.map((level) => [level, blendAt(level)])) as RankingWeights["blends"];
+function fit(trials: Trial[], levels: readonly Level[]): RankingWeights {
+  const answerable = trials.filter(({ evidence }) => evidence.length > 0);
+  const blends = { ...shipped.blends };
+  for (const level of levels) {
+    const signals = fittedSignalsAt(level).filter((name) => !options.without.includes(name));
+    blends[level] = fitBlend(signals, answerable.map((trial) => exampleOf(trial, level, signals)));
+  }
+  const ranker = new Ranker({ ...shipped, blends });
+  return {
+    rules: shipped.rules,
+    related: fitLogistic(trials.flatMap((trial) => relatednessCases(ranker, trial))),
+    overtakes: fitLogistic(trials.flatMap((trial) => updateCases(ranker, trial))),
+    blends,
+  };
 }

@@ -1,6 +1,8 @@
-// Fits a blend: each piece of evidence should outscore the candidates that are not evidence.
+// Fits a blend, in which each piece of evidence should outscore the other candidates, and the logistic models.
 
 import { type BlendWeights, squash } from "../../src/search/ranking/blend.ts";
+import type { Logistic } from "../../src/search/ranking/logistic.ts";
+import type { Case } from "./decisions.ts";
 
 /** Several small blends from different starts are averaged, which is steadier than one larger one. */
 const MEMBERS = 3;
@@ -11,6 +13,7 @@ const RATE = 0.03;
 const DECAY = { direct: 0.01, units: 0.005 };
 /** Being behind a few others costs little, since ten are returned. */
 const SLACK = 6;
+const LOGISTIC = { rounds: 40, ridge: 1 };
 
 export interface Example {
   /** As `measure` returns them. */
@@ -34,7 +37,6 @@ export function fitBlend(names: string[], all: Example[]): BlendWeights {
     },
   );
   const members = Array.from({ length: MEMBERS }, (_, seed) => new Member(names.length, seed + 1).train(examples));
-  const round = (value: number): number => Number(value.toFixed(3));
   return {
     units: members.flatMap(({ biases, outputs }) =>
       [...biases.values].map((bias, unit) => ({ bias: round(bias), weight: round(outputs.values[unit] / MEMBERS) }))
@@ -156,4 +158,37 @@ class Member {
     this.seed = (Math.imul(this.seed, 1664525) + 1013904223) >>> 0;
     return this.seed / 2 ** 32;
   }
+}
+
+/** Ridge logistic regression, by Newton steps on one weight at a time. */
+export function fitLogistic(cases: Case[]): Logistic {
+  const names = Object.keys(cases[0].signs);
+  const total = cases.reduce((sum, { weight }) => sum + weight, 0);
+  const means = names.map((name) => cases.reduce((sum, { signs, weight }) => sum + weight * signs[name], 0) / total);
+  // The last column is the bias's.
+  const columns = [...names.map((name, at) => cases.map(({ signs }) => signs[name] - means[at])), cases.map(() => 1)];
+  const weights = columns.map(() => 0);
+  const logits = new Float64Array(cases.length);
+  for (let pass = 0; pass < LOGISTIC.rounds; pass++) {
+    columns.forEach((column, at) => {
+      const ridge = at < names.length ? LOGISTIC.ridge : 0;
+      let slope = ridge * weights[at], curve = ridge;
+      cases.forEach(({ isTrue, weight }, row) => {
+        const chance = 1 / (1 + Math.exp(-logits[row]));
+        slope += weight * (chance - Number(isTrue)) * column[row];
+        curve += weight * chance * (1 - chance) * column[row] ** 2;
+      });
+      const step = Math.max(-1, Math.min(1, slope / curve));
+      weights[at] -= step;
+      column.forEach((value, row) => logits[row] -= step * value);
+    });
+  }
+  return {
+    bias: round(means.reduce((bias, mean, at) => bias - mean * weights[at], weights.at(-1)!)),
+    weights: Object.fromEntries(names.map((name, at) => [name, round(weights[at])])),
+  };
+}
+
+function round(value: number): number {
+  return Number(value.toFixed(3));
 }

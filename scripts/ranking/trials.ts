@@ -1,7 +1,7 @@
 // Puts each question to a stored conversation once, so that any weights can then be tried on it.
 
 import { Evidence } from "../../src/search/ranking/evidence.ts";
-import type { Hit, Reading } from "../../src/search/ranking/ranker.ts";
+import type { Reading } from "../../src/search/ranking/ranker.ts";
 import { type Selection, shortlist } from "../../src/search/ranking/shortlist.ts";
 import { DEFAULT_DEPTH, prepareQuery } from "../../src/search/retrieve.ts";
 import { type Level, measure } from "../../src/search/signals/mod.ts";
@@ -17,7 +17,9 @@ export const MESSAGES: Selection = {
 };
 
 /** BEAM has few questions, and the bursts repeat LoCoMo's. */
-const SET_WEIGHTS: Record<string, number> = { LoCoMo: 1, Bursts: 0.6, BEAM: 2.5 };
+const SET_WEIGHTS: Record<string, number> = { LoCoMo: 1, Bursts: 0.6, BEAM: 2.5, Requests: 1.5, Everyday: 1 };
+
+const BORROW_EVERY = 10;
 
 export interface Trial extends Question {
   conversation: Conversation;
@@ -27,8 +29,12 @@ export interface Trial extends Question {
 export async function prepareTrials(store: Store, conversations: Conversation[]): Promise<Trial[]> {
   await store.remember(conversations);
   const trials: Trial[] = [];
-  for (const conversation of conversations) {
-    for (const question of conversation.questions) {
+  const unrelated = conversations.filter(({ set }) => set === "Everyday")
+    .flatMap(({ questions }) => questions.filter(({ category }) => category === "unrelated"));
+  for (const [at, conversation] of conversations.entries()) {
+    // The benchmarks have few kinds of unrelated message, or none, so each gets some of the invented people's.
+    const borrowed = conversation.successors ? [] : unrelated.filter((_, place) => (place + at) % BORROW_EVERY === 0);
+    for (const question of [...conversation.questions, ...borrowed]) {
       const reading = await prepareQuery(await store.searcherOf(conversation), {
         text: question.text,
         method: "hybrid",
@@ -43,7 +49,7 @@ export async function prepareTrials(store: Store, conversations: Conversation[])
 /** What the ranker would have to go on with a remote embedder, or with none. */
 export function readingAt(level: Level, { reading }: Trial): Reading {
   if (level === "word_vectors") return reading;
-  return { ...reading, encoding: level === "words" ? null : { whole: reading.encoding!.whole, words: [] } };
+  return { ...reading, encoding: level === "words" ? null : { ...reading.encoding!, words: [] } };
 }
 
 export function exampleOf(trial: Trial, level: Level, signals: string[]): Example {
@@ -55,41 +61,4 @@ export function exampleOf(trial: Trial, level: Level, signals: string[]): Exampl
     isEvidence: candidates.map(({ item }) => trial.evidence.includes(item.passage.id)),
     weight: SET_WEIGHTS[trial.conversation.set] / trial.evidence.length,
   };
-}
-
-export function idsOf(hits: Hit[]): string[] {
-  return hits.map(({ passage }) => passage.id);
-}
-
-/** Prints a row of evidence recall@10 for each way of ranking: by data set, and by category where there are any. */
-export class RecallTable {
-  readonly #columns: [string, Trial[]][];
-
-  constructor(trials: Trial[]) {
-    const categorised = trials.filter(({ category }) => category !== "");
-    this.#columns = [
-      ...Map.groupBy(trials, ({ conversation }) => conversation.set),
-      ...Map.groupBy(categorised, ({ category }) => category),
-    ];
-    this.#print("", this.#columns.map(([name]) => name));
-    this.#print("questions", this.#columns.map(([, { length }]) => String(length)));
-  }
-
-  /** `ranked` gives message ids, best first. */
-  row(label: string, ranked: (trial: Trial) => string[]): void {
-    const recalls = new Map<Trial, number>();
-    const recallOf = (trial: Trial): number => {
-      const { evidence } = trial;
-      if (!recalls.has(trial)) {
-        recalls.set(trial, ranked(trial).slice(0, 10).filter((id) => evidence.includes(id)).length / evidence.length);
-      }
-      return recalls.get(trial)!;
-    };
-    const mean = (trials: Trial[]): number => trials.reduce((sum, trial) => sum + recallOf(trial), 0) / trials.length;
-    this.#print(label, this.#columns.map(([, trials]) => mean(trials).toFixed(3)));
-  }
-
-  #print(label: string, cells: string[]): void {
-    console.log(label.padEnd(36) + cells.map((cell) => cell.padStart(12)).join(""));
-  }
 }

@@ -3,13 +3,13 @@
 
 import type { PassageKind } from "./index/passages.ts";
 import type { Hit } from "./ranking/ranker.ts";
-import { prepareQuery, type Query, type Searcher } from "./retrieve.ts";
+import { prepareQuery, type Query, type Radius, type Searcher } from "./retrieve.ts";
 
 export type Job = (searcher: Searcher, request: never) => Promise<unknown>;
 
 export interface RetrievalRequest extends Query {
-  /** The least cosine of a passage that shares no word with the query. By default, any will do. */
-  radius?: number;
+  /** By default, any passage will do. */
+  radius?: Radius;
   /** How many passages to rank. */
   depth?: number;
   kinds?: readonly PassageKind[];

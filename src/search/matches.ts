@@ -6,7 +6,7 @@ import { supersessions } from "../memory/supersession.ts";
 import { formatMinute } from "../memory/time.ts";
 import type { Group } from "./index/passages.ts";
 import type { Hit } from "./ranking/ranker.ts";
-import type { PreparedQuery } from "./retrieve.ts";
+import type { PreparedQuery, Radius } from "./retrieve.ts";
 
 /** The kinds of group that compete for one list's places. */
 const SHELVES = {
@@ -29,7 +29,7 @@ export interface Match {
 }
 
 export interface Bounds {
-  radius: number;
+  radius: Radius;
   filter: Filter | null;
 }
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { estimateTokens, RECALL_CLOSING } from "../memory/text.ts";
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { RECALL_CLOSING } from "../memory/text.ts";
 import { Context } from "./packing.ts";
 
 const text = fc.oneof(
@@ -19,7 +20,7 @@ Deno.test("a context never passes its budget, and no text can forge a line or it
       });
       for (const each of added) packing.repeat(each);
       const { context, tokens } = packing.render();
-      assert.ok(estimateTokens(context) <= tokens && tokens <= budget && context.isWellFormed());
+      assert.ok(countTokens(context) <= tokens && tokens <= budget && context.isWellFormed());
       if (added.length === 0) return;
       assert.equal(context.indexOf(RECALL_CLOSING), context.length - RECALL_CLOSING.length);
       assert.equal(context.split("\n").filter((each) => !each.startsWith("  ")).length <= added.length + 3, true);

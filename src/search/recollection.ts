@@ -1,11 +1,14 @@
-// Chooses what `recall` returns: the best hits that fit and add something, the profile, and foresights in force.
+// Chooses what `recall` returns: standing instructions, the profile, foresights in force, and the best hits that fit.
 
-import type { Foresight, Profile } from "../memory/kinds/mod.ts";
+import type { Foresight } from "../memory/kinds/mod.ts";
 import { speakerOf } from "../memory/message.ts";
-import { estimateTokens } from "../memory/text.ts";
+import { formatDate } from "../memory/time.ts";
+import { excerptOf } from "./excerpts.ts";
 import { tokenize } from "./index/tokenizer.ts";
 import type { Context, Line } from "./packing.ts";
+import type { Question } from "./ranking/question.ts";
 import type { Hit } from "./ranking/ranker.ts";
+import { countTokens } from "./tokens.ts";
 
 /** The share of the budget that the profile may take from hits. */
 const PROFILE_SHARE = 0.25;
@@ -14,7 +17,19 @@ const FORESIGHT_SHARE = 0.2;
 /** With fewer places than this, all go to hits. */
 const MIN_PLACES_FOR_PROFILE = 3;
 /** No line is shorter than this. */
-const MIN_LINE_TOKENS = 6;
+const MIN_LINE_TOKENS = 8;
+/** The share of the budget that a hit's excerpt aims at: the best, the next two, and any other. */
+const EXCERPT_SHARES = [0.12, 0.05, 0.05];
+const EXCERPT_SHARE = 0.022;
+/** After this many hits that did not fit, no more are tried. */
+const MAX_MISSES = 4;
+
+export interface Offer {
+  /** Best first. */
+  hits: Hit[];
+  profile: { text: string; isPinned: boolean }[];
+  foresights: Foresight[];
+}
 
 export interface Recollection {
   /** Best first, each with as much of its text as was packed. */
@@ -23,25 +38,18 @@ export interface Recollection {
   foresights: Foresight[];
 }
 
-export function recollect(
-  context: Context,
-  query: string,
-  hits: Hit[],
-  { profile, inForce }: { profile: Profile | undefined; inForce: Foresight[] },
-  places: number,
-): Recollection {
+export function recollect(context: Context, question: Question, offer: Offer, places: number): Recollection {
+  const { hits, profile } = offer;
   const hasPlace = places >= MIN_PLACES_FOR_PROFILE || hits.length === 0;
-  const profileText = profile && hasPlace
-    ? packProfile(context, profile, query, hits.length > 0 ? PROFILE_SHARE : 1)
-    : null;
+  const profileText = hasPlace ? packProfile(context, profile, question, hits.length > 0 ? PROFILE_SHARE : 1) : null;
   const left = places - Number(profileText !== null);
-  const foresights = packForesights(context, inForce, query, left, hits.length > 0 ? FORESIGHT_SHARE : 1);
-  return { hits: packHits(context, hits, left - foresights.length), profileText, foresights };
+  const foresights = packForesights(context, offer.foresights, question, left, hits.length > 0 ? FORESIGHT_SHARE : 1);
+  return { hits: packHits(context, question, hits, left - foresights.length), profileText, foresights };
 }
 
 /** Those that share a word with the query go first, in case not all fit. */
-function relevantFirst<T>(items: T[], query: string, textOf: (item: T) => string): T[] {
-  const asked = new Set(tokenize(query));
+function relevantFirst<T>(items: T[], { sequence }: Question, textOf: (item: T) => string): T[] {
+  const asked = new Set(sequence);
   const { relevant = [], other = [] } = Object.groupBy(
     items,
     (item) => tokenize(textOf(item)).some((term) => asked.has(term)) ? "relevant" : "other",
@@ -52,63 +60,76 @@ function relevantFirst<T>(items: T[], query: string, textOf: (item: T) => string
 function packForesights(
   context: Context,
   inForce: Foresight[],
-  query: string,
+  question: Question,
   places: number,
   share: number,
 ): Foresight[] {
-  if (inForce.length === 0) return [];
   const kept = context.room * (1 - share);
-  return relevantFirst(inForce, query, ({ text }) => text).slice(0, Math.round(places * share))
+  return relevantFirst(inForce, question, ({ text }) => text).slice(0, Math.round(places * share))
     .filter(({ text, timestamp, endDate }) => {
       const line = { label: endDate ? `foresight, until ${endDate}` : "foresight", text, time: timestamp };
       return context.room - context.cost(line) >= kept && context.add(line);
     });
 }
 
-function packProfile(context: Context, profile: Profile, query: string, share: number): string | null {
-  const listed = [...profile.explicitInfo, ...profile.implicitTraits].map(({ description }) => description);
-  const descriptions = [...new Set(listed.length > 0 ? listed : [profile.summary])].filter(Boolean);
+/** Standing instructions go first, and may take more than the profile's share. */
+function packProfile(context: Context, items: Offer["profile"], question: Question, share: number): string | null {
+  const pinned = new Set(items.filter(({ isPinned }) => isPinned).map(({ text }) => text));
+  const descriptions = relevantFirst(items.map(({ text }) => text), question, String);
   const line: Line = { label: "profile", text: "", time: undefined };
-  let room = context.room * share - context.cost(line);
-  line.text = relevantFirst(descriptions, query, String).filter((text) => {
-    const cost = estimateTokens(`${text}\n  `);
-    return cost <= room && (room -= cost) >= 0;
+  let used = context.cost(line);
+  line.text = [...new Set([...pinned, ...descriptions])].filter((text) => {
+    const cost = countTokens(` ${text}\n  `);
+    return text !== "" && used + cost <= context.room * (pinned.has(text) ? 1 : share) && (used += cost) > 0;
   }).join("\n");
   return line.text !== "" && context.add(line) ? line.text : null;
 }
 
-function packHits(context: Context, hits: Hit[], places: number): Recollection["hits"] {
-  const packed: Recollection["hits"] = [];
+/** Each hit first gets its telling sentences, so that many fit. What room is left goes to the rest of their texts. */
+function packHits(context: Context, question: Question, hits: Hit[], places: number): Recollection["hits"] {
+  const packed = new Map<Hit, Line>();
+  const said = new Map<string, Line>();
   const repeated: Hit[] = [];
-  const spoken = new Set(hits.flatMap(({ passage }) => passage.message ? passage.text : []));
-  const isFull = (): boolean => packed.length >= places || context.room < MIN_LINE_TOKENS;
-  // Where a fact only repeats a message, the message is kept, since it says who spoke.
-  const addsNothing = ({ text }: Line): boolean =>
-    spoken.has(text) || packed.some((other) => other.text.includes(text));
+  const keyOf = (hit: Hit): string => `${labelOf(hit, context.zone)}\n${hit.passage.text}`;
+  const isFull = (): boolean => packed.size >= places || context.room < MIN_LINE_TOKENS;
+  let misses = 0;
   for (const hit of hits) {
-    if (isFull()) break;
-    const line = lineOf(hit);
-    if (hit.passage.message && context.has(line)) repeated.push(hit);
-    else if (hit.passage.message || !addsNothing(line)) {
-      const text = addFitting(context, hit, line, packed.length === 0);
-      if (text !== null) packed.push({ hit, text });
+    if (isFull() || misses > MAX_MISSES) break;
+    if (said.has(keyOf(hit))) {
+      if (hit.passage.message) repeated.push(hit);
+      continue;
     }
+    const line = addFitting(context, question, hit, packed.size);
+    if (!line) misses++;
+    else said.set(keyOf(hit), packed.set(hit, line).get(hit)!);
+  }
+  for (const [{ passage }, line] of packed) {
+    if (line.text.length < passage.text.length) context.extend(line, passage.text);
   }
   // Something said again takes only a place that nothing else wants, and only its date in the context.
   for (const hit of repeated) {
-    if (!isFull() && context.repeat(lineOf(hit))) packed.push({ hit, text: hit.passage.text });
+    const line = { ...said.get(keyOf(hit))!, time: hit.passage.facets.timestamp };
+    if (!isFull() && context.repeat(line)) packed.set(hit, line);
   }
-  return packed.sort((a, b) => b.hit.score - a.hit.score);
+  return [...packed].map(([hit, { text }]) => ({ hit, text })).sort((a, b) => b.hit.score - a.hit.score);
 }
 
-/** Adds a case or a skill whole if it can, else the chunk that matched. The best hit is cut rather than left out. */
-function addFitting(context: Context, { passage }: Hit, line: Line, isBest: boolean): string | null {
-  if (passage.whole && context.add({ ...line, text: passage.whole })) return passage.whole;
-  if (context.add(line)) return line.text;
-  const text = isBest ? context.cutToFit(line) : null;
-  return text !== null && context.add({ ...line, text }) ? text : null;
+/** Adds a case or a skill whole if it can, and a message as an excerpt. The best hit is cut rather than left out. */
+function addFitting(context: Context, question: Question, hit: Hit, place: number): Line | null {
+  const { whole, text, message, facets } = hit.passage;
+  const added = (text: string | null | undefined): Line | null => {
+    const line = { label: labelOf(hit, context.zone), text: text ?? "", time: facets.timestamp };
+    return text && context.add(line) ? line : null;
+  };
+  const excerpt = (): string => excerptOf(hit, question, context.budget * (EXCERPT_SHARES[place] ?? EXCERPT_SHARE));
+  const cut = (): string | null =>
+    context.cutToFit({ label: labelOf(hit, context.zone), text: excerpt(), time: facets.timestamp });
+  return added(whole) ?? added(message ? null : text) ?? added(excerpt()) ?? added(place === 0 ? cut() : null);
 }
 
-function lineOf({ passage: { kind, text, facets, message } }: Hit): Line {
-  return { label: message ? speakerOf(message) : kind.replace("agent_", ""), text, time: facets.timestamp };
+function labelOf({ passage: { kind, message }, successor }: Hit, zone: string): string {
+  const name = message ? speakerOf(message) : kind.replace("agent_", "");
+  if (!successor) return name;
+  const date = formatDate(successor.passage.facets.timestamp!, zone);
+  return `${name} (${successor.isSure ? "" : "likely "}superseded on ${date})`;
 }

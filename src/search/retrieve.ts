@@ -3,16 +3,17 @@ import type { Encoding } from "../providers/models/encoding.ts";
 import { endsWithin } from "../support/pacing.ts";
 import type { OwnerIndex } from "./index/owner_index.ts";
 import { type QueryEncoding, suitedTo, withCandidates } from "./ranking/candidates.ts";
-import { englishness } from "./ranking/language.ts";
+import { englishness } from "../memory/language.ts";
 import { literalQuestion, readQuestion } from "./ranking/question.ts";
 import { type Hit, rankByMeaning, rankByWords, Ranker, rankForeign, type Reading } from "./ranking/ranker.ts";
 import type { Selection } from "./ranking/shortlist.ts";
 
 const VECTOR_WAIT_MS = 1500;
-const LANGUAGE_SAMPLE = 1000;
+/** A local model always answers, once it has loaded. */
+const MODEL_LOAD_MS = 10_000;
 export const DEFAULT_DEPTH = 128;
 
-export type QueryEmbedder = Pick<Embedder, "problem" | "relatedCosine" | "englishOnly" | "encodeQuery">;
+export type QueryEmbedder = Pick<Embedder, "problem" | "languageProblem" | "isLocal" | "encodeQuery">;
 
 /** What a job has to work with: one owner's index with every change so far. */
 export interface Searcher {
@@ -20,6 +21,8 @@ export interface Searcher {
   embedder: QueryEmbedder;
   now: number;
   zone: string;
+  /** Other weights than the shipped ones, to try them. */
+  ranker?: Ranker;
 }
 
 export interface Query {
@@ -29,7 +32,10 @@ export interface Query {
   now?: number;
 }
 
-export type Wanted = Pick<Selection, "radius" | "admits"> & Partial<Selection>;
+/** The least cosine of a passage that shares no word with the query, or "related" to leave that to the ranker. */
+export type Radius = number | "related";
+
+export type Wanted = { radius: Radius } & Pick<Selection, "admits"> & Partial<Pick<Selection, "depth" | "groups">>;
 
 export interface PreparedQuery extends Reading {
   /** How the answer falls short of what was asked, in words for the caller. */
@@ -39,7 +45,8 @@ export interface PreparedQuery extends Reading {
 }
 
 /** Reads and embeds a query. It waits briefly for vectors, then goes on without them and says so. */
-export async function prepareQuery({ index, embedder, now, zone }: Searcher, query: Query): Promise<PreparedQuery> {
+export async function prepareQuery(searcher: Searcher, query: Query): Promise<PreparedQuery> {
+  const { index, embedder, now, zone, ranker = Ranker.packaged } = searcher;
   const { text, method } = query;
   const question = method === "hybrid"
     ? readQuestion(index, text, { now: query.now ?? now, zone })
@@ -49,51 +56,52 @@ export async function prepareQuery({ index, embedder, now, zone }: Searcher, que
 
   const notices: string[] = [];
   if (needsVectors && !encoding) {
-    const problem = embedder.problem ?? index.supply.store.problem ?? "the embedder did not answer in time";
+    const problem = embedder.problem ?? index.supply.store.problem ?? embedder.languageProblem ??
+      "the embedder did not answer in time";
     notices.push(`Ranked by keywords alone: ${problem}`);
   } else if (needsVectors && index.missingVectors > 0) {
     notices.push(`${index.missingVectors} passages have no vector yet and match by keyword only`);
   }
 
   function rank({ radius, admits, depth = DEFAULT_DEPTH, groups = 0 }: Wanted): Hit[] {
-    const selection = { radius, admits, depth, groups };
+    const onlyRelated = radius === "related";
+    const selection = { radius: onlyRelated ? -1 : radius, onlyRelated, admits, depth, groups };
     const reading = {
       index,
       question,
-      relatedCosine: embedder.relatedCosine,
       encoding: encoding && suitedTo(selection, index, question, encoding),
     };
     if (method === "keyword") return rankByWords(reading, selection);
     if (method === "vector" && encoding) return rankByMeaning(reading, selection);
-    if ((!encoding || embedder.englishOnly) && isForeign(reading, text)) {
+    if (encoding ? encoding.isUnread : looksForeign(reading, text)) {
       return rankForeign(
         { ...reading, question: { ...literalQuestion(index, text), dating: question.dating } },
         selection,
       );
     }
-    return Ranker.packaged.rank(reading, selection);
+    return ranker.rank(reading, selection);
   }
-  return { index, question, relatedCosine: embedder.relatedCosine, encoding, notices, rank };
+  return { index, question, encoding, notices, rank };
 }
 
 async function encodeInTime(embedder: QueryEmbedder, index: OwnerIndex, text: string): Promise<QueryEncoding | null> {
   let encoding: Encoding | null = null;
   let waiting = true;
-  await endsWithin(
-    VECTOR_WAIT_MS,
-    (async () => {
-      encoding = await embedder.encodeQuery(text);
-      while (waiting && index.missingVectors > 0) await index.embedSome();
-    })().catch(() => {}),
-  );
+  const encoded = embedder.encodeQuery(text).then((answer) => void (encoding = answer));
+  const embedded = (async () => {
+    await encoded;
+    while (waiting && index.missingVectors > 0) await index.embedSome();
+  })().catch(() => {});
+  if (embedder.isLocal) await endsWithin(MODEL_LOAD_MS, encoded.catch(() => {}));
+  await endsWithin(VECTOR_WAIT_MS, embedded);
   waiting = false;
   return encoding && await withCandidates(index, encoding).catch(() => null);
 }
 
 /** A query of a few bare words shows no language, and is taken to be in that of its best matches. */
-function isForeign(reading: Reading, text: string): boolean {
-  const own = englishness(text.slice(0, LANGUAGE_SAMPLE));
-  if (Math.abs(own) >= 1) return own < 0;
+function looksForeign(reading: Reading, text: string): boolean {
+  const own = englishness(text);
+  if (own >= 1 || own <= -2) return own < 0;
   const matches = rankByWords(reading, { radius: 0, admits: () => true, depth: 8, groups: 0 });
   return matches.reduce((sum, { passage }) => sum + englishness(passage.text), own) < 0;
 }

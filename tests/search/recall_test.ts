@@ -1,6 +1,6 @@
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
-import { estimateTokens } from "../../src/memory/text.ts";
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { addExperience, addFacts, putProfile } from "../support/records.ts";
 import { DAY, said, T0, TestServer } from "../support/server.ts";
 
@@ -35,7 +35,7 @@ Deno.test("recall keeps to any budget in any script, and cuts the best hit rathe
     await server.remember(query, [40, 41].map((times) => said("ines", text.repeat(times))));
     for (const max_tokens of [1, 90, 700]) {
       const { context, tokens, items } = await server.call("recall", { user_id: "ines", query, max_tokens });
-      assert.ok(estimateTokens(context) <= tokens && tokens <= max_tokens);
+      assert.ok(countTokens(context) <= tokens && tokens <= max_tokens);
       assert.equal(items.length > 0 && context.includes(items[0].text), max_tokens > 1);
     }
   }

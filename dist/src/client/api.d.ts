@@ -344,6 +344,11 @@ export interface Api {
             filters?: Record<string, unknown> | null;
             max_tokens?: number;
             top_k?: number | null;
+            min_score?: number | null;
+            /** Texts that the prompt already has: messages that say just that are left out */
+            in_prompt?: Array<string> | null;
+            /** Knowledge bases to draw on as well */
+            knowledge_base_ids?: Array<string> | null;
             /** All but knowledge by default */
             kinds?: Array<"message" | "fact" | "episode" | "profile" | "foresight" | "agent_case" | "agent_skill" | "knowledge"> | null;
             /** Show each signal's share in each score */
@@ -365,6 +370,7 @@ export interface Api {
                 episode_id: string | null;
                 message_ids: Array<string> | null;
                 superseded_by: string | null;
+                metadata: Record<string, string | number | boolean> | null;
                 /** Each signal's share, greatest first */
                 explain?: Record<string, number>;
             }>;

@@ -72,7 +72,10 @@ function verdictOn(reasons: string[]): { healthy: boolean; reasons: string[] } {
 async function indexHealth({ embedder, indexes, backfill }: Services): Promise<Parts["index"]> {
   const problem = embedder.problem ?? indexes.backendProblem;
   return {
-    ...verdictOn(problem ? [`Search uses keywords only: ${problem}`] : []),
+    ...verdictOn([
+      ...problem ? [`Search uses keywords only: ${problem}`] : [],
+      ...embedder.languageProblem ? [`Other languages are searched by keyword only: ${embedder.languageProblem}`] : [],
+    ]),
     pending_vectors: await backfill.pending(),
   };
 }

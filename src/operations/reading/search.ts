@@ -67,7 +67,7 @@ export const search = defineOperation({
       text: input.query,
       method: input.method,
       count: input.top_k === -1 ? null : input.top_k,
-      radius: input.radius ?? (input.top_k === -1 ? services.embedder.relatedCosine : -1),
+      radius: input.radius ?? (input.top_k === -1 ? "related" : -1),
       filters: input.filters,
       minScore: input.min_score ?? 0,
       withProfile: input.include_profile,

@@ -9,7 +9,7 @@ import { verbatimEpisode } from "../../memory/transcript.ts";
 import { asServed } from "../../memory/visibility.ts";
 import { excerptOf, findMatches, type Match, type Shelf } from "../../search/matches.ts";
 import type { Hit } from "../../search/ranking/ranker.ts";
-import { prepareQuery, type Query, type Searcher } from "../../search/retrieve.ts";
+import { prepareQuery, type Query, type Radius, type Searcher } from "../../search/retrieve.ts";
 import type {
   foundCaseSchema,
   foundEpisodeSchema,
@@ -25,7 +25,7 @@ const EXCERPT_CHARACTERS = 600;
 export interface SearchRequest extends Query {
   /** How many matches are wanted, on each shelf that is searched. */
   counts: Partial<Record<Shelf, number>>;
-  radius: number;
+  radius: Radius;
   /** As the caller wrote them. */
   filters: unknown;
   minScore: number;

@@ -1,10 +1,10 @@
 import { HOSTED_EMBEDDING, type Settings } from "../../support/settings/schema.ts";
-import type { Encoding, PassageEncoding } from "./encoding.ts";
+import { CalibratedEmbedder } from "./calibration.ts";
+import type { Encoding, PassageEncoding, Span } from "./encoding.ts";
 import { LocalEmbedder } from "./local_embedder.ts";
+import { ENGLISH_MODEL, MultilingualEmbedder } from "./multilingual_embedder.ts";
 import { isConfigured } from "./provider.ts";
 import { RemoteEmbedder } from "./remote_embedder.ts";
-
-const DEFAULT_LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2";
 
 /** Turns text into vectors of unit length. Its methods reject when the model cannot be had. */
 export interface Embedder {
@@ -12,25 +12,25 @@ export interface Embedder {
   readonly id: string;
   /** Why there are no vectors at present, or null when all is well. */
   readonly problem: string | null;
-  /** The least cosine at which a passage is related to a query, for this kind of model. */
-  readonly relatedCosine: number;
-  /** Its vectors say little about other languages. Known once it has embedded something. */
-  readonly englishOnly: boolean;
+  /** Why there are none for texts in other languages than English. */
+  readonly languageProblem?: string | null;
+  readonly isLocal?: boolean;
   /** Begins any download or loading, without waiting for it. */
   start(): void;
-  embedQuery(text: string): Promise<Float32Array>;
-  /** A text that the provider refuses gets null, and costs the others nothing. */
-  embedPassages(texts: readonly string[]): Promise<(Float32Array | null)[]>;
-  /** The same two with what the ranker needs to match word by word, where the model shows it. */
   encodeQuery(text: string): Promise<Encoding>;
-  encodePassages(texts: readonly string[]): Promise<(PassageEncoding | null)[]>;
+  /**
+   * `statements` has, for each text, the sentences that get a vector of their own. A text that the provider refuses
+   * gets null, and one that has to wait (see `languageProblem`) undefined. Neither costs the others anything.
+   */
+  encodePassages(texts: readonly string[], statements?: Span[][]): Promise<(PassageEncoding | null | undefined)[]>;
   close(): Promise<void>;
 }
 
 export function createEmbedder(settings: Settings["embedding"]): Embedder {
-  if (isConfigured(settings, HOSTED_EMBEDDING.base_url)) return new RemoteEmbedder(settings);
-  return new LocalEmbedder(
-    [HOSTED_EMBEDDING.model, ""].includes(settings.model) ? DEFAULT_LOCAL_MODEL : settings.model,
-    settings,
-  );
+  if (isConfigured(settings, HOSTED_EMBEDDING.base_url)) {
+    return new CalibratedEmbedder(new RemoteEmbedder(settings), settings.related_cosine);
+  }
+  const isDefault = [HOSTED_EMBEDDING.model, ENGLISH_MODEL, ""].includes(settings.model);
+  const local = isDefault ? new MultilingualEmbedder(settings) : new LocalEmbedder(settings.model, settings);
+  return new CalibratedEmbedder(local, settings.related_cosine);
 }

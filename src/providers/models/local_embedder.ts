@@ -3,7 +3,7 @@ import { messageOf } from "../../support/errors.ts";
 import { log } from "../../support/log.ts";
 import type { Embedder } from "./embedder.ts";
 import { EmbeddingThread, type Model } from "./embedding_thread.ts";
-import { type Encoding, type PassageEncoding, passageEncoding } from "./encoding.ts";
+import { type Encoding, type PassageEncoding, type Span } from "./encoding.ts";
 import { downloadModel, filesIn, type ModelFiles, modelFolder } from "./model_files.ts";
 
 /** Less text than this takes a few milliseconds, and is not worth another worker's memory. */
@@ -12,15 +12,13 @@ const FEW_CHARACTERS = 1200;
 const CROWD = 4;
 /** The other processors are left to requests and ranking. */
 const QUERY_THREADS = Math.min(4, Math.ceil(navigator.hardwareConcurrency / 2));
-const WARM_UP_DELAY_MS = 250;
 const MAX_RETRY_MS = 60_000;
 
 /** Embeds in this process, in workers. Bulk work has its own, so that no query waits behind it. */
 export class LocalEmbedder implements Embedder {
   readonly id: string;
-  readonly relatedCosine = 0.3;
+  readonly isLocal = true;
   problem: string | null = null;
-  englishOnly = false;
   readonly #folder: string;
   readonly #closing = new AbortController();
   readonly #forQueries = Array.from(
@@ -31,7 +29,11 @@ export class LocalEmbedder implements Embedder {
   #files: ModelFiles | null;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(private readonly model: string, private readonly settings: Settings["embedding"]) {
+  constructor(
+    private readonly model: string,
+    private readonly settings: Settings["embedding"],
+    private readonly readProjection?: () => Promise<Float32Array>,
+  ) {
     this.id = `local:${model}:${settings.pooling}:${settings.passage_prefix}`;
     this.#folder = modelFolder(model, settings);
     this.#files = filesIn(this.#folder);
@@ -39,17 +41,7 @@ export class LocalEmbedder implements Embedder {
   }
 
   start(): void {
-    // Loading takes a processor for a moment, so the server answers first.
-    if (this.#files) this.#timer = setTimeout(() => this.embedQuery("").catch(() => {}), WARM_UP_DELAY_MS);
-    else void this.#download(1000);
-  }
-
-  async embedQuery(text: string): Promise<Float32Array> {
-    return passageEncoding(await this.encodeQuery(text)).vector;
-  }
-
-  async embedPassages(texts: readonly string[]): Promise<Float32Array[]> {
-    return (await this.encodePassages(texts)).map(({ vector }) => vector);
+    if (!this.#files) void this.#download(1000);
   }
 
   async encodeQuery(query: string): Promise<Encoding> {
@@ -57,11 +49,15 @@ export class LocalEmbedder implements Embedder {
     return await this.#freestThread().run((model) => model.encodeQuery(this.settings.query_prefix + query));
   }
 
-  async encodePassages(passages: readonly string[]): Promise<PassageEncoding[]> {
+  async encodePassages(passages: readonly string[], statements: Span[][] = []): Promise<PassageEncoding[]> {
     this.#readyFiles();
-    const texts = passages.map((text) => this.settings.passage_prefix + text);
+    const prefix = this.settings.passage_prefix;
+    const texts = passages.map((text) => prefix + text);
+    const spans = statements.map((own) =>
+      own.map(([start, end]): Span => [prefix.length + start, prefix.length + end])
+    );
     const isFew = texts.reduce((sum, text) => sum + text.length + 50, 0) <= FEW_CHARACTERS;
-    return await (isFew ? this.#freestThread() : this.#forBulk).run((model) => model.encodePassages(texts));
+    return await (isFew ? this.#freestThread() : this.#forBulk).run((model) => model.encodePassages(texts, spans));
   }
 
   async close(): Promise<void> {
@@ -82,7 +78,11 @@ export class LocalEmbedder implements Embedder {
   async #load(model: Model, inBackground: boolean): Promise<void> {
     const files = this.#readyFiles();
     try {
-      ({ englishOnly: this.englishOnly } = await model.load(files, this.settings.pooling, inBackground));
+      await model.load(
+        files,
+        { pooling: this.settings.pooling, projection: await this.readProjection?.() },
+        inBackground,
+      );
     } catch (error) {
       this.problem = `the embedding model in ${this.#folder} does not load: ${messageOf(error)}`;
       log.error`Serving keyword search only: ${this.problem}`;

@@ -6,7 +6,7 @@ import { randomHex } from "../../support/hash.ts";
 import { log } from "../../support/log.ts";
 
 /** In order of preference. */
-const WEIGHTS = ["onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx"];
+const WEIGHTS = ["onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", "model.onnx"];
 const TOKENIZER_FILES = ["tokenizer.json", "tokenizer_config.json"];
 const STALL_MS = 60_000;
 

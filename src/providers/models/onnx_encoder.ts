@@ -1,9 +1,10 @@
 import { join } from "node:path";
+import { isForeign } from "../../memory/language.ts";
 import { STOP_WORDS } from "../../memory/stop_words.ts";
 import { clip } from "../../memory/text.ts";
-import type { Encoding } from "./encoding.ts";
+import type { Encoding, Span } from "./encoding.ts";
 import type { ModelFiles } from "./model_files.ts";
-import { addScaled, normalized } from "./vectors.ts";
+import { addScaled, normalized, projected } from "./vectors.ts";
 
 const MAX_TOKENS = 256;
 const FOREIGN_SAMPLE = "сегодня хорошая погода";
@@ -11,14 +12,23 @@ const FOREIGN_SAMPLE = "сегодня хорошая погода";
 /** How a model's token vectors become one: by their mean, or by taking the first. */
 export type Pooling = "mean" | "cls";
 
+export interface EncoderOptions {
+  pooling: Pooling;
+  /** Takes its vectors into another model's space. */
+  projection?: Float32Array;
+}
+
 export interface Encoder {
-  /** Its vocabulary spells other languages out letter by letter, so its vectors say little about them. */
-  englishOnly: boolean;
-  encode(text: string): Promise<Encoding>;
+  /**
+   * A span's vector is pooled from the one run over the whole text, which finds a sentence as well as a run of its own
+   * would. It has unit length, or is all zero where the span lies beyond what the model reads.
+   */
+  encode(text: string, spans?: readonly Span[]): Promise<Encoding & { spans: Float32Array[] }>;
 }
 
 /** Loads a sentence encoder. Encoding blocks the thread that it runs on. */
-export async function loadEncoder({ folder, weights }: ModelFiles, pooling: Pooling): Promise<Encoder> {
+export async function loadEncoder({ folder, weights }: ModelFiles, options: EncoderOptions): Promise<Encoder> {
+  const { pooling, projection } = options;
   // ONNX Runtime reports usage unless this is set before it loads.
   Deno.env.set("ORT_DISABLE_TELEMETRY", "1");
   const [{ InferenceSession, Tensor }, { Tokenizer }] = await Promise.all([
@@ -33,8 +43,12 @@ export async function loadEncoder({ folder, weights }: ModelFiles, pooling: Pool
     logSeverityLevel: 3,
   });
 
+  // A vocabulary that spells Russian out letter by letter is that of an English model.
+  const isEnglishOnly = tokenizer.encode(FOREIGN_SAMPLE).ids.length > FOREIGN_SAMPLE.length * 0.7;
+  const isKnown = (word: string): boolean => /^[a-z]+$/.test(word) && tokenizer.tokenize(word).length === 1;
+
   // One text a run: an int8 model scales by its whole batch, which would make a vector depend on its neighbours.
-  async function encode(text: string): Promise<Encoding> {
+  async function encode(text: string, spans: readonly Span[] = []): ReturnType<Encoder["encode"]> {
     const { ids, tokens } = tokenizer.encode(clip(text, MAX_TOKENS * 8));
     const kept = ids.length > MAX_TOKENS ? [...ids.slice(0, MAX_TOKENS - 1), ids.at(-1)!] : ids;
     const inputs: Record<string, BigInt64Array> = {
@@ -49,26 +63,51 @@ export async function loadEncoder({ folder, weights }: ModelFiles, pooling: Pool
     const states = output.data as Float32Array;
     const width = output.dims.at(-1)!;
     const stateAt = (token: number): Float32Array => states.subarray(token * width, (token + 1) * width);
-    if (pooling === "cls" || output.dims.length < 3) return { whole: normalized(stateAt(0).slice()), words: [] };
+    const isUnread = isEnglishOnly && [text, ...spans.map((span) => text.slice(...span))]
+      .some((part) => isForeign(part, isKnown));
+    if (pooling === "cls" || output.dims.length < 3) {
+      return { whole: normalized(stateAt(0).slice()), words: [], spans: [], isUnread };
+    }
     const meanOf = (start: number, end: number): Float32Array => {
       const mean = new Float32Array(width);
       for (let token = start; token < end; token++) addScaled(mean, stateAt(token), 1 / (end - start));
       return mean;
     };
-    return {
-      whole: normalized(meanOf(0, kept.length)),
-      words: wordsIn(tokens.slice(0, MAX_TOKENS - 1)).filter(({ text }) => !STOP_WORDS.has(text))
-        .map(({ text, start, end }) => ({ text, vector: meanOf(start, end) })),
-    };
+    const whole = normalized(meanOf(0, kept.length));
+    const words = wordsIn(tokens.slice(0, MAX_TOKENS - 1)).filter(({ text }) => !STOP_WORDS.has(text))
+      .map((word) => ({ ...word, vector: meanOf(word.start, word.end) }));
+    const pooled = spans.map((span) => {
+      const [from, to] = span.map((offset) => lettersIn(text.slice(0, offset)));
+      const sum = new Float32Array(width);
+      for (const { letter, vector } of words) if (letter >= from && letter < to) addScaled(sum, vector, 1);
+      return normalized(sum);
+    });
+    if (!projection) return { whole, words, spans: pooled, isUnread };
+    // The projection is fitted to sentences, and does not hold for single words.
+    return { whole: projected(projection, whole), words: [], spans: pooled.map((span) => projected(projection, span)) };
   }
 
-  return { encode, englishOnly: tokenizer.encode(FOREIGN_SAMPLE).ids.length > FOREIGN_SAMPLE.length * 0.7 };
+  return { encode };
+}
+
+interface Word {
+  text: string;
+  /** Its tokens. */
+  start: number;
+  end: number;
+  /** How many letters and digits come before it. The tokenizer gives no offsets, and these survive its normalising. */
+  letter: number;
+}
+
+function lettersIn(text: string): number {
+  return text.replace(/[^\p{L}\p{N}]+/gu, "").length;
 }
 
 /** Joins tokens into words. WordPiece marks the tokens that go on with a word, and other tokenizers those that start one. */
-function wordsIn(tokens: string[]): { text: string; start: number; end: number }[] {
+function wordsIn(tokens: string[]): Word[] {
   const marksStarts = tokens.some((token) => /^[▁Ġ]/.test(token));
-  const words: ReturnType<typeof wordsIn> = [];
+  const words: Word[] = [];
+  let letter = 0;
   tokens.forEach((token, at) => {
     const text = token.replace(/^(?:##|[▁Ġ])/, "").toLowerCase();
     if (!/^[\p{L}\p{N}\p{M}]+$/u.test(text)) return;
@@ -76,7 +115,8 @@ function wordsIn(tokens: string[]): { text: string; start: number; end: number }
     if (last?.end === at && (marksStarts ? !/^[▁Ġ]/.test(token) : token.startsWith("##"))) {
       last.text += text;
       last.end++;
-    } else words.push({ text, start: at, end: at + 1 });
+    } else words.push({ text, start: at, end: at + 1, letter });
+    letter += lettersIn(text);
   });
   return words;
 }

@@ -5,7 +5,7 @@ import { mapInBatches } from "../../support/batches.ts";
 import { messageOf } from "../../support/errors.ts";
 import { asModelCall } from "../../support/model_calls.ts";
 import type { Embedder } from "./embedder.ts";
-import type { Encoding, PassageEncoding } from "./encoding.ts";
+import type { Encoding, PassageEncoding, Span } from "./encoding.ts";
 import { postJson } from "./provider.ts";
 import { normalized } from "./vectors.ts";
 
@@ -30,8 +30,6 @@ class RefusedError extends Error {}
 /** Embeds through any server with OpenAI's embeddings protocol. Retrying later is left to the caller. */
 export class RemoteEmbedder implements Embedder {
   readonly id: string;
-  readonly relatedCosine = 0.5;
-  readonly englishOnly = false;
   problem: string | null = null;
   readonly #url: string;
   readonly #closing = new AbortController();
@@ -46,21 +44,18 @@ export class RemoteEmbedder implements Embedder {
 
   start(): void {}
 
-  async embedQuery(text: string): Promise<Float32Array> {
-    return (await this.#request([this.settings.query_prefix + text]))[0];
-  }
-
-  embedPassages(texts: readonly string[]): Promise<(Float32Array | null)[]> {
-    const prefixed = texts.map((text) => this.settings.passage_prefix + text);
-    return mapInBatches(prefixed, this.settings, (batch) => this.#embedAroundRefusals(batch));
-  }
-
   async encodeQuery(text: string): Promise<Encoding> {
-    return { whole: await this.embedQuery(text), words: [] };
+    return { whole: (await this.#request([this.settings.query_prefix + text]))[0], words: [] };
   }
 
-  async encodePassages(texts: readonly string[]): Promise<(PassageEncoding | null)[]> {
-    return (await this.embedPassages(texts)).map((vector) => vector && { vector, wordSigns: new Int32Array(0) });
+  async encodePassages(texts: readonly string[], statements: Span[][] = []): Promise<(PassageEncoding | null)[]> {
+    const parts = texts.map((text, at) => [text, ...statements[at]?.map((span) => text.slice(...span)) ?? []]);
+    const prefixed = parts.flat().map((text) => this.settings.passage_prefix + text);
+    const vectors = await mapInBatches(prefixed, this.settings, (batch) => this.#embedAroundRefusals(batch));
+    return parts.map(({ length }) => {
+      const [vector, ...own] = vectors.splice(0, length);
+      return vector && { vector, wordSigns: new Int32Array(0), statements: own.map((each) => each ?? vector) };
+    });
   }
 
   close(): Promise<void> {

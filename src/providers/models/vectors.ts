@@ -22,6 +22,12 @@ export function writeSigns(vector: ArrayLike<number>, signs: Int32Array, start: 
   for (let at = 0; at < width; at++) signs[start + (at >> 5)] |= Number(vector[at] > 0) << at;
 }
 
+/** The product of a square matrix, laid out row by row, and a vector, at unit length. */
+export function projected(matrix: Float32Array, vector: Float32Array): Float32Array {
+  const { length } = vector;
+  return normalized(vector.map((_, row) => dot(matrix.subarray(row * length, (row + 1) * length), vector)));
+}
+
 export function dot(one: Float32Array, other: Float32Array): number {
   let sum = 0;
   for (let at = 0; at < one.length; at++) sum += one[at] * other[at];

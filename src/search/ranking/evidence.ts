@@ -1,6 +1,7 @@
 // How one query meets an owner's items. Words are matched against every row; the rest is worked out on first need.
 
-import { MAX_SIGNED_WORDS } from "../../providers/models/encoding.ts";
+import { UNCALIBRATED } from "../../providers/models/calibration.ts";
+import { type Calibration, MAX_SIGNED_WORDS } from "../../providers/models/encoding.ts";
 import { addScaled, normalized, SIGN_WORDS } from "../../providers/models/vectors.ts";
 import { scratch } from "../index/arrays.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
@@ -8,7 +9,7 @@ import { tokenize } from "../index/tokenizer.ts";
 import { SignProbe } from "../vectors/sign_probe.ts";
 import type { QueryEncoding } from "./candidates.ts";
 import type { Question } from "./question.ts";
-import { type Item, rowsOf, sumOver } from "./threads.ts";
+import { isAssistant, type Item, rowsOf, sumOver } from "./threads.ts";
 import { type Traits, traitsOf } from "./traits.ts";
 
 /** The weightiest terms get a bit each in masks, and the rest share the last one. */
@@ -23,6 +24,8 @@ const UNKNOWN = -2;
 const lendScores = scratch(new Float32Array(0));
 const lendMasks = scratch(new Int32Array(0));
 const lendCosines = scratch(new Float32Array(0));
+const lendBestCosines = scratch(new Float32Array(0));
+const lendBearings = scratch(new Float32Array(0));
 const lendDifferences = scratch(new Int32Array(0));
 const wordDifferences = new Int32Array(MAX_SIGNED_WORDS);
 const lendAgreements = scratch(new Float32Array(0));
@@ -33,9 +36,16 @@ export class Evidence {
   readonly bm25: Float32Array;
   readonly masks: Int32Array;
   readonly vector: Float32Array | null = null;
+  readonly calibration: Calibration;
   /** The query's weightiest words, to be matched one by one. Their weights add up to 1. */
   readonly probes: { probe: SignProbe; weight: number }[] = [];
+  /** The query together with what bears on it. */
+  readonly #sought: Float32Array | null = null;
   readonly #cosines: Float32Array;
+  readonly #bestCosines: Float32Array;
+  readonly #bearings: Float32Array;
+  /** The terms that say what the query is about. */
+  #subjectMask = 0;
   readonly #bitWeights = new Float64Array(MASK_BITS + 1);
   readonly #bits = new Map<string, number>();
   readonly #wordMatches = new Map<Item, number[] | null>();
@@ -50,11 +60,15 @@ export class Evidence {
     this.bm25 = lendScores(length, 0);
     this.masks = lendMasks(length, 0);
     this.#cosines = lendCosines(length, UNKNOWN);
+    this.#bestCosines = lendBestCosines(length, UNKNOWN);
+    this.#bearings = lendBearings(length, UNKNOWN);
+    this.calibration = encoding?.calibration ?? UNCALIBRATED;
     const total = question.terms.reduce((sum, { weight }) => sum + weight, 0);
-    question.terms.forEach(({ term, weight }, at) => {
+    question.terms.forEach(({ term, weight, isFrame }, at) => {
       const bit = Math.min(at, MASK_BITS);
       this.#bits.set(term, 1 << bit);
       this.#bitWeights[bit] = weight / total;
+      if (!isFrame) this.#subjectMask |= 1 << bit;
       index.postings.score(term, weight, 1 << bit, this.bm25, this.masks);
     });
     if (encoding?.whole.length !== index.vectors.width) return;
@@ -63,6 +77,8 @@ export class Evidence {
     const rareWords = new Float32Array(encoding.whole.length);
     for (const { vector, weight } of words) addScaled(rareWords, vector, weight);
     this.vector = normalized(addScaled(normalized(rareWords), encoding.whole, 1));
+    const { bearsOn } = this.calibration;
+    this.#sought = bearsOn ? normalized(addScaled(this.vector.slice(), bearsOn, this.#subjectWeight)) : this.vector;
     const probed = words.sort((a, b) => b.weight - a.weight).slice(0, MAX_PROBES);
     const probedWeight = probed.reduce((sum, { weight }) => sum + weight, 0);
     this.probes = probed.map(({ vector, weight }) => ({ probe: new SignProbe(vector), weight: weight / probedWeight }));
@@ -70,20 +86,24 @@ export class Evidence {
 
   /** A rough likeness of every row to the query, above zero where it has a vector. */
   scan(): Float32Array {
-    const { rows, slots, vectors: { signs, signStride, size } } = this.index;
+    const { rows, slots, vectors: { signs, signStride, slotCount, statementCounts } } = this.index;
     const agreements = lendAgreements(rows.length, 0);
-    if (!this.vector) return agreements;
+    if (!this.#sought) return agreements;
     if (this.encoding?.candidates) {
       // On the scale of the signs' agreement.
       for (const [row, cosine] of this.encoding.candidates) agreements[row] = 1.5 + cosine / 2;
       return agreements;
     }
-    const probe = new SignProbe(this.vector, signStride);
-    const differences = lendDifferences(size, 0);
-    probe.compare(signs, 0, size, differences);
+    const probe = new SignProbe(this.#sought, signStride);
+    const differences = lendDifferences(slotCount, 0);
+    probe.compare(signs, 0, slotCount, differences);
     const most = probe.counted + 1;
     for (let row = 1; row < agreements.length; row++) {
-      if (slots[row] >= 0) agreements[row] = 2 - differences[slots[row]] / most;
+      const slot = slots[row];
+      if (slot < 0) continue;
+      let fewest = differences[slot];
+      for (let at = slot + statementCounts[slot]; at > slot; at--) fewest = Math.min(fewest, differences[at]);
+      agreements[row] = 2 - fewest / most;
     }
     return agreements;
   }
@@ -97,11 +117,38 @@ export class Evidence {
     return this.#cosines[row];
   }
 
-  /** Of its best chunk, or -1 without a vector. */
-  cosine({ row, laterRows }: Item): number {
-    let best = this.cosineAt(row) > -1 ? this.cosineAt(row) : -1;
-    if (laterRows) { for (const later of laterRows) if (this.cosineAt(later) > best) best = this.cosineAt(later); }
-    return best;
+  /** Of its best chunk or statement, or -1 without a vector. */
+  cosine(item: Item): number {
+    return this.#best(item, this.vector, this.#bestCosines);
+  }
+
+  /** The nearness of each of a row's statements. */
+  statementScores(row: number): number[] {
+    const { slots, vectors } = this.index;
+    const { floor, stretch } = this.calibration;
+    const scores: number[] = [];
+    for (let at = 1; this.#sought && slots[row] >= 0 && at <= vectors.statementCounts[slots[row]]; at++) {
+      scores.push((vectors.cosine(slots[row] + at, this.#sought) - floor) * stretch);
+    }
+    return scores;
+  }
+
+  /** Its cosine on the scale that holds for any embedder: 0 if it is unrelated, and about 1 if it answers. */
+  closeness(item: Item): number {
+    const { floor, stretch } = this.calibration;
+    return this.cosine(item) > -1 ? (this.cosine(item) - floor) * stretch : 0;
+  }
+
+  /** Its closeness to what people tell of the query's subject, as far as the query has one: gluten for a restaurant. */
+  bearing(item: Item): number {
+    const { bearsOn, passageFloor, stretch } = this.calibration;
+    const cosine = this.#best(item, this.vector && bearsOn, this.#bearings);
+    return cosine > -1 ? (cosine - passageFloor) * stretch * 2 * this.#subjectWeight : 0;
+  }
+
+  /** How close it is to the query, or to what bears on the query's subject. */
+  nearness(item: Item): number {
+    return this.closeness(item) + (isAssistant(item) ? 0 : Math.max(0, this.bearing(item)) / 2);
   }
 
   /** How far a cosine is above the ordinary, in units of three standard deviations, so that any embedder will do. */
@@ -144,6 +191,11 @@ export class Evidence {
     let share = 0;
     for (let rest = mask; rest !== 0; rest &= rest - 1) share += this.#bitWeights[31 - Math.clz32(rest & -rest)];
     return share;
+  }
+
+  /** The share of the query that it has, leaving aside words like "like" and "tell". */
+  subjectShare(item: Item): number {
+    return this.share(this.mask(item) & this.#subjectMask) / (this.share(this.#subjectMask) || 1);
   }
 
   /** The share of the query found within `reach` messages, each term counting less the further off it is. */
@@ -195,7 +247,8 @@ export class Evidence {
   bestRow(item: Item): number {
     if (!item.laterRows) return item.row;
     const words = this.words(item) || 1;
-    const worth = (row: number): number => this.bm25[row] / words + this.standing(this.cosineAt(row));
+    const worth = (row: number): number =>
+      this.bm25[row] / words + this.standing(this.#bestAt(row, this.vector, this.#bestCosines));
     return rowsOf(item).reduce((best, row) => worth(row) > worth(best) ? row : best);
   }
 
@@ -205,6 +258,27 @@ export class Evidence {
     const rows = rowsOf(item);
     const chunk = rows.findIndex((row) => this.bm25[row] === words);
     return this.traits(item).terms[chunk] ??= tokenize(this.index.rows[rows[chunk]]!.text);
+  }
+
+  get #subjectWeight(): number {
+    return Math.max(0, Math.min(1.4, this.calibration.personal || 0)) / 2;
+  }
+
+  #best({ row, laterRows }: Item, vector: Float32Array | null, known: Float32Array): number {
+    let best = this.#bestAt(row, vector, known);
+    if (laterRows) { for (const later of laterRows) best = Math.max(best, this.#bestAt(later, vector, known)); }
+    return best;
+  }
+
+  #bestAt(row: number, vector: Float32Array | null, known: Float32Array): number {
+    if (known[row] !== UNKNOWN) return known[row];
+    const { slots: { [row]: slot }, vectors } = this.index;
+    let best = -1;
+    for (let at = 0; vector && slot >= 0 && at <= vectors.statementCounts[slot]; at++) {
+      const cosine = at === 0 && vector === this.vector ? this.cosineAt(row) : vectors.cosine(slot + at, vector);
+      if (cosine > best) best = cosine;
+    }
+    return known[row] = best;
   }
 
   #sampleBaseline(): { mean: number; spread: number } {

@@ -1,3 +1,4 @@
+import { RELATED_CLOSENESS } from "../../providers/models/calibration.ts";
 import type { Encoding } from "../../providers/models/encoding.ts";
 import { readPackaged } from "../../support/settings/packaged.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
@@ -5,11 +6,13 @@ import type { Passage } from "../index/passages.ts";
 import { type Level, levelOf, LEVELS, measure } from "../signals/mod.ts";
 import { Blend, type BlendWeights } from "./blend.ts";
 import { Evidence } from "./evidence.ts";
+import { type Logistic, probability } from "./logistic.ts";
 import { isWithin } from "./periods.ts";
 import type { Question } from "./question.ts";
+import { isPlainlyRelated, nearEnough, relatednessSigns } from "./relatedness.ts";
 import { bestItems, type Candidate, closestItems, type Selection, shortlist } from "./shortlist.ts";
 import type { Item } from "./threads.ts";
-import { liftsForUpdates } from "./updates.ts";
+import { possibleUpdates } from "./updates.ts";
 
 /** A logit of `MIDPOINT` scores a half, if the query is well matched at all. */
 const MIDPOINT = 3;
@@ -17,6 +20,12 @@ const SOFTNESS = 3;
 /** In another language, every keyword match scores above this and every other passage below. */
 const FILLER_CEILING = 0.1;
 const HALF_SCORE_BM25 = 2;
+/** How many of the best statements are checked for an update, and among how many hits. */
+export const UPDATES = { checked: 12, searched: 40 };
+/** A wrong mark is a wrong answer, while a statement that is wrongly brought along costs only a line. */
+const CHANCE = { marked: 0.5, brought: 0.25 };
+/** An update goes this far above what it overtakes. */
+const MARGIN = 0.05;
 
 type Share = [signal: string, share: number];
 
@@ -26,6 +35,10 @@ export interface Hit {
   score: number;
   /** It has one of the query's words. */
   matchedWords: boolean;
+  /** How well each of the passage's statements answers. Empty if they have no vectors. */
+  statementScores: number[];
+  /** What overtakes it. That is among the hits too. It `isSure` if a chat model said so. */
+  successor?: { passage: Passage; isSure: boolean };
   /** Each signal's part in what the hit is ranked by. */
   explain(): Record<string, number>;
 }
@@ -35,24 +48,29 @@ export interface Reading {
   question: Question;
   /** Null when there is none to be had: only keywords then count. */
   encoding: Encoding | null;
-  /** The least cosine of related texts, for the embedder. */
-  relatedCosine: number;
 }
 
 /** The content of `config/ranking.json`. */
 export interface RankingWeights {
   rules: Record<string, number>;
   blends: Record<Level, BlendWeights>;
+  /** Whether memory has anything to say to a query, and whether one statement overtakes another: yes above a half. */
+  related: Logistic;
+  overtakes: Logistic;
+}
+
+interface Ranked {
+  item: Item;
+  logit: number;
+  shares(): Share[];
 }
 
 export class Ranker {
   static #packaged: Ranker | undefined;
-  readonly #rules: Record<string, number>;
   readonly #blends: Map<Level, Blend>;
 
-  constructor({ rules, blends }: RankingWeights) {
-    this.#rules = rules;
-    this.#blends = new Map(LEVELS.map((level) => [level, new Blend(blends[level])]));
+  constructor(private readonly weights: RankingWeights) {
+    this.#blends = new Map(LEVELS.map((level) => [level, new Blend(weights.blends[level])]));
   }
 
   static get packaged(): Ranker {
@@ -60,34 +78,71 @@ export class Ranker {
   }
 
   /** The best items by every signal, scored within 0 to 1. */
-  rank({ index, question, relatedCosine, encoding }: Reading, selection: Selection): Hit[] {
+  rank({ index, question, encoding }: Reading, selection: Selection): Hit[] {
     const evidence = new Evidence(index, question, encoding);
-    const candidates = shortlist(evidence, selection);
+    const ranked = this.order(evidence, shortlist(evidence, selection));
+    if (ranked.length === 0) return [];
+    const size = ranked.length < selection.depth / 2 ? ranked.length : index.size;
+    if (selection.onlyRelated && !this.#isRelated(evidence, ranked, size)) return [];
+
+    const updates = this.#updates(evidence, ranked.slice(0, UPDATES.searched).map(({ item }) => item), UPDATES.checked);
+    const [successors, followers] = [updates(CHANCE.marked), updates(CHANCE.brought)];
+    const kept = new Set((selection.onlyRelated ? nearEnough(evidence, ranked, size) : ranked).map(({ item }) => item));
+    for (const item of kept) if (followers.has(item)) kept.add(followers.get(item)!);
+    const lifts = question.wants.past || question.dating ? new Map() : liftsOf(ranked, followers);
+    const ceiling = confidence(evidence, ranked);
+    return ranked.filter(({ item }) => kept.has(item)).map(({ item, logit, shares }) => {
+      const lift = lifts.get(item) ?? 0;
+      const score = ceiling / (1 + Math.exp((MIDPOINT - logit - lift) / SOFTNESS));
+      return hitOf(evidence, item, score, () => [...shares(), ["newer_statement", lift]], successors.get(item));
+    }).sort(byScore);
+  }
+
+  /** Best first. */
+  order(evidence: Evidence, candidates: readonly Candidate[]): Ranked[] {
     if (candidates.length === 0) return [];
     const blend = this.#blends.get(levelOf(evidence))!;
     const values = measure(blend.names, evidence, candidates);
     const logits = blend.score(values);
-    const ruled = this.#ruleShares(evidence, candidates);
-    const ranked = candidates
-      .map(({ item }, at) => ({ item, at, logit: ruled.reduce((sum, [, shares]) => sum + shares[at], logits[at]) }))
-      .sort((a, b) => b.logit - a.logit);
-    const lifts = liftsForUpdates(evidence, ranked, relatedCosine);
-    const ceiling = confidence(evidence, candidates);
-    return ranked.map(({ item, at, logit }) => {
-      const lift = lifts.get(item) ?? 0;
-      return hitOf(evidence, item, ceiling / (1 + Math.exp((MIDPOINT - logit - lift) / SOFTNESS)), () => [
-        ...blend.shares(values, at),
-        ...ruled.map(([name, shares]): Share => [name, shares[at]]),
-        ["newer_statement", lift],
-      ]);
-    }).sort(byScore);
+    const ruled = Object.entries(this.weights.rules)
+      .map(([name, weight]) => [name, measure([name], evidence, candidates).map((value) => weight * value)] as const);
+    return candidates.map(({ item }, at) => ({
+      item,
+      logit: ruled.reduce((sum, [, shares]) => sum + shares[at], logits[at]),
+      shares: () => [...blend.shares(values, at), ...ruled.map(([name, shares]): Share => [name, shares[at]])],
+    })).sort((a, b) => b.logit - a.logit);
   }
 
-  /** What each rule adds to each candidate. */
-  #ruleShares(evidence: Evidence, candidates: readonly Candidate[]): [string, Float32Array][] {
-    return Object.entries(this.#rules)
-      .map(([name, weight]) => [name, measure([name], evidence, candidates).map((value) => weight * value)]);
+  /** For each of the first `checked` statements that another of these overtakes, the likeliest such. */
+  successors(evidence: Evidence, items: readonly Item[], checked: number): Map<Item, Item> {
+    return this.#updates(evidence, items, checked)(CHANCE.marked);
   }
+
+  #updates(evidence: Evidence, items: readonly Item[], checked: number): (leastChance: number) => Map<Item, Item> {
+    const pairs = possibleUpdates(evidence, items, checked)
+      .map((pair) => ({ ...pair, chance: probability(this.weights.overtakes, pair.signs) }))
+      .sort((a, b) => a.chance - b.chance);
+    return (least) =>
+      new Map(pairs.filter(({ chance }) => chance > least).map(({ earlier, later }) => [earlier, later]));
+  }
+
+  #isRelated(evidence: Evidence, ranked: readonly Ranked[], size: number): boolean {
+    return isPlainlyRelated(evidence, ranked) ??
+      probability(this.weights.related, relatednessSigns(evidence, ranked, size)) > 0.5;
+  }
+}
+
+/** What to add to logits so that an update comes just before the statement that it overtakes. */
+function liftsOf(ranked: readonly Ranked[], successors: Map<Item, Item>): Map<Item, number> {
+  const lifts = new Map<Item, number>();
+  const logitOf = (wanted: Item): number => ranked.find(({ item }) => item === wanted)!.logit;
+  for (let old of successors.keys()) {
+    for (let update = successors.get(old); update; old = update, update = successors.get(old)) {
+      const needed = logitOf(old) + (lifts.get(old) ?? 0) + MARGIN - logitOf(update);
+      lifts.set(update, Math.max(lifts.get(update) ?? 0, needed));
+    }
+  }
+  return lifts;
 }
 
 /** Plain BM25. */
@@ -102,6 +157,7 @@ export function rankByWords({ index, question }: Reading, selection: Selection):
 export function rankByMeaning({ index, question, encoding }: Reading, selection: Selection): Hit[] {
   const evidence = new Evidence(index, question, encoding);
   return closestItems(evidence, evidence.scan(), selection)
+    .filter((item) => !selection.onlyRelated || evidence.closeness(item) >= RELATED_CLOSENESS)
     .map((item) => plainHit(evidence, item, "meaning", Math.max(0, Math.min(1, evidence.cosine(item))))).sort(byScore);
 }
 
@@ -110,7 +166,7 @@ export function rankByMeaning({ index, question, encoding }: Reading, selection:
  * a date in the query, within 0 to 1. If any passage will do, those closest in meaning follow, for what that is worth.
  */
 export function rankForeign({ index, question, encoding }: Reading, selection: Selection): Hit[] {
-  const evidence = new Evidence(index, question, selection.radius > 0 ? null : encoding);
+  const evidence = new Evidence(index, question, selection.onlyRelated || selection.radius > 0 ? null : encoding);
   const matched = bestItems(evidence, evidence.bm25, selection);
   const hits = matched.map((item) => {
     const isDated = question.dating && isWithin(question.dating.periods, index.times[item.row]);
@@ -123,17 +179,20 @@ export function rankForeign({ index, question, encoding }: Reading, selection: S
 }
 
 /** Signals compare candidates with each other. This says whether even the best is a match, so that `min_score` can. */
-function confidence(evidence: Evidence, candidates: readonly Candidate[]): number {
+function confidence(evidence: Evidence, ranked: readonly Ranked[]): number {
   let best = 0;
-  for (const { item } of candidates) {
-    best = Math.max(best, 1.5 * evidence.share(evidence.mask(item)), 2 * evidence.cosine(item));
+  for (const { item } of ranked) {
+    best = Math.max(best, 1.5 * evidence.subjectShare(item), evidence.nearness(item));
   }
   return Math.max(0.1, Math.min(1, best));
 }
 
-function hitOf(evidence: Evidence, item: Item, score: number, shares: () => Share[]): Hit {
+export function hitOf(evidence: Evidence, item: Item, score: number, shares: () => Share[], successor?: Item): Hit {
+  const row = evidence.bestRow(item);
   return {
-    passage: evidence.index.rows[evidence.bestRow(item)]!,
+    passage: evidence.index.rows[row]!,
+    statementScores: evidence.statementScores(row),
+    successor: successor && { passage: successor.passage, isSure: false },
     score,
     matchedWords: evidence.mask(item) !== 0,
     explain: () => Object.fromEntries(shares().filter(([, share]) => share !== 0).sort((a, b) => b[1] - a[1])),

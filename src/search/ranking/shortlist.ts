@@ -5,7 +5,7 @@ import type { Passage } from "../index/passages.ts";
 import { takeBestRows } from "./best_rows.ts";
 import type { Evidence } from "./evidence.ts";
 import { isWithin, sincePeriod, WEEK_MS } from "./periods.ts";
-import type { Item } from "./threads.ts";
+import { isAssistant, type Item } from "./threads.ts";
 
 /** The scan of signs is rough, so it passes on more rows than BM25 does, and more again from a large index. */
 const SCAN_SURPLUS = 1.6;
@@ -13,11 +13,13 @@ const ROWS_PER_EXTRA = 500;
 /** The best this many bring the messages around them along: an answer often shares no word with its question. */
 const ANCHORS = 24;
 const AROUND = [-2, -1, 1, 2, 3];
-const ROUGH = { words: 0.3, meaning: 0.7, speaker: 0.65, assistant: -0.45, date: 1.05, substance: 0.25 };
+const ROUGH = { words: 0.3, meaning: 0.7, bearing: 0.3, speaker: 0.65, assistant: -0.45, date: 1.05, substance: 0.25 };
 
 export interface Selection {
   /** The least cosine of a passage that shares no word with the query. */
   radius: number;
+  /** Nothing for a query that memory has nothing to say to, and otherwise only what has to do with it. */
+  onlyRelated?: boolean;
   admits(passage: Passage): boolean;
   /** How many items to rank. */
   depth: number;
@@ -35,7 +37,7 @@ export interface Candidate {
 export function bestItems(
   { index }: Evidence,
   scores: Float32Array,
-  { admits, depth, groups }: Omit<Selection, "radius">,
+  { admits, depth, groups }: Omit<Selection, "radius" | "onlyRelated">,
 ): Item[] {
   const quota = new Quota(depth, groups);
   takeBestRows(scores, depth, (row) => admits(index.rows[row]!), (row) => quota.offer(index.items[row]!));
@@ -82,7 +84,8 @@ function roughJudge(evidence: Evidence, byWords: Item[], bestWords: number): (it
   return (item) => ({
     item,
     rough: Math.min(1.2, coverageOf(item) / bestCoverage) + ROUGH.words * evidence.words(item) / bestWords +
-      ROUGH.meaning * evidence.standing(evidence.cosineAt(item.row)) +
+      ROUGH.meaning * evidence.meaning(item) +
+      (isAssistant(item) ? 0 : ROUGH.bearing * evidence.bearing(item)) +
       ROUGH.speaker * Number(nameRank(evidence, item) === 0) +
       ROUGH.assistant * Number(isAssistant(item) && !wants.assistant && !wants.summary) +
       ROUGH.date * (dating ? sincePeriod(dating.periods, times[item.row]) : 0) +
@@ -92,10 +95,6 @@ function roughJudge(evidence: Evidence, byWords: Item[], bestWords: number): (it
 
 function byRough(one: Candidate, other: Candidate): number {
   return other.rough - one.rough;
-}
-
-export function isAssistant({ passage: { message } }: Item): boolean {
-  return message !== undefined && message.role !== "user";
 }
 
 /** Which of the query's names is the item's speaker, from 0, or -1. What is not a message has to mention them. */
@@ -109,7 +108,7 @@ export function nameRank(evidence: Evidence, item: Item): number {
 
 /** The best items from the query's periods and the week after. It uses the scan up. */
 function datedItems(evidence: Evidence, scan: Float32Array, bestWords: number, selection: Selection): Item[] {
-  const { index: { times }, question: { dating, terms }, bm25 } = evidence;
+  const { index: { times }, question: { dating }, bm25 } = evidence;
   if (!dating) return [];
   const { periods } = dating;
   for (let row = 0; row < scan.length; row++) {
@@ -120,10 +119,8 @@ function datedItems(evidence: Evidence, scan: Float32Array, bestWords: number, s
     }
     scan[row] = bonus && scan[row] + bonus + 0.2 * bm25[row] / bestWords;
   }
-  // "What happened yesterday?" has no subject that its answer could be related to.
-  const isOpen = terms.filter(({ term }) => !dating.terms.includes(term)).length <= 1;
   return bestItems(evidence, scan, { ...selection, depth: selection.depth / 2, groups: 0 }).filter((item) =>
-    evidence.cosine(item) >= selection.radius || (isOpen && isWithin(periods, times[item.row]))
+    evidence.cosine(item) >= selection.radius || (dating.isAll && isWithin(periods, times[item.row]))
   );
 }
 

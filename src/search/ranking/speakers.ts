@@ -7,6 +7,7 @@ const ROLE_WORDS = new Set(["user", "assistant", "agent", "bot", "system", "tool
 /** Who speaks in an owner's messages, by each word of their name. */
 export class Speakers {
   readonly #byWord = new Map<string, Set<string>>();
+  readonly #people = new Set<string>();
   readonly #counts = new Map<string, number>();
 
   /** Notes that a message came (1) or went (-1). */
@@ -19,14 +20,18 @@ export class Speakers {
         if (!ROLE_WORDS.has(word)) this.#byWord.set(word, (this.#byWord.get(word) ?? new Set()).add(speaker));
       }
     }
+    if (message.role === "user") this.#people.add(speaker);
     this.#counts.set(speaker, count);
   }
 
-  /** The speakers whom a word of a query names. */
-  namedBy(word: string): string[] {
+  /** The speakers whom a word of a query names. A person goes by any word of their name, "Python Tutor" only by both. */
+  namedBy(word: string, query: string): string[] {
     const speakers = this.#byWord.get(word.toLowerCase());
     // "will" is no name, and "Will" may be.
     if (!speakers || STOP_WORDS.has(word)) return [];
-    return [...speakers].filter((speaker) => this.#counts.get(speaker)! > 0);
+    return [...speakers].filter((speaker) =>
+      this.#counts.get(speaker)! > 0 &&
+      (this.#people.has(speaker) || query.toLowerCase().includes(speaker.toLowerCase()))
+    );
   }
 }

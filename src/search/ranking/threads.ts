@@ -3,6 +3,7 @@
 import { speakerOf } from "../../memory/message.ts";
 import type { Passage } from "../index/passages.ts";
 import type { Traits } from "./traits.ts";
+import type { Telling } from "./claims.ts";
 
 export interface Item {
   /** Its first chunk, and any others. Few items have more, and a search is quicker for not looking into a list. */
@@ -14,8 +15,9 @@ export interface Item {
   at: number;
   /** Messages in a row from one speaker are one turn. */
   turn: number;
-  /** Both are worked out on first need. The second is its cosine to the item before. */
+  /** These are worked out on first need. The last is its cosine to the item before. */
   traits: Traits | undefined;
+  telling?: Telling;
   continuity: number;
 }
 
@@ -32,6 +34,10 @@ export function itemsOf(rows: readonly number[], passages: readonly (Passage | u
     thread.push({ row, laterRows: null, passage, thread, at: thread.length, turn, traits: undefined, continuity: 0 });
   }
   return thread;
+}
+
+export function isAssistant({ passage: { message } }: Item): boolean {
+  return message !== undefined && message.role !== "user";
 }
 
 export function rowsOf({ row, laterRows }: Item): number[] {

@@ -10,6 +10,18 @@ const PROPER_NOUN = /(?<=[a-z] )[A-Z][a-z]+/g;
 const QUANTITY = /\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|first|second|third|twice)\b/i;
 const OWN_PAST = /\b(?:i|we)(?:['’]ve| have)? (?:\w+ )?(?:\w+ed|went|got|had|took|made|saw|met|bought|was|won)\b/i;
 const ACKNOWLEDGEMENT = /^\W{0,4}(?:yes|yeah|yep|ok|okay|sure|thanks|thank|got it|sounds|that|wow)\b/i;
+/** A taste, a habit, a limit or a standing fact of the speaker's. */
+export const LASTING = new RegExp(
+  String.raw`\b(?:i|we)(?:['’]d| would| do)? (?:\w+ly |always |never |only |just |still |also |much )*` +
+    String
+      .raw`(?:prefer|like|love|enjoy|hate|dislike|avoid|refuse|tend|live|work|own|drive|use|play|eat|drink|speak|study|` +
+    String.raw`teach|wear|take|have (?:an?|two|three|no)|do(?:n['’]?t| not) (?!know|think|understand|see)\w+|` +
+    String.raw`can(?:['’]?t|not) (?:stand|eat|have|drink|do|afford|handle|tolerate)|always|never|usually|rarely)\b|` +
+    String
+      .raw`\b(?:i['’]?m|i am|we['’]re|we are) (?:\w+ly |not |very )*(?:an? |allergic|afraid|scared|from|into|on |vegan|` +
+    String.raw`vegetarian|married|single|\w+ intolerant|\d)|\bmy (?:favou?rite|name|\w+ (?:allergy|intolerance))\b`,
+  "i",
+);
 const TIME = new RegExp(
   String
     .raw`\b(?:yesterday|today|tonight|tomorrow|ago|recently|the other day|(?:19|20)\d\d|(?:years|months|weeks|days)|` +
@@ -31,6 +43,7 @@ export interface Traits {
   hasQuantity: boolean;
   hasTime: boolean;
   tellsOwnPast: boolean;
+  isLasting: boolean;
   acknowledges: boolean;
   /** Each chunk's terms in order, read on first need. */
   terms: string[][];
@@ -50,6 +63,7 @@ export function traitsOf(text: string): Traits {
     hasQuantity: QUANTITY.test(text),
     hasTime: TIME.test(text),
     tellsOwnPast: OWN_PAST.test(text),
+    isLasting: LASTING.test(text),
     acknowledges: ACKNOWLEDGEMENT.test(text),
     terms: [],
   };

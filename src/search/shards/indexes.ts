@@ -140,8 +140,8 @@ export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> implements A
   }
 }
 
-function traitsOf({ problem, relatedCosine, englishOnly }: Embedder): EmbedderTraits {
-  return { problem, relatedCosine, englishOnly };
+function traitsOf({ problem, languageProblem, isLocal }: Embedder): EmbedderTraits {
+  return { problem, languageProblem, isLocal };
 }
 
 function stopping(): Error {

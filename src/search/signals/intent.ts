@@ -1,7 +1,8 @@
 // Whether the item is from the person and the time asked about, and holds the kind of thing asked for.
 
 import { isWithin, type Period, sincePeriod, untilPeriod } from "../ranking/periods.ts";
-import { isAssistant, nameRank } from "../ranking/shortlist.ts";
+import { nameRank } from "../ranking/shortlist.ts";
+import { isAssistant } from "../ranking/threads.ts";
 import { byThread, type Signal, type Signals } from "./signal.ts";
 
 export const INTENT_SIGNALS: Signals = {
@@ -28,6 +29,11 @@ export const INTENT_SIGNALS: Signals = {
   gives_name: {
     measure: (evidence) => evidence.question.wants.name && ((item) => evidence.traits(item).properNouns > 0),
   },
+  /** A taste or a limit, for a choice that it may bear on. */
+  guides_advice: {
+    measure: (evidence) =>
+      evidence.question.wants.advice && ((item) => !isAssistant(item) && evidence.traits(item).isLasting),
+  },
   /** How the best candidate of the item's cell compares with the best of all. */
   cell: {
     measure: (_, candidates) =>
@@ -38,6 +44,8 @@ export const INTENT_SIGNALS: Signals = {
   query_wants_time: { measure: ({ question }) => question.wants.time },
   query_wants_list: { measure: ({ question }) => question.wants.list },
   query_wants_summary: { measure: ({ question }) => question.wants.summary },
+  query_wants_advice: { measure: ({ question }) => question.wants.advice },
+  query_names_speaker: { measure: ({ question }) => question.named.length > 0 },
   query_is_dated: { measure: ({ question }) => question.dating !== null },
   query_length: { measure: ({ question }) => Math.log1p(Math.min(20, question.terms.length)) },
   query_best_coverage: {

@@ -1,7 +1,7 @@
 // How likely a message is to be worth remembering, whatever the query.
 
 import type { Evidence } from "../ranking/evidence.ts";
-import { type Item, sumOver } from "../ranking/threads.ts";
+import { isAssistant, type Item, sumOver } from "../ranking/threads.ts";
 import type { Traits } from "../ranking/traits.ts";
 import { byThread, type Signal, type Signals } from "./signal.ts";
 
@@ -17,6 +17,7 @@ export const MANNER_SIGNALS: Signals = {
   second_person: trait(({ secondPerson }) => Math.min(1, 5 * secondPerson)),
   tells_time: trait(({ hasTime }) => hasTime),
   tells_own_past: trait(({ tellsOwnPast }) => tellsOwnPast),
+  lasting: ofMessage((item, evidence) => !isAssistant(item) && evidence.traits(item).isLasting),
   acknowledges: trait(({ acknowledges }) => acknowledges),
   cell_has_long_turns: {
     messagesOnly: true,

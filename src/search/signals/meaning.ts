@@ -2,7 +2,7 @@
 
 import { addScaled } from "../../providers/models/vectors.ts";
 import type { Evidence } from "../ranking/evidence.ts";
-import type { Item } from "../ranking/threads.ts";
+import { isAssistant, type Item } from "../ranking/threads.ts";
 import { beside, inTurn, type Signal, type Signals } from "./signal.ts";
 
 const FEEDBACK_ITEMS = 5;
@@ -12,6 +12,8 @@ const NEARBY_WORD = 0.9;
 export const MEANING_SIGNALS: Signals = {
   meaning: { needs: "vectors", measure: (evidence) => (item) => evidence.meaning(item) },
   meaning_place: { needs: "vectors", against: "place", measure: (evidence) => (item) => evidence.cosine(item) },
+  /** A user's statement that bears on the query's subject, though it may be nothing like the query. */
+  bears_on: { needs: "vectors", measure: (evidence) => (item) => isAssistant(item) ? 0 : evidence.bearing(item) },
   meaning_of_start: {
     needs: "vectors",
     measure: (evidence) => (item) => evidence.standing(evidence.cosineAt(item.row)),

@@ -2,6 +2,7 @@ import type { Embedder } from "../../providers/models/embedder.ts";
 import { KeyedQueue } from "../../support/keyed_queue.ts";
 import { withRoom } from "../index/arrays.ts";
 import type { Passage } from "../index/passages.ts";
+import { statementsOf } from "../index/sentences.ts";
 import { VectorRecord } from "./vector_record.ts";
 import type { VectorStore } from "./vector_store.ts";
 import type { VectorTable } from "./vector_table.ts";
@@ -20,6 +21,8 @@ export class PassageVectors {
   /** By row: its slot in the table, or -1. */
   slots = new Int32Array([-1]);
   readonly #unembedded = new Set<number>();
+  /** Those of them that the embedder has put off, since it lacks the model for their language. */
+  readonly #deferred = new Set<number>();
   readonly #batches = new KeyedQueue();
 
   constructor(
@@ -35,6 +38,7 @@ export class PassageVectors {
   /** Notes that a row came or went. */
   link(row: number): void {
     const passage = this.rows[row];
+    this.#deferred.delete(row);
     this.slots = withRoom(this.slots, row + 1);
     this.slots[row] = (passage && this.table.slotOf(passage.textHash)) ?? -1;
     if (passage && this.slots[row] < 0) this.#unembedded.add(row);
@@ -45,7 +49,10 @@ export class PassageVectors {
     return this.slots[row] < 0 ? undefined : this.table.vectorAt(this.slots[row]);
   }
 
-  /** Gives some of the passages that lack a vector theirs: from the store if it has any, or else a batch anew. */
+  /**
+   * Gives some of the passages that lack a vector theirs: from the store if it has any, or else a batch anew. Rejects
+   * when none that is left can have one yet.
+   */
   embedSome(): Promise<void> {
     return this.#batches.run("", async () => {
       if (this.#unembedded.size === 0) return;
@@ -68,19 +75,25 @@ export class PassageVectors {
   /** Returns the rows that now have a vector to be linked to. */
   async #embedBatch(): Promise<number[]> {
     const { table, supply: { embedder, save } } = this;
-    const texts = new Map<string, string>();
-    const rows = this.#unembedded.values().take(EMBEDDING_BATCH).toArray();
-    for (const row of rows) {
-      const { text, textHash } = this.rows[row]!;
-      if (table.slotOf(textHash) === undefined) texts.set(textHash, text);
-    }
-    if (texts.size === 0) return rows;
-    const encodings = await embedder.encodePassages([...texts.values()]);
-    const width = encodings.find((encoding) => encoding !== null)?.vector.length ?? table.width;
+    const isRetry = this.#deferred.size === this.#unembedded.size;
+    const rows = this.#unembedded.values().filter((row) => isRetry || !this.#deferred.has(row))
+      .take(isRetry ? 1 : EMBEDDING_BATCH).toArray();
+    const lacking = rows.map((row) => this.rows[row]!).filter(({ textHash }) => table.slotOf(textHash) === undefined);
+    const passages = [...new Map(lacking.map((passage) => [passage.textHash, passage])).values()];
+    if (passages.length === 0) return rows;
+    const encodings = await embedder.encodePassages(passages.map(({ text }) => text), passages.map(statementsOf));
+    if (isRetry && encodings[0] === undefined) throw new Error("Cannot embed: a model for the language is missing");
+    if (isRetry) this.#deferred.clear();
+    const width = encodings.find(Boolean)?.vector.length ?? table.width;
     const refused = { vector: new Float32Array(width), wordSigns: new Int32Array(0) };
-    const records = [...texts.keys()].map((hash, at) => VectorRecord.of(hash, encodings[at] ?? refused));
+    const records = passages.flatMap(({ textHash }, at) =>
+      encodings[at] === undefined ? [] : VectorRecord.of(textHash, encodings[at] ?? refused)
+    );
     await save(records);
     await table.add(records);
-    return rows;
+    const isWaiting = (row: number): boolean =>
+      this.#unembedded.has(row) && table.slotOf(this.rows[row]!.textHash) === undefined;
+    for (const row of rows.filter(isWaiting)) this.#deferred.add(row);
+    return rows.filter((row) => !this.#deferred.has(row));
   }
 }

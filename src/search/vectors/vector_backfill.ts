@@ -80,6 +80,8 @@ export class VectorBackfill {
       try {
         if (await this.#take(key)) hasWorked = true;
       } catch (error) {
+        // Texts that wait for the model of their language hold up nobody else's.
+        if (embedder.languageProblem && !embedder.problem) continue;
         this.#pausedUntil = clock.now() + 1000;
         // The embedder and the backend report their own trouble, in /health.
         if (!embedder.problem && !indexes.backendProblem && !this.routine.stopped) throw error;

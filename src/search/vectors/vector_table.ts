@@ -3,7 +3,7 @@ import { forEachPaced } from "../../support/pacing.ts";
 import { withRoom } from "../index/arrays.ts";
 import type { VectorRecord } from "./vector_record.ts";
 
-/** One owner's vectors in memory, quantised to int8, each in the slot of its text's hash. */
+/** One owner's vectors in memory, quantised to int8, each in the slot of its text's hash. Its statements' follow it. */
 export class VectorTable {
   width = 0;
   /** The signs of each slot's values, `signStride` integers a slot: what a search scans. */
@@ -11,12 +11,19 @@ export class VectorTable {
   /** The signs of a slot's words lie between its `wordStarts` entry and the next. */
   wordSigns = new Int32Array(0);
   readonly wordStarts = [0];
+  /** By slot: how many statements follow. */
+  readonly statementCounts: number[] = [];
   #values = new Int8Array(0);
   /** What each slot's values are multiplied by. Zero for a text that the provider refused. */
   readonly #scales: number[] = [];
   readonly #slots = new Map<string, number>();
 
+  /** How many texts it holds. */
   get size(): number {
+    return this.#slots.size;
+  }
+
+  get slotCount(): number {
     return this.#scales.length;
   }
 
@@ -64,8 +71,8 @@ export class VectorTable {
     if (records.length === 0) return 0;
     if (records[0].width !== this.width) this.#reset(records[0].width);
     const before = this.size;
-    const signCount = records.reduce((sum, record) => sum + record.signCount, this.wordStarts[before]);
-    this.#reserve(before + records.length, signCount);
+    const signCount = records.reduce((sum, record) => sum + record.signCount, this.wordStarts.at(-1)!);
+    this.#reserve(records.reduce((sum, record) => sum + 1 + record.statementCount, this.slotCount), signCount);
     await forEachPaced(records, (record) => this.#load(record));
     return this.size - before;
   }
@@ -73,7 +80,7 @@ export class VectorTable {
   #reset(width: number): void {
     this.width = width;
     this.signs = new Int32Array(0);
-    this.#scales.length = 0;
+    this.#scales.length = this.statementCounts.length = 0;
     this.wordStarts.length = 1;
     this.#slots.clear();
   }
@@ -84,15 +91,18 @@ export class VectorTable {
     this.wordSigns = withRoom(this.wordSigns, signCount);
   }
 
-  #load({ textHash, scale, values, signCount, wordSignBytes }: VectorRecord): void {
+  #load({ textHash, scale, values, signCount, statementCount, wordSignBytes }: VectorRecord): void {
     if (this.#slots.has(textHash)) return;
-    const { size: slot, width, signStride } = this;
+    const { slotCount: slot, width, signStride } = this;
     const wordStart = this.wordStarts[slot];
     this.#values.set(values, slot * width);
-    writeSigns(values, this.signs, slot * signStride, signStride);
     new Uint8Array(this.wordSigns.buffer, 4 * wordStart).set(wordSignBytes);
-    this.wordStarts.push(wordStart + signCount);
-    this.#scales.push(scale);
+    for (let at = 0; at <= statementCount; at++) {
+      writeSigns(values.subarray(at * width, (at + 1) * width), this.signs, (slot + at) * signStride, signStride);
+      this.wordStarts.push(wordStart + signCount);
+      this.statementCounts.push(at === 0 ? statementCount : 0);
+      this.#scales.push(scale);
+    }
     this.#slots.set(textHash, slot);
   }
 }

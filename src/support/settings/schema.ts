@@ -69,6 +69,7 @@ export const settingsSchema = z.object({
     max_concurrent: count.default(10),
     query_prefix: z.string().default(""),
     passage_prefix: z.string().default(""),
+    related_cosine: amount.refine((cosine) => cosine <= 1, "A cosine is at most 1").optional(),
     pooling: z.enum(["mean", "cls"]).default("mean"),
     cache_dir: text.default(""),
     hub_url: text.default("https://huggingface.co"),

@@ -37,12 +37,11 @@ export async function searchTopics(services: Services, owner: Owner, query: Topi
   const { text, method, count, threshold, tagIds = [], bonus } = query;
   const depth = Math.max(POOL, count);
   // Scaling would give the least unrelated topic a score of 1.
-  const radius = services.embedder.relatedCosine;
   const { ranked, notices } = await services.indexes.run("searchTopics", owner, {
     text,
     method,
     depth,
-    radius,
+    radius: "related",
     tagIds,
   });
   const scores = scaled(await scoresOf(services, query, ranked, notices));

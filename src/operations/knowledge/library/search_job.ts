@@ -1,5 +1,5 @@
 import { documentKind, type KnowledgeDocument, type Topic, topicKind } from "../../../memory/kinds/mod.ts";
-import { prepareQuery, type Query, type Searcher } from "../../../search/retrieve.ts";
+import { prepareQuery, type Query, type Radius, type Searcher } from "../../../search/retrieve.ts";
 
 export interface RankedTopic {
   topic: Topic;
@@ -13,7 +13,7 @@ export interface RankedTopic {
 /** A library's best `depth` topics among those that have all of the tags. */
 export async function searchTopics(
   searcher: Searcher,
-  { depth, radius, tagIds, ...query }: Query & { depth: number; radius: number; tagIds: readonly string[] },
+  { depth, radius, tagIds, ...query }: Query & { depth: number; radius: Radius; tagIds: readonly string[] },
 ): Promise<{ ranked: RankedTopic[]; notices: string[] }> {
   const { memory: library } = searcher.index;
   const { rank, notices } = await prepareQuery(searcher, query);

@@ -60,7 +60,7 @@ export class MilvusStore implements VectorStore {
       owner,
       embedder,
       record: bytes.toString("base64"),
-      vector: Array.from(values, (value) => value * scale),
+      vector: Array.from(values.subarray(0, width), (value) => value * scale),
     }));
     await backend.connection.use(async (client) =>
       await checked(client.upsert({ collection_name: await backend.collection(client, width), data }))

@@ -40,7 +40,7 @@ async function embedder(settings: Settings["embedding"]): Promise<Verdict[]> {
     return [
       ok(
         `${name} answers${isLocal ? ", in process," : ""} with ${
-          (await model.embedQuery("Are you there?")).length
+          (await model.encodeQuery("Are you there?")).whole.length
         } dimensions`,
       ),
     ];

@@ -1,0 +1,63 @@
+// Examples for the ranker's two decisions: whether to answer a query at all, and whether a statement is overtaken.
+
+import { Evidence } from "../../src/search/ranking/evidence.ts";
+import type { Signs } from "../../src/search/ranking/logistic.ts";
+import { type Ranker, UPDATES } from "../../src/search/ranking/ranker.ts";
+import { isPlainlyRelated, relatednessSigns } from "../../src/search/ranking/relatedness.ts";
+import { type Selection, shortlist } from "../../src/search/ranking/shortlist.ts";
+import { possibleUpdates } from "../../src/search/ranking/updates.ts";
+import { isSmallTalk } from "../../src/search/ranking/wording.ts";
+import { MESSAGES, type Trial } from "./trials.ts";
+
+/** Each invented person's queries are also put to this many of their messages, as to a new user's memory. */
+const FEW = [1, 3, 10];
+/** Silence where there was an answer is the worse mistake. */
+const ANSWER_WEIGHTS: Record<string, number> = { LoCoMo: 0.5, Bursts: 0, BEAM: 3, Requests: 3, Everyday: 3 };
+const SILENCE_WEIGHTS: Record<string, number> = { unrelated: 1, "never said": 0.5 };
+/** A missed update weighs this many wrong marks. */
+const UPDATE_WEIGHT = 2;
+
+export interface Case {
+  signs: Signs;
+  isTrue: boolean;
+  weight: number;
+}
+
+export function relatednessCases(ranker: Ranker, trial: Trial): Case[] {
+  const { conversation: { set, sessions, successors }, evidence, category, reading: { index }, text } = trial;
+  if (isSmallTalk(text)) return [];
+  const caseOf = (isTrue: boolean, weight: number, ids?: string[]): Case[] => {
+    const [met, ranked] = rank(ranker, trial, ids ? { ...MESSAGES, admits: ({ id }) => ids.includes(id) } : MESSAGES);
+    if (ranked.length === 0 || isPlainlyRelated(met, ranked) !== undefined) return [];
+    return [{ signs: relatednessSigns(met, ranked, ids?.length ?? index.size), isTrue, weight }];
+  };
+  const isAnswered = evidence.length > 0;
+  const whole = caseOf(isAnswered, isAnswered ? ANSWER_WEIGHTS[set] : SILENCE_WEIGHTS[category]);
+  if (!successors) return whole;
+  const others = sessions.map(([{ message_id }]) => message_id)
+    .filter((id) => !evidence.includes(id) && !evidence.includes(successors.get(id)!));
+  return whole.concat(FEW.flatMap((count) => {
+    const ids = Array.from({ length: count }, (_, at) => others[(text.length * count + 7 * at) % others.length]);
+    if (!isAnswered) return caseOf(false, 0.5, ids);
+    // Other messages of the same person may well bear on the query, so that silence is the less certain.
+    return [...caseOf(true, 0.7, [evidence[0], ...ids.slice(1)]), ...caseOf(false, 0.3 / Math.sqrt(count), ids)];
+  }));
+}
+
+/** Only the invented people's changes are labelled. Nearly all of the other sets' pairs are no change. */
+export function updateCases(ranker: Ranker, trial: Trial): Case[] {
+  const { conversation: { successors, set }, evidence } = trial;
+  if (evidence.length === 0 || set === "Bursts" || set === "BEAM") return [];
+  const [met, ranked] = rank(ranker, trial, MESSAGES);
+  const items = ranked.slice(0, UPDATES.searched).map(({ item }) => item);
+  return possibleUpdates(met, items, UPDATES.checked).map(({ earlier, later, signs }) => {
+    const isTrue = successors?.get(earlier.passage.id) === later.passage.id;
+    const isAsked = evidence.includes(later.passage.id);
+    return { signs, isTrue, weight: isTrue ? (isAsked ? 4 : 0.3) * UPDATE_WEIGHT : successors ? 1 : 0.1 };
+  });
+}
+
+function rank(ranker: Ranker, { reading }: Trial, selection: Selection): [Evidence, ReturnType<Ranker["order"]>] {
+  const evidence = new Evidence(reading.index, reading.question, reading.encoding);
+  return [evidence, ranker.order(evidence, shortlist(evidence, selection))];
+}

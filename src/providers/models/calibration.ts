@@ -1,0 +1,129 @@
+// A cosine means nothing by itself: one model puts related texts at 0.4 and another puts unrelated ones at 0.7. So each
+// embedder is shown the same few dozen texts, and a query is measured against those.
+
+import type { Embedder } from "./embedder.ts";
+import type { Calibration, Encoding, Span } from "./encoding.ts";
+import { ABOUT_ME, IMPERSONAL, LAST_TIME, SUBJECTS } from "./subjects.ts";
+import { addScaled, dot } from "./vectors.ts";
+
+/** So few go to the queries' worker, and start no other. */
+const BATCH = 7;
+/** How far related texts lie above unrelated ones, as a share of the way to 1: as usual, and the least that is believed. */
+const SPREAD = { usual: 0.45, least: 0.15 };
+/** A subject counts `e` times less for each such step in closeness below the nearest. */
+const SOFTNESS = 0.17;
+/** With nothing else to go by, a passage is related to a query from this closeness. */
+export const RELATED_CLOSENESS = 0.55;
+const WARM_UP_DELAY_MS = 250;
+
+interface Anchors {
+  asked: Float32Array[];
+  told: Float32Array[];
+  impersonal: Float32Array[];
+  aboutMe: Float32Array;
+  lastTime: Float32Array;
+  scale: Pick<Calibration, "stretch" | "passageFloor" | "subjects">;
+}
+
+/** An embedder whose queries come with their calibration. */
+export class CalibratedEmbedder implements Embedder {
+  readonly id: string;
+  readonly isLocal: boolean | undefined;
+  #anchors: Promise<Anchors | null> | undefined;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  /** `relatedCosine`, where the user knows it, takes the place of what the model's answers show. */
+  constructor(private readonly model: Embedder, private readonly relatedCosine?: number) {
+    this.id = model.id;
+    this.isLocal = model.isLocal;
+  }
+
+  get problem(): string | null {
+    return this.model.problem;
+  }
+
+  get languageProblem(): string | null {
+    return this.model.languageProblem ?? null;
+  }
+
+  start(): void {
+    this.model.start();
+    // Loading takes a processor for a moment, so the server answers first.
+    if (this.isLocal) this.#timer = setTimeout(() => this.encodeQuery("").catch(() => {}), WARM_UP_DELAY_MS);
+  }
+
+  async encodeQuery(text: string): Promise<Encoding> {
+    this.#anchors ??= anchorsOf(this.model).catch(() => (this.#anchors = undefined, null));
+    const [encoding, anchors] = await Promise.all([this.model.encodeQuery(text), this.#anchors]);
+    const fits = anchors?.aboutMe.length === encoding.whole.length;
+    const calibration = fits ? calibrate(encoding.whole, anchors) : UNCALIBRATED;
+    const { relatedCosine } = this;
+    if (relatedCosine === undefined) return { ...encoding, calibration };
+    const floor = relatedCosine - RELATED_CLOSENESS / calibration.stretch;
+    return { ...encoding, calibration: { ...calibration, floor } };
+  }
+
+  encodePassages(texts: readonly string[], statements?: Span[][]): ReturnType<Embedder["encodePassages"]> {
+    return this.model.encodePassages(texts, statements);
+  }
+
+  close(): Promise<void> {
+    clearTimeout(this.#timer);
+    return this.model.close();
+  }
+}
+
+/** Null if the model cannot tell related texts from the rest here, so that the anchors would only mislead. */
+async function anchorsOf(model: Embedder): Promise<Anchors | null> {
+  const texts = [ABOUT_ME, LAST_TIME, ...IMPERSONAL, ...SUBJECTS.flat()];
+  const batches = Map.groupBy(texts, (_, at) => Math.floor(at / BATCH)).values();
+  const encodings = (await Promise.all(batches.map((batch) => model.encodePassages(batch)))).flat();
+  if (!encodings.every(Boolean)) return null;
+  const [aboutMe, lastTime, ...rest] = encodings.map((encoding) => encoding!.vector);
+  const impersonal = rest.splice(0, IMPERSONAL.length);
+  const [asked, told] = [0, 1].map((side) => rest.filter((_, at) => at % 2 === side));
+  const unrelated = meanAcross(asked, told);
+  const spread = mean(asked.map((vector, at) => dot(vector, told[at]))) - unrelated;
+  if (!(spread > Math.max(0.01, SPREAD.least * (1 - unrelated)))) return null;
+
+  const subjects = new Float32Array(SUBJECTS.length * aboutMe.length);
+  told.forEach((vector, at) => {
+    addScaled(addScaled(subjects.subarray(at * vector.length, (at + 1) * vector.length), vector, 0.5), asked[at], 0.5);
+  });
+  const scale = { stretch: 1 / spread, passageFloor: meanAcross(told, told), subjects };
+  return { asked, told, impersonal, aboutMe, lastTime, scale };
+}
+
+function calibrate(query: Float32Array, { asked, told, impersonal, aboutMe, lastTime, scale }: Anchors): Calibration {
+  const floor = told.map((vector) => dot(query, vector)).sort((a, b) => a - b)[told.length >> 1];
+  const closeness = (vector: Float32Array): number => (dot(query, vector) - floor) * scale.stretch;
+  const nearness = asked.map(closeness);
+  const personal = Math.max(...nearness);
+  const weights = nearness.map((each) => Math.exp((each - personal) / SOFTNESS));
+  const total = weights.length * mean(weights);
+  const bearsOn = new Float32Array(query.length);
+  told.forEach((vector, at) => addScaled(bearsOn, vector, weights[at] / total));
+  const asks = { aboutMe: closeness(aboutMe), lastTime: closeness(lastTime) };
+  return { ...scale, floor, bearsOn, personal, impersonal: Math.max(...impersonal.map(closeness)), asks };
+}
+
+/** What is assumed of an embedder that could not be calibrated. */
+export const UNCALIBRATED: Calibration = {
+  floor: 0.05,
+  passageFloor: 0.1,
+  stretch: 1 / SPREAD.usual,
+  subjects: new Float32Array(0),
+  bearsOn: null,
+  personal: NaN,
+  impersonal: NaN,
+  asks: { aboutMe: 0, lastTime: 0 },
+};
+
+function mean(values: number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}
+
+/** The mean cosine between vectors of different subjects. */
+function meanAcross(ones: Float32Array[], others: Float32Array[]): number {
+  return mean(ones.flatMap((one, at) => others.flatMap((other, otherAt) => at === otherAt ? [] : dot(one, other))));
+}
