@@ -3,9 +3,9 @@ import { type Owner, ownerIn, ownerKey, type Session, sessionKey } from "../memo
 import { textLeftOf } from "../memory/redaction.ts";
 import { noteExpiries } from "../store/catalogue/expiries.ts";
 import { holdersOfSession, usersOfLastCell } from "../store/catalogue/holders.ts";
-import { admit } from "../store/catalogue/identities.ts";
+import { Identities } from "../store/catalogue/identities.ts";
 import {
-  bufferMessage,
+  bufferMessages,
   cellsInSession,
   dropCell,
   dropMessage,
@@ -98,8 +98,9 @@ export class SessionActor {
       await this.#become({ ...this.#state, previousUsers: [claimant.id] });
     }
     const { head, cell: before } = this.#state;
-    const unseen = await unseenAmong(this.#sql, this.#key, add.messages, { head, restore, now: clock.now() });
-    const messages = await admit(this.#sql, this.#key, unseen);
+    const identities = new Identities(this.#sql, this.#key);
+    const unseen = await unseenAmong(this.#sql, identities, add.messages, { head, restore, now: clock.now() });
+    const messages = await identities.admit(unseen);
     if (messages.length > 0) {
       await noteExpiries(this.#sql, this.session, messages);
       const arrival = this.#arrival(deferred);
@@ -227,7 +228,7 @@ export class SessionActor {
   ): Promise<Closed> {
     const { session, tx } = this;
     for (const { id, from, added, holders, closed } of cells) {
-      for (const [offset, message] of added.entries()) await bufferMessage(tx.sql, id, from + offset, message);
+      await bufferMessages(tx.sql, id, from, added);
       const owners = ownersIn(session, holders);
       const keys = owners.map(ownerKey);
       const formerKeys = this.#state.cell?.id === id ? this.#holders().map(ownerKey) : [];

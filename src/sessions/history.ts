@@ -6,6 +6,8 @@ import { digest } from "../support/hash.ts";
 import type { IncomingMessage } from "../store/catalogue/identities.ts";
 
 const CONTENT_DIGITS = 10;
+/** That has so many hex digits. */
+const LARGEST_PRIME = 2 ** 40 - 87;
 /** This many messages in a row are not said twice by chance. */
 const CONVINCING_RUN = 3;
 /** "Yes" and "go on" are often said twice. A whole sentence that comes again at once is a retry. */
@@ -18,6 +20,7 @@ export interface History {
   known(hashes: string[]): Promise<Set<string>>;
   /** Some of its history hashes that begin with this content hash. */
   saying(contentHash: string): Promise<string[]>;
+  hasErased(contentHash: string): Promise<boolean>;
 }
 
 /** A session's newest message, and when it arrived. */
@@ -54,9 +57,13 @@ export async function withoutHistory(
   const batch = incoming.filter(({ contentHash }) => contentHash);
   if (batch.length === 0) return [...incoming];
   const contents = batch.map(({ contentHash }) => contentHash!);
-  const run = await longestRun(contents, history, head);
+  // The caller's own times say that these are new, which only a dialogue sent whole can outweigh.
+  const isNew = batch[0].dated && batch.every(({ message }) => message.role === batch[0].message.role);
+  const run = isNew
+    ? { hashes: chain("", contents), length: 0, endsAtHead: false }
+    : await longestRun(contents, history, head);
   const isHistory = isResent(run, batch, head, now);
-  const hashes = isHistory ? run.hashes : chain("", contents);
+  const hashes = isHistory || run.length === 0 ? run.hashes : chain("", contents);
   let position = -1;
   return incoming.flatMap((one) => {
     if (!one.contentHash) return one;
@@ -68,9 +75,7 @@ export async function withoutHistory(
 /** In doubt it was really said again: a message kept twice does less harm than one that is lost. */
 function isResent({ length, endsAtHead }: Run, batch: IncomingMessage[], head: Head | undefined, now: number): boolean {
   if (length === 0) return false;
-  // The caller's own times say that these are new, which only a dialogue sent whole can outweigh.
   const isDated = batch[0].dated;
-  if (isDated && new Set(batch.map(({ message }) => message.role)).size === 1) return false;
   if (length >= CONVINCING_RUN) return true;
   if (length < batch.length) return endsAtHead || (length > 1 && (!isDated || !head));
   return !isDated && endsAtHead && now - head!.at < RETRY_MS && batch[0].message.text.length >= SHORTEST_RETRY;
@@ -82,14 +87,17 @@ async function longestRun(contents: string[], history: History, head: Head | und
     length,
     endsAtHead: length > 0 && hashes[length - 1] === head?.hash,
   });
-  // A known hash vouches for all before it, also those that were erased long ago.
   const hashes = chain("", contents);
+  const starts = await startsOf(contents, history);
+  if (starts.length === 0 && contents.length < CONVINCING_RUN) return runOf(hashes, 0);
+
+  // A known hash vouches for all before it, also those that were erased long ago.
   const known = await history.known(hashes);
   let best = runOf(hashes, hashes.findLastIndex((hash) => known.has(hash)) + 1);
   if (best.endsAtHead || best.length === contents.length || contents.length === 1) return best;
 
   // An app may also send only its latest messages, or have sent the earlier ones a few at a time.
-  for await (const [skipped, start] of startsOf(contents, history)) {
+  for (const [skipped, start] of starts) {
     const followed = await follow(start, contents.slice(skipped + 1), history, head);
     const length = skipped + followed.length;
     if (length <= best.length) continue;
@@ -101,11 +109,13 @@ async function longestRun(contents: string[], history: History, head: Head | und
 }
 
 /** Where in the history a batch may begin, each with the number of its first messages that were erased. */
-async function* startsOf(contents: string[], history: History): AsyncGenerator<[skipped: number, hash: string]> {
+async function startsOf(contents: string[], history: History): Promise<[skipped: number, hash: string][]> {
+  const starts: [number, string][] = [];
   for (const [position, content] of contents.entries()) {
-    for (const hash of await history.saying(content)) yield [position, hash];
-    if ((await history.known([content])).size === 0) return;
+    for (const hash of await history.saying(content)) starts.push([position, hash]);
+    if (starts.length > 0 || !await history.hasErased(content)) break;
   }
+  return starts;
 }
 
 /** The hashes of the longest path from `start`. It crosses into another batch only if that leads to the head. */
@@ -130,5 +140,10 @@ function chain(before: string, contents: string[]): string[] {
 }
 
 function linked(before: string, content: string): string {
-  return content + digest(before, CONTENT_DIGITS);
+  // Content hashes are as good as random, so arithmetic mixes them well enough, at a fraction of a digest's cost.
+  const [last, earlier] = [before.slice(0, CONTENT_DIGITS), before.slice(CONTENT_DIGITS)].map((hex) =>
+    parseInt(hex, 16)
+  );
+  const context = before ? (earlier * 4093 + last) % LARGEST_PRIME : 0;
+  return content + context.toString(16).padStart(CONTENT_DIGITS, "0");
 }

@@ -1,6 +1,6 @@
 import type { BufferedMessage } from "../memory/message.ts";
 import { type Owner, type Session, sessionKey, sessionOfKey } from "../memory/owner.ts";
-import type { IncomingMessage } from "../store/catalogue/identities.ts";
+import { Identities, type IncomingMessage } from "../store/catalogue/identities.ts";
 import { messagesIn } from "../store/cells.ts";
 import { idleSessions, readSession } from "../store/sessions.ts";
 import type { Database, Transaction } from "../store/sql/database.ts";
@@ -58,7 +58,8 @@ export class Sessions {
   ): Promise<readonly IncomingMessage[]> {
     const { database: { sql }, clock } = this.parts;
     const state = await readSession<SessionState>(sql, sessionKey(session));
-    return await unseenAmong(sql, sessionKey(session), incoming, { head: state?.head, restore, now: clock.now() });
+    const identities = new Identities(sql, sessionKey(session));
+    return await unseenAmong(sql, identities, incoming, { head: state?.head, restore, now: clock.now() });
   }
 
   /** The open cell, with the owners who hold it and the agents who speak in it. */

@@ -11,14 +11,14 @@ import { inBatches } from "../support/batches.ts";
 import type { Clock } from "../support/clock.ts";
 import { digest, randomHex } from "../support/hash.ts";
 import { Routine } from "../support/routine.ts";
-import { identityOf, type IncomingMessage } from "../store/catalogue/identities.ts";
+import { idHashOf } from "../store/catalogue/identities.ts";
 import { hashesIn } from "./history.ts";
 
 const KEY_PROPERTY = "tombstone key";
 const BATCH = 500;
 
 const selectAny = prepared((sql, { session }: { session: string }) =>
-  sql.selectFrom("tombstones").select("message").where("session", "=", session).limit(1)
+  sql.selectFrom("tombstones").select("message").where("session", "=", session).limit(({ lit }) => lit(1))
 );
 
 /** Replaces messages' identities with tombstones: these, or all of the session's. */
@@ -31,9 +31,7 @@ export async function addTombstones(
   const session = digest(sessionKey);
   const identities = sql.deleteFrom("identities").where("session", "=", session).returningAll();
   const batches = messages
-    ? [...inBatches(messages, BATCH)].map((batch) =>
-      identities.where("message", "in", batch.map(({ messageId }) => identityOf(sessionKey, messageId, "").message))
-    )
+    ? [...inBatches(messages, BATCH)].map((batch) => identities.where("message", "in", batch.map(idHashOf)))
     : [identities];
   for (const deletion of batches) {
     // A message carried over from EverOS has no fingerprint.
@@ -44,25 +42,12 @@ export async function addTombstones(
   }
 }
 
-/** Those of these hashes that erased messages of a session had. */
-export async function erasedAmong(sql: Sql, sessionKey: string, hashes: string[]): Promise<Set<string>> {
-  const session = digest(sessionKey);
-  return await hasAny(sql, session) ? await marked(sql, session, hashes) : new Set();
-}
-
-/** Leaves out the messages that were erased. */
-export async function withoutErased(
+/** Finds which of some hashes a session's erased messages had. Null if it has no tombstones, as is usual. */
+export async function tombstonesOf(
   sql: Sql,
-  sessionKey: string,
-  incoming: readonly IncomingMessage[],
-): Promise<readonly IncomingMessage[]> {
-  const session = digest(sessionKey);
-  if (!await hasAny(sql, session)) return incoming;
-  const names = incoming.map((
-    { message },
-  ) => [message.fingerprint, identityOf(sessionKey, message.messageId, "").message]);
-  const erased = await marked(sql, session, names.flat());
-  return incoming.filter((_, at) => !names[at].some((name) => erased.has(name)));
+  session: string,
+): Promise<((hashes: string[]) => Promise<Set<string>>) | null> {
+  return await hasAny(sql, session) ? (hashes) => marked(sql, session, hashes) : null;
 }
 
 /** What an agent could learn a case from. */

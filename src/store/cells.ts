@@ -5,11 +5,11 @@ import { type Owner, scopeKey, type Session } from "../memory/owner.ts";
 import { bumpVersion } from "./catalogue/catalogue.ts";
 import { withSessionId } from "./catalogue/holders.ts";
 import type { Sql } from "./sql/database.ts";
-import { prepared } from "./sql/prepared.ts";
+import { prepared, preparedForMany } from "./sql/prepared.ts";
 import type { Tables } from "./sql/tables.ts";
 
-const insertMessage = prepared((sql, { cell, position, body }: Tables["cell_messages"]) =>
-  sql.insertInto("cell_messages").values({ cell, position, body })
+const insertMessages = preparedForMany((sql, rows: Tables["cell_messages"][]) =>
+  sql.insertInto("cell_messages").values(rows.map(({ cell, position, body }) => ({ cell, position, body })))
 );
 
 const selectMessages = prepared((sql, { cell }: { cell: string }) =>
@@ -42,8 +42,11 @@ export const countCellsUpTo = prepared((sql, { owner, version }: { owner: string
     .where("version", "<=", version)
 );
 
-export async function bufferMessage(sql: Sql, cell: string, position: number, message: BufferedMessage): Promise<void> {
-  await insertMessage(sql, { cell, position, body: JSON.stringify(message) });
+export async function bufferMessages(sql: Sql, cell: string, from: number, messages: BufferedMessage[]): Promise<void> {
+  await insertMessages(
+    sql,
+    messages.map((message, at) => ({ cell, position: from + at, body: JSON.stringify(message) })),
+  );
 }
 
 export async function messagesIn(sql: Sql, cell: string): Promise<BufferedMessage[]> {
