@@ -26,8 +26,10 @@ export interface Held<T extends MemoryRecord = MemoryRecord> {
   path?: string;
 }
 
-export function everythingIn(memory: OwnerMemory): Held[] {
-  return KINDS.flatMap((kind) => memory.all(kind).map((record) => ({ kind, record })));
+export function everythingIn(memory: OwnerMemory, except: readonly Kind[] = []): Held[] {
+  return KINDS.filter((kind) => !except.includes(kind)).flatMap((kind) =>
+    memory.all(kind).map((record) => ({ kind, record }))
+  );
 }
 
 export function ofKind<T extends MemoryRecord>(kind: Kind<T>, all: Iterable<Held>): Held<T>[] {

@@ -21,6 +21,7 @@ import {
   subjectWordsOf,
   withoutSentences,
 } from "./sentences.ts";
+import { withoutRecalledContext } from "./text.ts";
 import { plainSummary, verbatimEpisode } from "./transcript.ts";
 
 /** A profile item says what a fact says if the fact has this share of its words. */
@@ -62,7 +63,9 @@ export class Redaction {
     readonly after: readonly Message[],
     private readonly statements: readonly string[],
   ) {
-    this.#withdrawn = wordsIn(before.map(fullTextOf)).difference(wordsIn(after.map(fullTextOf)));
+    this.#withdrawn = wordsIn(before.map(fullTextOf)).difference(
+      wordsIn(after.map(fullTextOf).map(withoutRecalledContext)),
+    );
   }
 
   /** Without each sentence that has a withdrawn word, or makes an erased statement. */
@@ -148,22 +151,6 @@ export function withoutFacts(profile: Profile, factsByEpisode: ReadonlyMap<strin
     explicitInfo: profile.explicitInfo.filter(stays),
     implicitTraits: profile.implicitTraits.filter(stays),
   };
-}
-
-/** The extracted items that do not say where they came from, which EverOS's never do. */
-export function unsourcedItems(profile: Profile): ProfileItem[] {
-  return itemsOf(profile).filter((item) =>
-    !isUsersOwn(profile, item) && profile.origins[item.item_id].episodes.length === 0
-  );
-}
-
-/** Whether the erased texts account for an item at least as well as any that is left. */
-export function restsOn(item: ProfileItem, erased: readonly Set<string>[], left: readonly Set<string>[]): boolean {
-  const words = wordsIn([item.description, String(item.evidence ?? "")]);
-  const [lost, kept] = [erased, left].map((texts) => texts.map((text) => words.intersection(text)));
-  const most = (shares: Set<string>[]): number => shares.reduce((best, { size }) => Math.max(best, size), 0);
-  const hasWithdrawn = lost.some((shared) => [...shared].some((word) => !kept.some((other) => other.has(word))));
-  return hasWithdrawn || (most(lost) > 0 && most(lost) >= most(kept));
 }
 
 /** Hashes of those of a skill's lines that quote none of the messages, or only what other cases say too. */

@@ -130,7 +130,7 @@ const ERASURES: Record<string, Step> = {
   },
   async expiry({ server, word }) {
     server.clock.jump(2 * DAY);
-    await eventually(() => assertGone(server, word), 120_000);
+    await eventually(() => assertGone(server, word, word.toLowerCase()), 120_000);
   },
 };
 

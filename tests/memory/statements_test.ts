@@ -83,6 +83,27 @@ Deno.test("with no model", async (test) => {
   });
 });
 
+Deno.test("a fact that repeats an erased conversation, having been drawn beside it, is drawn again", async () => {
+  await using model = scriptedModel(({ name, context, user }) => {
+    if (name !== "facts") return;
+    const move = context.includes("Zanzibar") ? "Ann left Zanzibar for Lisbon." : "Ann lives in Lisbon.";
+    const texts = user.includes("Lisbon") ? [move, "Ann keeps bees."] : ["Ann lives in Zanzibar."];
+    return { facts: texts.map((text) => ({ text, messages: [1], supersedes: [] })) };
+  });
+  await using server = await TestServer.start({ llm: model.settings });
+  await server.remember("first", [said("ann", "I live in Zanzibar, and keep bees")]);
+  await server.remember("second", [said("ann", "I now live in Lisbon, with my bees", T0 + 1)]);
+  await server.settled();
+  const facts = async () =>
+    (await server.call("facts", { user_id: "ann" })).facts.map(({ content }: never) => content).sort();
+  assert.ok((await facts()).includes("Ann left Zanzibar for Lisbon."));
+
+  await erase(server, "delete", { session_id: "first" });
+  await server.settled();
+  await assertGone(server, "Zanzibar");
+  assert.deepEqual(await facts(), ["Ann keeps bees.", "Ann lives in Lisbon."]);
+});
+
 Deno.test("a fact is corrected in place, or erased with its sentences, and the others stay through an outage", async () => {
   const texts = ["Ann has a dog called Biscuit.", "Ann lives in Chicago.", "Ann earns a salary of $95,000."];
   let isDown = false;

@@ -1,7 +1,7 @@
 // All that one owner loses in an erasure, worked out before anything is written.
 
 import { posix } from "node:path";
-import { memoryRemoved } from "../../memory/events.ts";
+import { extractionWanted, memoryRemoved } from "../../memory/events.ts";
 import {
   caseKind,
   contentHash,
@@ -16,8 +16,8 @@ import {
   type Kind,
   type LogRecord,
   type MemoryRecord,
-  type Profile,
   profileKind,
+  receiptKind,
   type Skill,
   skillKind,
   type Source,
@@ -28,17 +28,9 @@ import { everythingIn, type Held, ofKind, Walk, withMembers } from "../../memory
 import { wordsOf } from "../../memory/likeness.ts";
 import { fullTextOf } from "../../memory/message.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
-import { itemsOf, revised, withoutEpisodes, withoutItems } from "../../memory/profile_items.ts";
-import {
-  Redaction,
-  restsOn,
-  sentencesStating,
-  unsourcedItems,
-  withOnlyLines,
-  withoutFacts,
-  wordsIn,
-} from "../../memory/redaction.ts";
-import { sentencesOf, subjectWordsOf, withoutSentences } from "../../memory/sentences.ts";
+import { itemsOf, revised, withoutEpisodes } from "../../memory/profile_items.ts";
+import { Redaction, sentencesStating, withOnlyLines, withoutFacts, wordsIn } from "../../memory/redaction.ts";
+import { sentencesOf, withoutSentences } from "../../memory/sentences.ts";
 import { statementsOf } from "../../memory/supersession.ts";
 import { withoutRecalledContext } from "../../memory/text.ts";
 import { episodeOfFact, isOutdated, sourcesOf } from "../../memory/visibility.ts";
@@ -46,6 +38,7 @@ import { correctionsOf, noteCorrection } from "../../store/corrections.ts";
 import type { Draft } from "../../store/draft.ts";
 import { isSameSource, sourceOfEntry } from "../../store/markdown/edit_file.ts";
 import { type Counts, countsBy } from "./counts.ts";
+import { Echoes } from "./echoes.ts";
 import { removeDerived } from "./retraction.ts";
 
 /** Where an erasure starts in one owner's memory. */
@@ -78,6 +71,8 @@ export class ErasureSet {
   readonly #regenerations = new Map<Episode, Regeneration>();
   /** The new form of each served record that stays and changes. */
   readonly #rewrites = new Map<MemoryRecord, Held>();
+  /** The ids of the episodes whose facts are to be drawn again, though they stay as they are. */
+  readonly #reopened = new Set<string>();
   /** The ids of the profile's items that go. */
   readonly #lostItems: string[] = [];
 
@@ -92,9 +87,11 @@ export class ErasureSet {
     this.#pickMessages();
     this.#walkFromPicks();
     for (const { record } of ofKind(sourceKind, this.walk.gone)) this.messages.set(record, null);
+    const echoes = new Echoes(memory, this.walk, this.messages);
+    this.#removeEchoingFacts(echoes.facts());
     this.#rewriteMessages();
     this.#rewriteEpisodes();
-    this.#rewriteProfile();
+    this.#rewriteProfile(echoes);
     this.#rewriteSkills();
     this.#reinstateMerged();
   }
@@ -142,6 +139,7 @@ export class ErasureSet {
     for (const episodeId of this.#deletedFacts().keys()) {
       await noteCorrection(draft, { episodeId, action: "fact_deleted", now });
     }
+    for (const episodeId of this.#reopened) draft.emit(extractionWanted, { owner: memory.owner, episodeId });
     for (const kind of [episodeKind, factKind, caseKind]) {
       const ids = this.gone<MemoryRecord>(kind).map(({ id }) => id);
       if (ids.length > 0) draft.emit(memoryRemoved, { owner: memory.owner, kind: kind.name, ids });
@@ -183,6 +181,15 @@ export class ErasureSet {
       else if (text !== undefined || this.#statements.has(held.record as Episode)) walk.reword(held);
     }
     for (const cellId of selection.lostCells ?? []) walk.lose(cellId);
+  }
+
+  #removeEchoingFacts(facts: readonly Fact[]): void {
+    const going = new Set<MemoryRecord>(facts);
+    for (const fact of facts) this.#reopened.add(episodeOfFact(this.memory, fact)!.id);
+    for (const receipt of [...this.#reopened].flatMap((id) => this.memory.childrenOf(receiptKind, id))) {
+      if (receipt.work === "facts") going.add(receipt);
+    }
+    for (const held of going.size > 0 ? this.#all : []) if (going.has(held.record)) this.walk.remove(held);
   }
 
   #spares({ kind, record, path }: Held, input: "gone" | "changed"): boolean {
@@ -245,11 +252,11 @@ export class ErasureSet {
     }
   }
 
-  #rewriteProfile(): void {
+  #rewriteProfile(echoes: Echoes): void {
     for (const held of ofKind(profileKind, this.#all).filter((held) => !this.walk.gone.has(held))) {
       const before = held.record;
       const sourced = withoutFacts(withoutEpisodes(before, (id) => this.walk.voids(id)), this.#deletedFacts());
-      const after = this.#withoutUnsourced(sourced);
+      const after = echoes.profileWithout(sourced);
       // Writing to one that does not parse takes the erased words out of it.
       if (after === before && !(held.path && this.#hasLosses)) continue;
       this.#rewrite(profileKind, before, revised(after, this.time.now));
@@ -257,31 +264,6 @@ export class ErasureSet {
       this.#lostItems.push(...itemsOf(before).map(({ item_id }) => item_id).filter((id) => !kept.has(id)));
     }
     for (const id of this.#lostItems) this.walk.lose(id);
-  }
-
-  /** Nothing says where such an item came from, so it is judged by its words. So is a summary that is no item's. */
-  #withoutUnsourced(profile: Profile): Profile {
-    const { memory, walk } = this;
-    const items = unsourcedItems(profile);
-    const hasOwnSummary = profile.summary !== (itemsOf(profile)[0]?.description ?? "");
-    const episodes = ofKind(episodeKind, this.#all).map(({ record }) => record);
-    const { lost = [], kept = [] } = Object.groupBy(episodes, ({ id }) => walk.voids(id) ? "lost" : "kept");
-    if (lost.length === 0 || (items.length === 0 && !hasOwnSummary)) return profile;
-
-    const wordsOfEpisode = ({ id, parentId, content }: Episode): Set<string> =>
-      wordsIn([
-        content,
-        ...[...sourcesOf(memory, parentId), ...memory.childrenOf(factKind, id)].map(({ text }) => text),
-      ]);
-    const erased = lost.map(wordsOfEpisode);
-    const left = [...kept.map(wordsOfEpisode), ...this.regenerations.map(({ after }) => subjectWordsOf(after.content))];
-    const isFromEveros = ({ writtenHash }: Episode): boolean => writtenHash === null;
-    const tookLastOfEveros = lost.some(isFromEveros) && !kept.some(isFromEveros) && walk.changed.size === 0;
-    const going = items.filter((item) => tookLastOfEveros || restsOn(item, erased, left));
-    const losesSummary = hasOwnSummary && restsOn({ item_id: "", description: profile.summary }, erased, left);
-    return going.length > 0 || losesSummary
-      ? withoutItems(profile, new Set(going.map(({ item_id }) => item_id)))
-      : profile;
   }
 
   #rewriteSkills(): void {
@@ -316,9 +298,12 @@ export class ErasureSet {
     this.#rewrites.set(record, { kind: kind as Kind, record: { ...present, ...changes } });
   }
 
-  /** The facts that go while their episode stays as it is, by its id. */
+  /** The facts that are deleted while their episode stays as it is, by its id. */
   #deletedFacts(): Map<string, Fact[]> {
-    const byEpisode = Map.groupBy(this.gone(factKind), (fact) => episodeOfFact(this.memory, fact)?.id ?? "");
+    const byEpisode = Map.groupBy(
+      this.gone(factKind).filter((fact) => this.#picked.has(fact)),
+      (fact) => episodeOfFact(this.memory, fact)?.id ?? "",
+    );
     return new Map([...byEpisode].filter(([id]) => id !== "" && !this.walk.voids(id)));
   }
 

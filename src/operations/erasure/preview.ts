@@ -1,6 +1,6 @@
 // What an erasure would take, from the same sets that it is carried out by. Nothing is written.
 
-import { type Episode, episodeKind, sessionsOf } from "../../memory/kinds/mod.ts";
+import { type Episode, episodeKind, factKind, sessionsOf } from "../../memory/kinds/mod.ts";
 import type { Message } from "../../memory/message.ts";
 import { type Owner, ownerKey, ownerOfKey, type Session } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
@@ -60,13 +60,19 @@ export async function preview(services: Services, target: Target): Promise<Previ
 }
 
 /** The group chats in which others keep their own copy of what an owner is about to lose. */
-export async function sharedSessions({ database: { sql } }: Services, target: Target): Promise<Session[]> {
+export async function sharedSessions({ database: { sql }, reader }: Services, target: Target): Promise<Session[]> {
   const { owner } = target;
-  if (owner?.track !== "user" || target.what === "records") return [];
+  if (owner?.track !== "user") return [];
+  const { sessions } = await survey(sql, target);
+  if (target.what === "records") {
+    const memory = await reader.open(owner);
+    const records = target.ids.map((id) => memory.get(episodeKind, id) ?? memory.get(factKind, id) ?? null);
+    sessions.push(...sessionsOf(owner, records));
+  }
   const shared: Session[] = [];
-  for (const session of (await survey(sql, target)).sessions.filter(({ userId }) => !userId)) {
-    const holders = (await holdersOfSession(sql, session)).map(ownerOfKey);
-    if (holders.some(({ track, id }) => track === "user" && id !== owner.id)) shared.push(session);
+  for (const session of distinctSessions(sessions).filter(({ userId }) => !userId)) {
+    const users = (await holdersOfSession(sql, session)).map(ownerOfKey).filter(({ track }) => track === "user");
+    if (users.length > 1 && users.some(({ id }) => id === owner.id)) shared.push(session);
   }
   return shared;
 }

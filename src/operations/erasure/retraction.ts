@@ -21,6 +21,7 @@ import {
   type Receipt,
   receiptKind,
   skillKind,
+  sourceKind,
 } from "../../memory/kinds/mod.ts";
 import { everythingIn, type Held, ofKind, Walk } from "../../memory/lineage.ts";
 import { type Owner, ownerKey, scopeKey } from "../../memory/owner.ts";
@@ -87,7 +88,8 @@ export async function removeDerived(draft: Draft, walk: Walk, isDeleted: (fact: 
 /** An episode that was removed by hand only hides what was drawn from it, since a stale editor's save looks the same. */
 async function retractDrawnFromEpisodes(draft: Draft): Promise<void> {
   const memory = await draft.memory();
-  const all = everythingIn(memory);
+  // Messages are most of a memory, and are drawn from nothing.
+  const all = everythingIn(memory, [sourceKind]);
   const hashes = new Map(memory.all(episodeKind).map((episode) => [episode, contentHash(episode.content)]));
   const walk = new Walk(all, (held) => !isOfEarlierWording(memory, hashes, held));
   for (const held of ofKind(episodeKind, all)) walk.reword(held);
