@@ -27,6 +27,7 @@ import type { Services } from "./operations/services.ts";
 import { Sessions } from "./sessions/sessions.ts";
 import { tombstoneExpiry } from "./sessions/tombstones.ts";
 import type { Settings } from "./support/settings/schema.ts";
+import { hasOwners } from "./store/catalogue/catalogue.ts";
 import { changeFeedOf } from "./store/changes.ts";
 import { MemoryBudget } from "./store/memory_budget.ts";
 import { MemoryReader } from "./store/reader.ts";
@@ -39,6 +40,7 @@ import { type Clock, systemClock } from "./support/clock.ts";
 import type { Probe } from "./support/probe.ts";
 
 const SHUTDOWN_GRACE_MS = 5000;
+const WARM_UP_DELAY_MS = 250;
 /** Parsed records take about this many bytes of memory for each byte of markdown. */
 const MEMORY_PER_BYTE = 2.5;
 
@@ -70,7 +72,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
 
   const services = await wire(options, parts);
   await resume(services);
-  if (!options.embedder) services.embedder.start();
+  if (!options.embedder) await startEmbedder(services, parts);
   await startWork(services, parts, () => graceMs);
 
   const running = parts.move();
@@ -107,7 +109,7 @@ async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Prom
   const backend = parts.use(await openVectorBackend(settings, folders, embedder.id));
   const threads = options.shardThreads ?? parts.use(createShardThreads());
   const indexes = parts.use(
-    new Indexes({ database, folders, budget: store.reader.budget, settings, clock, embedder, threads }),
+    new Indexes({ database, folders, reader: store.reader, settings, clock, embedder, threads }),
   );
 
   const runner = options.runner ?? parts.use(createStrategyThread());
@@ -192,6 +194,13 @@ async function openStore(
 async function resume({ omeFile, database, scheduler, backfill, writer }: Services): Promise<void> {
   await omeFile.load();
   await Promise.all([database.shared || scheduler.reclaimAll(), backfill.adoptEmbedder(), writer.recover()]);
+}
+
+/** Loading a local model takes memory and a moment, so it waits for the first answers and for something to search. */
+async function startEmbedder({ embedder, database }: Services, parts: AsyncDisposableStack): Promise<void> {
+  embedder.start();
+  if (!embedder.isLocal || !await hasOwners(database.sql)) return;
+  parts.adopt(setTimeout(() => embedder.encodeQuery("").catch(() => {}), WARM_UP_DELAY_MS), clearTimeout);
 }
 
 async function startWork(services: Services, parts: AsyncDisposableStack, graceMs: () => number): Promise<void> {

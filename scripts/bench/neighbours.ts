@@ -2,7 +2,7 @@
 //
 //   deno run -A scripts/bench/neighbours.ts [messages of the large owner = 100000] [job...]
 //
-// The vectors are made up. The job `pdf` needs chromium to print one.
+// The vectors are made up, unless EMBEDDER=local is set; then try 10000 messages. The job `pdf` needs chromium to print one.
 
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -16,18 +16,25 @@ const [size = "100000", ...chosen] = Deno.args;
 const BYSTANDERS = 20;
 const MESSAGES_EACH = 600;
 const QUIET_MS = 5000;
+const SPINNER = `import { defineStrategy, onManual } from "everkeep/strategy";
+export default defineStrategy({
+  name: "spin", triggers: [onManual()], timeoutMs: 8000, maxRetries: 0, execute() { while (true); },
+});`;
 
 await using embedder = madeUpEmbedder();
+const env = Deno.env.get("EMBEDDER") === "local" ? {} : embedder.env;
 using root = temporaryRoot();
 using inputs = temporaryRoot();
 for (let owner = 0; owner < BYSTANDERS; owner++) writeHistory(root.path, `user${owner}`, MESSAGES_EACH, owner * 1000);
 writeHistory(root.path, "large", Number(size));
+Deno.writeTextFileSync(join(root.path, "spin.ts"), SPINNER);
+Deno.writeTextFileSync(join(root.path, "ome.toml"), '[strategies.spin]\nfile = "spin.ts"\n');
 {
-  await using first = await serve(root.path, embedder.env);
+  await using first = await serve(root.path, env);
   await quiet(first.client);
   await first.stop();
 }
-await using server = await serve(root.path, embedder.env);
+await using server = await serve(root.path, env);
 const { client } = server;
 
 function search(at: number): Promise<unknown> {
@@ -48,6 +55,7 @@ const JOBS: Record<string, () => Promise<() => Promise<unknown>>> = {
   },
   pdf: async () => upload(await printPdf(300)),
   markdown: () => Promise.resolve(upload(new File([handbook(5000)], "handbook.md"))),
+  strategy: () => Promise.resolve(() => client.trigger({ name: "spin" })),
   rebuild: () => Promise.resolve(() => client.cascadeRebuild()),
 };
 

@@ -27,7 +27,7 @@ interface Shelf {
 export class OwnerMemory {
   readonly #shelves = new Map<string, Shelf>();
   readonly #cells = new Map<string, BufferedCell>();
-  readonly #listeners: ChangeListener[] = [];
+  readonly #listeners = new Set<ChangeListener>();
   readonly #derived = new Map<unknown, unknown>();
   #bufferedMessages = 0;
 
@@ -69,8 +69,10 @@ export class OwnerMemory {
     return this.#derived.get(derive) as T;
   }
 
-  onChange(listener: ChangeListener): void {
-    this.#listeners.push(listener);
+  /** The returned function stops it. */
+  onChange(listener: ChangeListener): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
   }
 
   // The rest is for the store, which keeps this in step with the files and the journal.

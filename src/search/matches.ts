@@ -31,13 +31,21 @@ export interface Match {
 export interface Bounds {
   radius: Radius;
   filter: Filter | null;
+  /** Rows outside these do not pass the filter. */
+  within: number[] | undefined;
 }
 
-export function findMatches(query: PreparedQuery, shelf: Shelf, count: number, { radius, filter }: Bounds): Match[] {
+export function findMatches(
+  query: PreparedQuery,
+  shelf: Shelf,
+  count: number,
+  { radius, filter, within }: Bounds,
+): Match[] {
   const kinds: Group["kind"][] = SHELVES[shelf];
   const superseded = query.index.memory.derived(supersessions);
   const hits = query.rank({
     radius,
+    within,
     depth: DEPTH,
     groups: count,
     admits: ({ kind, id, group }) =>

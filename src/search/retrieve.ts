@@ -2,6 +2,7 @@ import type { Embedder } from "../providers/models/embedder.ts";
 import type { Encoding } from "../providers/models/encoding.ts";
 import { endsWithin } from "../support/pacing.ts";
 import type { OwnerIndex } from "./index/owner_index.ts";
+import { withoutTypos } from "./index/typos.ts";
 import { type QueryEncoding, suitedTo, withCandidates } from "./ranking/candidates.ts";
 import { englishness } from "../memory/language.ts";
 import { literalQuestion, readQuestion } from "./ranking/question.ts";
@@ -35,7 +36,10 @@ export interface Query {
 /** The least cosine of a passage that shares no word with the query, or "related" to leave that to the ranker. */
 export type Radius = number | "related";
 
-export type Wanted = { radius: Radius } & Pick<Selection, "admits"> & Partial<Pick<Selection, "depth" | "groups">>;
+export type Wanted =
+  & { radius: Radius }
+  & Pick<Selection, "admits" | "within">
+  & Partial<Pick<Selection, "depth" | "groups">>;
 
 export interface PreparedQuery extends Reading {
   /** How the answer falls short of what was asked, in words for the caller. */
@@ -47,7 +51,8 @@ export interface PreparedQuery extends Reading {
 /** Reads and embeds a query. It waits briefly for vectors, then goes on without them and says so. */
 export async function prepareQuery(searcher: Searcher, query: Query): Promise<PreparedQuery> {
   const { index, embedder, now, zone, ranker = Ranker.packaged } = searcher;
-  const { text, method } = query;
+  const { method } = query;
+  const text = method === "vector" ? query.text : await withoutTypos(index, query.text);
   const question = method === "hybrid"
     ? readQuestion(index, text, { now: query.now ?? now, zone })
     : literalQuestion(index, text);
@@ -63,9 +68,9 @@ export async function prepareQuery(searcher: Searcher, query: Query): Promise<Pr
     notices.push(`${index.missingVectors} passages have no vector yet and match by keyword only`);
   }
 
-  function rank({ radius, admits, depth = DEFAULT_DEPTH, groups = 0 }: Wanted): Hit[] {
+  function rank({ radius, admits, within, depth = DEFAULT_DEPTH, groups = 0 }: Wanted): Hit[] {
     const onlyRelated = radius === "related";
-    const selection = { radius: onlyRelated ? -1 : radius, onlyRelated, admits, depth, groups };
+    const selection = { radius: onlyRelated ? -1 : radius, onlyRelated, admits, within, depth, groups };
     const reading = {
       index,
       question,

@@ -36,8 +36,11 @@ export class Draft {
     readonly owner: Owner,
     private readonly sql: Sql,
     private readonly folder: string | null,
-    /** The owner's memory as it is now, hand edits included, and without this draft's changes. */
-    readonly memory: () => Promise<OwnerMemory>,
+    /**
+     * The owner's memory as it is now, without this draft's changes. Looking for edits by hand takes a look at every
+     * file, which a plan that only makes new ones can do without. The first call decides.
+     */
+    readonly memory: (options?: { checked?: boolean }) => Promise<OwnerMemory>,
   ) {}
 
   /**

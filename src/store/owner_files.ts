@@ -36,6 +36,8 @@ export class OwnerFiles {
   readonly #unlisted = new Set<string>();
   /** The size of every file read. */
   bytes = 0;
+  /** When it last read a change that the catalogue had not told it of, or 0. */
+  surprisedAt = 0;
 
   constructor(private readonly memory: OwnerMemory, private readonly zone: string) {}
 
@@ -54,6 +56,11 @@ export class OwnerFiles {
     if (folder) await this.apply(folder, rows);
     const paths = new Set([...folder ? markdownFilesIn(folder) : [], ...this.#files.keys()]);
     for (const path of paths) await this.#refresh(folder, path, undefined);
+  }
+
+  /** Has the next `scan` read every file again. */
+  distrust(): void {
+    for (const file of this.#files.values()) Object.assign(file, { stamp: OUTDATED, row: undefined });
   }
 
   save(): SavedFile[] {
@@ -102,6 +109,7 @@ export class OwnerFiles {
     // The next commit may be appending already, so the tail is measured by the catalogue and not by the disk.
     const tail = info && row && known?.row?.rewritten === row.rewritten &&
       await readTail(file, known.row.size, row.size);
+    if (!tail && row?.stamp !== stampOf(info)) this.surprisedAt = performance.now();
     const parsed = tail || (info ? await readRecords(file) : parsedAs([]));
     // While a whole-file record is being edited into shape, its last sound version is served.
     const keepsOld = tail || (kind.layout === "file" && isUnreadable(parsed.problems));

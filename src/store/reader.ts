@@ -85,6 +85,11 @@ export class MemoryReader {
     return loaded.memory;
   }
 
+  /** Changes whenever it reads an edit of the owner's that no version tells of yet. 0 if it never has. */
+  surpriseMark(key: string): number {
+    return this.#loaded.get(key)?.files.surprisedAt ?? 0;
+  }
+
   holds(key: string): boolean {
     return this.#loaded.has(key);
   }
@@ -118,6 +123,14 @@ export class MemoryReader {
     this.#weight -= this.#loaded.get(key)?.weight ?? 0;
     this.#loaded.delete(key);
     this.budget.note(this.#weight, this.#loaded.size);
+  }
+
+  /** Has each owner's next `open` read all their files again, and keep the records that come out the same. */
+  distrustAll(): void {
+    for (const loaded of this.#loaded.values()) {
+      loaded.files.distrust();
+      loaded.version = -1;
+    }
   }
 
   evictAll(): void {

@@ -75,7 +75,9 @@ export class MemoryWriter {
       if (saved) return saved.result as T;
 
       let memory: ReturnType<MemoryReader["open"]> | undefined;
-      const draft = new Draft(owner, database.sql, folders.find(owner), () => memory ??= reader.openChecked(owner));
+      const read: Draft["memory"] = ({ checked = true } = {}) =>
+        memory ??= checked ? reader.openChecked(owner) : reader.open(owner);
+      const draft = new Draft(owner, database.sql, folders.find(owner), read);
       const result = await plan(draft);
       const edits = [...draft.edits.values()];
       const intent: Intent = {

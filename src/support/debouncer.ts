@@ -30,7 +30,7 @@ export class Debouncer {
       this.#waiting.delete(key);
       if (latest > dueAt) this.#wait(key, latest);
       else void this.action(key);
-    }, dueAt - performance.now());
+    }, Math.max(0, dueAt - performance.now()));
     this.#waiting.set(key, { dueAt, timer });
   }
 }

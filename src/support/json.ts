@@ -11,6 +11,18 @@ export function reusable<T extends object>(value: T): T {
   return value;
 }
 
+/** A list that is sent as these bytes, and only parsed if something else looks into it. */
+export function encodedList<T>(json: Uint8Array): T[] {
+  let parsed: T[] | undefined;
+  const list = (): T[] => parsed ??= JSON.parse(new TextDecoder().decode(json));
+  const lazy = new Proxy<T[]>([], {
+    get: (_, key) => Reflect.get(list(), key),
+    has: (_, key) => Reflect.has(list(), key),
+  });
+  encoded.set(lazy, json);
+  return lazy;
+}
+
 export function encodeJson(value: unknown): string | Uint8Array<ArrayBuffer> {
   if (!holdsReusable(value, DEPTH)) return JSON.stringify(value);
   return Buffer.concat(piecesOf(value, DEPTH).map((piece) => typeof piece === "string" ? Buffer.from(piece) : piece));

@@ -104,3 +104,49 @@ Deno.test("an owner who was dropped from memory is served the same", async () =>
   const { body } = await server.request("GET", "/metrics");
   assert.match(body, /^everkeep_index_loaded_owners [1-4]$/m);
 });
+
+Deno.test("a typo is forgiven in a word that is neither the owner's nor English", async () => {
+  await using server = await TestServer.start();
+  const texts = {
+    food: "I am allergic to sesame, so I avoid that restaurant.",
+    home: "Our house is in Zanzibar.",
+    cats: "Я люблю котят и шоколад.",
+    form: "I sent the form to Marek.",
+    odd: "My cat is called Zanzibor.",
+  };
+  for (const [session, text] of Object.entries(texts)) await server.remember(session, [said("ann", text)]);
+  const expected = {
+    sesmae: ["food"],
+    alergic: ["food"],
+    restaurnat: ["food"],
+    Marrek: ["form"],
+    шоколат: ["cats"],
+    Zanzibar: ["home"],
+    horse: [],
+    forum: [],
+    sxsxme: [],
+  };
+  for (const [query, found] of Object.entries(expected)) {
+    assert.deepEqual([query, sessions(await server.search("ann", query, { method: "keyword" }))], [query, found]);
+  }
+  const { items } = await server.call("recall", { user_id: "ann", query: "Can I eat sesmae?" });
+  assert.equal(items[0].text, texts.food);
+});
+
+Deno.test("a selective filter finds what a scan of every row does", async () => {
+  await using server = await TestServer.start();
+  const crowd = Array.from({ length: 100 }, (_, at) => said("ann", `The bees had a good day ${at}`, T0 + at));
+  await server.add("crowd", crowd, { defer_extraction: true });
+  await server.add("rare", [said("ann", "One hive of bees, at last", T0, { metadata: { floor: 7 } })]);
+  await server.add("other", [said("ann", "The bees swarmed", T0, { metadata: { floor: "7" } })]);
+  const recalled = async (filters: object) => {
+    const { items } = await server.call("recall", { user_id: "ann", query: "bees", top_k: 5, filters });
+    return items.map(({ session_id }: { session_id: string }) => session_id).sort();
+  };
+  assert.deepEqual(await recalled({ "metadata.floor": 7 }), ["rare"]);
+  assert.deepEqual(await recalled({ OR: [{ metadata: { floor: "7" } }, { session_id: "rare" }] }), ["other", "rare"]);
+  assert.deepEqual(await recalled({ session_id: { in: ["rare", "other"], ne: "other" } }), ["rare"]);
+  assert.deepEqual(await recalled({ session_id: "none" }), []);
+  await server.call("flush", { session_id: "rare" });
+  assert.deepEqual(sessions(await server.search("ann", "bees", { filters: { session_id: "rare" } })), ["rare"]);
+});

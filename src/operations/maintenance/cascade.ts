@@ -74,12 +74,13 @@ export const cascadeRebuild = defineOperation({
   output: z.object({ files: z.int() }),
   reach: () => ({}),
 
-  async run(_input, { services: { cascade, folders, reader, indexes } }) {
+  async run(_input, { services: { cascade, folders, reader, indexes, backfill } }) {
     // Moved aside first, since the embedder may be writing in it.
     const outdated = join(folders.state, `owners.tmp.${randomHex(8)}`);
     await Deno.rename(join(folders.state, "owners"), outdated).catch(absent);
     reader.evictAll();
-    await indexes.evictAll();
+    await indexes.rebuild();
+    await backfill.revisitAll();
     await Deno.remove(outdated, { recursive: true }).catch(absent);
     return { files: await cascade.sync(folders.root, true) };
   },

@@ -147,8 +147,11 @@ async function hitsFor(
   const isKnown = ({ message }: Passage): boolean => known.size > 0 && !!message && known.has(message.text.trim());
   const admits = (passage: Passage): boolean =>
     kinds.includes(passage.kind) && heldThen(passage) && !isKnown(passage) && (filter?.(passage.facets) ?? true);
+  const within = index.rowsWithin(filters, "passage");
   const found = overviewFor(query, admits, now) ??
-    (count === null && isSmallTalk(text) ? [] : query.rank({ radius: count === null ? "related" : -1, admits }));
+    (count === null && isSmallTalk(text)
+      ? []
+      : query.rank({ radius: count === null ? "related" : -1, admits, within }));
   const { question, notices } = query;
   const hits = served(found, { index, question, admits, asOf }).filter(({ score }) => score >= minScore);
   return { hits, question, filter, notices };

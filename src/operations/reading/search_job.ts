@@ -1,5 +1,6 @@
 // The part of `search` that runs beside the owner's index: it ranks, groups and shapes what was found.
 
+import { Buffer } from "node:buffer";
 import type { z } from "zod";
 import { compileFilter } from "../../memory/filter.ts";
 import { caseKind, type Episode, episodeKind, factKind, profileKind, skillKind } from "../../memory/kinds/mod.ts";
@@ -21,6 +22,9 @@ import { type Viewer, Views } from "../views.ts";
 
 const FACTS_PER_EPISODE = 3;
 const EXCERPT_CHARACTERS = 600;
+const MAX_KEPT_EPISODES = 256;
+
+type FoundEpisode = z.output<typeof foundEpisodeSchema>;
 
 export interface SearchRequest extends Query {
   /** How many matches are wanted, on each shelf that is searched. */
@@ -37,7 +41,7 @@ export interface SearchRequest extends Query {
 }
 
 export interface Shelves {
-  episodes: z.output<typeof foundEpisodeSchema>[];
+  episodes: FoundEpisode[];
   agent_cases: z.output<typeof foundCaseSchema>[];
   agent_skills: z.output<typeof foundSkillSchema>[];
 }
@@ -49,49 +53,80 @@ export interface Found extends Shelves {
   excerpts: Map<string, string> | null;
 }
 
-export async function search(searcher: Searcher, request: SearchRequest): Promise<Found> {
-  const { index, zone } = searcher;
-  const { counts, radius, minScore, forReview } = request;
-  const filter = compileFilter(request.filters, zone);
-  const query = await prepareQuery(searcher, request);
-  const results = new Results(index.memory, request);
-  const excerpts = forReview && index.size > 0 ? new Map<string, string>() : null;
+/** The list of episodes is JSON already. They are most of an answer, and copying them between threads costs more than ranking. */
+export type EncodedFound = Omit<Found, "episodes"> & { episodes: Uint8Array };
 
-  function shelf<View extends { id: string }>(name: Shelf, show: (match: Match) => View | undefined): View[] {
-    const matches = counts[name] ? findMatches(query, name, counts[name], { radius, filter }) : [];
-    return matches.flatMap((match) => {
-      const view = forReview || match.score >= minScore ? show(match) : undefined;
-      if (view) excerpts?.set(view.id, excerptOf(match, zone));
-      return view ?? [];
-    });
-  }
+export function search(searcher: Searcher, request: SearchRequest): Promise<Found> {
+  return answer(searcher, request, (results, matches) => results.shown(matches, (match) => results.episode(match)));
+}
+
+export function searchEncoded(searcher: Searcher, request: SearchRequest): Promise<EncodedFound> {
+  return answer(searcher, request, (results, matches) => results.encodedEpisodes(matches));
+}
+
+async function answer<Episodes>(
+  searcher: Searcher,
+  request: SearchRequest,
+  showEpisodes: (results: Results, matches: Match[]) => Episodes,
+): Promise<Omit<Found, "episodes"> & { episodes: Episodes }> {
+  const { index, zone } = searcher;
+  const { counts, radius, filters, minScore, forReview } = request;
+  const filter = compileFilter(filters, zone);
+  const query = await prepareQuery(searcher, request);
+  const bounds = { radius, filter, within: index.rowsWithin(filters, "group") };
+  const results = new Results(index.memory, request);
+  const matchesOn = (shelf: Shelf): Match[] =>
+    counts[shelf]
+      ? findMatches(query, shelf, counts[shelf], bounds).filter(({ score }) => forReview || score >= minScore)
+      : [];
   return {
-    episodes: shelf("episodes", (match) => results.episode(match)),
+    episodes: showEpisodes(results, matchesOn("episodes")),
     profiles: request.withProfile ? results.profiles() : [],
-    agent_cases: shelf("agent_cases", (match) => results.agentCase(match)),
-    agent_skills: shelf("agent_skills", (match) => results.skill(match)),
+    agent_cases: results.shown(matchesOn("agent_cases"), (match) => results.agentCase(match)),
+    agent_skills: results.shown(matchesOn("agent_skills"), (match) => results.skill(match)),
     notices: query.notices,
-    excerpts,
+    excerpts: forReview && index.size > 0 ? results.excerpts : null,
   };
+}
+
+/** By viewer's dialect and group: an episode's JSON, less its closing brace. They last until the memory next changes. */
+function episodeOpenings(): Map<string, Uint8Array> {
+  return new Map();
 }
 
 /** How matches look in the response. One that has been removed since it was ranked has no view. */
 class Results {
+  readonly excerpts = new Map<string, string>();
   readonly #views: Views;
 
   constructor(private readonly memory: OwnerMemory, private readonly request: SearchRequest) {
     this.#views = new Views(memory, request.viewer);
   }
 
-  episode({ group, hits }: Match): z.output<typeof foundEpisodeSchema> | undefined {
-    const episode = this.#episodeOf(group);
-    return episode && {
-      ...this.#views.episode(episode),
-      ...this.#scored(hits[0]),
-      provisional: group.kind === "cell",
-      excerpt: clip(hits[0].passage.text, EXCERPT_CHARACTERS),
-      atomic_facts: this.#factsIn(hits),
-    };
+  shown<View extends { id: string }>(matches: Match[], show: (match: Match) => View | undefined): View[] {
+    return matches.flatMap((match) => {
+      const view = show(match);
+      if (view && this.request.forReview) this.excerpts.set(view.id, excerptOf(match, this.request.viewer.zone));
+      return view ?? [];
+    });
+  }
+
+  episode(match: Match): FoundEpisode | undefined {
+    const episode = this.#episodeOf(match.group);
+    return episode && { ...this.#views.episode(episode), ...this.#howMatched(match) };
+  }
+
+  encodedEpisodes(matches: Match[]): Uint8Array {
+    const pieces: Uint8Array[] = [];
+    let between = "[";
+    for (const match of matches) {
+      const opening = this.#openingOf(match.group);
+      if (!opening) continue;
+      pieces.push(Buffer.from(between), opening);
+      between = `,${JSON.stringify(this.#howMatched(match)).slice(1)},`;
+    }
+    pieces.push(Buffer.from(pieces.length === 0 ? "[]" : `${between.slice(0, -1)}]`));
+    return Buffer.concat(pieces);
   }
 
   agentCase({ group, hits }: Match): z.output<typeof foundCaseSchema> | undefined {
@@ -106,6 +141,25 @@ class Results {
 
   profiles(): Found["profiles"] {
     return this.memory.all(profileKind).map((profile) => ({ ...this.#views.profile(profile), score: null }));
+  }
+
+  #howMatched({ group, hits }: Match): Omit<FoundEpisode, keyof ReturnType<Views["episode"]>> {
+    return {
+      ...this.#scored(hits[0]),
+      provisional: group.kind === "cell",
+      excerpt: clip(hits[0].passage.text, EXCERPT_CHARACTERS),
+      atomic_facts: this.#factsIn(hits),
+    };
+  }
+
+  #openingOf(group: Match["group"]): Uint8Array | undefined {
+    const kept = this.memory.derived(episodeOpenings);
+    const key = `${this.request.viewer.forSdk} ${group.id}`;
+    if (kept.has(key)) return kept.get(key);
+    const episode = this.#episodeOf(group);
+    if (!episode) return undefined;
+    if (kept.size >= MAX_KEPT_EPISODES) kept.delete(kept.keys().next().value!);
+    return kept.set(key, new TextEncoder().encode(JSON.stringify(this.#views.episode(episode)).slice(0, -1))).get(key);
   }
 
   /** A cell that is still buffered shows as the episode that it would be without a model. */

@@ -6,6 +6,7 @@ import { createReranker } from "../../providers/models/reranker.ts";
 import type { Shelf } from "../../search/matches.ts";
 import { type Choice, orderedByModel, reranked, searchInRounds } from "../../search/rerank.ts";
 import { messageOf } from "../../support/errors.ts";
+import { encodedList } from "../../support/json.ts";
 import { endsWithin } from "../../support/pacing.ts";
 import type { Services } from "../services.ts";
 import type { Found, SearchRequest, Shelves } from "./search_job.ts";
@@ -60,6 +61,10 @@ export async function searchOwner(
     ),
     forReview: plans.some(({ refine }) => refine),
   };
+  if (!first.forReview) {
+    const { excerpts: _, episodes, ...found } = await indexes.run("searchEncoded", owner, first);
+    return { ...found, episodes: encodedList(episodes), notices: [...found.notices, ...notices] };
+  }
   const { excerpts, ...found } = await indexes.run("search", owner, first);
 
   const reviewed = excerpts && await Promise.all(plans.map(async ({ shelf, count, refine }) => {

@@ -9,12 +9,14 @@ import type { VectorTable } from "../vectors/vector_table.ts";
 import { allUnits, type Passage, passagesOf, type Unit, unitsTouchedBy } from "./passages.ts";
 import { type SavedText, TextIndex } from "./text_index.ts";
 import { tokenize } from "./tokenizer.ts";
-import { demandsOf, equalitiesOf } from "./where.ts";
+import { demandsOf, equalitiesOf, type FilterSubject } from "./where.ts";
 
 /** One restored row in this many is checked against its text. */
 const CHECK_EVERY = 100;
 /** A filter that leaves a greater share of the rows is quicker applied to the best of all rows. */
-const SELECTIVE_SHARE = 0.2;
+const SELECTIVE_SHARE = 0.05;
+/** Orama unites the rows of several values in quadratic time. */
+const MAX_ALTERNATIVES = 16;
 
 export interface SavedIndex {
   text: SavedText;
@@ -35,12 +37,14 @@ export class OwnerIndex {
   readonly items: (Item | undefined)[] = [undefined];
   readonly times: number[] = [NaN];
   readonly meaning: PassageVectors;
+  /** Stops following the memory, which then no longer keeps the index alive. */
+  readonly close: () => void;
   readonly #updates = new KeyedQueue();
   #stale = new Set<Unit>();
 
   private constructor(readonly memory: OwnerMemory, readonly vectors: VectorTable, readonly supply: VectorSupply) {
     this.meaning = new PassageVectors(this.rows, vectors, supply);
-    memory.onChange((kindName, record) =>
+    this.close = memory.onChange((kindName, record) =>
       unitsTouchedBy(memory, kindName, record).forEach((unit) => this.#stale.add(unit))
     );
   }
@@ -110,10 +114,13 @@ export class OwnerIndex {
   }
 
   /** Rows among which are all that a valid filter admits, if it singles out few enough for that to be of use. */
-  rowsWithin(filters: unknown): number[] | undefined {
-    const demands = demandsOf(filters);
-    const rows = demands.length > 0 ? this.postings.rowsWhere(demands) : undefined;
-    return rows && rows.size <= this.size * SELECTIVE_SHARE ? [...rows].sort((a, b) => a - b) : undefined;
+  rowsWithin(filters: unknown, subject: FilterSubject): number[] | undefined {
+    const selective = demandsOf(filters, subject).filter((equalities) =>
+      equalities.length <= MAX_ALTERNATIVES && this.postings.countWhere(equalities) <= this.size * SELECTIVE_SHARE
+    );
+    return selective.length > 0
+      ? [...this.postings.rowsWhere(selective.slice(0, MAX_ALTERNATIVES))].sort((a, b) => a - b)
+      : undefined;
   }
 
   embedSome(): Promise<void> {

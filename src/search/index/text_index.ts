@@ -21,6 +21,11 @@ interface RadixNode {
   removeWord(word: string): boolean;
 }
 
+interface Trees {
+  text: { node: RadixNode };
+  equalities: { node: { numberToDocumentId: Map<string, Set<number>> } };
+}
+
 interface Statistics {
   rowCount: number;
   totalLength: number;
@@ -112,7 +117,7 @@ export class TextIndex {
         this.#orphaned.add(term);
       }
       // Orama would keep the word, and so would every later snapshot.
-      if (this.#nodeOf(term)?.d.size === 0) this.#tree.removeWord(term);
+      if (this.#nodeOf(term)?.d.size === 0) this.#trees.text.node.removeWord(term);
     }
   }
 
@@ -144,16 +149,17 @@ export class TextIndex {
     repeats.get(term)?.forEach((count, row) => scores[row] += bm25(row, count) - bm25(row, 1));
   }
 
+  /** At most how many rows meet one of these. */
+  countWhere(equalities: Equalities): number {
+    const { numberToDocumentId: rowsByValue } = this.#trees.equalities.node;
+    return equalities.reduce((sum, equality) => sum + (rowsByValue.get(equality)?.size ?? 0), 0);
+  }
+
   /** The rows that meet one equality from each list. */
   rowsWhere(lists: Equalities[]): Set<number> {
     const { index, data, tokenizer } = this.#orama;
     const where = { and: lists.map((containsAny) => ({ equalities: { containsAny } })) };
     return index.searchByWhereClause(data.index, tokenizer, where as never, undefined);
-  }
-
-  /** The letters that its words begin with. */
-  initials(): Iterable<string> {
-    return this.#tree.c.keys();
   }
 
   /** The statistics are not copied, so it has to be serialised before the next change. */
@@ -166,12 +172,12 @@ export class TextIndex {
     this.#statistics = statistics;
   }
 
-  get #tree(): RadixNode {
-    return (this.#orama.data.index as unknown as { indexes: { text: { node: RadixNode } } }).indexes.text.node;
+  get #trees(): Trees {
+    return (this.#orama.data.index as unknown as { indexes: Trees }).indexes;
   }
 
   #nodeOf(term: string): RadixNode | undefined {
-    let node: RadixNode | undefined = this.#tree;
+    let node: RadixNode | undefined = this.#trees.text.node;
     while (node && node.w.length < term.length) node = node.c.get(term[node.w.length]);
     return term !== "" && node?.w === term ? node : undefined;
   }

@@ -47,7 +47,7 @@ Deno.test("after any additions and removals, a loaded index scores and filters a
         assert.equal(index.novelties[row], new Set(termsOf(row)).difference(earlier).size);
       }
       const inSession = live.filter((row) => rows[row]!.facets.sessionId === "s1");
-      assert.deepEqual(index.rowsWhere([["session_id=s1"]]), new Set(inSession));
+      assert.deepEqual(index.rowsWhere([['session_id="s1"']]), new Set(inSession));
     }),
     { seed: 16 },
   );

@@ -217,9 +217,9 @@ export class Evidence {
   wordMatches(item: Item): number[] | null {
     let matches = this.#wordMatches.get(item);
     if (matches !== undefined) return matches;
-    const { wordSigns, wordStarts } = this.index.vectors;
+    const { wordSigns, wordStarts, wordEnds } = this.index.vectors;
     const slot = item.laterRows ? -1 : this.index.slots[item.row];
-    const count = slot < 0 ? 0 : (wordStarts[slot + 1] - wordStarts[slot]) / SIGN_WORDS;
+    const count = slot < 0 ? 0 : (wordEnds[slot] - wordStarts[slot]) / SIGN_WORDS;
     matches = count === 0 ? null : this.probes.map(({ probe }) => {
       probe.compare(wordSigns, wordStarts[slot], count, wordDifferences);
       let fewest = wordDifferences[0];

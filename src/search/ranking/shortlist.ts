@@ -21,6 +21,8 @@ export interface Selection {
   /** Nothing for a query that memory has nothing to say to, and otherwise only what has to do with it. */
   onlyRelated?: boolean;
   admits(passage: Passage): boolean;
+  /** Rows outside these are known not to be admitted. */
+  within?: readonly number[];
   /** How many items to rank. */
   depth: number;
   /** Beyond those, the best of each further group is ranked until there are this many groups. */
@@ -37,10 +39,16 @@ export interface Candidate {
 export function bestItems(
   { index }: Evidence,
   scores: Float32Array,
-  { admits, depth, groups }: Omit<Selection, "radius" | "onlyRelated">,
+  { admits, within, depth, groups }: Omit<Selection, "radius" | "onlyRelated">,
 ): Item[] {
   const quota = new Quota(depth, groups);
-  takeBestRows(scores, depth, (row) => admits(index.rows[row]!), (row) => quota.offer(index.items[row]!));
+  const rowAt = (at: number): number => within?.[at] ?? at;
+  takeBestRows(
+    within ? Float32Array.from(within, (row) => scores[row]) : scores,
+    depth,
+    (at) => admits(index.rows[rowAt(at)]!),
+    (at) => quota.offer(index.items[rowAt(at)]!),
+  );
   return [...quota.taken];
 }
 

@@ -3,7 +3,7 @@ import { crc32 } from "node:zlib";
 import { type Owner, ownerKey } from "../../memory/owner.ts";
 import type { Embedder } from "../../providers/models/embedder.ts";
 import { changeFeedOf } from "../../store/changes.ts";
-import type { MemoryBudget } from "../../store/memory_budget.ts";
+import type { MemoryReader } from "../../store/reader.ts";
 import type { Folders } from "../../store/root/folders.ts";
 import type { Database } from "../../store/sql/database.ts";
 import type { Clock } from "../../support/clock.ts";
@@ -24,8 +24,8 @@ export interface IndexesParts {
   database: Database;
   folders: Folders;
   embedder: Embedder;
-  /** Its first seat is the request thread's, and the shards have the others. */
-  budget: MemoryBudget;
+  /** The request thread's. It has the first seat at the budget, and the shards have the others. */
+  reader: MemoryReader;
   threads: ShardThreads;
 }
 
@@ -89,8 +89,9 @@ export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> implements A
     }
   }
 
-  async evictAll(): Promise<void> {
-    await Promise.all(this.#running.values().map(({ shard }) => shard.evict()));
+  /** Has the loaded indexes made again. Each serves until its successor is ready. */
+  async rebuild(): Promise<void> {
+    await Promise.all(this.#running.values().map(({ shard }) => shard.rebuild()));
   }
 
   shardOf(owner: Owner): Remote<Shard> {
@@ -99,13 +100,20 @@ export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> implements A
   }
 
   async ticketFor(owner: Owner): Promise<Ticket> {
-    const { clock, embedder } = this.parts;
-    const version = await this.host.versionOf(ownerKey(owner));
-    return { id: ++this.#lastTicket, version, now: clock.now(), embedder: traitsOf(embedder) };
+    const { clock, embedder, reader } = this.parts;
+    const key = ownerKey(owner);
+    const version = await this.host.versionOf(key);
+    return {
+      id: ++this.#lastTicket,
+      version,
+      surpriseMark: reader.surpriseMark(key),
+      now: clock.now(),
+      embedder: traitsOf(embedder),
+    };
   }
 
   setupOf(seat: number): ShardSetup {
-    const { settings, database, folders: { root }, embedder, budget } = this.parts;
+    const { settings, database, folders: { root }, embedder, reader: { budget } } = this.parts;
     const logging = loggingInUse();
     return { root, isShared: database.shared, settings, embedderId: embedder.id, budget: budget.shared, seat, logging };
   }

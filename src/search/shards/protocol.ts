@@ -29,6 +29,8 @@ export interface Ticket {
   id: number;
   /** The owner's. */
   version: number;
+  /** From the request thread's reader. A new one makes the shard look at the files, so that it is never behind `get`. */
+  surpriseMark: number;
   now: number;
   embedder: EmbedderTraits;
 }

@@ -31,9 +31,12 @@ export class Shard {
   readonly #host: ShardHost;
   readonly #folders: Folders;
   readonly #reader: MemoryReader;
-  readonly #indexes = new WeakMap<OwnerMemory, Promise<OwnerIndex>>();
+  #indexes = new WeakMap<OwnerMemory, Promise<OwnerIndex>>();
+  /** During a rebuild, searches go to an owner's former index until the new one has its vectors. */
+  #former = new WeakMap<OwnerMemory, Promise<OwnerIndex>>();
   /** One writer to each owner's vectors and snapshot, among all nodes. */
   readonly #writers: KeyedQueue;
+  readonly #surpriseMarks = new WeakMap<OwnerMemory, number>();
   readonly #restores = new KeyedQueue();
   readonly #unsaved = new Debouncer((key) => this.#saveSnapshot(key));
   #opening: Promise<VectorBackend> | undefined;
@@ -63,7 +66,7 @@ export class Shard {
     return await this.#usingBackend(this.jobs[name](await this.searcherOf(owner, ticket), request as never));
   }
 
-  async searcherOf(owner: Owner, { id, version, now, embedder: traits }: Ticket): Promise<Searcher> {
+  async searcherOf(owner: Owner, { id, version, surpriseMark, now, embedder: traits }: Ticket): Promise<Searcher> {
     const embedder = {
       ...traits,
       encodeQuery: async (text: string): Promise<Encoding> => {
@@ -73,19 +76,25 @@ export class Shard {
         return reply.encoding;
       },
     };
-    return { index: await this.#open(owner, version), embedder, now, zone: this.#reader.zone };
+    const index = await this.#open(owner, version, this.#former);
+    if (surpriseMark > (this.#surpriseMarks.get(index.memory) ?? 0)) {
+      await this.#reader.openChecked(owner);
+      await index.update();
+      this.#surpriseMarks.set(index.memory, surpriseMark);
+    }
+    return { index, embedder, now, zone: this.#reader.zone };
   }
 
   /** How many of the owner's passages lack a vector. */
   async missingVectors(owner: Owner): Promise<number> {
-    return (await this.#open(owner)).missingVectors;
+    return await this.#progressOf(await this.#open(owner));
   }
 
   /** Gets a batch of the owner's missing vectors, and says how many are left. */
   async embedSome(owner: Owner): Promise<number> {
     const index = await this.#open(owner);
     await this.#usingBackend(index.embedSome());
-    return index.missingVectors;
+    return await this.#progressOf(index);
   }
 
   /** Whether the owner's index is mostly holes, so that a new one would be smaller and quicker. */
@@ -107,10 +116,15 @@ export class Shard {
     });
   }
 
-  /** Without a key, every owner. */
-  evict(key?: string): void {
-    if (key === undefined) this.#reader.evictAll();
-    else this.#reader.evict(key);
+  evict(key: string): void {
+    this.#reader.evict(key);
+  }
+
+  /** Has every index made again from the files, once the snapshots and vectors on disk have been taken away. */
+  rebuild(): void {
+    this.#reader.distrustAll();
+    this.#former = this.#indexes;
+    this.#indexes = new WeakMap();
   }
 
   /** Saves what it can in a moment, and resolves when it will write no more. */
@@ -124,11 +138,11 @@ export class Shard {
   }
 
   /** The owner's index with every change so far. Its newest passages may still lack vectors. */
-  async #open(owner: Owner, version?: number): Promise<OwnerIndex> {
+  async #open(owner: Owner, version?: number, preferred = this.#indexes): Promise<OwnerIndex> {
     const key = ownerKey(owner);
     if (!this.#reader.holds(key)) await this.#restores.run(key, () => this.#restore(owner));
     const memory = await this.#reader.open(owner, version);
-    let opening = this.#indexes.get(memory);
+    let opening = preferred.get(memory) ?? this.#indexes.get(memory);
     if (!opening) {
       opening = this.#vectorsOf(owner).then((vectors) => this.#followed(OwnerIndex.of(memory, ...vectors), true));
       opening.catch(() => this.#indexes.delete(memory));
@@ -137,6 +151,12 @@ export class Shard {
     const index = await opening;
     await index.update();
     return index;
+  }
+
+  async #progressOf({ memory, missingVectors }: OwnerIndex): Promise<number> {
+    const former = this.#former.get(memory);
+    if (former && missingVectors === 0 && this.#former.delete(memory)) (await former).close();
+    return missingVectors;
   }
 
   /** Starts the owner from their snapshot, if they have a sound one. */

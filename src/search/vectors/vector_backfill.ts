@@ -1,13 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { sql as raw } from "kysely";
 import { ownerOfKey } from "../../memory/owner.ts";
 import type { Embedder } from "../../providers/models/embedder.ts";
 import { versionOf } from "../../store/catalogue/catalogue.ts";
+import {
+  countUnembedded,
+  markAllUnembedded,
+  noteUnembedded,
+  ownersToEmbed,
+  unembeddedOf,
+} from "../../store/catalogue/unembedded.ts";
 import type { Folders } from "../../store/root/folders.ts";
 import { OwnerLocks } from "../../store/root/owner_locks.ts";
 import type { Database } from "../../store/sql/database.ts";
 import { writeProperty } from "../../store/sql/properties.ts";
 import type { Clock } from "../../support/clock.ts";
+import { saturated } from "../../support/errors.ts";
 import { Routine } from "../../support/routine.ts";
 import type { Indexes } from "../shards/indexes.ts";
 
@@ -20,6 +27,8 @@ const WORK_PER_LOAD = 10;
 /** Adds this close together mean load, and embedding then leaves the processors to them, up to a limit. */
 const QUIET_MS = 10;
 const MAX_COURTESY_MS = 1000;
+/** How many messages adds may get ahead of a working embedder. Half way there, it stops giving way to them. */
+const MAX_BACKLOG = 250_000;
 
 export interface BackfillParts {
   database: Database;
@@ -35,6 +44,8 @@ export interface BackfillParts {
 export class VectorBackfill {
   readonly routine: Routine;
   #lastWrite = -Infinity;
+  /** Messages that this process took in, less the passages that it has embedded since. */
+  #backlog = 0;
   #cursor = "";
   #pausedUntil = 0;
 
@@ -51,30 +62,47 @@ export class VectorBackfill {
     const { database, backendId } = this.parts;
     await database.write(async ({ sql }) => {
       const changed = await writeProperty(sql, "embedder", backendId);
-      if (changed) await sql.updateTable("owners").set({ unembedded: raw`unembedded + 1` }).execute();
+      if (changed) await markAllUnembedded(sql);
     });
   }
 
+  async revisitAll(): Promise<void> {
+    await this.parts.database.write(({ sql }) => markAllUnembedded(sql));
+  }
+
   /** The passages still to embed: an estimate for owners not looked at yet, and zero only when there are none. */
-  async pending(): Promise<number> {
-    const { total } = await this.parts.database.sql.selectFrom("owners")
-      .select(({ fn }) => fn.sum<number | null>("unembedded").as("total")).where("unembedded", ">", raw.lit(0))
-      .executeTakeFirstOrThrow();
-    return Number(total ?? 0);
+  pending(): Promise<number> {
+    return countUnembedded(this.parts.database.sql);
+  }
+
+  /** Throws if adds are too far ahead. An outage of the embedder never refuses one: it would last as long as that does. */
+  async admit(messages: number): Promise<void> {
+    const { embedder, indexes } = this.parts;
+    if (embedder.problem || indexes.backendProblem) return;
+    if (this.#backlog >= MAX_BACKLOG) await this.#recount();
+    if (this.#backlog >= MAX_BACKLOG) throw saturated(`${MAX_BACKLOG} messages are waiting for their vectors`);
+    this.#backlog += messages;
+    this.#lastWrite = performance.now();
   }
 
   noteWrite(): void {
     this.#lastWrite = performance.now();
   }
 
+  /** Messages that were sent again, or refused, left nothing to embed. */
+  async #recount(): Promise<void> {
+    const pending = await this.pending();
+    this.#backlog = Math.min(this.#backlog, pending);
+  }
+
   async #turn(): Promise<void> {
     const { database, embedder, indexes, clock } = this.parts;
     if (clock.now() < this.#pausedUntil) return;
-    const owners = await database.sql.selectFrom("owners").select("key").where("unembedded", ">", raw.lit(0))
-      .where("key", ">", this.#cursor).orderBy("key").limit(OWNERS_PER_TURN).execute();
+    const owners = await ownersToEmbed(database.sql, this.#cursor, OWNERS_PER_TURN);
+    if (this.#backlog > 0) await this.#recount();
     if (owners.length === 0) this.#cursor = "";
     let hasWorked = false;
-    for (const { key } of owners) {
+    for (const key of owners) {
       if (this.routine.stopped) return;
       this.#cursor = key;
       try {
@@ -96,9 +124,7 @@ export class VectorBackfill {
   async #take(key: string): Promise<boolean> {
     if (!this.#claims) return await this.#embedOwner(key).then(() => true);
     return await this.#claims.runIfFree(key, async () => {
-      const { unembedded = 0 } = await this.parts.database.sql.selectFrom("owners").select("unembedded")
-        .where("key", "=", key).executeTakeFirst() ?? {};
-      if (unembedded > 0) await this.#embedOwner(key);
+      if (await unembeddedOf(this.parts.database.sql, key) > 0) await this.#embedOwner(key);
     });
   }
 
@@ -114,18 +140,16 @@ export class VectorBackfill {
     const hasTurn = (batch: number): boolean => batch < BATCHES_PER_OWNER || performance.now() < turnEnd;
     for (let batch = 0; hasTurn(batch) && missing > 0 && !this.routine.stopped; batch++) {
       if (batch > 0) await this.#giveWay();
+      const before = missing;
       missing = await shard.embedSome(owner);
+      this.#backlog = Math.max(0, this.#backlog - Math.max(0, before - missing));
     }
     if (missing === 0 && await shard.isWornOut(owner)) await indexes.scrub(owner);
-    await database.write(({ sql }) =>
-      sql.updateTable("owners").where("key", "=", key)
-        .set({
-          unembedded: raw`${missing} + case when version = ${version} then 0 else 1 end`,
-        }).execute()
-    );
+    await database.write(({ sql }) => noteUnembedded(sql, key, version, missing));
   }
 
   async #giveWay(): Promise<void> {
+    if (this.#backlog > MAX_BACKLOG / 2) return;
     const limit = performance.now() + MAX_COURTESY_MS;
     while (performance.now() - this.#lastWrite < QUIET_MS && performance.now() < limit) await sleep(2 * QUIET_MS);
   }

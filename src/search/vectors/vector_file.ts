@@ -73,7 +73,7 @@ export class VectorFile implements VectorStore {
     if (header.toString("hex", 0, WIDTH_AT) !== this.#embedderHash) return null;
     const start = this.#read?.header.equals(header) ? this.#read.end : HEADER_BYTES;
     const records = [...VectorRecord.allIn(await readRest(file, start), header.readUInt32LE(WIDTH_AT))];
-    return { header, records, end: records.reduce((end, record) => end + record.bytes.length, start) };
+    return { header, records, end: start + (records.at(-1)?.end ?? 0) };
   }
 
   #newHeader(width: number): Buffer {

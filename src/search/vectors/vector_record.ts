@@ -7,10 +7,11 @@ import type { PassageEncoding } from "../../providers/models/encoding.ts";
 const HASH_BYTES = 8;
 const SIGNS_AT = HASH_BYTES + 4;
 const STATEMENTS_AT = HASH_BYTES + 6;
-const PREFIX_BYTES = HASH_BYTES + 8;
+export const PREFIX_BYTES = HASH_BYTES + 8;
 
 export class VectorRecord {
-  constructor(readonly bytes: Buffer) {}
+  /** It lies in `source`, which many may share: a view for each would cost more than reading them all. */
+  constructor(readonly source: Buffer, readonly start = 0, readonly end = source.length) {}
 
   static of(textHash: string, { vector, wordSigns, statements = [] }: PassageEncoding): VectorRecord {
     const values = new Float32Array((1 + statements.length) * vector.length);
@@ -34,38 +35,38 @@ export class VectorRecord {
       const end = start + PREFIX_BYTES + width * (1 + bytes.readUInt16LE(start + STATEMENTS_AT)) +
         4 * bytes.readUInt16LE(start + SIGNS_AT);
       if (end > bytes.length) return;
-      yield new VectorRecord(bytes.subarray(start, end));
+      yield new VectorRecord(bytes, start, end);
       start = end;
     }
   }
 
+  get bytes(): Buffer {
+    return this.source.subarray(this.start, this.end);
+  }
+
   get textHash(): string {
-    return this.bytes.toString("hex", 0, HASH_BYTES);
+    return this.source.toString("hex", this.start, this.start + HASH_BYTES);
   }
 
   /** What the values are multiplied by. Zero for a text that the provider refused. */
   get scale(): number {
-    return this.bytes.readFloatLE(HASH_BYTES);
+    return this.source.readFloatLE(this.start + HASH_BYTES);
   }
 
   get signCount(): number {
-    return this.bytes.readUInt16LE(SIGNS_AT);
+    return this.source.readUInt16LE(this.start + SIGNS_AT);
   }
 
   get statementCount(): number {
-    return this.bytes.readUInt16LE(STATEMENTS_AT);
+    return this.source.readUInt16LE(this.start + STATEMENTS_AT);
   }
 
   get width(): number {
-    return this.values.length / (1 + this.statementCount);
+    return (this.end - this.start - PREFIX_BYTES - 4 * this.signCount) / (1 + this.statementCount);
   }
 
+  /** The passage's own, without those of its statements. */
   get values(): Int8Array {
-    const { buffer, byteOffset, length } = this.bytes;
-    return new Int8Array(buffer, byteOffset + PREFIX_BYTES, length - PREFIX_BYTES - 4 * this.signCount);
-  }
-
-  get wordSignBytes(): Uint8Array {
-    return this.bytes.subarray(this.bytes.length - 4 * this.signCount);
+    return new Int8Array(this.source.buffer, this.source.byteOffset + this.start + PREFIX_BYTES, this.width);
   }
 }

@@ -1,19 +1,27 @@
-import { SIGN_WORDS, writeSigns } from "../../providers/models/vectors.ts";
+import { SIGN_WORDS } from "../../providers/models/vectors.ts";
+import { inBatches } from "../../support/batches.ts";
 import { forEachPaced } from "../../support/pacing.ts";
 import { withRoom } from "../index/arrays.ts";
-import type { VectorRecord } from "./vector_record.ts";
+import { PREFIX_BYTES, type VectorRecord } from "./vector_record.ts";
+
+const RECORDS_AT_ONCE = 64;
 
 /** One owner's vectors in memory, quantised to int8, each in the slot of its text's hash. Its statements' follow it. */
 export class VectorTable {
   width = 0;
   /** The signs of each slot's values, `signStride` integers a slot: what a search scans. */
   signs = new Int32Array(0);
-  /** The signs of a slot's words lie between its `wordStarts` entry and the next. */
-  wordSigns = new Int32Array(0);
-  readonly wordStarts = [0];
+  /** The signs of a slot's words lie between its entries in `wordStarts` and `wordEnds`. */
+  wordSigns: Int32Array = new Int32Array(0);
+  readonly wordStarts: number[] = [];
+  readonly wordEnds: number[] = [];
   /** By slot: how many statements follow. */
   readonly statementCounts: number[] = [];
+  /** The records end to end, as in a file, so that what is read from one is used where it lies. */
   #values = new Int8Array(0);
+  #used = 0;
+  /** By slot: where its values begin. */
+  readonly #starts: number[] = [];
   /** What each slot's values are multiplied by. Zero for a text that the provider refused. */
   readonly #scales: number[] = [];
   readonly #slots = new Map<string, number>();
@@ -36,7 +44,7 @@ export class VectorTable {
   }
 
   vectorAt(slot: number): Float32Array {
-    const vector = new Float32Array(this.#values.subarray(slot * this.width, (slot + 1) * this.width));
+    const vector = new Float32Array(this.#values.subarray(this.#starts[slot], this.#starts[slot] + this.width));
     for (let at = 0; at < vector.length; at++) vector[at] *= this.#scales[slot];
     return vector;
   }
@@ -45,7 +53,7 @@ export class VectorTable {
   cosine(slot: number, query: Float32Array): number {
     const values = this.#values;
     const { width } = this;
-    const start = slot * width;
+    const start = this.#starts[slot];
     // Four sums, so that no addition waits for the one before it.
     let a = 0, b = 0, c = 0, d = 0, at = 0;
     for (; at + 3 < width; at += 4) {
@@ -61,8 +69,9 @@ export class VectorTable {
   cosineBetween(one: number, other: number): number {
     const values = this.#values;
     const { width } = this;
+    const [start, otherStart] = [this.#starts[one], this.#starts[other]];
     let sum = 0;
-    for (let at = 0; at < width; at++) sum += values[one * width + at] * values[other * width + at];
+    for (let at = 0; at < width; at++) sum += values[start + at] * values[otherStart + at];
     return sum * this.#scales[one] * this.#scales[other];
   }
 
@@ -71,38 +80,70 @@ export class VectorTable {
     if (records.length === 0) return 0;
     if (records[0].width !== this.width) this.#reset(records[0].width);
     const before = this.size;
-    const signCount = records.reduce((sum, record) => sum + record.signCount, this.wordStarts.at(-1)!);
-    this.#reserve(records.reduce((sum, record) => sum + 1 + record.statementCount, this.slotCount), signCount);
-    await forEachPaced(records, (record) => this.#load(record));
+    const slots = records.reduce((sum, record) => sum + 1 + record.statementCount, this.slotCount);
+    this.signs = withRoom(this.signs, slots * this.signStride);
+    const [{ source }] = records;
+    const isAdopted = this.#used === 0 && source.byteOffset === 0 &&
+      records.every((record) => record.source === source);
+    const room = (): number => records.reduce((sum, { start, end }) => sum + end - start, this.#used);
+    this.#values = isAdopted
+      ? new Int8Array(source.buffer as ArrayBuffer, 0, source.length)
+      : withRoom(this.#values, room());
+    this.wordSigns = new Int32Array(this.#values.buffer, 0, this.#values.length >> 2);
+    if (isAdopted) this.#used = records.at(-1)!.end;
+    const view = new DataView(this.#values.buffer);
+    await forEachPaced(inBatches(records, RECORDS_AT_ONCE), (batch) => {
+      for (const record of batch) this.#load(record, view, isAdopted);
+    });
     return this.size - before;
   }
 
   #reset(width: number): void {
     this.width = width;
     this.signs = new Int32Array(0);
-    this.#scales.length = this.statementCounts.length = 0;
-    this.wordStarts.length = 1;
+    this.#used = 0;
+    for (const list of [this.#scales, this.#starts, this.statementCounts, this.wordStarts, this.wordEnds]) {
+      list.length = 0;
+    }
     this.#slots.clear();
   }
 
-  #reserve(slots: number, signCount: number): void {
-    this.#values = withRoom(this.#values, slots * this.width);
-    this.signs = withRoom(this.signs, slots * this.signStride);
-    this.wordSigns = withRoom(this.wordSigns, signCount);
-  }
-
-  #load({ textHash, scale, values, signCount, statementCount, wordSignBytes }: VectorRecord): void {
+  #load(record: VectorRecord, view: DataView, isInPlace: boolean): void {
+    const { textHash, scale, signCount, statementCount } = record;
     if (this.#slots.has(textHash)) return;
     const { slotCount: slot, width, signStride } = this;
-    const wordStart = this.wordStarts[slot];
-    this.#values.set(values, slot * width);
-    new Uint8Array(this.wordSigns.buffer, 4 * wordStart).set(wordSignBytes);
+    const start = isInPlace ? record.start : this.#used;
+    const end = start + record.end - record.start;
+    if (!isInPlace) {
+      this.#values.set(record.bytes, start);
+      this.#used = end;
+    }
     for (let at = 0; at <= statementCount; at++) {
-      writeSigns(values.subarray(at * width, (at + 1) * width), this.signs, (slot + at) * signStride, signStride);
-      this.wordStarts.push(wordStart + signCount);
-      this.statementCounts.push(at === 0 ? statementCount : 0);
+      const valuesAt = start + PREFIX_BYTES + at * width;
+      packSigns(view, valuesAt, width, this.signs, (slot + at) * signStride);
+      this.#starts.push(valuesAt);
       this.#scales.push(scale);
+      this.statementCounts.push(at === 0 ? statementCount : 0);
+      // Words' signs are read as whole integers, so a model of an odd width goes without.
+      this.wordStarts.push((end >> 2) - (at === 0 && width % 4 === 0 ? signCount : 0));
+      this.wordEnds.push(end >> 2);
     }
     this.#slots.set(textHash, slot);
   }
+}
+
+/** Sets a bit for each positive int8 value, as `writeSigns` does, but four at a time: this is most of a load. */
+function packSigns(values: DataView, start: number, width: number, signs: Int32Array, first: number): void {
+  let at = 0;
+  for (; at + 32 <= width; at += 32) {
+    let bits = 0;
+    for (let shift = 0; shift < 32; shift += 4) {
+      const four = values.getInt32(start + at + shift, true);
+      // The top bit of each byte that is neither zero nor negative. Multiplying gathers the four at the top.
+      const positive = ((four & 0x7f7f7f7f) + 0x7f7f7f7f) & ~four & 0x80808080;
+      bits |= (Math.imul(positive >>> 7, 0x10204080) >>> 28) << shift;
+    }
+    signs[first + (at >> 5)] = bits;
+  }
+  for (; at < width; at++) signs[first + (at >> 5)] |= Number(values.getInt8(start + at) > 0) << at;
 }

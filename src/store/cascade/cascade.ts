@@ -1,6 +1,8 @@
 import { kindAt } from "../../memory/kinds/mod.ts";
 import { type Owner, ownerKey, ownerOfKey } from "../../memory/owner.ts";
 import type { Settings } from "../../support/settings/schema.ts";
+import { pathsUnder } from "../catalogue/paths.ts";
+import { markdownFilesIn } from "../root/folders.ts";
 import { readProperty, writeProperty } from "../sql/properties.ts";
 import { forEachConcurrently } from "../../support/batches.ts";
 import type { Clock } from "../../support/clock.ts";
@@ -151,15 +153,25 @@ export class Cascade {
     const { database, folders } = this.parts;
     const checks: Checks = new Map();
     const above: string[] = [];
+    const others: { key: string; path: string; within: string }[] = [];
     await forEachPaced(paths, (path) => {
       const located = folders.locate(path);
       if (!located) return above.push(path);
       const key = ownerKey(located.owner);
       if (!checks.has(key)) checks.set(key, { paths: [] });
-      // Anything but a memory file may be a folder that came or went with many.
       if (kindAt(located.owner.track, located.path)) checks.get(key)!.paths?.push(located.path);
-      else checks.set(key, this.#wholeOwner());
+      else if (located.path === "") checks.set(key, this.#wholeOwner());
+      else others.push({ key, path, within: located.path });
     });
+    // Anything but a memory file may be a folder that came or went with many.
+    for (const { key, path, within } of others) {
+      const { paths } = checks.get(key)!;
+      if (!paths) continue;
+      await forEachPaced(markdownFilesIn(path), (file) => paths.push(`${within}/${file}`));
+      for (const listed of await pathsUnder(database.sql, key, within)) paths.push(listed);
+      await giveWay();
+    }
+    for (const check of checks.values()) check.paths &&= [...new Set(check.paths)];
     for (const path of above) await this.#addOwnersUnder(path, checks);
     // Only the catalogue can say who was in a folder that is gone.
     if (above.some((path) => path === folders.root || !statOrNull(path))) {

@@ -47,6 +47,10 @@ export const saveFile = prepared((sql, row: FileRow) => {
     .onConflict((conflict) => conflict.columns(["owner", "path"]).doUpdateSet(state));
 });
 
+export async function hasOwners(sql: Sql): Promise<boolean> {
+  return await sql.selectFrom("owners").select("key").limit(1).executeTakeFirst() !== undefined;
+}
+
 export async function versionOf(sql: Sql, owner: string): Promise<number> {
   return (await selectVersion(sql, { owner }))[0]?.version ?? 0;
 }
