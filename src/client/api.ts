@@ -153,6 +153,8 @@ export interface Api {
       verbatim?: boolean;
       /** The fields and parts that were not kept, if any */
       ignored?: Array<string>;
+      /** The pages or parts of a file that could not be read, if any */
+      left_out?: Array<string>;
     } | {
       status: "queued";
       message_count: number;
@@ -160,6 +162,8 @@ export interface Api {
       pending: number;
       /** The fields and parts that were not kept, if any */
       ignored?: Array<string>;
+      /** The pages or parts of a file that could not be read, if any */
+      left_out?: Array<string>;
     };
   };
   /** Turn a session's buffered messages into memory now */
@@ -1422,6 +1426,8 @@ export interface Api {
       category_id: string;
       topic_count: number;
       source_name: string | null;
+      /** The pages or parts of a file that could not be read, if any */
+      left_out?: Array<string>;
       md_path: string;
       original_file_path: string | null;
     };
@@ -1442,6 +1448,8 @@ export interface Api {
       category_id: string;
       topic_count: number;
       source_name: string | null;
+      /** The pages or parts of a file that could not be read, if any */
+      left_out?: Array<string>;
       md_path: string;
       original_file_path: string | null;
     };
@@ -1513,6 +1521,8 @@ export interface Api {
       updated_at: string;
       summary: string;
       source_name: string | null;
+      /** The pages or parts of a file that could not be read, if any */
+      left_out?: Array<string>;
       source_type: string | null;
       original_file_path: string | null;
       topics: Array<{
@@ -1820,6 +1830,8 @@ export interface Api {
         category_name: string | null;
         summary: string;
         source_name: string | null;
+        /** The pages or parts of a file that could not be read, if any */
+        left_out?: Array<string>;
         source_type: string | null;
         topic_count: number;
         created_at: string;
@@ -1846,6 +1858,8 @@ export interface Api {
       category_name: string | null;
       summary: string;
       source_name: string | null;
+      /** The pages or parts of a file that could not be read, if any */
+      left_out?: Array<string>;
       source_type: string | null;
       topic_count: number;
       created_at: string;

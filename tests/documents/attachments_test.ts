@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { mayConnect } from "../../src/providers/downloads/download.ts";
@@ -91,6 +92,42 @@ Deno.test("files made by other programs are read with no model", async (test) =>
     }
     assert.equal(await read(server, attached("image", "no-text.png")), "");
     assert.equal(await read(server, attached("image", "a.svg", "<svg><text>Pier 7</text></svg>")), "Pier 7");
+  });
+
+  await test.step("a scan is read whichever way up each page is", async () => {
+    assert.equal(
+      (await read(server, attached("image", "turned.tiff"))).replaceAll("\n\n", "\n"),
+      Array(3).fill(NOTICE).join("\n"),
+    );
+  });
+
+  await test.step("text is read in the encoding that it was saved in", async () => {
+    for (const bytes of [Buffer.from("Grüße aus Köln", "latin1"), Buffer.from("Grüße aus Köln", "utf16le")]) {
+      assert.equal(await read(server, attached("doc", "a.csv", bytes)), "Grüße aus Köln");
+    }
+  });
+
+  await test.step("the reply names what was left out, of a message and of a document", async () => {
+    const leftOut = async (item: object) => (await send(server, item)).data.left_out;
+    assert.equal(await leftOut(attached("doc", "report.docx")), undefined);
+    assert.deepEqual(await leftOut(attached("email", "mail.eml")), [
+      "messages.0.content.0: attachment encrypted.pdf: The file is encrypted; save a copy without a password",
+    ]);
+    const part = { type: "input_audio", input_audio: { data: "UklGRg==", format: "wav" } };
+    assert.match((await leftOut(part))[0], /^messages.0.content.0: Reading audio needs a model/);
+
+    const put = (method: string, path: string, name: string) =>
+      server.request(method, `/api/v2/knowledge/documents${path}`, formWith(name, fixture(name), { title: "Fees" }));
+    const { doc_id, left_out } = (await put("POST", "", "marks.docx")).data;
+    const stored = async () => (await server.request("GET", `/api/v2/knowledge/documents/${doc_id}`)).data;
+    assert.deepEqual([left_out, (await stored()).left_out], [["1 picture"], ["1 picture"]]);
+    assert.deepEqual((await stored()).topics.map(({ topic_name }: { topic_name: string }) => topic_name), [
+      "1 Berths",
+      "1.1 Notice",
+      "2 Fuel",
+    ]);
+    await put("PUT", `/${doc_id}`, "report.docx");
+    assert.equal((await stored()).left_out, undefined);
   });
 
   await test.step("a bad file is refused by its cause, and the next is read", async () => {

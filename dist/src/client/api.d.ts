@@ -75,6 +75,8 @@ export interface Api {
             verbatim?: boolean;
             /** The fields and parts that were not kept, if any */
             ignored?: Array<string>;
+            /** The pages or parts of a file that could not be read, if any */
+            left_out?: Array<string>;
         } | {
             status: "queued";
             message_count: number;
@@ -82,6 +84,8 @@ export interface Api {
             pending: number;
             /** The fields and parts that were not kept, if any */
             ignored?: Array<string>;
+            /** The pages or parts of a file that could not be read, if any */
+            left_out?: Array<string>;
         };
     };
     /** Turn a session's buffered messages into memory now */
@@ -1344,6 +1348,8 @@ export interface Api {
             category_id: string;
             topic_count: number;
             source_name: string | null;
+            /** The pages or parts of a file that could not be read, if any */
+            left_out?: Array<string>;
             md_path: string;
             original_file_path: string | null;
         };
@@ -1364,6 +1370,8 @@ export interface Api {
             category_id: string;
             topic_count: number;
             source_name: string | null;
+            /** The pages or parts of a file that could not be read, if any */
+            left_out?: Array<string>;
             md_path: string;
             original_file_path: string | null;
         };
@@ -1435,6 +1443,8 @@ export interface Api {
             updated_at: string;
             summary: string;
             source_name: string | null;
+            /** The pages or parts of a file that could not be read, if any */
+            left_out?: Array<string>;
             source_type: string | null;
             original_file_path: string | null;
             topics: Array<{
@@ -1742,6 +1752,8 @@ export interface Api {
                 category_name: string | null;
                 summary: string;
                 source_name: string | null;
+                /** The pages or parts of a file that could not be read, if any */
+                left_out?: Array<string>;
                 source_type: string | null;
                 topic_count: number;
                 created_at: string;
@@ -1768,6 +1780,8 @@ export interface Api {
             category_name: string | null;
             summary: string;
             source_name: string | null;
+            /** The pages or parts of a file that could not be read, if any */
+            left_out?: Array<string>;
             source_type: string | null;
             topic_count: number;
             created_at: string;

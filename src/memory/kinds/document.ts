@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import { LIBRARY_TRACKS } from "../owner.ts";
-import { optionalYamlText, readFrontMatter, yamlText } from "./front_matter_values.ts";
+import { optionalYamlText, readFrontMatter, yamlList, yamlText } from "./front_matter_values.ts";
 import type { FileKind, MemoryRecord } from "./kind.ts";
 import {
   type Dated,
@@ -23,6 +23,8 @@ export interface KnowledgeDocument extends MemoryRecord, Dated, Tagged {
   summary: string;
   sourceName: string | null;
   sourceType: string | null;
+  /** The pages or parts of its file that could not be read. */
+  leftOut?: string[];
 }
 
 const documentSchema = z.object({
@@ -31,6 +33,7 @@ const documentSchema = z.object({
   title: yamlText,
   source_name: optionalYamlText,
   source_type: optionalYamlText,
+  left_out: yamlList(yamlText),
   ...dates,
   ...tags,
 });
@@ -54,6 +57,7 @@ export const documentKind: FileKind<KnowledgeDocument> = {
       summary: body.trim(),
       sourceName: keys.source_name || null,
       sourceType: keys.source_type || null,
+      leftOut: keys.left_out,
       tagIds: keys.tag_ids,
       version: keys.version,
       ...readDates(keys),
@@ -70,6 +74,7 @@ export const documentKind: FileKind<KnowledgeDocument> = {
       schema_version: 1,
       source_name: document.sourceName ?? undefined,
       source_type: document.sourceType ?? undefined,
+      left_out: document.leftOut?.length ? document.leftOut : undefined,
       ...writeDates(document),
       ...writeTags(document),
     },

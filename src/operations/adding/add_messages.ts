@@ -22,6 +22,8 @@ export interface Addition {
   queued?: boolean;
   /** Also stores messages that were lately erased. */
   restore?: boolean;
+  /** Is told of each part of a file that could not be read. */
+  onLeftOut?(part: string): void;
 }
 
 export interface Flush {
@@ -39,7 +41,7 @@ export type Outcome =
   | { status: "queued"; pending: number };
 
 export async function addMessages(call: Call, addition: Addition): Promise<Outcome> {
-  const { session, messages, deferred = false, queued = false, restore } = addition;
+  const { session, messages, deferred = false, queued = false, restore, onLeftOut } = addition;
   const { services } = call;
   const { backfill, cascade } = services;
   const caller = soleOwner(call.grant);
@@ -48,7 +50,7 @@ export async function addMessages(call: Call, addition: Addition): Promise<Outco
   const prepare = async (): Promise<Add> => {
     // Whether a key may join a shared session depends on everybody's files.
     await cascade.recallMessagesOf(() => !session.userId && caller ? [] : usersOf(addition));
-    const incoming = await prepareMessages(call, session, messages, restore);
+    const incoming = await prepareMessages(call, session, messages, restore, onLeftOut);
     return { type: "add", messages: incoming, caller, deferred, urgent: !queued, restore };
   };
   await change.send(prepare, queued ? "always" : "behind others", { deferred });

@@ -6,6 +6,7 @@ import { MASK, maskerFor } from "../../memory/secrets.ts";
 import { withoutRecalledContext } from "../../memory/text.ts";
 import { type Attachment, unreadable } from "../../providers/parsers/formats.ts";
 import type { UploadUse } from "../../store/uploads/uploads.ts";
+import type { FileText } from "../../providers/parsers/parser.ts";
 import type { Services } from "../services.ts";
 import { EverkeepError } from "../../support/errors.ts";
 
@@ -36,6 +37,15 @@ export interface ReadContent {
   text: string;
   /** What `unprocessed_messages` shows in place of the text. */
   items?: Record<string, unknown>[];
+  /** What could not be read of its files, each after its item's place in the request. */
+  leftOut: string[];
+}
+
+export const leftOutField = z.array(z.string()).optional()
+  .describe("The pages or parts of a file that could not be read, if any");
+
+export function leftOutView(parts: string[] = []): { left_out?: string[] } {
+  return parts.length > 0 ? { left_out: parts } : {};
 }
 
 export function hasFiles(content: string | ContentItem[]): boolean {
@@ -55,24 +65,28 @@ export async function readContent(
   const mask = maskerFor(services.settings.memory);
   if (typeof content === "string") {
     checkLength(content.length, field);
-    return { text: mask(withoutRecalledContext(content)) };
+    return { text: mask(withoutRecalledContext(content)), leftOut: [] };
   }
   const texts: string[] = [];
   const items: Record<string, unknown>[] = [];
+  const leftOut: string[] = [];
   let length = 0;
   for (const [position, item] of content.entries()) {
     const read = await textOf(services, item, use).catch((error) =>
-      item.optional && error instanceof EverkeepError ? NOT_READ : Promise.reject(naming(`${field}.${position}`, error))
+      item.optional && error instanceof EverkeepError
+        ? { text: NOT_READ, leftOut: [mask(error.message)] }
+        : Promise.reject(naming(`${field}.${position}`, error))
     );
-    checkLength(length += read.length, `${field}.${position}`);
-    const text = mask(withoutRecalledContext(read));
+    checkLength(length += read.text.length, `${field}.${position}`);
+    leftOut.push(...read.leftOut.map((part) => `${field}.${position}: ${part}`));
+    const text = mask(withoutRecalledContext(read.text));
     const { type, ext = null, extras = null } = item;
     const [uri, name] = [item.uri, item.name].map((value) => value ? mask(value) : null);
     const shown = { type, text, uri, base64: null, ext, name, extras: extras && maskedJson(extras, mask) };
     items.push(isFile(item) ? { ...shown, text: null, parsed_content: text, parse_status: "success" } : shown);
     texts.push(isFile(item) ? `[${type.toUpperCase()}${name ? `: ${name}` : ""}]\n${text}` : text);
   }
-  return { text: texts.join("\n"), items: content.length === 1 && !hasFiles(content) ? undefined : items };
+  return { text: texts.join("\n"), items: content.length === 1 && !hasFiles(content) ? undefined : items, leftOut };
 }
 
 /** An item as a file. A text is a markdown file. */
@@ -84,10 +98,10 @@ export async function fileOf(services: Services, item: ContentItem, use: UploadU
   return { bytes: Buffer.from(item.text!), name: item.name ?? null, format: "md" };
 }
 
-async function textOf(services: Services, item: ContentItem, use: UploadUse): Promise<string> {
+async function textOf(services: Services, item: ContentItem, use: UploadUse): Promise<FileText> {
   if (isFile(item)) return await services.parser.read(await fileOf(services, item, use), item.extras);
   checkItem(item);
-  return item.text!;
+  return { text: item.text!, leftOut: [] };
 }
 
 function checkLength(length: number, field: string): void {

@@ -36,6 +36,7 @@ export async function prepareMessages(
   session: Session,
   all: readonly NewMessage[],
   restore = false,
+  onLeftOut?: (part: string) => void,
 ): Promise<IncomingMessage[]> {
   const { settings, database, sessions, clock } = services;
   const key = sessionKey(session);
@@ -57,10 +58,12 @@ export async function prepareMessages(
   for (const [at, { message }] of incoming.entries()) {
     const { content, field = `messages.${at}.content` } = batch[at];
     const isSkipped = hasFiles(content) && await isResent(message.fingerprint);
-    Object.assign(
-      message,
-      await readContent(services, isSkipped ? message.text : content, field, { grant, users: [key] }),
-    );
+    const { leftOut, ...read } = await readContent(services, isSkipped ? message.text : content, field, {
+      grant,
+      users: [key],
+    });
+    Object.assign(message, read);
+    for (const part of leftOut) onLeftOut?.(part);
     message.toolCalls &&= message.toolCalls.map((call) => ({
       ...call,
       function: { ...call.function, arguments: mask(call.function.arguments) },

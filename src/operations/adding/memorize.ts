@@ -19,6 +19,7 @@ import {
 } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
 import { addMessages, flushSession } from "./add_messages.ts";
+import { leftOutField, leftOutView } from "./content.ts";
 import { Conversion, instant, messageSchema, metadataField } from "./message_formats.ts";
 
 const MAX_BATCH = 500;
@@ -77,8 +78,9 @@ export const add = defineOperation({
       status: z.enum(["accumulated", "extracted"]),
       verbatim: verbatimField,
       ignored: ignoredField,
+      left_out: leftOutField,
     }),
-    queuedSchema.extend({ ignored: ignoredField }),
+    queuedSchema.extend({ ignored: ignoredField, left_out: leftOutField }),
   ]),
   statuses: { 202: ({ status }) => status === "queued" },
   reach: (input) => ({
@@ -95,13 +97,19 @@ export const add = defineOperation({
     const conversion = new Conversion({ ...input, session_id: session.id }, { zone: memory.timezone });
     const messages = conversion.convertAll(input.messages);
     const { defer_extraction: deferred, restore } = input;
-    const outcome = await addMessages(call, { session, messages, deferred, queued, restore });
+    const leftOut: string[] = [];
+    const onLeftOut = (part: string): void => void leftOut.push(part);
+    const outcome = await addMessages(call, { session, messages, deferred, queued, restore, onLeftOut });
     const ignored = [
       ...Object.keys(input).filter((name) => !Object.hasOwn(addSchema.shape, name)),
       ...conversion.ignored,
     ]
       .slice(0, MAX_IGNORED_NAMES).map((name) => clip(name, 200));
-    const counted = { message_count: input.messages.length, ...ignored.length > 0 && { ignored } };
+    const counted = {
+      message_count: input.messages.length,
+      ...ignored.length > 0 && { ignored },
+      ...leftOutView(leftOut),
+    };
     return outcome.status === "buffered" ? { ...counted, status: "accumulated" as const } : { ...counted, ...outcome };
   },
 });

@@ -1,7 +1,7 @@
 // `/knowledge_bases/{kb_id}/documents`
 
 import { z } from "zod";
-import { contentItemSchema } from "../adding/content.ts";
+import { contentItemSchema, leftOutField, leftOutView } from "../adding/content.ts";
 import { changeDocument, eraseDocument } from "./library/documents.ts";
 import { queueDocument } from "./library/ingestion.ts";
 import { documentIn, documentsOf, sorted, tagsOf, topicCount } from "./library/library.ts";
@@ -24,6 +24,7 @@ const documentSchema = z.object({
   ...placementFields,
   summary: z.string(),
   source_name: z.string().nullable(),
+  left_out: leftOutField,
   source_type: z.string().nullable(),
   topic_count: z.int(),
   ...times,
@@ -42,6 +43,7 @@ function documentView(
     ...placementOf(library, document),
     summary: document.summary,
     source_name: document.sourceName,
+    ...leftOutView(document.leftOut),
     source_type: document.sourceType,
     topic_count: topicCount(library, document.id),
     ...timesOf(services, library, documentKind, document),

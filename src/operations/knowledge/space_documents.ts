@@ -7,6 +7,7 @@ import { addDocument } from "./library/ingestion.ts";
 import { documentIn, documentsOf, originalIn, sorted, topicCount, topicsOf } from "./library/library.ts";
 import { documentKind } from "../../memory/kinds/mod.ts";
 import { formatOfMediaType, formatOfName, knownFormat } from "../../providers/parsers/formats.ts";
+import { leftOutField, leftOutView } from "../adding/content.ts";
 import { scopeFields } from "../fields.ts";
 import { type Call, defineOperation } from "../operation.ts";
 import { pageFigures, pageOf, paging } from "../paging.ts";
@@ -28,6 +29,7 @@ const storedSchema = z.object({
   category_id: z.string(),
   topic_count: z.int(),
   source_name: z.string().nullable(),
+  left_out: leftOutField,
   md_path: z.string(),
   original_file_path: z.string().nullable(),
 });
@@ -50,6 +52,7 @@ async function store(
     category_id: document.categoryId,
     topic_count: topicCount(library, id),
     source_name: document.sourceName,
+    ...leftOutView(document.leftOut),
     md_path,
     original_file_path: await originalIn(md_path),
   };
@@ -153,6 +156,7 @@ export const getDocument = defineOperation({
     ...heading,
     summary: z.string(),
     source_name: z.string().nullable(),
+    left_out: leftOutField,
     source_type: z.string().nullable(),
     original_file_path: z.string().nullable(),
     topics: z.array(outlineSchema),
@@ -169,6 +173,7 @@ export const getDocument = defineOperation({
       title: document.title,
       summary: document.summary,
       source_name: document.sourceName,
+      ...leftOutView(document.leftOut),
       source_type: document.sourceType,
       original_file_path: folder && await originalIn(join(folder, document.folder)),
       topics: topicsOf(library, document.id).map(outlineView),

@@ -49,12 +49,8 @@ export class Parser {
     return this.parts.multimodal !== null;
   }
 
-  async read(file: Attachment, extras: object | null = null): Promise<string> {
-    return (await this.readFile(file, extras)).text;
-  }
-
   /** `extras` tell the model about a picture or a recording. */
-  async readFile(file: Attachment, extras: object | null = null): Promise<FileText> {
+  async read(file: Attachment, extras: object | null = null): Promise<FileText> {
     const { text, leftOut } = await this.#read(file, extras, { filesLeft: MAX_ENCLOSED_FILES });
     const mask = maskerFor(this.parts.settings.memory);
     const named = leftOut.slice(0, MAX_NAMED_PARTS).map((part) => mask(clip(part, 1000).toWellFormed()));

@@ -12,7 +12,7 @@ import { escapeForWindows } from "../../../support/paths.ts";
 
 export type NewDocument = Pick<
   KnowledgeDocument,
-  "id" | "title" | "categoryId" | "summary" | "sourceName" | "sourceType"
+  "id" | "title" | "categoryId" | "summary" | "sourceName" | "sourceType" | "leftOut"
 >;
 
 export interface Revision {

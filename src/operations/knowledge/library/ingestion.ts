@@ -180,8 +180,11 @@ async function ingest(services: Services, { payload, signal }: Run<Ingestion>, s
   const before = await reader.open(owner);
   checkTarget(before, payload);
 
-  const read = file.bytes.length > 0 ? await parser.read(file, extras) : "";
-  if (!/\S/.test(read)) throw new EverkeepError("INVALID_INPUT", "No text was found in the file");
+  const { text: read, leftOut } = file.bytes.length > 0 ? await parser.read(file, extras) : { text: "", leftOut: [] };
+  if (!/\S/.test(read)) {
+    const unread = leftOut.length > 0 ? `; not read: ${leftOut.join("; ")}` : "";
+    throw new EverkeepError("INVALID_INPUT", `No text was found in the file${unread}`);
+  }
   const [text, title] = [mask(read), mask(sent.title)];
   const choices = before.get(taxonomyKind, TAXONOMY_ID)?.categories ?? (isSpace ? DEFAULT_CATEGORIES : []);
   const isTabular = ["csv", "tsv", "vtt"].includes(file.format);
@@ -198,7 +201,7 @@ async function ingest(services: Services, { payload, signal }: Run<Ingestion>, s
       ? chosen ?? FALLBACK_CATEGORY
       : categoriesOf(library).find(({ id }) => id === chosen)?.id ?? "";
     const sourceName = file.name && mask(file.name);
-    const fields = { id, title, categoryId, summary: analysis.summary, sourceName, sourceType };
+    const fields = { id, title, categoryId, summary: analysis.summary, sourceName, sourceType, leftOut };
     const folder = await putDocument(draft, fields, analysis.sections, clock.now());
     const bytes = text === read ? file.bytes : FORMATS[file.format][0] === "plain" ? Buffer.from(text) : null;
     await putOriginal(draft, folder, bytes && { name: fileNameFor(sourceName, file.format), bytes });

@@ -9,7 +9,11 @@ scope.onmessage = async ({ data: job }: MessageEvent<Job>) => {
   const damaged = `The file is damaged or is not ${job.file.format}; check its extension, or save it again`;
   const outcome: Outcome = await parse(job).then(
     (parsed) => ({ parsed }),
-    (error) => ({ refusal: error instanceof EverkeepError ? error.message : damaged }),
+    (error) => {
+      // An engine that has trapped cannot be trusted with the next file, so the process ends.
+      if ((error?.suppressed ?? error) instanceof WebAssembly.RuntimeError) throw error;
+      return { refusal: error instanceof EverkeepError ? error.message : damaged };
+    },
   );
   scope.postMessage(outcome);
 };
