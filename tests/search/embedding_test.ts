@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { modelFolder } from "../../src/providers/models/model_files.ts";
+import { createEmbedder } from "../../src/providers/models/embedder.ts";
+import { downloadModel, filesIn, modelFolder, platformProblem } from "../../src/providers/models/model_files.ts";
 import { settingsSchema } from "../../src/support/settings/schema.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { eventually, said, sharedEmbedder, T0, TestServer } from "../support/server.ts";
@@ -64,4 +65,51 @@ Deno.test("another model of the same width refills the vectors and never mixes t
   assert.deepEqual((await server.search("ines", "tea", { method: "vector" })).map(({ session_id }) => session_id), [
     "tea",
   ]);
+});
+
+Deno.test("a provider's mistake in the settings is named, and its wait is kept", async () => {
+  const replies: [RegExp, number, number, HeadersInit?][] = [
+    [/check api_key under \[embedding\]/, 2, 401],
+    [/"first" is unknown.*check model/, 2, 404],
+    [/overloaded/, 1, 503, { "retry-after": "200" }],
+    [/rate limit/, 1, 429, { "retry-after-ms": "200000" }],
+  ];
+  for (const [problem, requests, status, headers] of replies) {
+    let count = 0;
+    await using provider = serveOnLoopback(() => (count++, new Response("{}", { status, headers })));
+    const { embedding } = settingsSchema.parse({ embedding: { base_url: provider.url, model: "first" } });
+    const embedder = createEmbedder(embedding);
+    await assert.rejects(embedder.encodeQuery("tea"));
+    await assert.rejects(embedder.encodePassages(["tea"]));
+    assert.match(embedder.problem!, problem);
+    assert.equal(count, requests);
+  }
+});
+
+Deno.test("a gated model comes whole, with its external weights, and its token goes to the hub alone", async () => {
+  const graph = "\x08\x07\n\x08location\x12\x0fmodel.onnx_dataj\x0b\n\x06offset";
+  const tokensAtCdn: unknown[] = [];
+  await using cdn = serveOnLoopback((request) => {
+    tokensAtCdn.push(request.headers.get("authorization"));
+    return new Response("weights");
+  });
+  await using hub = serveOnLoopback(({ url, headers }) => {
+    if (headers.get("authorization") !== "Bearer hub-otter") return new Response("", { status: 401 });
+    if (url.endsWith("onnx/model.onnx_data")) return Response.redirect(cdn.url);
+    return /(json|onnx\/model\.onnx)$/.test(url) ? new Response(graph) : new Response("", { status: 404 });
+  });
+  const folder = Deno.makeTempDirSync();
+  const fetchWith = (hub_token: string) =>
+    downloadModel("acme/large", folder, { hub_url: hub.url, hub_token }, new AbortController().signal);
+  await assert.rejects(fetchWith(""), /set HF_TOKEN/);
+  await assert.rejects(fetchWith("wrong"), /refused to HF_TOKEN/);
+  assert.deepEqual([await fetchWith("hub-otter"), tokensAtCdn], [filesIn(folder), [null]]);
+  Deno.removeSync(join(folder, "onnx", "model.onnx_data"));
+  assert.equal(filesIn(folder), null);
+  Deno.removeSync(folder, { recursive: true });
+});
+
+Deno.test("an Intel Mac is told that it needs an embedding server", () => {
+  assert.match(platformProblem({ os: "darwin", arch: "x86_64" })!, /\[embedding\]/);
+  assert.equal(platformProblem({ os: "darwin", arch: "aarch64" }), null);
 });

@@ -4,7 +4,7 @@ import { log } from "../../support/log.ts";
 import type { Embedder } from "./embedder.ts";
 import { EmbeddingThread, type Model } from "./embedding_thread.ts";
 import { type Encoding, type PassageEncoding, type Span } from "./encoding.ts";
-import { downloadModel, filesIn, type ModelFiles, modelFolder } from "./model_files.ts";
+import { downloadModel, filesIn, type ModelFiles, modelFolder, platformProblem } from "./model_files.ts";
 
 /** Less text than this takes a few milliseconds, and is not worth another worker's memory. */
 const FEW_CHARACTERS = 1200;
@@ -37,10 +37,11 @@ export class LocalEmbedder implements Embedder {
     this.id = `local:${model}:${settings.pooling}:${settings.passage_prefix}`;
     this.#folder = modelFolder(model, settings);
     this.#files = filesIn(this.#folder);
-    if (!this.#files) this.problem = `the embedding model ${model} is being downloaded`;
+    this.problem = platformProblem() ?? (this.#files ? null : `the embedding model ${model} is being downloaded`);
   }
 
   start(): void {
+    if (platformProblem()) return log.warn`Serving keyword search only: ${this.problem}`;
     if (!this.#files) void this.#download(1000);
   }
 
@@ -98,7 +99,7 @@ export class LocalEmbedder implements Embedder {
   async #download(retryMs: number): Promise<void> {
     try {
       this.#files = filesIn(this.#folder) ??
-        await downloadModel(this.model, this.#folder, this.settings.hub_url, this.#closing.signal);
+        await downloadModel(this.model, this.#folder, this.settings, this.#closing.signal);
       this.problem = null;
       log.info`The embedding model ${this.model} is ready`;
     } catch (error) {

@@ -81,12 +81,6 @@ export function isConfigured({ api_key, base_url }: { api_key: string; base_url:
   return api_key !== "" || ![hostedUrl, ""].includes(base_url);
 }
 
-/** For the remote embedder, until it uses `exchange`. */
-export function postJson(url: string, apiKey: string, body: object, signal: AbortSignal): Promise<Response> {
-  const headers = { "content-type": "application/json", ...apiKey && { authorization: `Bearer ${apiKey}` } };
-  return fetch(url, { method: "POST", headers, body: JSON.stringify(body), signal });
-}
-
 /** Posts JSON, and returns the object that comes back. Every failure but an abort is a `ProviderError`. */
 export async function exchange(provider: Provider, path: string, body: string, signal?: AbortSignal): Promise<object> {
   const { section, api_key, base_url, timeout_seconds } = provider;

@@ -3,18 +3,19 @@ import { clip } from "../../memory/text.ts";
 import { HOSTED_EMBEDDING, type Settings } from "../../support/settings/schema.ts";
 import { mapInBatches } from "../../support/batches.ts";
 import { messageOf } from "../../support/errors.ts";
+import { log } from "../../support/log.ts";
 import { asModelCall } from "../../support/model_calls.ts";
 import type { Embedder } from "./embedder.ts";
 import type { Encoding, PassageEncoding, Span } from "./encoding.ts";
-import { postJson } from "./provider.ts";
+import { exchange, type FailureKind, type Provider, ProviderError } from "./provider.ts";
 import { normalized } from "./vectors.ts";
 
 const DEFAULT_WIDTH = 1024;
 const MAX_CHARACTERS = 6000;
 /** Fits llama.cpp's default batch of 512 tokens in any script. */
 const SHORTENED_CHARACTERS = 400;
-/** Statuses that may be about one text rather than the service. */
-const REFUSALS = [400, 413, 422, 500];
+/** Failures that may be about one text rather than the service. So may a plain 500, which is how llama.cpp refuses. */
+const REFUSALS: FailureKind[] = ["oversized", "refused", "rejected"];
 
 /** `z.array(z.number())` would cost more than all else that is done with a vector. */
 const numbers = z.custom<number[]>((value) => Array.isArray(value) && value.every(Number.isFinite));
@@ -25,19 +26,21 @@ const replySchema = z.object({
 
 const usageSchema = z.object({ usage: z.object({ prompt_tokens: z.number() }) });
 
-class RefusedError extends Error {}
-
 /** Embeds through any server with OpenAI's embeddings protocol. Retrying later is left to the caller. */
 export class RemoteEmbedder implements Embedder {
   readonly id: string;
   problem: string | null = null;
-  readonly #url: string;
+  readonly #provider: Provider;
   readonly #closing = new AbortController();
   #statesFormat = true;
+  /** The failure with which the provider asked to be left alone, and until when. */
+  #pause: { failure: ProviderError; until: number } | null = null;
 
   constructor(private readonly settings: Settings["embedding"]) {
-    this.#url = `${(settings.base_url || HOSTED_EMBEDDING.base_url).replace(/\/+$/, "")}/embeddings`;
-    this.id = ["remote", this.#url, settings.model, settings.dim, settings.dimensions, settings.passage_prefix].join(
+    const base_url = (settings.base_url || HOSTED_EMBEDDING.base_url).replace(/\/+$/, "");
+    this.#provider = { ...settings, section: "embedding", base_url };
+    const url = `${base_url}/embeddings`;
+    this.id = ["remote", url, settings.model, settings.dim, settings.dimensions, settings.passage_prefix].join(
       ":",
     );
   }
@@ -65,25 +68,26 @@ export class RemoteEmbedder implements Embedder {
 
   async #embedAroundRefusals(texts: readonly string[]): Promise<(Float32Array | null)[]> {
     const refusedAsNull = (error: unknown): null => {
-      if (error instanceof RefusedError) return null;
+      if (mayBeAboutText(error)) return null;
       throw error;
     };
     const whole = await this.#request(texts).catch(refusedAsNull);
     if (whole) return whole;
     // If a harmless text is refused too, the service is at fault and no passage is given up on.
-    await this.#request(["hello"]);
+    await this.#request(["hello"], { isTest: true });
     const vectors: (Float32Array | null)[] = [];
     for (const text of texts) {
       const single = await this.#request([text]).catch(refusedAsNull) ??
         await this.#request([clip(text, SHORTENED_CHARACTERS)]).catch(refusedAsNull);
       vectors.push(single?.[0] ?? null);
     }
-    if (vectors.includes(null)) await this.#request(["hello"]);
+    if (vectors.includes(null)) await this.#request(["hello"], { isTest: true });
     return vectors;
   }
 
-  async #request(texts: readonly string[]): Promise<Float32Array[]> {
+  async #request(texts: readonly string[], { isTest = false } = {}): Promise<Float32Array[]> {
     const { model } = this.settings;
+    if (this.#pause && performance.now() < this.#pause.until) throw this.#pause.failure;
     try {
       const vectors = await asModelCall({ kind: "embedding", name: "embedding", model }, async (tokens) => {
         const reply = await this.#post(texts);
@@ -93,38 +97,47 @@ export class RemoteEmbedder implements Embedder {
       this.problem = null;
       return vectors;
     } catch (error) {
-      this.problem = `the embedding provider failed: ${messageOf(error)}`;
+      const problem = `the embedding model ${messageOf(error)}`;
+      const isNews = problem !== this.problem && !this.#closing.signal.aborted;
+      if (isNews && (isTest || !mayBeAboutText(error))) log.warn`Serving keyword search only: ${problem}`;
+      this.problem = problem;
+      if (error instanceof ProviderError && error.retryAfterMs) {
+        this.#pause = { failure: error, until: performance.now() + error.retryAfterMs };
+      }
       throw error;
     }
   }
 
   async #post(texts: readonly string[]): Promise<unknown> {
-    const { api_key, model, dimensions, timeout_seconds } = this.settings;
+    const { model, dimensions } = this.settings;
     const statedFormat = this.#statesFormat;
     const input = texts.map((text) => clip(text, MAX_CHARACTERS).trim() || "-");
     const body = { model, dimensions, input, encoding_format: statedFormat ? "float" : undefined };
-    const signal = AbortSignal.any([this.#closing.signal, AbortSignal.timeout(timeout_seconds * 1000)]);
-    const response = await postJson(this.#url, api_key, body, signal);
-    if (response.ok) return await response.json().catch(() => null);
-    // The body may repeat users' text, so it goes into no message.
-    if ((await response.text()).includes("encoding_format") && statedFormat) {
+    try {
+      return await exchange(this.#provider, "/embeddings", JSON.stringify(body), this.#closing.signal);
+    } catch (error) {
+      if (!(statedFormat && error instanceof ProviderError && error.mentions("encoding_format"))) throw error;
       this.#statesFormat = false;
       return await this.#post(texts);
     }
-    throw new (REFUSALS.includes(response.status) ? RefusedError : Error)(`it answered ${response.status}`);
   }
 
   #vectorsIn(reply: unknown, count: number): Float32Array[] {
     const items = replySchema.safeParse(reply).data?.data;
-    if (items?.length !== count) throw new Error(`its reply does not hold ${count} vectors`);
+    if (items?.length !== count) throw new Error(`sent a reply that does not hold ${count} vectors`);
     const { dim } = this.settings;
     return items.map((item, position) => ({ ...item, index: item.index ?? position }))
       .sort((a, b) => a.index - b.index)
       .map(({ embedding }) => {
         if (embedding.length < (dim ?? 1)) {
-          throw new Error(`its vectors are ${embedding.length} wide and embedding.dim is ${dim}`);
+          throw new Error(`gives vectors ${embedding.length} wide: lower dim under [embedding], which is ${dim}`);
         }
         return normalized(new Float32Array(embedding.slice(0, dim ?? DEFAULT_WIDTH)));
       });
   }
+}
+
+function mayBeAboutText(error: unknown): boolean {
+  return error instanceof ProviderError &&
+    (REFUSALS.includes(error.kind) || (error.kind === "unclear" && error.status === 500));
 }

@@ -1,11 +1,11 @@
 // Asks each configured provider one small question, with no stored text in it.
 
-import { z } from "zod";
-import { type ChatSettings, createChatModel } from "../../../../providers/models/chat.ts";
+import { CANARY, type ChatSettings, createChatModel } from "../../../../providers/models/chat.ts";
 import { createEmbedder } from "../../../../providers/models/embedder.ts";
+import { platformProblem } from "../../../../providers/models/model_files.ts";
 import { createReranker } from "../../../../providers/models/reranker.ts";
 import type { Settings } from "../../../../support/settings/schema.ts";
-import { examine, type Finding, note, ok, type Verdict } from "./finding.ts";
+import { examine, type Finding, note, ok, problem, type Verdict } from "./finding.ts";
 
 const PATIENCE_SECONDS = 20;
 
@@ -18,7 +18,7 @@ export async function examineProviders({ embedding, llm, multimodal, rerank }: S
   const findings = await Promise.all([
     examine("Embedder", () => embedder(embedding), mend("embedding")),
     examine("Chat model", () => chatModel(llm, [noChat]), mend("llm")),
-    examine("Vision model", () => chatModel(multimodal, []), mend("multimodal")),
+    examine("Vision model", () => chatModel({ ...multimodal, section: "multimodal" }, []), mend("multimodal")),
     examine("Reranker", () => reranker(rerank), mend("rerank")),
   ]);
   return findings.flat();
@@ -29,6 +29,7 @@ async function embedder(settings: Settings["embedding"]): Promise<Verdict[]> {
   const isLocal = model.id.startsWith("local:");
   const name = isLocal ? model.id.slice("local:".length).replace(/:(?:mean|cls):.*/s, "") : settings.model;
   try {
+    if (isLocal && platformProblem()) return [problem(`Search uses keywords only: ${model.problem}`)];
     if (isLocal && model.problem) {
       return [
         note(
@@ -44,6 +45,8 @@ async function embedder(settings: Settings["embedding"]): Promise<Verdict[]> {
         } dimensions`,
       ),
     ];
+  } catch (cause) {
+    throw model.problem ? new Error(`Search uses keywords only: ${model.problem}`, { cause }) : cause;
   } finally {
     await model.close();
   }
@@ -52,8 +55,7 @@ async function embedder(settings: Settings["embedding"]): Promise<Verdict[]> {
 async function chatModel(settings: ChatSettings, whenUnset: Verdict[]): Promise<Verdict[]> {
   const model = createChatModel({ ...settings, timeout_seconds: PATIENCE_SECONDS });
   if (!model) return whenUnset;
-  const schema = z.object({ is_ready: z.boolean() });
-  await model.ask({ name: "canary", schema, system: "This is a connection test.", user: "Can you take requests?" });
+  await model.ask(CANARY);
   return [ok(`${settings.model} answers`)];
 }
 
