@@ -4,6 +4,7 @@ import { numeric, truth } from "../lenient.ts";
 export const HOSTED_EMBEDDING = { model: "Qwen/Qwen3-Embedding-4B", base_url: "https://api.deepinfra.com/v1/openai" };
 export const HOSTED_CHAT_URL = "https://openrouter.ai/api/v1";
 export const DEFAULT_CHAT_MODEL = "openai/gpt-6-luna";
+export const HOSTED_ANTHROPIC_URL = "https://api.anthropic.com";
 export const HOSTED_RERANK_URL = "https://api.deepinfra.com/v1/inference";
 
 const count = numeric(z.int().positive());
@@ -57,6 +58,13 @@ export const settingsSchema = z.object({
     max_concurrent: count.default(20),
     max_input_tokens: count.default(16_000),
     extra: json(z.record(z.string(), z.unknown())).default({}),
+  }),
+  proxy: section({
+    base_url: text.default(""),
+    api_key: text.default(""),
+    anthropic_base_url: text.default(HOSTED_ANTHROPIC_URL),
+    anthropic_api_key: text.default(""),
+    max_tokens: count.default(1000),
   }),
   embedding: section({
     model: text.default(HOSTED_EMBEDDING.model),
