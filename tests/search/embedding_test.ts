@@ -79,7 +79,7 @@ Deno.test("a provider's mistake in the settings is named, and its wait is kept",
     await using provider = serveOnLoopback(() => (count++, new Response("{}", { status, headers })));
     const { embedding } = settingsSchema.parse({ embedding: { base_url: provider.url, model: "first" } });
     const embedder = createEmbedder(embedding);
-    await assert.rejects(embedder.encodeQuery("tea"));
+    await assert.rejects(embedder.encodePassages(["coffee"]));
     await assert.rejects(embedder.encodePassages(["tea"]));
     assert.match(embedder.problem!, problem);
     assert.equal(count, requests);
