@@ -235,3 +235,34 @@ Deno.test("a compaction leaves no deleted text in a large table that is in use, 
     [{ rows: 70_000, moved: writes, max: writes }],
   );
 });
+
+Deno.test("erasure passes over another role's table, and /health says when it cannot rewrite one of ours", async () => {
+  const admin = await postgres.createDatabase();
+  await queryPostgres(
+    admin,
+    `
+    create role app login; grant create on schema public to app;
+    create table strangers (id int primary key); insert into strangers values (1)`,
+  );
+  await using server = await TestServer.start({ database: { url: admin.replace("everkeep@", "app@") } });
+  const erase = async (user_id: string) => {
+    await server.remember(user_id, [said(user_id, "I keep bees")]);
+    const { task_id } = await server.call("delete", { user_id });
+    return async () => assert.equal((await server.request("GET", `/api/v2/tasks/${task_id}`)).data.status, "success");
+  };
+  await eventually(await erase("ann"));
+
+  await queryPostgres(
+    admin,
+    "alter table properties owner to everkeep; grant select, insert, update, delete on properties to app",
+  );
+  const isErased = await erase("bo");
+  await eventually(async () =>
+    assert.match((await server.health()).storage.reasons.join(), /Erased text .* properties/)
+  );
+  assert.equal((await server.request("GET", "/ready")).status, 200);
+
+  await queryPostgres(admin, "alter table properties owner to app");
+  await eventually(isErased);
+  assert.ok((await server.health()).storage.healthy);
+});

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
+import { MilvusBackend } from "../../src/search/vectors/milvus/backend.ts";
+import { settingsSchema } from "../../src/support/settings/schema.ts";
 import { milvusSettings } from "../support/milvus.ts";
 import { DAY, eventually, said, T0, TestServer } from "../support/server.ts";
 import { MilvusServer } from "./support/milvus_server.ts";
@@ -101,4 +103,32 @@ Deno.test("while Milvus is away, writes succeed and search uses keywords and say
     ]);
     assert.ok((await server.health()).index.healthy);
   });
+});
+
+Deno.test("the consistency level that is set goes out with each call, whatever the collection's own", async () => {
+  // The first makes the collection.
+  for (const consistency_level of ["Session", "Strong"]) {
+    const settings = settingsSchema.parse({
+      milvus: { uri: milvus.url, collection_prefix: "level", consistency_level },
+    });
+    await using backend = new MilvusBackend(settings.milvus, "embedder", () => null!);
+    const sent = new Map();
+    await backend.connection.use(({ channelPool }) =>
+      channelPool.use((stub) => {
+        for (const name of ["CreateCollection", "Search", "Query"]) {
+          const call = Object.getPrototypeOf(stub)[name];
+          Object.getPrototypeOf(stub)[name] = function (request, ...rest) {
+            sent.set(name, call.requestDeserialize(call.requestSerialize(request)).consistency_level);
+            return call.call(this, request, ...rest);
+          };
+          Object.assign(Object.getPrototypeOf(stub)[name], call);
+        }
+        return Promise.resolve();
+      })
+    );
+    const store = backend.storeOf("ann");
+    await store.nearest(new Float32Array([1, 0]), 1);
+    await store.fetch(["ab"], 2);
+    assert.deepEqual([...sent.values()], Array(consistency_level === "Session" ? 3 : 2).fill(consistency_level));
+  }
 });

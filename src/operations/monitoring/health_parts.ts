@@ -5,6 +5,7 @@ import { damageIn } from "../../store/cascade/report.ts";
 import { type OpenRuns, openRuns } from "../../ome/census.ts";
 import type { Services } from "../services.ts";
 import { storageProblem } from "../../store/root/storage_check.ts";
+import { compactionFailure } from "../../store/sql/compaction.ts";
 import { countOf } from "../../store/sql/count.ts";
 import { queueState } from "../work/tasks.ts";
 
@@ -54,9 +55,8 @@ export const partsSchema = z.object({
 type Parts = z.output<typeof partsSchema>;
 
 export async function healthOfParts(services: Services): Promise<Parts> {
-  const problem = await storageProblem(services);
   return {
-    storage: verdictOn(problem ? [problem] : []),
+    storage: await storageHealth(services),
     index: await indexHealth(services),
     llm: await chatHealth(services),
     cascade: await cascadeHealth(services),
@@ -67,6 +67,15 @@ export async function healthOfParts(services: Services): Promise<Parts> {
 
 function verdictOn(reasons: string[]): { healthy: boolean; reasons: string[] } {
   return { healthy: reasons.length === 0, reasons };
+}
+
+async function storageHealth(services: Services): Promise<Parts["storage"]> {
+  const problem = await storageProblem(services);
+  if (problem) return verdictOn([problem]);
+  const failure = await compactionFailure(services.database.sql);
+  return verdictOn(
+    failure ? [`Erased text is still in the database's files, which cannot be rewritten: ${failure}`] : [],
+  );
 }
 
 async function indexHealth({ embedder, indexes, backfill }: Services): Promise<Parts["index"]> {

@@ -7,7 +7,7 @@ import type { Database, Sql } from "../sql/database.ts";
 import { TABLE_NAMES } from "../sql/migrations.ts";
 import { rewriteLive } from "./live_rewrite.ts";
 
-/** Up to this size a table is rewritten under a lock, in well under a second. */
+/** Up to this size a table is rewritten under a lock, which is simpler and brief enough. */
 const SMALL_TABLE_BYTES = 64 * 2 ** 20;
 /** These grow with all that was ever stored, and hold only ids and hashes. Once large, they are left to autovacuum. */
 const WITHOUT_TEXT = ["identities", "tombstones", "erased_marks", "holders", "owners", "tracked_entries"];

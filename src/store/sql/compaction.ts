@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Sql } from "./database.ts";
 
 /** Writers wait during a compaction, so the next one leaves them this many times as long, up to a limit. */
 const REST_FACTOR = 10;
@@ -37,4 +38,12 @@ export class Compaction {
       this.#restsUntil = performance.now() + Math.min((performance.now() - started) * REST_FACTOR, MAX_REST_MS);
     }
   }
+}
+
+/** Why the compaction that an erasure asked for failed when a node last tried it, or null. It is tried until it works. */
+export async function compactionFailure(sql: Sql): Promise<string | null> {
+  const run = await sql.selectFrom("runs").select("error").where("strategy", "=", "compact_journal")
+    .where("task_type", "is", null).where("status", "in", ["queued", "running"]).where("error", "is not", null)
+    .executeTakeFirst();
+  return run?.error ?? null;
 }

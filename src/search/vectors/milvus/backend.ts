@@ -38,7 +38,7 @@ export class MilvusBackend implements VectorBackend {
   async collection(client: MilvusClient, width: number): Promise<string> {
     const name = this.#stem + width;
     const { prepared } = this.connection;
-    if (!prepared.has(name)) prepared.set(name, prepare(client, name, width));
+    if (!prepared.has(name)) prepared.set(name, prepare(client, name, width, this.settings));
     await prepared.get(name);
     return name;
   }
@@ -59,10 +59,16 @@ export class MilvusBackend implements VectorBackend {
 }
 
 /** Each step is skipped if it was done before, so a node that died half way leaves nothing to repair. */
-async function prepare(client: MilvusClient, collection_name: string, width: number): Promise<void> {
+async function prepare(
+  client: MilvusClient,
+  collection_name: string,
+  width: number,
+  { consistency_level }: Settings["milvus"],
+): Promise<void> {
   if (!(await checked(client.hasCollection({ collection_name }))).value) {
     await checked(client.createCollection({
       collection_name,
+      consistency_level,
       fields: [
         { name: "id", data_type: DataType.VarChar, max_length: 64, is_primary_key: true },
         { name: "owner", data_type: DataType.VarChar, max_length: 24, is_partition_key: true },

@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { ConsistencyLevelEnum } from "@zilliz/milvus2-sdk-node";
+import type { ConsistencyLevelEnum } from "@zilliz/milvus2-sdk-node";
 import { VectorRecord } from "../vector_record.ts";
 import type { VectorStore } from "../vector_store.ts";
 import type { MilvusBackend } from "./backend.ts";
@@ -98,8 +98,9 @@ export class MilvusStore implements VectorStore {
     });
   }
 
+  /** By name: the SDK takes the number of `Strong`, 0, for no level at all, and would use the collection's. */
   get #consistency(): { consistency_level: ConsistencyLevelEnum } {
-    return { consistency_level: ConsistencyLevelEnum[this.backend.settings.consistency_level] };
+    return { consistency_level: this.backend.settings.consistency_level as unknown as ConsistencyLevelEnum };
   }
 
   #idOf(textHash: string): string {
