@@ -72,6 +72,37 @@ Deno.test("ChatGPT's voice turns are kept, and its citation marks go", async () 
   for (const [parts, text] of cases) assert.equal((await read(chatGptExport(...parts))).messages[0].content, text);
 });
 
+Deno.test("a date is read as it was meant, or its line is skipped", async () => {
+  const dateOf = async (timestamp: unknown) =>
+    (await read(JSON.stringify({ role: "user", content: "Hi", timestamp }))).said[0]?.[2];
+  const meant = {
+    "2020-03-04T00:00": [20200304, "20200304", "March 4, 2020", "4 Mar 2020", "2020/03/04", "04.03.2020"],
+    "2020-03-04T10:15": [
+      ...[20200304101500, "202003041015", 1583316900, "1583316900.0", 1583316900e3, 1583316900e6, 1583316900e9],
+      ...["Wed, 04 Mar 2020 11:15:00 +0100", "2020-03-04 10:15:00 UTC", "March 4, 2020 at 10:15 AM"],
+    ],
+    "2020-03-14T00:00": ["14/03/2020", "3/14/2020"],
+    "1965-06-01T10:00": ["1965-06-01T10:00:00Z"],
+  };
+  for (const [time, forms] of Object.entries(meant)) {
+    for (const form of forms) assert.equal(await dateOf(form), `${time}:00.000Z`, String(form));
+  }
+  const unclear = [
+    2020,
+    43894,
+    20201399,
+    76e9,
+    -5,
+    "3/4/2020",
+    "14/3/20",
+    "4 March",
+    "March 2020",
+    "yesterday",
+    "0020-03-04",
+  ];
+  for (const form of [...unclear, "30 February 2020", true]) assert.equal(await dateOf(form), undefined, String(form));
+});
+
 Deno.test("a Claude export gives its newest branch, with attachments and without reasoning", async () => {
   assert.deepEqual((await read(textOf("claude.json"))).said, [
     ["user", "Why is my rye loaf flat?\n\n[Attachment: recipe.txt]\n500 g rye", "2025-02-01T09:00:00.123Z"],

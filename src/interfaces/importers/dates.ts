@@ -1,5 +1,6 @@
 // Dates as exports and people write them. What could mean two days, or lies in no likely century, is refused.
 
+import { en } from "chrono-node";
 import { z } from "zod";
 import { EARLIEST_TIMESTAMP } from "../../memory/message.ts";
 import { LATEST_TIMESTAMP, parseTime } from "../../memory/time.ts";
@@ -20,7 +21,7 @@ export const instant = z.unknown().optional().transform((value, context) => {
   const [, first, separator, second] = NUMERIC_DATE.exec(text) ?? [];
   // Those who write dots put the day first.
   const isAmbiguous = separator !== "." && +first <= 12 && +second <= 12 && +first !== +second;
-  const ms = isAmbiguous ? null : readDate(text);
+  const ms = isAmbiguous ? null : readDate(text, separator === "." || +first > 12);
   if (ms !== null && ms >= EARLIEST_TIMESTAMP && ms <= LATEST_TIMESTAMP) return ms;
   context.addIssue(
     isAmbiguous
@@ -30,11 +31,23 @@ export const instant = z.unknown().optional().transform((value, context) => {
   return z.NEVER;
 });
 
-function readDate(text: string): number | null {
+function readDate(text: string, isDayFirst: boolean): number | null {
   const [, day, time = "0000"] = COMPACT.exec(text) ?? [];
   const compact = day ? parseTime(`${day}T${time}`, "UTC") : null;
   if (compact !== null) return compact;
-  if (!/^[\d.]+$/.test(text) || Number.isNaN(+text)) return parseTime(text, "UTC");
+  if (!/^[\d.]+$/.test(text) || Number.isNaN(+text)) return parseTime(text, "UTC") ?? inWords(text, isDayFirst);
   return MS_PER_UNIT.map((unit) => Math.round(+text * unit))
     .find((ms) => ms >= EARLIEST_EPOCH && ms < Date.now() + YEAR_MS) ?? null;
+}
+
+function inWords(text: string, isDayFirst: boolean): number | null {
+  if (text.length > 64) return null;
+  const [found] = (isDayFirst ? en.GB : en.casual).parse(text, { timezone: 0 });
+  const { start } = found ?? {};
+  const isWhole = found?.text === text && !found.end && start.isCertain("day") && start.isCertain("month");
+  // Chrono would pick a century for a year of two digits.
+  if (!isWhole || !text.includes(String(start.get("year")))) return null;
+  const HALF_DAY_MS = 43_200_000;
+  // It takes a bare date for its noon.
+  return start.date().getTime() - (start.isCertain("hour") ? 0 : HALF_DAY_MS);
 }
