@@ -2009,6 +2009,10 @@ export interface Api {
                 /** Verbatim episodes that will be rewritten unaided */
                 awaiting_upgrade: number;
             };
+            proxy: {
+                healthy: boolean;
+                reasons: Array<string>;
+            };
             cascade: {
                 healthy: boolean;
                 reasons: Array<string>;

@@ -21,6 +21,7 @@ export const partsSchema = z.object({
     episodes: z.enum(["narrative", "verbatim"]).describe("What new episodes are at present"),
     awaiting_upgrade: z.int().describe("Verbatim episodes that will be rewritten unaided"),
   }),
+  proxy: z.object(verdict),
   cascade: z.object({
     ...verdict,
     pending: z.int(),
@@ -59,6 +60,7 @@ export async function healthOfParts(services: Services): Promise<Parts> {
     storage: await storageHealth(services),
     index: await indexHealth(services),
     llm: await chatHealth(services),
+    proxy: verdictOn([...services.exchangeProblems.values()]),
     cascade: await cascadeHealth(services),
     ome: await omeHealth(services),
     memorize_queue: await queueHealth(services),
