@@ -46,8 +46,8 @@ export async function addMessages(call: Call, addition: Addition): Promise<Outco
   const { backfill, cascade } = services;
   const caller = soleOwner(call.grant);
   const change = new SessionChange(call, session, "memory_add");
-  backfill.noteWrite();
   const prepare = async (): Promise<Add> => {
+    await backfill.admit(messages.length);
     // Whether a key may join a shared session depends on everybody's files.
     await cascade.recallMessagesOf(() => !session.userId && caller ? [] : usersOf(addition));
     const incoming = await prepareMessages(call, session, messages, restore, onLeftOut);

@@ -85,10 +85,6 @@ export class VectorBackfill {
     this.#lastWrite = performance.now();
   }
 
-  noteWrite(): void {
-    this.#lastWrite = performance.now();
-  }
-
   /** Messages that were sent again, or refused, left nothing to embed. */
   async #recount(): Promise<void> {
     const pending = await this.pending();

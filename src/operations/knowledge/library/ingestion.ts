@@ -193,7 +193,7 @@ async function ingest(services: Services, { payload, signal }: Run<Ingestion>, s
 
   if (isSpace) await folders.ensure(owner);
   await writer.commit(owner, async (draft) => {
-    const library = await draft.memory();
+    const library = await draft.memory({ checked: payload.replaces });
     checkTarget(library, payload);
     const chosen = sent.category_id || (analysis.categoryId ?? library.get(documentKind, id)?.categoryId);
     // A base's category may have been deleted meanwhile.
