@@ -72,7 +72,7 @@ export const extractAtomicFacts = defineStrategy<EpisodeWritten>({
     };
 
     const all = factsKnownTo(memory, episode);
-    const closest = await closestFacts(context, owner, all, statementsIn(material));
+    const closest = await closestFacts(context, memory, all, statementsIn(material));
     const first = await read(closest);
     // A new value that replaced nothing may only have missed the old one. That is rare, and worth a second reading.
     const unmatched = first.facts.flatMap(({ attribute, contradicts }) =>

@@ -1,16 +1,14 @@
-import { sql as raw, type Updateable } from "kysely";
 import type { Transaction } from "../store/sql/database.ts";
-import type { RunRow } from "../store/sql/tables.ts";
 import { EverkeepError, messageOf } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import { explainStorage } from "../support/storage_failure.ts";
-import { type Claimed, makeReady, updateHeld } from "./claims.ts";
-import { deleteRuns } from "./history.ts";
+import { addUsage, type Claimed, makeReady, type RunRecord, updateHeld } from "../store/runs/claims.ts";
+import { deleteRuns } from "../store/runs/history.ts";
 import { Run, type RunParts, Suspension } from "./run.ts";
 import type { RunQueue } from "./run_queue.ts";
 import { type AnyStrategy, DEFAULT_MAX_BACKOFF_MS, DEFAULT_RETRIES } from "./strategy.ts";
 import { chargedTo, noUsage } from "./usage.ts";
-import { suspend } from "./waits.ts";
+import { suspend } from "../store/runs/waits.ts";
 
 const KEPT_ERRORS = 10;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -100,7 +98,8 @@ export class Attempt<Services> {
 
   async #record(tx: Transaction, verdict: Verdict): Promise<void> {
     const { claimed, parts: { queue, clock } } = this;
-    await this.#recordUsage(tx);
+    // Tokens were spent even if the lease was lost.
+    if (this.#usage.calls > 0) await addUsage(tx.sql, claimed.id, this.#usage);
     if (!await updateHeld(tx.sql, claimed, { status: "queued", ...this.#changesFor(verdict, clock.now()) })) return;
     if (verdict.outcome === "success") await queue.end(tx, claimed.id, "success");
     if (verdict.outcome === "success" && this.strategy?.isTransient) await deleteRuns(tx.sql, [claimed.id]);
@@ -114,7 +113,7 @@ export class Attempt<Services> {
     }
   }
 
-  #changesFor(verdict: Verdict, now: number): Updateable<RunRow> {
+  #changesFor(verdict: Verdict, now: number): Partial<RunRecord> {
     if (verdict.outcome === "waiting") return { error: null };
     if (!("error" in verdict)) return {};
     const { error } = verdict;
@@ -127,17 +126,6 @@ export class Attempt<Services> {
       attempt_errors: JSON.stringify([...JSON.parse(attempt_errors ?? "[]"), error].slice(-KEPT_ERRORS)),
       run_at: now + Math.min(1000 * 2 ** failures, this.strategy?.maxBackoffMs ?? DEFAULT_MAX_BACKOFF_MS) + jitter,
     };
-  }
-
-  /** Tokens were spent even if the lease was lost. */
-  async #recordUsage({ sql }: Transaction): Promise<void> {
-    const { calls, inputTokens, outputTokens } = this.#usage;
-    if (calls === 0) return;
-    await sql.updateTable("runs").where("id", "=", this.claimed.id).set({
-      model_calls: raw`model_calls + ${calls}`,
-      input_tokens: raw`input_tokens + ${inputTokens}`,
-      output_tokens: raw`output_tokens + ${outputTokens}`,
-    }).execute();
   }
 }
 

@@ -1,3 +1,4 @@
+import { countOf } from "../store/sql/count.ts";
 import type { Sql } from "../store/sql/database.ts";
 
 export const OPEN_STATUSES = ["queued", "running", "dead_letter"] as const;
@@ -13,6 +14,22 @@ export async function openRuns(sql: Sql, strategies: readonly string[]): Promise
   const counts = new Map(names.map((name) => [name, { queued: 0, running: 0, dead_letter: 0 }]));
   for (const { strategy, status, count } of rows) counts.get(strategy)![status as keyof OpenRuns] = count;
   return counts;
+}
+
+export function countQueued(sql: Sql, strategies: readonly string[]): Promise<number> {
+  return countOf(
+    sql.selectFrom("runs").where("task_type", "is", null).where("status", "=", "queued").where(
+      "strategy",
+      "in",
+      strategies,
+    ),
+  );
+}
+
+export function countUnfinishedTasks(sql: Sql): Promise<number> {
+  return countOf(
+    sql.selectFrom("runs").where("task_type", "is not", null).where("status", "in", ["queued", "running"]),
+  );
 }
 
 /** A run that is only letting a burst pass belongs to the work at hand. */

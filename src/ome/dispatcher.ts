@@ -1,12 +1,13 @@
+import { waitingRun } from "../store/runs/queue.ts";
 import type { Database, Transaction } from "../store/sql/database.ts";
 import type { Clock } from "../support/clock.ts";
+import { digest } from "../support/hash.ts";
 import { log } from "../support/log.ts";
-import { triggersOf } from "../support/triggers.ts";
-import { waitingRun } from "./coalescing.ts";
+import { fieldOf, type Labels, triggersOf } from "../support/triggers.ts";
 import type { Registry } from "./registry.ts";
 import type { EnqueueOptions, RunQueue } from "./run_queue.ts";
 import type { AnyStrategy, Strategy } from "./strategy.ts";
-import { noteActivity, passesGate } from "./trigger_states.ts";
+import { type Bucket, noteActivity, passesGate } from "../store/runs/trigger_states.ts";
 
 /** Follows a strategy's name, in that of the runs which put its firings to it. */
 const FIRING = ":firing";
@@ -18,6 +19,14 @@ export interface DispatcherParts<Services> {
   queue: RunQueue;
   services(): Services;
 }
+
+/** The names that `event_field` has in EverOS's events. */
+const LABEL_OF_FIELD: Record<string, keyof Labels> = {
+  owner_id: "owner",
+  user_id: "owner",
+  agent_id: "owner",
+  session_id: "session",
+};
 
 interface Firing {
   /** Absent if a cron or idle trigger fired. */
@@ -56,10 +65,13 @@ export class Dispatcher<Services> {
     if (!this.#accepts(strategy, payload)) return null;
     if (event !== undefined) {
       const idle = triggersOf(strategy, "idle").find((trigger) => trigger.event.name === event);
-      if (idle) await noteActivity(tx.sql, strategy, idle, payload, clock.now());
+      if (idle) await noteActivity(tx.sql, bucketOf(strategy, "idle", payload, idle.field), payload, clock.now());
       if (!triggersOf(strategy, "event").some((trigger) => trigger.event.name === event)) return null;
     }
-    if (strategy.gate && !await passesGate(tx.sql, strategy, strategy.gate, payload, clock.now())) return null;
+    const { gate } = strategy;
+    if (gate && !await passesGate(tx.sql, bucketOf(strategy, "gate", payload, gate.eventField), gate, clock.now())) {
+      return null;
+    }
     return await queue.add(tx, strategy, payload, { ...options, event });
   }
 
@@ -118,4 +130,13 @@ export class Dispatcher<Services> {
       return false;
     }
   }
+}
+
+function bucketOf(strategy: AnyStrategy<never>, kind: Bucket["kind"], payload: unknown, field?: string): Bucket {
+  const shared = { strategy: strategy.name, kind, bucket: "", scope: null, owner: null, session: null };
+  if (field === undefined) return shared;
+  const labels = strategy.labels?.(payload) ?? {};
+  const value = fieldOf(payload, field) ?? labels[LABEL_OF_FIELD[field]];
+  const { scope = null, owner = null, session = null } = labels;
+  return { ...shared, bucket: digest(JSON.stringify([field, value])), scope, owner, session };
 }

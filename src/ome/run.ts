@@ -4,10 +4,10 @@ import type { Clock } from "../support/clock.ts";
 import type { EventType } from "../support/events.ts";
 import type { Probe } from "../support/probe.ts";
 import type { Wait } from "../support/triggers.ts";
-import { type Claimed, holdsLease } from "./claims.ts";
-import { type FinishedStep, savedStep, saveStep } from "./steps.ts";
-import { chargedTo, noUsage, type Usage } from "./usage.ts";
-import { checkWait } from "./waits.ts";
+import { type Claimed, holdsLease, type Usage } from "../store/runs/claims.ts";
+import { type FinishedStep, savedStep, saveStep } from "../store/runs/steps.ts";
+import { chargedTo, noUsage } from "./usage.ts";
+import { checkWait } from "../store/runs/waits.ts";
 
 /** Thrown by `execute` to end its attempt until one of these waits is over. */
 export class Suspension {

@@ -1,12 +1,27 @@
-import { sql as raw } from "kysely";
+import {
+  addDependencies,
+  countDown,
+  type End,
+  type Ending,
+  endRun,
+  insertRun,
+  moveLine,
+  type NewRun,
+  placeRun,
+  promoteNext,
+  type QueueState,
+  reopenRun,
+  replacePayload,
+  takeWaiters,
+  waitingRun,
+} from "../store/runs/queue.ts";
 import type { Sql, Transaction } from "../store/sql/database.ts";
-import { prepared } from "../store/sql/prepared.ts";
 import type { Clock } from "../support/clock.ts";
+import { log } from "../support/log.ts";
 import { randomHex } from "../support/hash.ts";
-import { makeReady, type RunRecord } from "./claims.ts";
-import { coalesce } from "./coalescing.ts";
+import { makeReady } from "../store/runs/claims.ts";
 import { joinLine, leaveLine } from "./run_keys.ts";
-import { dropResults } from "./steps.ts";
+import { dropResults } from "../store/runs/steps.ts";
 import type { AnyStrategy } from "./strategy.ts";
 
 /** Each pool has places of its own, so that slow background runs never hold up a caller. */
@@ -28,52 +43,12 @@ export interface EnqueueOptions {
   finished?: boolean;
 }
 
-export type Ending = "success" | "dead_letter" | "cancelled";
-
 export interface QueueParts {
   clock: Clock;
   /** Both are called after the commit. */
   onReady(): void;
   onEnded(runId: string): void;
 }
-
-// deno-fmt-ignore
-const NEW_RUN = [
-  "id", "strategy", "key", "pool", "fairness_key", "status", "behind", "awaits", "not_before", "event", "payload",
-  "scope", "owner", "session", "task_type", "created_at", "finished_at",
-] as const;
-const QUEUE_STATE = ["id", "pool", "behind", "awaits", "not_before"] as const;
-
-type NewRun = Pick<RunRecord, typeof NEW_RUN[number]>;
-type QueueState = Pick<RunRecord, typeof QUEUE_STATE[number]>;
-type End = { id: string; status: Ending; error: string | null };
-
-const insertRun = prepared((sql, run: NewRun) =>
-  sql.insertInto("runs").values(Object.fromEntries(NEW_RUN.map((column) => [column, run[column]])) as NewRun)
-);
-
-const endRun = prepared((sql, { id, status, error, now }: End & { now: number }) =>
-  sql.updateTable("runs").set({ status, error, finished_at: now, run_at: null, turn: null })
-    .where("id", "=", id).where("finished_at", "is", null).returning(["key", "behind"])
-);
-
-const promoteNext = prepared((sql, { key }: { key: string }) =>
-  sql.updateTable("runs").set({ behind: 0 }).returning(QUEUE_STATE).where(
-    "seq",
-    "=",
-    sql.selectFrom("runs").select("seq").where("key", "=", key).where("finished_at", "is", null).orderBy("seq")
-      .limit(1),
-  )
-);
-
-const takeWaiters = prepared((sql, { id }: { id: string }) =>
-  sql.deleteFrom("run_waits").where("after_id", "=", id).returning("run_id")
-);
-
-const countDown = prepared((sql, { id }: { id: string }) =>
-  sql.updateTable("runs").set({ awaits: raw`awaits - 1` }).where("id", "=", id).where("finished_at", "is", null)
-    .returning(QUEUE_STATE)
-);
 
 /** How runs enter the queue and leave it. Whatever an ending unblocks is released in the same transaction. */
 export class RunQueue {
@@ -88,7 +63,10 @@ export class RunQueue {
     }
     const { awaits, doomed } = await addDependencies(tx.sql, run.id, options.after ?? []);
     const ahead = run.key === null ? 0 : await joinLine(tx.sql, run.key);
-    if (ahead > 0 && run.pool === POOLS.urgent) await hurryLine(tx.sql, run.key!);
+    // Whoever waits for a run also waits for those ahead of it.
+    if (ahead > 0 && run.pool === POOLS.urgent) {
+      await moveLine(tx.sql, run.key!, [POOLS.awaited, POOLS.background], POOLS.urgent);
+    }
     const merged = ahead > 0 && !options.id && awaits === 0 && await coalesce(tx.sql, strategy, run.key!, payload);
     if (merged) return merged;
 
@@ -104,12 +82,10 @@ export class RunQueue {
 
   /** Puts a dead letter back in its line, with fresh retries and its saved steps. Says whether it was one. */
   async revive(tx: Transaction, id: string): Promise<boolean> {
-    const run = await tx.sql.updateTable("runs").set({ status: "queued", failures: 0, error: null, finished_at: null })
-      .where("id", "=", id).where("status", "=", "dead_letter").where("awaits", "=", 0).returningAll()
-      .executeTakeFirst();
+    const run = await reopenRun(tx.sql, id);
     if (!run) return false;
     const behind = run.key === null ? 0 : Math.sign(await joinLine(tx.sql, run.key));
-    await tx.sql.updateTable("runs").set({ behind }).where("id", "=", id).execute();
+    await placeRun(tx.sql, id, { behind });
     await this.#end(tx, await this.#release(tx, { ...run, behind }));
     return true;
   }
@@ -137,7 +113,7 @@ export class RunQueue {
     if (behind || awaits) return [];
     if (pool === null) return [{ id, status: "success", error: null }];
     if (not_before > this.parts.clock.now()) {
-      await tx.sql.updateTable("runs").set({ run_at: not_before }).where("id", "=", id).execute();
+      await placeRun(tx.sql, id, { run_at: not_before });
     } else {
       await makeReady(tx.sql, { id });
       tx.afterCommit(this.parts.onReady);
@@ -179,25 +155,27 @@ function dependencyFailed(id: string): End {
   return { id, status: "dead_letter", error: "DependencyFailed: A run that this one waited for did not succeed" };
 }
 
-/** The update locks those runs, so that none ends without seeing the new wait. A forgotten run counts as done. */
-async function addDependencies(
+/** Returns the id of the run that took the payload in, if one did. The newcomer then leaves the line again. */
+async function coalesce(
   sql: Sql,
-  id: string,
-  after: readonly string[],
-): Promise<{ awaits: number; doomed: boolean }> {
-  if (after.length === 0) return { awaits: 0, doomed: false };
-  const earlier = await sql.updateTable("runs").set({ awaits: raw`awaits` }).where("id", "in", after)
-    .returning(["id", "status", "finished_at"]).execute();
-  const pending = earlier.filter(({ status }) => status !== "success");
-  const doomed = pending.some(({ finished_at }) => finished_at !== null);
-  if (pending.length > 0 && !doomed) {
-    await sql.insertInto("run_waits").values(pending.map((run) => ({ after_id: run.id, run_id: id }))).execute();
-  }
-  return { awaits: pending.length, doomed };
+  strategy: AnyStrategy<never>,
+  key: string,
+  payload: unknown,
+): Promise<string | null> {
+  if (!strategy.coalesce) return null;
+  const waiting = await waitingRun(sql, strategy.name, key);
+  if (!waiting) return null;
+  const merged = mergedPayload(strategy, waiting.payload, payload);
+  if (merged === undefined || !await replacePayload(sql, waiting.id, merged)) return null;
+  await leaveLine(sql, key);
+  return waiting.id;
 }
 
-/** Whoever waits for a run also waits for those ahead of it. */
-async function hurryLine(sql: Sql, key: string): Promise<void> {
-  await sql.updateTable("runs").set({ pool: POOLS.urgent }).where("key", "=", key).where("finished_at", "is", null)
-    .where("pool", "in", [POOLS.awaited, POOLS.background]).execute();
+/** Undefined if the strategy's function fails: the firing then gets a run of its own, and the transaction is safe. */
+function mergedPayload({ name, coalesce }: AnyStrategy<never>, waiting: string, next: unknown): string | undefined {
+  try {
+    return JSON.stringify(coalesce === true ? next : coalesce?.(JSON.parse(waiting), next));
+  } catch (error) {
+    log.error`Two firings of ${name} were not coalesced: ${error}`;
+  }
 }

@@ -1,3 +1,4 @@
+import { dismissDeadLetter } from "../store/runs/queue.ts";
 import type { Database, Transaction } from "../store/sql/database.ts";
 import type { Settlement } from "../store/writer.ts";
 import type { Clock } from "../support/clock.ts";
@@ -7,15 +8,15 @@ import { randomHex } from "../support/hash.ts";
 import { Routine } from "../support/routine.ts";
 import type { AttemptParts } from "./attempt.ts";
 import { isBusy } from "./census.ts";
-import { makeReady } from "./claims.ts";
+import { endLeasesAndBackoffs, makeReady } from "../store/runs/claims.ts";
 import { Dispatcher } from "./dispatcher.ts";
-import { deleteRuns, matching, type RunFilter, trimHistory } from "./history.ts";
+import { clearErrors, deleteMatching, lockResumableRuns, type RunFilter, trimHistory } from "../store/runs/history.ts";
 import { Registry } from "./registry.ts";
 import { type EnqueueOptions, RunQueue } from "./run_queue.ts";
-import { dropResults, saveStepIfResumable } from "./steps.ts";
+import { dropResults, forgetReads, saveStepIfResumable } from "../store/runs/steps.ts";
 import type { AnyStrategy, Strategy } from "./strategy.ts";
 import { Timetable } from "./timetable.ts";
-import { deliver } from "./waits.ts";
+import { deliver } from "../store/runs/waits.ts";
 import { type Outcome, Watchers } from "./watchers.ts";
 import { Workers } from "./workers.ts";
 
@@ -78,10 +79,7 @@ export class Scheduler<Services> {
 
   /** Ends every lease and backoff at once. Only for a process that knows it is alone on the database. */
   async reclaimAll(): Promise<void> {
-    await this.parts.database.write(({ sql }) =>
-      sql.updateTable("runs").set({ run_at: 0 }).where("run_at", "is not", null)
-        .where((run) => run.or([run("status", "=", "running"), run("error", "is not", null)])).execute()
-    );
+    await this.parts.database.write(({ sql }) => endLeasesAndBackoffs(sql));
   }
 
   /** Ends the waits for an event and fires each strategy that listens. Returns the runs that can be waited for. */
@@ -97,7 +95,8 @@ export class Scheduler<Services> {
 
   /** Fires one strategy now, enabled or not. Returns null if its condition or its gate holds it back. */
   async fire(strategy: AnyStrategy<Services>, payload: unknown): Promise<string | null> {
-    const caller = { id: randomHex(), signal: AbortSignal.timeout(strategy.timeoutMs || FIRING_TIMEOUT_MS) };
+    const limit = Math.ceil(Math.min(strategy.timeoutMs || Infinity, FIRING_TIMEOUT_MS));
+    const caller = { id: randomHex(), signal: AbortSignal.timeout(limit) };
     const answered = await this.#dispatcher.answered(strategy, payload, caller);
     return await this.parts.database.write((tx) =>
       this.#dispatcher.dispatch(tx, answered, { payload }, { delayMs: 0 })
@@ -136,9 +135,8 @@ export class Scheduler<Services> {
     const runs = await this.#interrupt(tx, filter);
     for (const { id, status } of runs) {
       if (status !== "dead_letter") await this.#queue.end(tx, id, "cancelled");
-      // Also a run that an earlier turn of this loop let down.
-      await tx.sql.updateTable("runs").set({ status: "cancelled" }).where("id", "=", id)
-        .where("status", "=", "dead_letter").execute();
+      // Also a run that an earlier turn of this loop made one.
+      await dismissDeadLetter(tx.sql, id);
       await dropResults(tx.sql, id);
     }
   }
@@ -146,18 +144,16 @@ export class Scheduler<Services> {
   /** Cancels the matching runs and deletes every trace of them: rows, steps, gate counts and idle deadlines. */
   async purge(tx: Transaction, filter: Omit<RunFilter, "id">): Promise<void> {
     await this.cancel(tx, filter);
-    await deleteRuns(tx.sql, tx.sql.selectFrom("runs").select("id").where(matching(filter)));
-    await tx.sql.deleteFrom("trigger_states").where(matching(filter)).execute();
+    await deleteMatching(tx.sql, filter);
   }
 
   /** Makes the matching runs forget what they have read and start again. Their effects stay done. */
   async rewind(tx: Transaction, filter: RunFilter): Promise<void> {
     for (const { id, status } of await this.#interrupt(tx, filter)) {
-      await tx.sql.deleteFrom("steps").where("run_id", "=", id).where("effect", "=", 0).execute();
+      await forgetReads(tx.sql, id);
       if (status === "running") await makeReady(tx.sql, { id });
     }
-    await tx.sql.updateTable("runs").set({ error: null, attempt_errors: null }).where(matching(filter))
-      .where((run) => run.or([run("error", "is not", null), run("attempt_errors", "is not", null)])).execute();
+    await clearErrors(tx.sql, filter);
     tx.afterCommit(() => this.#workers.wake());
   }
 
@@ -181,11 +177,9 @@ export class Scheduler<Services> {
 
   /** Locks the matching runs that could still go on, and aborts their attempts after the commit. Newest first. */
   async #interrupt(tx: Transaction, filter: RunFilter): Promise<{ id: string; status: string }[]> {
-    const runs = await tx.sql.updateTable("runs").set(({ ref }) => ({ attempt: ref("attempt") }))
-      .where(matching(filter)).where("status", "not in", ["success", "cancelled"])
-      .returning(["seq", "id", "status"]).execute();
+    const runs = await lockResumableRuns(tx.sql, filter);
     tx.afterCommit(() => this.#workers.interrupt(new Set(runs.map(({ id }) => id))));
-    return runs.sort((a, b) => b.seq - a.seq);
+    return runs;
   }
 
   #trimHistory(): Promise<void> {

@@ -4,7 +4,15 @@ import { nextCronTime } from "./cron.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import type { Registry } from "./registry.ts";
 import type { AnyStrategy } from "./strategy.ts";
-import { quietBuckets, takeQuiet } from "./trigger_states.ts";
+import {
+  addAlarm,
+  type Alarm,
+  allAlarms,
+  deleteAlarm,
+  moveAlarm,
+  quietBuckets,
+  takeQuiet,
+} from "../store/runs/trigger_states.ts";
 import { type IdleOptions, type Tick, triggersOf } from "../support/triggers.ts";
 
 const IDLE_BATCH = 200;
@@ -15,12 +23,6 @@ export interface TimetableParts<Services> {
   registry: Registry<Services>;
   dispatcher: Dispatcher<Services>;
   timezone: string;
-}
-
-interface Alarm {
-  strategy: string;
-  /** The zone and the pattern, so that a change of either starts afresh. */
-  bucket: string;
 }
 
 /** Fires cron and idle triggers. Their deadlines are rows, so each fires once, whatever stops and whichever node. */
@@ -37,10 +39,7 @@ export class Timetable<Services> {
 
   async #fireCrons(strategies: AnyStrategy<Services>[]): Promise<void> {
     const { database, clock, timezone } = this.parts;
-    const unwanted = new Set(
-      await database.sql.selectFrom("trigger_states").select(["strategy", "bucket", "at"]).where("kind", "=", "cron")
-        .execute(),
-    );
+    const unwanted = new Set(await allAlarms(database.sql));
     for (const strategy of strategies) {
       for (const { pattern } of triggersOf(strategy, "cron")) {
         const alarm = { strategy: strategy.name, bucket: `${timezone} ${pattern}` };
@@ -51,20 +50,13 @@ export class Timetable<Services> {
       }
     }
     // Times that pass while a strategy is switched off are not missed.
-    for (const { strategy, bucket } of unwanted) {
-      await database.write(({ sql }) =>
-        sql.deleteFrom("trigger_states").where(({ and }) => and({ strategy, bucket, kind: "cron" })).execute()
-      );
-    }
+    for (const alarm of unwanted) await database.write(({ sql }) => deleteAlarm(sql, alarm));
   }
 
   async #set(alarm: Alarm, pattern: string): Promise<void> {
     const { database, clock, timezone } = this.parts;
     const at = nextCronTime(pattern, timezone, clock.now());
-    await database.write(({ sql }) =>
-      sql.insertInto("trigger_states").values({ ...alarm, kind: "cron", count: 0, at })
-        .onConflict((conflict) => conflict.doNothing()).execute()
-    );
+    await database.write(({ sql }) => addAlarm(sql, alarm, at));
   }
 
   /** The next time is counted from now, so all the times missed during a stop make one run. */
@@ -72,9 +64,9 @@ export class Timetable<Services> {
     const { database, clock, dispatcher, timezone } = this.parts;
     const at = nextCronTime(pattern, timezone, clock.now());
     return database.write(async (tx) => {
-      const { numUpdatedRows } = await tx.sql.updateTable("trigger_states").set({ at })
-        .where(({ and }) => and({ ...alarm, kind: "cron", at: dueAt })).executeTakeFirstOrThrow();
-      if (numUpdatedRows > 0) await dispatcher.dispatch(tx, strategy, { payload: { dueAt } satisfies Tick });
+      if (await moveAlarm(tx.sql, alarm, dueAt, at)) {
+        await dispatcher.dispatch(tx, strategy, { payload: { dueAt } satisfies Tick });
+      }
     });
   }
 

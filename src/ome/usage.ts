@@ -1,11 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import type { Usage } from "../store/runs/claims.ts";
 import { onModelCall } from "../support/model_calls.ts";
-
-export interface Usage {
-  calls: number;
-  inputTokens: number;
-  outputTokens: number;
-}
 
 /** The attempt, and any steps within it, on whose behalf the current code runs. */
 const accounts = new AsyncLocalStorage<Usage[]>();

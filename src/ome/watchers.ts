@@ -1,3 +1,4 @@
+import { shortOfSuccess } from "../store/runs/queue.ts";
 import type { Database } from "../store/sql/database.ts";
 import { endsWithin } from "../support/pacing.ts";
 
@@ -46,13 +47,7 @@ export class Watchers {
   }
 
   async #outcomeNow(runIds: readonly string[]): Promise<Outcome | undefined> {
-    const runs = await this.database.sql.selectFrom("runs").where("id", "in", runIds).where("status", "!=", "success")
-      .select(({ selectFrom }) => [
-        "finished_at",
-        "error",
-        selectFrom("runs as first").select("first.error").whereRef("first.key", "=", "runs.key")
-          .where("first.finished_at", "is", null).orderBy("first.seq").limit(1).as("errorAhead"),
-      ]).execute();
+    const runs = await shortOfSuccess(this.database.sql, runIds);
     if (runs.length === 0) return "success";
     if (runs.some(({ finished_at }) => finished_at !== null)) return "failed";
     return runs.some(({ error, errorAhead }) => error ?? errorAhead) ? "delayed" : undefined;

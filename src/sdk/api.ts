@@ -159,8 +159,8 @@ export interface Query {
   /** Default 10. */
   limit?: number;
   kinds?: PassageKind[];
-  /** Only these records or messages. */
-  ids?: ReadonlySet<string>;
+  /** The ids of records or messages to leave out. */
+  except?: ReadonlySet<string>;
 }
 
 export interface Found {

@@ -13,8 +13,8 @@ export interface RetrievalRequest extends Query {
   /** How many passages to rank. */
   depth?: number;
   kinds?: readonly PassageKind[];
-  /** Only the passages of these records or messages. */
-  ids?: ReadonlySet<string>;
+  /** The records or messages to leave out. */
+  except?: ReadonlySet<string>;
   explains?: boolean;
 }
 
@@ -26,12 +26,12 @@ export interface Retrieval {
 
 /** Ranks an owner's passages. */
 export async function retrieve(searcher: Searcher, request: RetrievalRequest): Promise<Retrieval> {
-  const { radius = -1, depth, kinds, ids, explains } = request;
+  const { radius = -1, depth, kinds, except, explains } = request;
   const { rank, notices } = await prepareQuery(searcher, request);
   const hits = rank({
     radius,
     depth,
-    admits: ({ kind, id }) => (kinds?.includes(kind) ?? true) && (ids?.has(id) ?? true),
+    admits: ({ kind, id }) => (kinds?.includes(kind) ?? true) && !except?.has(id),
   });
   return { notices, hits: hits.map(({ explain, ...hit }) => ({ ...hit, shares: explains ? explain() : {} })) };
 }

@@ -1,4 +1,4 @@
-import { type Context, type Fact, type Owner, wordingOf } from "../../src/sdk/strategy.ts";
+import { type Context, type Fact, factKind, type OwnerMemory, wordingOf } from "../../src/sdk/strategy.ts";
 
 /** So many known facts go into a prompt, however long the history. */
 const MAX_KNOWN = 24;
@@ -20,16 +20,20 @@ export function byWording(facts: readonly Fact[]): Map<string, Fact> {
 /** The facts that these statements are likeliest to repeat or contradict. Each statement's best come first. */
 export async function closestFacts(
   context: Context,
-  owner: Owner,
+  memory: OwnerMemory,
   facts: Fact[],
   statements: string[],
 ): Promise<Fact[]> {
   if (facts.length <= MAX_KNOWN) return facts;
   const byId = new Map(facts.map((fact) => [fact.id, fact]));
-  const ids = new Set(byId.keys());
+  // They are few, where a list of the others would grow with the history.
+  const except = new Set(memory.all(factKind).flatMap(({ id }) => byId.has(id) ? [] : id));
   const ranked = async (text: string, depth: number): Promise<{ rank: number; fact: Fact }[]> => {
-    const found = await context.reader.search(owner, { text, limit: MAX_KNOWN, kinds: ["fact"], ids });
-    return found.slice(0, depth).map(({ id }, rank) => ({ rank, fact: byId.get(id)! }));
+    const found = await context.reader.search(memory.owner, { text, limit: MAX_KNOWN, kinds: ["fact"], except });
+    return found.filter(({ id }) => byId.has(id)).slice(0, depth).map(({ id }, rank) => ({
+      rank,
+      fact: byId.get(id)!,
+    }));
   };
   const groups = Map.groupBy(statements, (_, at) => Math.floor(at * MAX_QUERIES / statements.length));
   const queries = [...groups.values()].map((group) =>

@@ -9,7 +9,7 @@ import { DEFAULT_SCOPE, ownerIn } from "../../src/memory/owner.ts";
 import { LATEST_TIMESTAMP } from "../../src/memory/time.ts";
 import { exportTo } from "../../src/operations/portability/export.ts";
 import { importFrom } from "../../src/operations/portability/import.ts";
-import { datingOf } from "../../src/search/ranking/periods.ts";
+import { datingOf } from "../../src/memory/dating.ts";
 import { renderEntry } from "../../src/store/markdown/entries.ts";
 import { splitFrontMatter } from "../../src/store/markdown/front_matter.ts";
 import { parseLog } from "../../src/store/markdown/read_file.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { KEPT_RUNS } from "../../src/ome/history.ts";
+import { KEPT_RUNS } from "../../src/store/runs/history.ts";
 import type { EnqueueOptions } from "../../src/ome/run_queue.ts";
 import type { AnyStrategy } from "../../src/ome/strategy.ts";
 import { onCron, onEvent, onIdle } from "../../src/support/triggers.ts";
@@ -221,6 +221,20 @@ Deno.test("purging an owner aborts their run and leaves nothing of theirs", asyn
     const rows = JSON.stringify(await rig.rows(table));
     assert.deepEqual([/"ann|ann's/.test(rows), /bob/.test(rows)], [false, true], table);
   }
+});
+
+Deno.test("a rewound run reads again, but repeats neither a wait nor a step that gave nothing", async () => {
+  const done: string[] = [];
+  await using rig = await startOnApi(async (run) => {
+    await run.step("read", () => done.push("read"));
+    await run.step("post", () => void done.push("post"));
+    for (const name of ["first", "second"]) await run.sleep(name, { minutes: 1 });
+  });
+  await rig.emit({ owner: "ann" });
+  await rig.world.advance(MINUTE, MINUTE);
+  await rig.world.database.write((tx) => rig.node.scheduler.rewind(tx, { owner: "ann" }));
+  await rig.world.advance(MINUTE, MINUTE);
+  assert.deepEqual([done, await rig.statuses()], [["read", "post", "read"], ["success"]]);
 });
 
 Deno.test("two steps of one name are refused", async () => {

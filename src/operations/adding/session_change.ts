@@ -2,6 +2,7 @@ import type { CellClosed } from "../../memory/events.ts";
 import { episodeKind } from "../../memory/kinds/mod.ts";
 import { type Session, sessionKey } from "../../memory/owner.ts";
 import type { Add, Flush } from "../../sessions/messages.ts";
+import { lastUnfinished, payloadsOf } from "../../store/runs/queue.ts";
 import type { Transaction } from "../../store/sql/database.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import type { Call } from "../operation.ts";
@@ -72,19 +73,14 @@ export class SessionChange {
   }
 
   /** A flush that finds the buffer empty, as a retry does, still answers only once the session is on disk. */
-  async #episodesUnderWay({ sql }: Transaction): Promise<string[]> {
-    const runs = await sql.selectFrom("runs").select("id").where("session", "=", sessionKey(this.session))
-      .where("strategy", "=", "extract_episode").where("finished_at", "is", null).orderBy("seq", "desc").limit(1)
-      .execute();
-    return runs.map(({ id }) => id);
+  #episodesUnderWay({ sql }: Transaction): Promise<string[]> {
+    return lastUnfinished(sql, { session: sessionKey(this.session), strategy: "extract_episode" });
   }
 
   /** Read in the transaction that queued the runs, since a finished run keeps no payload. */
   async #cellsToTell({ sql }: Transaction): Promise<CellClosed[]> {
     if (!this.call.services.chat || !this.closedCells) return [];
-    const runs = await sql.selectFrom("runs").select("payload").where("id", "in", this.#runIds)
-      .where("strategy", "=", "extract_episode").execute();
-    return runs.map(({ payload }) => JSON.parse(payload));
+    return await payloadsOf(sql, "extract_episode", this.#runIds) as CellClosed[];
   }
 
   async #queueTask(tx: Transaction, ahead: number, mayRefuse: boolean): Promise<number> {

@@ -8,7 +8,7 @@ import { dropExpiries } from "../../store/catalogue/expiries.ts";
 import { readProperty, writeProperty } from "../../store/sql/properties.ts";
 import { unavailable } from "../../support/errors.ts";
 import { digest } from "../../support/hash.ts";
-import { namelessLabel } from "../access/visible_runs.ts";
+import { namelessLabel } from "../../store/runs/listing.ts";
 import type { Services } from "../services.ts";
 import { type Counts, sumOf } from "./counts.ts";
 import { Erasure } from "./erasure.ts";

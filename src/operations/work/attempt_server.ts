@@ -174,8 +174,11 @@ class AttemptServer implements AttemptCalls {
     return allUsers(this.#services.database.sql);
   }
 
-  async search(owner: Owner, { text, method = "hybrid", limit = DEFAULT_LIMIT, kinds, ids }: Query): Promise<Found[]> {
-    const request = { text, method, depth: limit, kinds, ids };
+  async search(
+    owner: Owner,
+    { text, method = "hybrid", limit = DEFAULT_LIMIT, kinds, except }: Query,
+  ): Promise<Found[]> {
+    const request = { text, method, depth: limit, kinds, except };
     const { hits } = await this.#services.indexes.run("retrieve", checkedOwner(owner), request);
     return hits.slice(0, limit).map(({ passage: { kind, id, text }, score }) => ({ kind, id, text, score }));
   }

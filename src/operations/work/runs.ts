@@ -1,14 +1,11 @@
 import { unescape } from "node:querystring";
 import { z } from "zod";
-import { runsWithin } from "../access/visible_runs.ts";
-import { ownerKey } from "../../memory/owner.ts";
-import { withSessionId } from "../../store/catalogue/holders.ts";
+import { findRun, pageOfRuns } from "../../store/runs/listing.ts";
 import { formatTime } from "../../memory/time.ts";
-import type { RunRecord } from "../../ome/claims.ts";
-import { matching } from "../../ome/history.ts";
+import type { RunRecord } from "../../store/runs/claims.ts";
 import { isEssential } from "../../ome/strategy.ts";
-import { waitsOf } from "../../ome/waits.ts";
-import { countOf } from "../../store/sql/count.ts";
+import { stepsOf } from "../../store/runs/steps.ts";
+import { waitsOf } from "../../store/runs/waits.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { ownerFields, ownerIfNamed, scopeFields, sessionId, sessionOf } from "../fields.ts";
 import { type Call, defineOperation } from "../operation.ts";
@@ -60,25 +57,14 @@ export const listRuns = defineOperation({
 
   async run(input, { grant, services: { database, settings } }) {
     const { strategy, status, session_id, page, page_size } = input;
-    const owner = ownerIfNamed(input);
-    const runs = database.sql.selectFrom("runs").where("task_type", "is", null).where(runsWithin(grant))
-      .where(matching({
-        only: strategy ? [strategy] : undefined,
-        owner: owner ? ownerKey(owner) : undefined,
-      }))
-      .$if(
-        session_id !== undefined,
-        (all) => all.where(withSessionId(sessionOf({ ...input, session_id: session_id! }))),
-      )
-      .$if(status !== undefined, (all) => all.where("status", "=", status!));
-    const total = await countOf(runs);
-    const offset = offsetOf(input);
-    // The page is chosen from an index, so that it is never sought among the tasks, which can be millions.
-    const shown = runs.select("seq").orderBy(({ eb }) => eb("seq", "+", 0), "desc").limit(page_size).offset(offset);
-    const items = offset < total
-      ? await database.sql.selectFrom("runs").selectAll().where("seq", "in", shown).orderBy("seq", "desc").execute()
-      : [];
-    return { total, page, page_size, items: items.map((run) => runView(run, settings.memory.timezone)) };
+    const query = {
+      ...{ grant, strategy, isTask: false },
+      statuses: status && [status],
+      owner: ownerIfNamed(input),
+      session: session_id ? sessionOf({ ...input, session_id }) : undefined,
+    };
+    const { total, runs } = await pageOfRuns(database.sql, query, offsetOf(input), page_size);
+    return { total, page, page_size, items: runs.map((run) => runView(run, settings.memory.timezone)) };
   },
 });
 
@@ -100,7 +86,7 @@ export const retryRun = defineOperation({
 
   async run({ run_id }, call) {
     const { scheduler, database } = call.services;
-    const { status } = await findRun(run_id, call);
+    const { status } = await visibleRun(run_id, call);
     if (!await database.write((tx) => scheduler.retry(tx, run_id))) {
       throw new EverkeepError("CONFLICT", `Only a run that has itself given up can be retried; this one is ${status}`);
     }
@@ -117,7 +103,7 @@ export const cancelRun = defineOperation({
 
   async run({ run_id }, call) {
     const { scheduler, database } = call.services;
-    const run = await findRun(run_id, call);
+    const run = await visibleRun(run_id, call);
     const strategy = scheduler.registry.find(run.strategy);
     if (run.status === "success") throw new EverkeepError("CONFLICT", "The run has already succeeded");
     if (run.finished_at === null && strategy && isEssential(strategy)) {
@@ -131,19 +117,16 @@ export const cancelRun = defineOperation({
   },
 });
 
-async function findRun(id: string, { grant, services: { database } }: Call): Promise<RunRecord> {
-  const run = /^\w+$/.test(id) &&
-    await database.sql.selectFrom("runs").selectAll().where("id", "=", id).where(runsWithin(grant)).executeTakeFirst();
+async function visibleRun(id: string, { grant, services: { database } }: Call): Promise<RunRecord> {
+  const run = /^\w+$/.test(id) && await findRun(database.sql, id, { grant });
   if (!run) throw new EverkeepError("NOT_FOUND", `There is no run ${id}, or it has been forgotten`);
   return run;
 }
 
 async function detailOf(id: string, call: Call): Promise<z.output<typeof detailSchema>> {
   const { database, settings: { memory: { timezone } } } = call.services;
-  const run = await findRun(id, call);
-  const steps = await database.sql.selectFrom("steps").where("run_id", "=", id)
-    .select(["name", "started_at", "finished_at", "input_tokens", "output_tokens"])
-    .orderBy("finished_at").orderBy("started_at").execute();
+  const run = await visibleRun(id, call);
+  const steps = await stepsOf(database.sql, id);
   return {
     ...runView(run, timezone),
     failures: JSON.parse(run.attempt_errors ?? "[]"),

@@ -1,20 +1,14 @@
-import type { SelectQueryBuilder } from "kysely";
 import { z } from "zod";
-import { runsWithin } from "../access/visible_runs.ts";
+import { countByStatus, findRun, pageOfRuns } from "../../store/runs/listing.ts";
 import { readInstant } from "../../memory/filter.ts";
-import { withSessionId } from "../../store/catalogue/holders.ts";
 import { formatTime, LATEST_TIMESTAMP } from "../../memory/time.ts";
-import type { RunRecord } from "../../ome/claims.ts";
-import { countOf } from "../../store/sql/count.ts";
-import type { Tables } from "../../store/sql/tables.ts";
+import type { RunRecord } from "../../store/runs/claims.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { numeric } from "../../support/lenient.ts";
 import { isSdkRequest } from "../dialect.ts";
 import { scopeFields, sessionId, sessionOf } from "../fields.ts";
-import { type Call, defineOperation } from "../operation.ts";
+import { defineOperation } from "../operation.ts";
 import { offsetOf, pageFigures, paging } from "../paging.ts";
-
-type Tasks = SelectQueryBuilder<Tables, "runs", object>;
 
 const statusSchema = z.enum(["queued", "processing", "success", "failed"]);
 
@@ -57,7 +51,7 @@ export const getTask = defineOperation({
 
   async run({ task_id }, call) {
     const run = /^[0-9a-f]{32}$/.test(task_id) &&
-      await tasksOf(call).selectAll().where("id", "=", task_id).executeTakeFirst();
+      await findRun(call.services.database.sql, task_id, { grant: call.grant, isTask: true });
     if (!run) throw new EverkeepError("NOT_FOUND", `There is no task ${task_id}, or it has expired`);
     return taskView(run, call.services.settings.memory.timezone);
   },
@@ -83,18 +77,15 @@ export const listTasks = defineOperation({
     const { session_id, status } = input;
     const zone = call.services.settings.memory.timezone;
     const page_size = Math.min(input.page_size, 100);
-    let tasks = within(tasksOf(call), windowOf(input, zone));
-    if (session_id && isSdkRequest(call)) {
+    const query = {
+      ...{ grant: call.grant, isTask: true, ...windowOf(input, zone) },
+      statuses: status && runStatusesOf(status),
       // The SDK cannot name a scope here, so it gets the session of that name in each.
-      const ending = `/${encodeURIComponent(session_id)}`;
-      tasks = tasks.where((task) => task("session", "=", task("scope", "||", ending)));
-    } else if (session_id) tasks = tasks.where(withSessionId(sessionOf({ ...input, session_id })));
-    if (status) tasks = tasks.where("status", "in", runStatusesOf(status));
-    const total = await countOf(tasks);
+      ...session_id &&
+        (isSdkRequest(call) ? { sessionId: session_id } : { session: sessionOf({ ...input, session_id }) }),
+    };
     const offset = offsetOf({ page: input.page, page_size });
-    const runs = offset < total
-      ? await tasks.selectAll().orderBy("seq", "desc").limit(page_size).offset(offset).execute()
-      : [];
+    const { total, runs } = await pageOfRuns(call.services.database.sql, query, offset, page_size);
     return { total, page: input.page, page_size, items: runs.map((run) => taskView(run, zone)) };
   },
 });
@@ -116,8 +107,7 @@ export const taskStats = defineOperation({
   async run(input, call) {
     const { settings: { memory: { timezone } }, clock } = call.services;
     const window = windowOf(input, timezone);
-    const groups = await within(tasksOf(call), window).groupBy("status")
-      .select(({ fn }) => ["status", fn.countAll<number>().as("count"), fn.min("created_at").as("oldest")]).execute();
+    const groups = await countByStatus(call.services.database.sql, { grant: call.grant, isTask: true, ...window });
     const by_status = { queued: 0, processing: 0, pending: 0, success: 0, failed: 0 };
     for (const { status, count } of groups) by_status[STATUSES[status]] += count;
     const end = window.end ?? Math.max(clock.now(), window.start ?? 0);
@@ -126,15 +116,6 @@ export const taskStats = defineOperation({
     return { total, start: formatTime(start, timezone), end: formatTime(end, timezone), by_status };
   },
 });
-
-function tasksOf({ services, grant }: Call): Tasks {
-  return services.database.sql.selectFrom("runs").where("task_type", "is not", null).where(runsWithin(grant));
-}
-
-function within(tasks: Tasks, { start, end }: Window): Tasks {
-  const from = start === null ? tasks : tasks.where("created_at", ">=", start);
-  return end === null ? from : from.where("created_at", "<=", end);
-}
 
 function windowOf(input: { start?: string; end?: string }, zone: string): Window {
   const [start, end] = (["start", "end"] as const).map((field) => {

@@ -1,13 +1,15 @@
 // A task is a run that a caller can follow by the request id of its 202.
 
-import { soleOwner } from "../../memory/grant.ts";
+import { soleOwner, UNLIMITED } from "../../memory/grant.ts";
 import { ownerKey, scopeKey, type Session, sessionKey } from "../../memory/owner.ts";
 import { unfinishedWithKey } from "../../ome/run_keys.ts";
 import type { Strategy } from "../../ome/strategy.ts";
 import type { Services } from "../services.ts";
+import { countByStatus } from "../../store/runs/listing.ts";
+import { lastUnfinished } from "../../store/runs/queue.ts";
 import type { Sql, Transaction } from "../../store/sql/database.ts";
 import { saturated } from "../../support/errors.ts";
-import { pendingTasks, TASKS } from "../adding/backlog.ts";
+import { TASKS } from "../adding/backlog.ts";
 import type { Call } from "../operation.ts";
 
 export type TaskType = "memory_add" | "memory_flush";
@@ -36,10 +38,8 @@ export function unfinishedTasks(sql: Sql, session: Session): Promise<number> {
 }
 
 /** Tasks end in order, so waiting for this one is waiting for them all. */
-export async function lastUnfinishedTask(sql: Sql, session: Session): Promise<string[]> {
-  const tasks = await sql.selectFrom("runs").select("id").where("key", "=", taskKey(session))
-    .where("finished_at", "is", null).orderBy("seq", "desc").limit(1).execute();
-  return tasks.map(({ id }) => id);
+export function lastUnfinishedTask(sql: Sql, session: Session): Promise<string[]> {
+  return lastUnfinished(sql, { key: taskKey(session) });
 }
 
 /** Throws when the queue is full, which rolls back the transaction and so stores nothing. */
@@ -65,8 +65,8 @@ export async function queueTask(
   });
 }
 
-export function queueState(sql: Sql): Promise<{ pending: number; oldest: number | null }> {
-  return pendingTasks(sql)
-    .select(({ fn }) => [fn.countAll<number>().as("pending"), fn.min<number | null>("created_at").as("oldest")])
-    .executeTakeFirstOrThrow();
+export async function queueState(sql: Sql): Promise<{ pending: number; oldest: number | null }> {
+  const groups = await countByStatus(sql, { grant: UNLIMITED, isTask: true, statuses: ["queued", "running"] });
+  const pending = groups.reduce((sum, { count }) => sum + count, 0);
+  return { pending, oldest: pending > 0 ? Math.min(...groups.map(({ oldest }) => oldest)) : null };
 }

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { UNLIMITED } from "../../memory/grant.ts";
+import { findRun } from "../../store/runs/listing.ts";
 import { type Tick, triggersOf } from "../../support/triggers.ts";
 import type { Services } from "../services.ts";
 import { EverkeepError } from "../../support/errors.ts";
@@ -55,12 +57,7 @@ async function checked(schema: z.ZodType, payload: unknown): Promise<unknown> {
 }
 
 async function attemptsOf({ database }: Services, run_id: string): Promise<z.output<typeof attemptSchema>[]> {
-  const run = await database.sql.selectFrom("runs").select(["status", "error", "attempt_errors"]).where(
-    "id",
-    "=",
-    run_id,
-  )
-    .executeTakeFirst();
+  const run = await findRun(database.sql, run_id, { grant: UNLIMITED });
   if (!run) return [];
   const errors: string[] = JSON.parse(run.attempt_errors ?? "[]");
   if (run.status === "dead_letter") errors.pop();

@@ -1,11 +1,11 @@
 // Reads a query against one owner's index: its terms, whom and which days it names, and what it asks for.
 
+import { type Dating, datingOf } from "../../memory/dating.ts";
 import { clip } from "../../memory/text.ts";
 import { LATEST_TIMESTAMP } from "../../memory/time.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
 import { OF_SELF } from "../index/sentences.ts";
 import { tokenize } from "../index/tokenizer.ts";
-import { type Dating, datingOf } from "./periods.ts";
 import type { Speakers } from "./speakers.ts";
 import { FRAME_TERMS, INTENTS, LOOKS_BACK } from "./wording.ts";
 
@@ -80,10 +80,11 @@ export function readQuestion(index: OwnerIndex, text: string, { now, zone }: Mom
   const undated = (words: string): string => dating?.relative ? words.replace(dating.phrase, "") : words;
 
   const { named, nameTerms, subjectTerms, wording } = readNames(index.speakers, undated(head), dating);
+  const dateTerms = new Set(tokenize(dating?.phrase ?? ""));
   const all = tokenize(undated(text));
   const topical = all.filter((term) => !subjectTerms.includes(term));
   const weightOf = (term: string): number =>
-    index.postings.rarity(term) * (FRAME_TERMS.has(term) || dating?.terms.includes(term) ? FRAME_WEIGHT : 1);
+    index.postings.rarity(term) * (FRAME_TERMS.has(term) || dateTerms.has(term) ? FRAME_WEIGHT : 1);
   const wants = Object.fromEntries(Object.entries(INTENTS).map(([intent, form]) => [intent, form.test(head)]));
   return {
     // A name alone asks for whatever mentions it.
@@ -94,7 +95,7 @@ export function readQuestion(index: OwnerIndex, text: string, { now, zone }: Mom
     wording: topical.length > 0 || dating ? wording + text.slice(head.length) : text,
     named,
     nameTerms,
-    dating: dating && { ...dating, isAll: new Set(topical).difference(new Set(dating.terms)).size <= 1 },
+    dating: dating && { ...dating, isAll: new Set(topical).difference(dateTerms).size <= 1 },
     wants: wants as Question["wants"],
   };
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { formatMinute } from "../../memory/time.ts";
-import { datingOf } from "./periods.ts";
+import { datingOf } from "./dating.ts";
+import { formatMinute } from "./time.ts";
 
 /** A Wednesday in UTC, and already Thursday in Tokyo. */
 const NOW = Date.UTC(2026, 4, 13, 20);

@@ -6,9 +6,9 @@
 //   ready     in its pool's queue                    turn is its place there
 
 import { type Selectable, sql as raw, type Updateable } from "kysely";
-import type { Dialect, Sql } from "../store/sql/database.ts";
-import { prepared } from "../store/sql/prepared.ts";
-import type { RunRow } from "../store/sql/tables.ts";
+import type { Dialect, Sql } from "../sql/database.ts";
+import { prepared } from "../sql/prepared.ts";
+import type { RunRow } from "../sql/tables.ts";
 
 export type RunRecord = Selectable<RunRow>;
 
@@ -44,7 +44,9 @@ export const makeReady = prepared((sql, { id }: { id: string }) =>
 );
 
 const selectNextPool = prepared((sql, { after }: { after: string }) =>
-  sql.selectFrom("runs").select("pool").where("pool", ">", after).where("turn", "is not", null).orderBy("pool").limit(1)
+  sql.selectFrom("runs").select("pool").where("pool", ">", after).where("turn", "is not", null).orderBy("pool").limit((
+    { lit },
+  ) => lit(1))
 );
 
 /** Hops through the index from pool to pool, where `distinct` would read every ready run. */
@@ -58,7 +60,7 @@ export async function* poolsWithReadyRuns(sql: Sql): AsyncGenerator<string> {
 
 /** Runs whose sleep is over or whose lease has lapsed. */
 export const dueRuns = prepared((sql, { now }: { now: number }) =>
-  sql.selectFrom("runs").select("id").where("run_at", "<=", now).orderBy("run_at").limit(WAKE_BATCH)
+  sql.selectFrom("runs").select("id").where("run_at", "<=", now).orderBy("run_at").limit(({ lit }) => lit(WAKE_BATCH))
 );
 
 const lockIfDue = prepared((sql, { id, now }: { id: string; now: number }) =>
@@ -113,4 +115,25 @@ const lockHeld = prepared((sql, { id, attempt }: Pick<Claimed, "id" | "attempt">
 /** An update, so that the row stays locked until the caller's transaction ends. */
 export async function holdsLease(sql: Sql, claimed: Claimed): Promise<boolean> {
   return (await lockHeld(sql, claimed)).length > 0;
+}
+
+/** Makes every run due that is leased or backing off. Those that wait for a time or an event sleep on. */
+export async function endLeasesAndBackoffs(sql: Sql): Promise<void> {
+  await sql.updateTable("runs").set({ run_at: 0 }).where("run_at", "is not", null)
+    .where((run) => run.or([run("status", "=", "running"), run("error", "is not", null)])).execute();
+}
+
+/** Of the chat model. */
+export interface Usage {
+  calls: number;
+  inputTokens: number;
+  outputTokens: number;
+}
+
+export async function addUsage(sql: Sql, id: string, { calls, inputTokens, outputTokens }: Usage): Promise<void> {
+  await sql.updateTable("runs").where("id", "=", id).set({
+    model_calls: raw`model_calls + ${calls}`,
+    input_tokens: raw`input_tokens + ${inputTokens}`,
+    output_tokens: raw`output_tokens + ${outputTokens}`,
+  }).execute();
 }

@@ -1,7 +1,7 @@
-import type { Sql } from "../store/sql/database.ts";
-import { prepared } from "../store/sql/prepared.ts";
-import type { StepRow } from "../store/sql/tables.ts";
-import type { Usage } from "./usage.ts";
+import type { Usage } from "./claims.ts";
+import type { Sql } from "../sql/database.ts";
+import { prepared } from "../sql/prepared.ts";
+import type { StepRow } from "../sql/tables.ts";
 
 export interface FinishedStep {
   runId: string;
@@ -68,4 +68,17 @@ export async function dropResults(sql: Sql, id: string): Promise<void> {
   await clearSteps(sql, { id });
   await clearWaits(sql, { id });
   await clearPayload(sql, { id });
+}
+
+/** Drops what the run has read, so that those steps are done again. One that gave nothing has nothing to forget. */
+export async function forgetReads(sql: Sql, id: string): Promise<void> {
+  const nothing = [undefined, null].map((result) => JSON.stringify({ result }));
+  await sql.deleteFrom("steps").where("run_id", "=", id).where("effect", "=", 0).where("result", "not in", nothing)
+    .execute();
+}
+
+export function stepsOf(sql: Sql, id: string): Promise<Omit<StepRow, "run_id" | "result" | "effect">[]> {
+  return sql.selectFrom("steps").where("run_id", "=", id)
+    .select(["name", "started_at", "finished_at", "input_tokens", "output_tokens"])
+    .orderBy("finished_at").orderBy("started_at").execute();
 }

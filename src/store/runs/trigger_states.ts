@@ -1,59 +1,37 @@
 // What gates, idle triggers and cron triggers remember across restarts: one row for each bucket that they watch.
 
 import { sql as raw } from "kysely";
-import type { Sql } from "../store/sql/database.ts";
-import type { TriggerStateRow } from "../store/sql/tables.ts";
-import { digest } from "../support/hash.ts";
-import type { AnyStrategy } from "./strategy.ts";
-import { fieldOf, type Gate, type IdleOptions, type Labels } from "../support/triggers.ts";
-
-/** The names that `event_field` has in EverOS's events. */
-const LABEL_OF_FIELD: Record<string, keyof Labels> = {
-  owner_id: "owner",
-  user_id: "owner",
-  agent_id: "owner",
-  session_id: "session",
-};
+import type { Sql } from "../sql/database.ts";
+import type { TriggerStateRow } from "../sql/tables.ts";
+import type { Gate } from "../../support/triggers.ts";
 
 const PRIMARY_KEY = ["kind", "strategy", "bucket"] as const;
 
-type Bucket = Pick<TriggerStateRow, typeof PRIMARY_KEY[number] | "scope" | "owner" | "session">;
-
-function bucketOf(strategy: AnyStrategy<never>, kind: Bucket["kind"], payload: unknown, field?: string): Bucket {
-  const shared = { strategy: strategy.name, kind, bucket: "", scope: null, owner: null, session: null };
-  if (field === undefined) return shared;
-  const labels = strategy.labels?.(payload) ?? {};
-  const value = fieldOf(payload, field) ?? labels[LABEL_OF_FIELD[field]];
-  const { scope = null, owner = null, session = null } = labels;
-  return { ...shared, bucket: digest(JSON.stringify([field, value])), scope, owner, session };
-}
+export type Bucket = Pick<TriggerStateRow, typeof PRIMARY_KEY[number] | "scope" | "owner" | "session">;
 
 /** Counts a firing, and says whether it opens the gate. */
 export async function passesGate(
   sql: Sql,
-  strategy: AnyStrategy<never>,
-  { threshold, cooldownSeconds = 0, eventField }: Gate,
-  payload: unknown,
+  bucket: Bucket,
+  { threshold, cooldownSeconds = 0 }: Gate,
   now: number,
 ): Promise<boolean> {
-  const bucket = bucketOf(strategy, "gate", payload, eventField);
   const { count, at } = await sql.insertInto("trigger_states").values({ ...bucket, count: 1 })
     .onConflict((conflict) => conflict.columns(PRIMARY_KEY).doUpdateSet({ count: raw`trigger_states.count + 1` }))
     .returning(["count", "at"]).executeTakeFirstOrThrow();
   if (count < threshold || (at !== null && now - at < cooldownSeconds * 1000)) return false;
   await sql.updateTable("trigger_states").set({ count: 0, at: now })
-    .where(({ and }) => and({ strategy: strategy.name, kind: "gate", bucket: bucket.bucket })).execute();
+    .where(({ and }) => and({ strategy: bucket.strategy, kind: "gate", bucket: bucket.bucket })).execute();
   return true;
 }
 
 export async function noteActivity(
   sql: Sql,
-  strategy: AnyStrategy<never>,
-  { field }: IdleOptions,
+  bucket: Bucket,
   payload: unknown,
   now: number,
 ): Promise<void> {
-  const latest = { ...bucketOf(strategy, "idle", payload, field), at: now, payload: JSON.stringify(payload) };
+  const latest = { ...bucket, at: now, payload: JSON.stringify(payload) };
   await sql.insertInto("trigger_states").values({ ...latest, count: 0 })
     .onConflict((conflict) => conflict.columns(PRIMARY_KEY).doUpdateSet(latest)).execute();
 }
@@ -69,4 +47,31 @@ export async function takeQuiet(sql: Sql, strategy: string, since: number, bucke
   const rows = await sql.deleteFrom("trigger_states").where(({ and }) => and({ strategy, kind: "idle" }))
     .where("bucket", "in", buckets).where("at", "<=", since).returning("payload").execute();
   return rows.map(({ payload }) => JSON.parse(payload!));
+}
+
+/** When a cron trigger is next due. */
+export interface Alarm {
+  strategy: string;
+  /** The zone and the pattern, so that a change of either starts afresh. */
+  bucket: string;
+}
+
+export function allAlarms(sql: Sql): Promise<(Alarm & { at: number | null })[]> {
+  return sql.selectFrom("trigger_states").select(["strategy", "bucket", "at"]).where("kind", "=", "cron").execute();
+}
+
+export async function addAlarm(sql: Sql, alarm: Alarm, at: number | null): Promise<void> {
+  await sql.insertInto("trigger_states").values({ ...alarm, kind: "cron", count: 0, at })
+    .onConflict((conflict) => conflict.doNothing()).execute();
+}
+
+/** False if another node moved it first. */
+export async function moveAlarm(sql: Sql, alarm: Alarm, from: number, at: number | null): Promise<boolean> {
+  const { numUpdatedRows } = await sql.updateTable("trigger_states").set({ at })
+    .where(({ and }) => and({ ...alarm, kind: "cron", at: from })).executeTakeFirstOrThrow();
+  return numUpdatedRows > 0;
+}
+
+export async function deleteAlarm(sql: Sql, { strategy, bucket }: Alarm): Promise<void> {
+  await sql.deleteFrom("trigger_states").where(({ and }) => and({ strategy, bucket, kind: "cron" })).execute();
 }

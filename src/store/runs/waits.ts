@@ -1,11 +1,11 @@
 // Steps that wait for a time or an event. A wait is a row, so it holds no worker and outlives any process.
 // When it ends, its row becomes a saved step, which the run's next attempt finds.
 
-import type { Sql } from "../store/sql/database.ts";
-import { prepared } from "../store/sql/prepared.ts";
-import type { StepWaitRow } from "../store/sql/tables.ts";
-import { digest } from "../support/hash.ts";
-import { fieldOf, type Wait } from "../support/triggers.ts";
+import type { Sql } from "../sql/database.ts";
+import { prepared } from "../sql/prepared.ts";
+import type { StepWaitRow } from "../sql/tables.ts";
+import { digest } from "../../support/hash.ts";
+import { fieldOf, type Wait } from "../../support/triggers.ts";
 import { makeReady } from "./claims.ts";
 import { type FinishedStep, lockResumable, savedStep, saveStep } from "./steps.ts";
 
@@ -48,7 +48,7 @@ export async function suspend(sql: Sql, id: string, names: readonly string[]): P
 
 const selectNextFields = prepared((sql, { event, after }: { event: string; after: string }) =>
   sql.selectFrom("step_waits").select("fields").where("event", "=", event).where("fields", ">", after)
-    .orderBy("fields").limit(1)
+    .orderBy("fields").limit(({ lit }) => lit(1))
 );
 
 const selectMatching = prepared((sql, { event, fields, digest }: Record<"event" | "fields" | "digest", string>) =>

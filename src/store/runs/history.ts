@@ -1,9 +1,9 @@
-// Finished runs, and how they are forgotten.
+// Runs by their labels, and how they are forgotten.
 
 import type { ExpressionBuilder, ExpressionWrapper, SelectQueryBuilder, SqlBool } from "kysely";
-import type { Database, Sql } from "../store/sql/database.ts";
-import type { Tables } from "../store/sql/tables.ts";
-import type { Labels } from "./strategy.ts";
+import type { Database, Sql } from "../sql/database.ts";
+import type { Tables } from "../sql/tables.ts";
+import type { Labels } from "../../support/triggers.ts";
 
 /** For each strategy and each way of ending. */
 export const KEPT_RUNS = 1000;
@@ -39,6 +39,26 @@ export async function deleteRuns(sql: Sql, ids: RunIds | string[]): Promise<numb
     await sql.deleteFrom(table).where("run_id", "in", ids).execute();
   }
   return Number((await sql.deleteFrom("runs").where("id", "in", ids).executeTakeFirstOrThrow()).numDeletedRows);
+}
+
+/** Locks the matching runs that could still go on. Newest first. */
+export async function lockResumableRuns(sql: Sql, filter: RunFilter): Promise<{ id: string; status: string }[]> {
+  const runs = await sql.updateTable("runs").set(({ ref }) => ({ attempt: ref("attempt") }))
+    .where(matching(filter)).where("status", "not in", ["success", "cancelled"])
+    .returning(["seq", "id", "status"]).execute();
+  return runs.sort((a, b) => b.seq - a.seq);
+}
+
+/** They may quote users' text. */
+export async function clearErrors(sql: Sql, filter: RunFilter): Promise<void> {
+  await sql.updateTable("runs").set({ error: null, attempt_errors: null }).where(matching(filter))
+    .where((run) => run.or([run("error", "is not", null), run("attempt_errors", "is not", null)])).execute();
+}
+
+/** Deletes the matching runs, which have to be finished, and the gate counts and idle deadlines with those labels. */
+export async function deleteMatching(sql: Sql, filter: Omit<RunFilter, "id">): Promise<void> {
+  await deleteRuns(sql, sql.selectFrom("runs").select("id").where(matching(filter)));
+  await sql.deleteFrom("trigger_states").where(matching(filter)).execute();
 }
 
 /** Tasks go by age alone, since a caller may ask for any of them. Other runs are also capped in number. */
