@@ -90,6 +90,7 @@ export function receive(initial: SessionState, messages: readonly BufferedMessag
   };
   for (const message of messages) {
     if (state.cell && endsBefore(state.cell, message, arrival)) closeCell();
+    if (!state.cell) state = { ...state, groups: latestGroups(state.groups, arrival.limits.max_group_size) };
     const cell = withMessage(state.cell ?? emptyCell(arrival.newCellId()), message);
     state = { ...state, cell };
     const { from = cell.count - 1, added = [] } = cells.get(cell.id) ?? {};
@@ -177,7 +178,18 @@ function hasSpeaker(cell: OpenCell): boolean {
 }
 
 function isFull(cell: OpenCell, limits: Limits): boolean {
-  return cell.count >= limits.hard_msg_limit || cell.tokens >= limits.hard_token_limit;
+  return cell.count >= limits.hard_msg_limit || cell.tokens >= limits.hard_token_limit ||
+    cell.users.length > limits.max_group_size;
+}
+
+/** A channel that is never flushed would otherwise copy each cell to everyone who ever spoke in it. */
+function latestGroups(groups: string[][], maxUsers: number): string[][] {
+  const users = new Set<string>();
+  const tooOld = groups.findLastIndex((group) => {
+    for (const user of group) users.add(user);
+    return users.size > maxUsers;
+  });
+  return groups.slice(tooOld + 1);
 }
 
 function emptyCell(id: string): OpenCell {

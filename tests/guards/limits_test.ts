@@ -17,6 +17,12 @@ const LIMITS: [verb: string, limit: number, bodyOfSize: (size: number) => unknow
   ["add", 128, (size) => saying({ message_id: text(size) })],
   ["add", 256, (size) => saying({ sender_id: "李".repeat(size), sender_name: text(size) })],
   ["add", 500, (size) => adding({ messages: list(size, (at) => said("many", "tea", T0 + at)) })],
+  [
+    "add",
+    100,
+    (size) =>
+      adding({ session_id: "group", messages: list(size, (at) => said(`u${at}`, "tea")), defer_extraction: true }),
+  ],
   ["add", 1000, (size) => saying({ content: list(size, () => ({ type: "text", text: "tea" })) })],
   [
     "add",
@@ -61,4 +67,14 @@ Deno.test("megabytes of repeated syntax are taken, and found by their last word"
   assert.match(items[0].text, /zebrafish$/);
   const filters = { timestamp: "1 1".repeat(2 ** 20) };
   assert.equal((await server.post("search", asking({ filters }))).status, 422);
+});
+
+Deno.test("in a channel that is never flushed, only the latest users get copies", async () => {
+  await using server = await TestServer.start({ boundary_detection: { max_group_size: 3, hard_msg_limit: 2 } });
+  for (const guest of ["a", "b", "c", "d"]) {
+    await server.call("add", { session_id: "channel", messages: [said("host", `Hello ${guest}`), said(guest, "Hi")] });
+  }
+  await server.call("flush", { session_id: "channel" });
+  const counts = await Promise.all(["a", "b", "host"].map(async (user) => (await server.episodes(user)).length));
+  assert.deepEqual(counts, [3, 3, 4]);
 });

@@ -7,6 +7,7 @@ import { type Owner, ownerIn, type Session, sessionKey } from "../../memory/owne
 import type { Add } from "../../sessions/messages.ts";
 import { bufferingSessions } from "../../store/catalogue/holders.ts";
 import { forEachConcurrently } from "../../support/batches.ts";
+import { EverkeepError } from "../../support/errors.ts";
 import type { Call } from "../operation.ts";
 import { type NewMessage, prepareMessages } from "./incoming_messages.ts";
 import { SessionChange } from "./session_change.ts";
@@ -44,6 +45,7 @@ export async function addMessages(call: Call, addition: Addition): Promise<Outco
   const { session, messages, deferred = false, queued = false, restore, onLeftOut } = addition;
   const { services } = call;
   const { backfill, cascade } = services;
+  if (!restore) refuseLargeGroup(addition, services.settings.boundary_detection.max_group_size);
   const caller = soleOwner(call.grant);
   const change = new SessionChange(call, session, "memory_add");
   const prepare = async (): Promise<Add> => {
@@ -56,6 +58,17 @@ export async function addMessages(call: Call, addition: Addition): Promise<Outco
   await change.send(prepare, queued ? "always" : "behind others", { deferred });
   if (!deferred) await change.waitOrQueue();
   return await outcomeOf(change, deferred ? [] : [change]);
+}
+
+/** Each user gets a copy of what the others say, so the cost of a group is its size times its messages. */
+function refuseLargeGroup(addition: Addition, limit: number): void {
+  const size = new Set(usersOf(addition).map(({ id }) => id)).size;
+  if (size <= limit) return;
+  throw new EverkeepError(
+    "INVALID_INPUT",
+    `${size} users speak in these messages, and a group may have ${limit}: give user_id to keep them as one user's ` +
+      "memory, or raise boundary_detection.max_group_size",
+  );
 }
 
 export async function flushSession(call: Call, request: Flush): Promise<Outcome> {

@@ -123,7 +123,6 @@ export const settingsSchema = z.object({
   }),
   memorize: section({
     mode: z.enum(["agent", "chat"]).default("agent"),
-    max_group_size: count.default(100),
     session_lock_timeout_seconds: amount.default(360),
     async_queue: section({
       enabled: truth.default(true),
@@ -137,6 +136,7 @@ export const settingsSchema = z.object({
     detector: z.enum(["local", "model"]).default("local"),
     hard_token_limit: count.default(65_536),
     hard_msg_limit: count.default(500),
+    max_group_size: count.default(100),
     soft_token_limit: count.default(12_000),
     soft_msg_limit: count.default(64),
     gap_seconds: amount.default(4 * 3600),
