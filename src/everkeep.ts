@@ -22,7 +22,7 @@ import { moveIn } from "./operations/portability/everos/move_in.ts";
 import { Indexes, shardCount } from "./search/shards/indexes.ts";
 import { ShardThreads } from "./search/shards/threads.ts";
 import { VectorBackfill } from "./search/vectors/vector_backfill.ts";
-import { openVectorBackend } from "./search/vectors/vector_store.ts";
+import { openVectorBackend } from "./search/vectors/backends.ts";
 import type { Services } from "./operations/services.ts";
 import { Sessions } from "./sessions/sessions.ts";
 import { tombstoneExpiry } from "./sessions/tombstones.ts";

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
 import { createEmbedder } from "../../src/providers/models/embedder.ts";
 import type { PassageEncoding } from "../../src/providers/models/encoding.ts";
-import { normalized } from "../../src/providers/models/vectors.ts";
+import { normalized } from "../../src/support/vectors.ts";
 import { settingsSchema } from "../../src/support/settings/schema.ts";
 import { type Conversation, readConversations } from "../ranking/conversations.ts";
 import { openStore, ownerOf } from "../ranking/store.ts";

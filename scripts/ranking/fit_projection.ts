@@ -8,7 +8,7 @@ import { Command } from "commander";
 import { LocalEmbedder } from "../../src/providers/models/local_embedder.ts";
 import { modelFolder } from "../../src/providers/models/model_files.ts";
 import { ENGLISH_MODEL, MULTILINGUAL_MODEL } from "../../src/providers/models/multilingual_embedder.ts";
-import { addScaled, dot, projected } from "../../src/providers/models/vectors.ts";
+import { addScaled, dot, projected } from "../../src/support/vectors.ts";
 import { sentencesIn } from "../../src/search/index/sentences.ts";
 import { settingsSchema } from "../../src/support/settings/schema.ts";
 import { readConversations } from "./conversations.ts";

@@ -20,7 +20,7 @@ import type { Clock } from "../support/clock.ts";
 import { log } from "../support/log.ts";
 import { randomHex } from "../support/hash.ts";
 import { makeReady } from "../store/runs/claims.ts";
-import { joinLine, leaveLine } from "./run_keys.ts";
+import { joinLine, leaveLine } from "../store/runs/keys.ts";
 import { dropResults } from "../store/runs/steps.ts";
 import type { AnyStrategy } from "./strategy.ts";
 

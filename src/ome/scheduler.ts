@@ -7,7 +7,7 @@ import type { Probe } from "../support/probe.ts";
 import { randomHex } from "../support/hash.ts";
 import { Routine } from "../support/routine.ts";
 import type { AttemptParts } from "./attempt.ts";
-import { isBusy } from "./census.ts";
+import { isBusy } from "../store/runs/counts.ts";
 import { endLeasesAndBackoffs, makeReady } from "../store/runs/claims.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { clearErrors, deleteMatching, lockResumableRuns, type RunFilter, trimHistory } from "../store/runs/history.ts";

@@ -1,8 +1,20 @@
 import type { z } from "zod";
-import type { Reach } from "./access/gate.ts";
 import type { Access, Grant } from "../memory/grant.ts";
+import type { Owner, Scope } from "../memory/owner.ts";
 import type { Services } from "./services.ts";
 import type { EverkeepError } from "../support/errors.ts";
+
+/** What a call reads or changes, as far as its input says. */
+export interface Reach {
+  /** Absent: the whole server. */
+  scope?: Scope;
+  /** Absent: everything in the scope. */
+  owners?: Owner[];
+  /** Agents who speak in it. One agent serves many users, so only a key limited to an agent is held to these. */
+  agents?: Owner[];
+  /** The input does not say, so the operation keeps to `call.grant` itself, and treats the rest as not found. */
+  filtered?: boolean;
+}
 
 /** One call of an operation, whichever interface it came through. */
 export interface Call {

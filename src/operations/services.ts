@@ -14,13 +14,15 @@ import type { Sessions } from "../sessions/sessions.ts";
 import type { Settings } from "../support/settings/schema.ts";
 import type { MemoryReader } from "../store/reader.ts";
 import type { Folders } from "../store/root/folders.ts";
-import type { Database } from "../store/sql/database.ts";
+import type { Database, Sql } from "../store/sql/database.ts";
 import type { MemoryWriter } from "../store/writer.ts";
 import type { Clock } from "../support/clock.ts";
 import type * as jobs from "./index_jobs.ts";
-import type { Retention } from "./erasure/retention.ts";
+import type { Owner, Scope, Session } from "../memory/owner.ts";
+import type { IncomingMessage } from "../store/catalogue/identities.ts";
+import type { Routine } from "../support/routine.ts";
 
-/** The running parts, as operations and strategies get them. `everkeep.ts` wires them up. */
+/** The running parts, as operations get them. `everkeep.ts` wires them up. */
 export interface Services {
   settings: Settings;
   clock: Clock;
@@ -45,4 +47,11 @@ export interface Services {
   embedder: Embedder;
   indexes: Indexes<typeof jobs>;
   backfill: VectorBackfill;
+}
+
+/** What the other parts need of `erasure/retention.ts`, which itself needs all of them. */
+export interface Retention {
+  readonly routines: Routine[];
+  noteAdded(sql: Sql, session: Session, incoming: readonly IncomingMessage[]): Promise<void>;
+  catchUp(scope: Scope | null, users: Owner[]): Promise<void>;
 }

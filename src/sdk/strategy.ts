@@ -25,6 +25,6 @@ export { ChatError } from "../support/chat.ts";
 export { EverkeepError } from "../support/errors.ts";
 export { defineEvent } from "../support/events.ts";
 export { digest } from "../support/hash.ts";
-export { addScaled, dot, normalized } from "../providers/models/vectors.ts";
+export { addScaled, dot, normalized } from "../support/vectors.ts";
 export { turnsOf } from "../support/templates.ts";
 export { type Labels, onCron, onEvent, onIdle, onManual, type Tick } from "../support/triggers.ts";

@@ -1,21 +1,8 @@
 // Every decision on what a key may touch. Whatever is not shown to be within a grant is refused.
 
-import type { Owner, Scope } from "../../memory/owner.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { type Access, type Grant, hasAccess, reachesOwner, reachesScope, soleOwner } from "../../memory/grant.ts";
-import type { Call, Operation } from "../operation.ts";
-
-/** What a call reads or changes, as far as its input says. */
-export interface Reach {
-  /** Absent: the whole server. */
-  scope?: Scope;
-  /** Absent: everything in the scope. */
-  owners?: Owner[];
-  /** Agents who speak in it. One agent serves many users, so only a key limited to an agent is held to these. */
-  agents?: Owner[];
-  /** The input does not say, so the operation keeps to `call.grant` itself, and treats the rest as not found. */
-  filtered?: boolean;
-}
+import type { Call, Operation, Reach } from "../operation.ts";
 
 /** Runs an operation for a caller who may, on memory that holds nothing past its time. */
 export async function perform<Input, Output>(

@@ -1,7 +1,7 @@
 // Limits on work that is accepted and not done yet. A refusal rolls back its transaction, and so stores nothing.
 
 import type { Settings } from "../../support/settings/schema.ts";
-import { countQueued, countUnfinishedTasks } from "../../ome/census.ts";
+import { countQueued, countUnfinishedTasks } from "../../store/runs/counts.ts";
 import type { Sql } from "../../store/sql/database.ts";
 import { saturated } from "../../support/errors.ts";
 

@@ -6,7 +6,7 @@ import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { awaitsFacts, awaitsProfile, isTold } from "../../memory/receipts.ts";
 import { estimateTokens } from "../../memory/text.ts";
 import { factsOf, liveEpisodes } from "../../memory/visibility.ts";
-import { allUsers } from "../../store/catalogue/users.ts";
+import { allUsers } from "../../store/catalogue/owners.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { truth } from "../../support/lenient.ts";
 import { checkedOwner, ownerId, promptsField, scopeFields, scopeOf, sessionId } from "../fields.ts";

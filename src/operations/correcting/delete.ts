@@ -6,7 +6,6 @@ import { isAlias, isEntryId } from "../../memory/ids.ts";
 import { episodeKind, factKind } from "../../memory/kinds/mod.ts";
 import type { Scope } from "../../memory/owner.ts";
 import { truth } from "../../support/lenient.ts";
-import type { Reach } from "../access/gate.ts";
 import { viewerOf } from "../dialect.ts";
 import { countsSchema, memoriesIn, sumOf } from "../erasure/counts.ts";
 import { type Preview, preview, sharedSessions } from "../erasure/preview.ts";
@@ -23,7 +22,7 @@ import {
   sessionOf,
 } from "../fields.ts";
 import { byOwner, findAll, type Found, memoryId, optionalScopeFields } from "../lookup.ts";
-import { type Call, defineOperation } from "../operation.ts";
+import { type Call, defineOperation, type Reach } from "../operation.ts";
 import { Views } from "../views.ts";
 import { reasonSchema } from "./fields.ts";
 

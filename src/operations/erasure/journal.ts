@@ -2,7 +2,7 @@
 
 import type { EpisodeChanged } from "../../memory/events.ts";
 import { type Owner, ownerKey, scopeKey } from "../../memory/owner.ts";
-import { anonymiseTasks, unfinishedPayloads } from "../../ome/traces.ts";
+import { anonymiseTasks, unfinishedPayloads } from "../../store/runs/traces.ts";
 import type { Run } from "../../ome/run.ts";
 import type { Labels } from "../../ome/strategy.ts";
 import { barLessons } from "../../sessions/tombstones.ts";

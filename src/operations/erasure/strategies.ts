@@ -1,7 +1,7 @@
 // The runs behind an erasure: the one that erases, the compaction after it, and the task that waits for both.
 
 import { type Owner, type Scope, scopeKey } from "../../memory/owner.ts";
-import { blankRun, progressOf } from "../../ome/traces.ts";
+import { blankRun, progressOf } from "../../store/runs/traces.ts";
 import type { Run } from "../../ome/run.ts";
 import type { Labels, Strategy } from "../../ome/strategy.ts";
 import { dropExpiries } from "../../store/catalogue/expiries.ts";

@@ -2,7 +2,6 @@
 // A key reaches a base as it would reach the memory of the base's owner.
 
 import { z } from "zod";
-import type { Reach } from "../access/gate.ts";
 import { type Grant, reachesOwner, reachesScope } from "../../memory/grant.ts";
 import { ownerOfBase } from "../access/base_owner.ts";
 import { openLibrary } from "./library/documents.ts";
@@ -13,7 +12,7 @@ import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { ownersOnTrack } from "../../store/catalogue/catalogue.ts";
 import type { Draft } from "../../store/draft.ts";
 import { EverkeepError } from "../../support/errors.ts";
-import type { Call } from "../operation.ts";
+import type { Call, Reach } from "../operation.ts";
 
 /** Ids in paths. An id that we would never issue is simply not found. */
 export const pathId = z.string().max(256);

@@ -1,7 +1,6 @@
 // `/knowledge`: the topics, categories and search of a scope's one knowledge space.
 
 import { z } from "zod";
-import type { Reach } from "../access/gate.ts";
 import { openLibrary } from "./library/documents.ts";
 import { categoriesOf, documentsOf, notFound } from "./library/library.ts";
 import { searchTopics } from "./library/search.ts";
@@ -11,7 +10,7 @@ import { documentKind, taxonomyKind, type Topic, topicKind } from "../../memory/
 import { knowledgeSpaceOf, type Owner } from "../../memory/owner.ts";
 import { truth } from "../../support/lenient.ts";
 import { scopeFields, type ScopeInput, scopeOf } from "../fields.ts";
-import { defineOperation } from "../operation.ts";
+import { defineOperation, type Reach } from "../operation.ts";
 import { hitDocument, searchFields, searchFigures, times, timesOf } from "./fields.ts";
 
 export function spaceOf(input: ScopeInput): Owner {

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { clusterIdOf } from "../../memory/clusters.ts";
 import { caseWritten } from "../../memory/events.ts";
-import { caseKind, episodeKind, type Kind, skillKind } from "../../memory/kinds/mod.ts";
-import { type Owner, ownerOfKey } from "../../memory/owner.ts";
+import { caseKind, episodeKind, skillKind } from "../../memory/kinds/mod.ts";
+import type { Owner } from "../../memory/owner.ts";
 import { isTold } from "../../memory/receipts.ts";
 import type { Services } from "../services.ts";
+import { ownersWith } from "../../store/catalogue/owners.ts";
 import { truth } from "../../support/lenient.ts";
 import { defineOperation } from "../operation.ts";
 
@@ -20,19 +21,15 @@ export const cascadeBackfill = defineOperation({
   async run({ clusters, skills }, { services }) {
     await services.cascade.ready;
     let runs = 0;
-    for (const user of clusters ? await ownersOf(services, episodeKind) : []) {
+    for (const user of clusters ? await ownersWith(services.database.sql, episodeKind) : []) {
       runs += await clusterEpisodes(services, user);
     }
-    for (const agent of skills ? await ownersOf(services, caseKind) : []) runs += await learnSkills(services, agent);
+    for (const agent of skills ? await ownersWith(services.database.sql, caseKind) : []) {
+      runs += await learnSkills(services, agent);
+    }
     return { runs };
   },
 });
-
-async function ownersOf({ database }: Services, { name }: Kind): Promise<Owner[]> {
-  const rows = await database.sql.selectFrom("files").select("owner").distinct().where("kind", "=", name)
-    .where("records", ">", 0).execute();
-  return rows.map(({ owner }) => ownerOfKey(owner));
-}
 
 /** One run places all of a user's episodes that have no cluster. */
 async function clusterEpisodes({ database, reader, scheduler }: Services, owner: Owner): Promise<number> {

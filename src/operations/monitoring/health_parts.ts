@@ -2,11 +2,10 @@
 
 import { z } from "zod";
 import { damageIn } from "../../store/cascade/report.ts";
-import { type OpenRuns, openRuns } from "../../ome/census.ts";
+import { countFailedTasks, countUnfinished, type OpenRuns, openRuns } from "../../store/runs/counts.ts";
 import type { Services } from "../services.ts";
 import { storageProblem } from "../../store/root/storage_check.ts";
 import { compactionFailure } from "../../store/sql/compaction.ts";
-import { countOf } from "../../store/sql/count.ts";
 import { queueState } from "../work/tasks.ts";
 
 const FILES_SHOWN = 20;
@@ -92,15 +91,10 @@ async function indexHealth({ embedder, indexes, backfill }: Services): Promise<P
 }
 
 async function chatHealth({ chat, prompts, database }: Services): Promise<Parts["llm"]> {
-  const upgrades = database.sql.selectFrom("runs").where("strategy", "=", "upgrade_episode").where(
-    "finished_at",
-    "is",
-    null,
-  );
   return {
     ...verdictOn([...chat?.problem ? [chat.problem] : [], ...prompts.problems]),
     episodes: chat && !chat.problem ? "narrative" : "verbatim",
-    awaiting_upgrade: await countOf(upgrades),
+    awaiting_upgrade: await countUnfinished(database.sql, "upgrade_episode"),
   };
 }
 
@@ -152,9 +146,7 @@ async function queueHealth({ database: { sql }, settings, clock }: Services): Pr
     accepting,
     pending,
     oldest_pending_age_s: oldest === null ? null : (clock.now() - oldest) / 1000,
-    failed: await countOf(
-      sql.selectFrom("runs").where("task_type", "is not", null).where("status", "=", "dead_letter"),
-    ),
+    failed: await countFailedTasks(sql),
     // The queue has no loop of its own that could die or restart: its tasks are runs.
     loop_alive: true,
     loop_restarts: 0,

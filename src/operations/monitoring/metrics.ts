@@ -1,5 +1,5 @@
 import { reading, type Sample } from "../../support/telemetry/metric.ts";
-import { OPEN_STATUSES, openRuns } from "../../ome/census.ts";
+import { OPEN_STATUSES, openRuns } from "../../store/runs/counts.ts";
 import type { Services } from "../services.ts";
 import { VERSION } from "../../support/version.ts";
 import { queueState } from "../work/tasks.ts";

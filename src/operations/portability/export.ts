@@ -1,8 +1,9 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import { dirname, join } from "node:path";
 import { sessionOfSource } from "../../memory/kinds/mod.ts";
-import { type Owner, ownerKey, ownerOfKey, type Scope, scopeKey } from "../../memory/owner.ts";
+import { type Owner, ownerKey, type Scope, scopeKey } from "../../memory/owner.ts";
 import type { Services } from "../services.ts";
+import { allOwners } from "../../store/catalogue/owners.ts";
 import { cellsOf, messagesIn } from "../../store/cells.ts";
 import { MARKDOWN_FORMAT } from "../../store/root/format.ts";
 import { EverkeepError } from "../../support/errors.ts";
@@ -43,8 +44,7 @@ export async function exportTo(services: Services, path: string, scope: Scope, o
 
 async function ownersIn({ cascade, database }: Services, scope: Scope): Promise<Owner[]> {
   await cascade.sync();
-  const rows = await database.sql.selectFrom("owners").select("key").orderBy("key").execute();
-  return rows.filter(({ key }) => key.startsWith(`${scopeKey(scope)}/`)).map(({ key }) => ownerOfKey(key));
+  return (await allOwners(database.sql)).filter((owner) => scopeKey(owner) === scopeKey(scope));
 }
 
 async function* linesOf(services: Services, owner: Owner, cellsSeen: Set<string>): AsyncGenerator<Line> {

@@ -32,7 +32,7 @@ import type {
   WorkerCalls,
 } from "../../sdk/protocol.ts";
 import { isBarredFrom } from "../../sessions/tombstones.ts";
-import { allUsers } from "../../store/catalogue/users.ts";
+import { allUsers } from "../../store/catalogue/owners.ts";
 import { dropCell, messagesHeldBy, messagesIn } from "../../store/cells.ts";
 import type { Draft } from "../../store/draft.ts";
 import { ChatError } from "../../support/chat.ts";

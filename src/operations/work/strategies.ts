@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { formatTime } from "../../memory/time.ts";
-import { openRuns } from "../../ome/census.ts";
+import { openRuns } from "../../store/runs/counts.ts";
 import { nextCronTime } from "../../ome/cron.ts";
 import { type AnyStrategy, DEFAULT_RETRIES, isEssential } from "../../ome/strategy.ts";
 import type { Trigger } from "../../support/triggers.ts";

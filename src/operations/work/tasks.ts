@@ -2,7 +2,7 @@
 
 import { soleOwner, UNLIMITED } from "../../memory/grant.ts";
 import { ownerKey, scopeKey, type Session, sessionKey } from "../../memory/owner.ts";
-import { unfinishedWithKey } from "../../ome/run_keys.ts";
+import { unfinishedWithKey } from "../../store/runs/keys.ts";
 import type { Strategy } from "../../ome/strategy.ts";
 import type { Services } from "../services.ts";
 import { countByStatus } from "../../store/runs/listing.ts";

@@ -1,10 +1,9 @@
 // A cosine means nothing by itself: one model puts related texts at 0.4 and another puts unrelated ones at 0.7. So each
 // embedder is shown the same few dozen texts, and a query is measured against those.
 
-import type { Embedder } from "./embedder.ts";
-import type { Calibration, Encoding, Span } from "./encoding.ts";
+import type { Calibration, Embedder, Encoding, Span } from "./encoding.ts";
 import { ABOUT_ME, IMPERSONAL, LAST_TIME, SUBJECTS } from "./subjects.ts";
-import { addScaled, dot } from "./vectors.ts";
+import { addScaled, dot } from "../../support/vectors.ts";
 
 /** So few go to the queries' worker, and start no other. */
 const BATCH = 7;

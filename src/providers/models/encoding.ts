@@ -1,6 +1,26 @@
 // What an embedder makes of a text. A local model also shows a vector for each word, which costs nothing extra.
 
-import { addScaled, dot, normalized, SIGN_WORDS, writeSigns } from "./vectors.ts";
+import { addScaled, dot, normalized, SIGN_WORDS, writeSigns } from "../../support/vectors.ts";
+
+/** Turns text into vectors of unit length. Its methods reject when the model cannot be had. */
+export interface Embedder {
+  /** Vectors from embedders with different ids are never mixed. */
+  readonly id: string;
+  /** Why there are no vectors at present, or null when all is well. */
+  readonly problem: string | null;
+  /** Why there are none for texts in other languages than English. */
+  readonly languageProblem?: string | null;
+  readonly isLocal?: boolean;
+  /** Begins any download or loading, without waiting for it. */
+  start(): void;
+  encodeQuery(text: string): Promise<Encoding>;
+  /**
+   * `statements` has, for each text, the sentences that get a vector of their own. A text that the provider refuses
+   * gets null, and one that has to wait (see `languageProblem`) undefined. Neither costs the others anything.
+   */
+  encodePassages(texts: readonly string[], statements?: Span[][]): Promise<(PassageEncoding | null | undefined)[]>;
+  close(): Promise<void>;
+}
 
 /** A longer passage is matched as a whole only: its words' signs would take several times the room of its text. */
 export const MAX_SIGNED_WORDS = 48;

@@ -1,9 +1,8 @@
 import type { Settings } from "../../support/settings/schema.ts";
 import { messageOf } from "../../support/errors.ts";
 import { log } from "../../support/log.ts";
-import type { Embedder } from "./embedder.ts";
 import { EmbeddingThread, type Model } from "./embedding_thread.ts";
-import { type Encoding, type PassageEncoding, type Span } from "./encoding.ts";
+import { type Embedder, type Encoding, type PassageEncoding, type Span } from "./encoding.ts";
 import { downloadModel, filesIn, type ModelFiles, modelFolder, platformProblem } from "./model_files.ts";
 
 /** Less text than this takes a few milliseconds, and is not worth another worker's memory. */

@@ -1,7 +1,6 @@
 import { Buffer } from "node:buffer";
 import type { Settings } from "../../support/settings/schema.ts";
-import type { Embedder } from "./embedder.ts";
-import type { Encoding, PassageEncoding, Span } from "./encoding.ts";
+import type { Embedder, Encoding, PassageEncoding, Span } from "./encoding.ts";
 import { LocalEmbedder } from "./local_embedder.ts";
 
 export const ENGLISH_MODEL = "Xenova/all-MiniLM-L6-v2";

@@ -4,7 +4,7 @@ import { STOP_WORDS } from "../../memory/stop_words.ts";
 import { clip } from "../../memory/text.ts";
 import type { Encoding, Span } from "./encoding.ts";
 import type { ModelFiles } from "./model_files.ts";
-import { addScaled, normalized, projected } from "./vectors.ts";
+import { addScaled, normalized, projected } from "../../support/vectors.ts";
 
 const MAX_TOKENS = 256;
 const FOREIGN_SAMPLE = "сегодня хорошая погода";

@@ -5,10 +5,9 @@ import { mapInBatches } from "../../support/batches.ts";
 import { messageOf } from "../../support/errors.ts";
 import { log } from "../../support/log.ts";
 import { asModelCall } from "../../support/model_calls.ts";
-import type { Embedder } from "./embedder.ts";
-import type { Encoding, PassageEncoding, Span } from "./encoding.ts";
+import type { Embedder, Encoding, PassageEncoding, Span } from "./encoding.ts";
 import { exchange, type FailureKind, type Provider, ProviderError } from "./provider.ts";
-import { normalized } from "./vectors.ts";
+import { normalized } from "../../support/vectors.ts";
 
 const DEFAULT_WIDTH = 1024;
 const MAX_CHARACTERS = 6000;

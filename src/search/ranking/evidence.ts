@@ -2,7 +2,7 @@
 
 import { UNCALIBRATED } from "../../providers/models/calibration.ts";
 import { type Calibration, MAX_SIGNED_WORDS } from "../../providers/models/encoding.ts";
-import { addScaled, normalized, SIGN_WORDS } from "../../providers/models/vectors.ts";
+import { addScaled, normalized, SIGN_WORDS } from "../../support/vectors.ts";
 import { scratch } from "../index/arrays.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
 import { tokenize } from "../index/tokenizer.ts";

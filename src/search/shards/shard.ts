@@ -15,7 +15,8 @@ import type { Job } from "../jobs.ts";
 import type { Searcher } from "../retrieve.ts";
 import type { VectorSupply } from "../vectors/passage_vectors.ts";
 import type { VectorRecord } from "../vectors/vector_record.ts";
-import { openVectorBackend, type VectorBackend, type VectorStore } from "../vectors/vector_store.ts";
+import { openVectorBackend } from "../vectors/backends.ts";
+import type { VectorBackend, VectorStore } from "../vectors/vector_store.ts";
 import { VectorTable } from "../vectors/vector_table.ts";
 import type { ShardHost, ShardSetup, Ticket } from "./protocol.ts";
 

@@ -1,6 +1,6 @@
 // How close the item and the messages around it are to the query in meaning.
 
-import { addScaled } from "../../providers/models/vectors.ts";
+import { addScaled } from "../../support/vectors.ts";
 import type { Evidence } from "../ranking/evidence.ts";
 import { isAssistant, type Item } from "../ranking/threads.ts";
 import { beside, inTurn, type Signal, type Signals } from "./signal.ts";

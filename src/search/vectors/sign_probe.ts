@@ -1,4 +1,4 @@
-import { SIGN_WORDS, writeSigns } from "../../providers/models/vectors.ts";
+import { SIGN_WORDS, writeSigns } from "../../support/vectors.ts";
 
 /** Dimensions below this share of the typical size are left out, which is best for normally spread values. */
 const FAINT = 0.6;

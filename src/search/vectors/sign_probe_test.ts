@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { writeSigns } from "../../providers/models/vectors.ts";
+import { writeSigns } from "../../support/vectors.ts";
 import { SignProbe } from "./sign_probe.ts";
 
 Deno.test("a probe counts differing signs as a plain loop does, at any width", async () => {

@@ -1,4 +1,4 @@
-import { SIGN_WORDS } from "../../providers/models/vectors.ts";
+import { SIGN_WORDS } from "../../support/vectors.ts";
 import { inBatches } from "../../support/batches.ts";
 import { forEachPaced } from "../../support/pacing.ts";
 import { withRoom } from "../index/arrays.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
-import { SIGN_WORDS, writeSigns } from "../../providers/models/vectors.ts";
+import { SIGN_WORDS, writeSigns } from "../../support/vectors.ts";
 import { digest } from "../../support/hash.ts";
 import { VectorRecord } from "./vector_record.ts";
 import { VectorTable } from "./vector_table.ts";

@@ -1,14 +1,23 @@
 import { Buffer } from "node:buffer";
-import type { ConsistencyLevelEnum } from "@zilliz/milvus2-sdk-node";
+import type { ConsistencyLevelEnum, MilvusClient } from "@zilliz/milvus2-sdk-node";
 import { VectorRecord } from "../vector_record.ts";
+import type { Settings } from "../../../support/settings/schema.ts";
 import type { VectorStore } from "../vector_store.ts";
-import type { MilvusBackend } from "./backend.ts";
-import { checked } from "./connection.ts";
+import { checked, type Connection } from "./connection.ts";
 
 /** An index that is loading asks for many rows at a time. One whose texts are new would be asking in vain. */
 const LOOKUP = { loading: 1024, embedding: 32 };
 const IDS_PER_DELETE = 2000;
 const SEARCH_TIMEOUT_MS = 2000;
+
+/** What all owners' stores share. */
+export interface Collections {
+  readonly settings: Settings["milvus"];
+  readonly connection: Connection;
+  readonly problem: string | null;
+  collection(client: MilvusClient, width: number): Promise<string>;
+  allCollections(client: MilvusClient): Promise<string[]>;
+}
 
 /**
  * One owner's rows. Milvus sees hashes and vectors, never text or ids, and since those are hex they are safe in a filter.
@@ -18,7 +27,7 @@ export class MilvusStore implements VectorStore {
   #lookup = LOOKUP.loading;
 
   constructor(
-    private readonly backend: MilvusBackend,
+    private readonly backend: Collections,
     private readonly owner: string,
     private readonly embedder: string,
     private readonly former: VectorStore,

@@ -1,5 +1,5 @@
-import { countOf } from "../store/sql/count.ts";
-import type { Sql } from "../store/sql/database.ts";
+import { countOf } from "../sql/count.ts";
+import type { Sql } from "../sql/database.ts";
 
 export const OPEN_STATUSES = ["queued", "running", "dead_letter"] as const;
 
@@ -24,6 +24,14 @@ export function countQueued(sql: Sql, strategies: readonly string[]): Promise<nu
       strategies,
     ),
   );
+}
+
+export function countUnfinished(sql: Sql, strategy: string): Promise<number> {
+  return countOf(sql.selectFrom("runs").where("strategy", "=", strategy).where("finished_at", "is", null));
+}
+
+export function countFailedTasks(sql: Sql): Promise<number> {
+  return countOf(sql.selectFrom("runs").where("task_type", "is not", null).where("status", "=", "dead_letter"));
 }
 
 export function countUnfinishedTasks(sql: Sql): Promise<number> {

@@ -1,8 +1,8 @@
 // What runs keep of the memory that they worked on, as erasure needs to find and remove it.
 
-import type { Sql } from "../store/sql/database.ts";
-import { deleteRuns, matching } from "../store/runs/history.ts";
-import type { Labels } from "../support/triggers.ts";
+import type { Sql } from "../sql/database.ts";
+import { deleteRuns, matching } from "./history.ts";
+import type { Labels } from "../../support/triggers.ts";
 
 export async function progressOf(
   sql: Sql,

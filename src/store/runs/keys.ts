@@ -1,8 +1,8 @@
 // The line that runs with one key form. Its row is also the lock that orders those who join and leave it.
 
 import { sql as raw } from "kysely";
-import type { Sql } from "../store/sql/database.ts";
-import { prepared } from "../store/sql/prepared.ts";
+import type { Sql } from "../sql/database.ts";
+import { prepared } from "../sql/prepared.ts";
 
 const addToLine = prepared((sql, { key, change }: { key: string; change: number }) =>
   sql.insertInto("run_keys").values({ key, unfinished: change })
