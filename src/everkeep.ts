@@ -25,7 +25,7 @@ import { VectorBackfill } from "./search/vectors/vector_backfill.ts";
 import { openVectorBackend } from "./search/vectors/backends.ts";
 import type { Services } from "./operations/services.ts";
 import { Sessions } from "./sessions/sessions.ts";
-import { tombstoneExpiry } from "./sessions/tombstones.ts";
+import { tombstoneExpiry } from "./store/catalogue/tombstones.ts";
 import type { Settings } from "./support/settings/schema.ts";
 import { hasOwners } from "./store/catalogue/catalogue.ts";
 import { changeFeedOf } from "./store/changes.ts";

@@ -38,7 +38,7 @@ import {
 } from "./boundaries.ts";
 import type { Add, Closed, Cut, Erase, Flush, Replies, ReplyTo, SessionMessage } from "./messages.ts";
 import { unseenAmong } from "./resends.ts";
-import { addTombstones } from "./tombstones.ts";
+import { addTombstones } from "../store/catalogue/tombstones.ts";
 
 export interface ActorParts {
   clock: Clock;

@@ -3,9 +3,8 @@
 // hashes of a session form a tree, so a regenerated answer or a second conversation is just another branch.
 
 import { digest } from "../support/hash.ts";
-import type { IncomingMessage } from "../store/catalogue/identities.ts";
+import { CONTENT_DIGITS, type IncomingMessage } from "../store/catalogue/identities.ts";
 
-const CONTENT_DIGITS = 10;
 /** That has so many hex digits. */
 const LARGEST_PRIME = 2 ** 40 - 87;
 /** This many messages in a row are not said twice by chance. */
@@ -40,11 +39,6 @@ interface Run {
 
 export function contentHashOf(content: unknown): string {
   return digest(JSON.stringify(content), CONTENT_DIGITS);
-}
-
-/** An erased message leaves both, so that it is also known as the first of a batch. */
-export function hashesIn(historyHash: string): string[] {
-  return [historyHash, historyHash.slice(0, CONTENT_DIGITS)];
 }
 
 /** Leaves out the messages with which a batch repeats its session, and gives the rest their history hashes. */

@@ -14,7 +14,7 @@ import {
 import { type Owner, ownerKey, type Session, sessionKey } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { sourcesOf } from "../../memory/visibility.ts";
-import { addTombstones } from "../../sessions/tombstones.ts";
+import { addTombstones } from "../../store/catalogue/tombstones.ts";
 import { dropDeletedFiles, dropOwner } from "../../store/catalogue/catalogue.ts";
 import { dropHolder } from "../../store/catalogue/holders.ts";
 import type { Draft } from "../../store/draft.ts";

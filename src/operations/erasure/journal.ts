@@ -5,7 +5,7 @@ import { type Owner, ownerKey, scopeKey } from "../../memory/owner.ts";
 import { anonymiseTasks, unfinishedPayloads } from "../../store/runs/traces.ts";
 import type { Run } from "../../ome/run.ts";
 import type { Labels } from "../../ome/strategy.ts";
-import { barLessons } from "../../sessions/tombstones.ts";
+import { barLessons } from "../../store/catalogue/tombstones.ts";
 import { bufferedMessagesOf } from "../../store/cells.ts";
 import type { Database, Transaction } from "../../store/sql/database.ts";
 import { inBatches } from "../../support/batches.ts";

@@ -31,7 +31,7 @@ import type {
   Target,
   WorkerCalls,
 } from "../../sdk/protocol.ts";
-import { isBarredFrom } from "../../sessions/tombstones.ts";
+import { isBarredFrom } from "../../store/catalogue/tombstones.ts";
 import { allUsers } from "../../store/catalogue/owners.ts";
 import { dropCell, messagesHeldBy, messagesIn } from "../../store/cells.ts";
 import type { Draft } from "../../store/draft.ts";

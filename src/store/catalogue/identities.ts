@@ -7,6 +7,9 @@ import type { Tables } from "../sql/tables.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { digest } from "../../support/hash.ts";
 
+/** A history hash begins with this much of a hash of its own message. */
+export const CONTENT_DIGITS = 10;
+
 /** A message on its way in. Its `messageId` is ours, and may still change, unless the caller `named` it. */
 export interface IncomingMessage {
   message: BufferedMessage;

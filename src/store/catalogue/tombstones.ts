@@ -1,18 +1,17 @@
 // An erased message leaves a keyed hash for a while, so that a late retry of its add does not bring it back.
 
 import { createHmac } from "node:crypto";
-import type { EpisodeChanged } from "../memory/events.ts";
-import type { Message } from "../memory/message.ts";
-import { type Owner, ownerKey } from "../memory/owner.ts";
-import type { Database, Sql } from "../store/sql/database.ts";
-import { prepared } from "../store/sql/prepared.ts";
-import { readProperty, settleProperty } from "../store/sql/properties.ts";
-import { inBatches } from "../support/batches.ts";
-import type { Clock } from "../support/clock.ts";
-import { digest, randomHex } from "../support/hash.ts";
-import { Routine } from "../support/routine.ts";
-import { idHashOf } from "../store/catalogue/identities.ts";
-import { hashesIn } from "./history.ts";
+import type { EpisodeChanged } from "../../memory/events.ts";
+import type { Message } from "../../memory/message.ts";
+import { type Owner, ownerKey } from "../../memory/owner.ts";
+import type { Database, Sql } from "../sql/database.ts";
+import { prepared } from "../sql/prepared.ts";
+import { readProperty, settleProperty } from "../sql/properties.ts";
+import { inBatches } from "../../support/batches.ts";
+import type { Clock } from "../../support/clock.ts";
+import { digest, randomHex } from "../../support/hash.ts";
+import { Routine } from "../../support/routine.ts";
+import { CONTENT_DIGITS, idHashOf } from "./identities.ts";
 
 const KEY_PROPERTY = "tombstone key";
 const BATCH = 500;
@@ -84,6 +83,11 @@ export function tombstoneExpiry(database: Database, clock: Clock, retentionMs: n
     const expired = clock.now() - retentionMs;
     await database.write(({ sql }) => sql.deleteFrom("tombstones").where("erased_at", "<", expired).execute());
   });
+}
+
+/** An erased message leaves both, so that it is also known as the first of a batch. */
+function hashesIn(historyHash: string): string[] {
+  return [historyHash, historyHash.slice(0, CONTENT_DIGITS)];
 }
 
 function groupOf(agent: Owner, sessionId: string | null): string {
