@@ -1,4 +1,4 @@
-// A chat that remembers: recall, generate, add. Start `everkeep server start`, then:
+// A chat that remembers, with the client: recall, generate, add. Start `everkeep server start`, then:
 //
 //   node examples/chat.mjs         where everkeep is installed
 //   deno run -A examples/chat.mjs  in a checkout
@@ -11,7 +11,6 @@ import { createClient } from "everkeep/client";
 
 const memory = createClient({ baseUrl: env.EVEROS_BASE_URL, apiKey: env.EVEROS_API_KEY });
 const user_id = env.EVEROS_USER_ID ?? "default-user";
-const session_id = crypto.randomUUID();
 
 for await (const question of createInterface({ input: stdin })) {
   if (question.trim() === "") continue;
@@ -19,14 +18,10 @@ for await (const question of createInterface({ input: stdin })) {
   const answer = await generate(context, question);
   console.log(answer);
   await memory.add({
-    session_id,
-    messages: [
-      { role: "user", sender_id: user_id, timestamp: Date.now(), content: question },
-      { role: "assistant", sender_id: "assistant", timestamp: Date.now(), content: answer },
-    ],
+    user_id,
+    messages: [{ role: "user", content: question }, { role: "assistant", content: answer }],
   });
 }
-await memory.flush({ session_id });
 
 async function generate(context, question) {
   if (!env.OPENAI_BASE_URL && !env.OPENAI_API_KEY) return context || "Noted.";

@@ -49,7 +49,7 @@ from_git() {
   env -u DENO_DIR deno run -A "$checkout/scripts/smoke.ts" env DENO_DIR="$DENO_DIR" "${offline[@]}"
   # Nothing was left to fetch, and nothing came that only tests need.
   diff <(echo "$fetched") <(ls -d deno/npm/*/*/*)
-  if ls deno/npm/*/ | grep -E '^(playwright-core|fast-check)$'; then false; fi
+  if ls deno/npm/*/ | grep -E '^(playwright-core|fast-check|ai|@anthropic-ai)$'; then false; fi
 }
 
 from_tarball() {
@@ -69,13 +69,33 @@ client_in_node() {
   node chat.mjs <<<"I am allergic to sesame."
   node chat.mjs <<<"May I eat sesame?" | grep allergic
 
+  npm install --silent ai@7.1.21
+  node --input-type=module <<'JS' | grep 'recalled_memory.*allergic'
+import { generateText, wrapLanguageModel } from "ai";
+import { MockLanguageModelV4 } from "ai/test";
+import { memory } from "everkeep/ai";
+const usage = { inputTokens: {}, outputTokens: {} };
+const doGenerate = ({ prompt }) => ({ content: [{ type: "text", text: JSON.stringify(prompt) }], finishReason: {}, usage });
+const middleware = memory({ userId: "default-user", baseUrl: process.env.EVEROS_BASE_URL });
+const model = wrapLanguageModel({ model: new MockLanguageModelV4({ doGenerate }), middleware });
+console.log((await generateText({ model, prompt: "Is sesame safe for me?" })).text);
+JS
+
   cat >typed.ts <<'TS'
 import { createClient } from "everkeep/client";
 const context: string = (await createClient().recall({ user_id: "ines", query: "x" })).context;
 // @ts-expect-error: a query is required
 await createClient().recall({ user_id: context });
 TS
-  npx --yes --package typescript@5.9.3 tsc --noEmit --strict --module nodenext --target es2022 typed.ts
+  cat >middleware.ts <<'TS'
+import { memory } from "everkeep/ai";
+const middleware: import("ai").LanguageModelMiddleware = memory({ userId: "ines" });
+// @ts-expect-error: its options are in camel case
+memory({ user_id: "ines" });
+TS
+  tsc=(npx --yes --package typescript@5.9.3 tsc --noEmit --strict --module nodenext --target es2022)
+  "${tsc[@]}" typed.ts
+  "${tsc[@]}" --skipLibCheck middleware.ts
 }
 
 # As on a platform that ONNX Runtime has no binary for.

@@ -1,5 +1,5 @@
 /** A stand-in for a remote service, on a free loopback port. */
-export function serveOnLoopback(handler: (request: Request) => Response | Promise<Response>) {
+export function serveOnLoopback(handler: Deno.ServeHandler) {
   const stop = new AbortController();
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, signal: stop.signal, onListen() {} }, handler);
   return {

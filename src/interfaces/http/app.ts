@@ -1,15 +1,17 @@
 import { STRANGER, UNLIMITED } from "../../memory/grant.ts";
-import type { Call } from "../../operations/operation.ts";
 import type { Services } from "../../operations/services.ts";
 import { randomHex } from "../../support/hash.ts";
 import { RequestBody } from "./body.ts";
 import { InFlight, type Place } from "./in_flight.ts";
+import type { HttpCall } from "./input.ts";
 import { checkHost, checkOrigin, preflight, sharedWith } from "./origin_guard.ts";
 import { errorResponse } from "./responses.ts";
 import { templateFinder } from "./route_templates.ts";
 import { pathOf, routes, routesForStrangers } from "./routes.ts";
 
-export type Handler = (request: Request) => Promise<Response>;
+export type Handler = (request: Request, info?: Deno.ServeHandlerInfo) => Promise<Response>;
+
+type Arrival = Omit<HttpCall, "body">;
 
 /** Monitors ask these every few seconds, which would drown the real traffic. */
 const UNOBSERVED = new Set(["/health", "/ready", "/metrics"]);
@@ -23,13 +25,13 @@ export function createHandler(services: Services): Handler {
   const templateOf = templateFinder(app.routes);
   const inFlight = new InFlight();
 
-  function dispatch(request: Request, call: Call, needsKey: boolean, place?: Place): Response | Promise<Response> {
+  function dispatch(request: Request, call: Arrival, needsKey: boolean, place?: Place): Response | Promise<Response> {
     const grant = needsKey ? keyring.grantOf(authorizationOf(request)) : UNLIMITED;
     const body = new RequestBody(request, clock, place);
     return (grant === STRANGER ? lobby : app).fetch(request, { ...call, grant, body });
   }
 
-  async function respond(request: Request, call: Call, place?: Place): Promise<Response> {
+  async function respond(request: Request, call: Arrival, place?: Place): Promise<Response> {
     const { headers } = request;
     const host = headers.get("host") ?? new URL(request.url).host;
     const origin = headers.get("origin");
@@ -47,7 +49,7 @@ export function createHandler(services: Services): Handler {
     }
   }
 
-  async function respondIfRoom(request: Request, call: Call): Promise<Response> {
+  async function respondIfRoom(request: Request, call: Arrival): Promise<Response> {
     try {
       using place = inFlight.enter();
       return await respond(request, call, place);
@@ -57,15 +59,16 @@ export function createHandler(services: Services): Handler {
     }
   }
 
-  const handler: Handler = (request) => {
+  const handler: Handler = (request, info) => {
     const { headers } = request;
     const requestId = randomHex();
-    const call: Call = {
+    const call: Arrival = {
       services,
       requestId,
       userAgent: headers.get("user-agent") ?? "",
       grant: STRANGER,
       origin: () => originOf(request),
+      peerPort: () => info?.remoteAddr.transport === "tcp" ? info.remoteAddr.port : undefined,
     };
     const path = templateOf(pathOf(request)) ?? "{unmatched}";
     if (UNOBSERVED.has(path)) return respond(request, call);

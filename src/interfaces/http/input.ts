@@ -8,6 +8,8 @@ import { refuseNearMisses, validate } from "../../support/validation.ts";
 
 export interface HttpCall extends Call {
   body: RequestBody;
+  /** The client's port, if it came over TCP. */
+  peerPort(): number | undefined;
 }
 
 /** An operation's input, gathered from a request's path, query and body, and validated. */

@@ -5,6 +5,7 @@ import { OPERATIONS } from "../../operations/mod.ts";
 import { metrics, METRICS_CONTENT_TYPE } from "../../operations/monitoring/metrics.ts";
 import type { AnyOperation } from "../../operations/operation.ts";
 import { EverkeepError } from "../../support/errors.ts";
+import { addProxyRoutes } from "../proxy/mod.ts";
 import { parseJson } from "./body.ts";
 import { addConsoleRoutes } from "./console_routes.ts";
 import { type HttpCall, inputOf } from "./input.ts";
@@ -30,6 +31,7 @@ export function routes(handler: (request: Request) => Promise<Response>): Hono<R
     return new Response(await metrics(env.services), { headers });
   });
 
+  addProxyRoutes(app);
   addConsoleRoutes(app, 200);
 
   const templateOf = templateFinder(app.routes);

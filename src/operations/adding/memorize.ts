@@ -20,11 +20,9 @@ import {
 import { defineOperation } from "../operation.ts";
 import { addMessages, flushSession } from "./add_messages.ts";
 import { leftOutField, leftOutView } from "./content.ts";
-import { Conversion, instant, messageSchema, metadataField } from "./message_formats.ts";
+import { Conversion, instant, MAX_HISTORY, messageSchema, metadataField } from "./message_formats.ts";
 
 const MAX_BATCH = 500;
-/** An app may send its whole conversation each time. */
-const MAX_HISTORY = 5000;
 const MAX_IGNORED_NAMES = 50;
 
 const sessionFields = {

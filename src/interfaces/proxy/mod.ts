@@ -1,0 +1,137 @@
+// The proxy: an app changes its base URL, and its chats have memory.
+
+import { createParser } from "eventsource-parser";
+import type { Hono } from "hono";
+import { z } from "zod";
+import type { Grant } from "../../memory/grant.ts";
+import { ownSession } from "../../memory/owner.ts";
+import { authorize } from "../../operations/access/gate.ts";
+import { Exchange, type Speakers } from "../../operations/adding/exchange.ts";
+import { checkedOwner, DEFAULT_SESSION_ID, ownerId, scopeFields, scopeOf, sessionId } from "../../operations/fields.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { validate } from "../../support/validation.ts";
+import { parseJson } from "../http/body.ts";
+import type { HttpCall } from "../http/input.ts";
+import { CHAT_APIS, type ChatApi } from "./apis.ts";
+import { forward, upstreamOf } from "./upstream.ts";
+
+/** What an app's client also asks of its base URL. Memory has no part in these. */
+const PASSED_THROUGH = [["GET", "/models"], ["POST", "/embeddings"], ["POST", "/messages/count_tokens"]];
+
+const bodySchema = z.record(z.string(), z.unknown());
+const speakersSchema = z.object({
+  ...scopeFields,
+  user_id: ownerId,
+  session_id: sessionId,
+  agent_id: ownerId.optional(),
+});
+
+export function addProxyRoutes(app: Hono<{ Bindings: HttpCall }>): void {
+  for (const [path, api] of Object.entries(CHAT_APIS)) {
+    app.post(`/v1${path}`, ({ req, env }) => chat(req.raw, env, path, api));
+  }
+  for (const [method, path] of PASSED_THROUGH) {
+    app.on(method, `/v1${path}`, ({ req, env }) => passThrough(req.raw, env, path));
+  }
+}
+
+async function chat(request: Request, call: HttpCall, path: string, api: ChatApi): Promise<Response> {
+  const { settings } = call.services;
+  const bytes = await call.body.bytes(settings.api.max_body_bytes);
+  const body = validate(bodySchema, parseJson(bytes));
+  const exchange = new Exchange(call, speakersOf(request.headers, body, api, call.grant), api.messagesOf(body));
+  const upstream = upstreamOf(api.provider, settings);
+
+  const recalled = await exchange.recall();
+  const sent = recalled
+    ? JSON.stringify(api.withContext(exactly(body, bytes), recalled.position, recalled.context))
+    : bytes;
+  const response = await forward(request, call, path, sent, upstream);
+  if (!response.ok || !response.body) return response;
+  const isStream = response.headers.get("content-type")?.includes("event-stream");
+  return new Response(response.body.pipeThrough((isStream ? storingEvents : storingJson)(api, exchange)), response);
+}
+
+async function passThrough(request: Request, call: HttpCall, path: string): Promise<Response> {
+  const { settings } = call.services;
+  authorize(call.grant, "write", { filtered: true });
+  const body = request.method === "POST" ? await call.body.bytes(settings.api.max_body_bytes) : null;
+  const provider = request.headers.has("anthropic-version") ? "anthropic" : "openai";
+  return await forward(request, call, path, body, upstreamOf(provider, settings));
+}
+
+/** Who is talking: as the headers say, else the body, else the key. Throws unless the key may write for them. */
+function speakersOf(headers: Headers, body: object, api: ChatApi, grant: Grant): Speakers {
+  const given = (name: string): string | undefined => headers.get(`x-everos-${name}-id`) || undefined;
+  const user = given("user") || api.userOf(body) || (grant.owner?.track === "user" && grant.owner.id);
+  if (!user) {
+    throw new EverkeepError(
+      "BAD_REQUEST",
+      `Say whose memory this is: send \`${api.userField}\` or the header X-EverOS-User-Id, or use a user's own key`,
+    );
+  }
+  const named = validate(speakersSchema, {
+    app_id: given("app") ?? grant.scope?.appId,
+    project_id: given("project") ?? grant.scope?.projectId,
+    user_id: user,
+    session_id: given("session") ?? DEFAULT_SESSION_ID,
+    agent_id: given("assistant-sender"),
+  });
+  const scope = scopeOf(named);
+  const owner = checkedOwner(scope, "user", named.user_id, "user_id");
+  authorize(grant, "write", { scope, owners: [owner] });
+  return {
+    session: { ...ownSession(owner, named.session_id), userId: owner.id },
+    assistantId: named.agent_id && checkedOwner(scope, "agent", named.agent_id, "agent_id").id,
+  };
+}
+
+/** The body, such that writing it out keeps an integer that a double cannot hold, as a 64-bit seed. */
+function exactly(body: object, bytes: Uint8Array): object {
+  const text = new TextDecoder().decode(bytes);
+  if (!/[:,[]\s*-?\d{16}/.test(text)) return body;
+  // deno-lint-ignore no-explicit-any -- TypeScript does not know these two yet.
+  const { parse, rawJSON } = JSON as any;
+  return parse(
+    text,
+    (_: string, value: unknown, { source }: { source: string }) => typeof value === "number" ? rawJSON(source) : value,
+  );
+}
+
+/** Passes an answer on as it arrives, and stores it before it ends. */
+function storingJson(api: ChatApi, exchange: Exchange): TransformStream<Uint8Array, Uint8Array> {
+  const decoder = new TextDecoder();
+  let text = "";
+  return new TransformStream({
+    transform(chunk, client): void {
+      client.enqueue(chunk);
+      text += decoder.decode(chunk, { stream: true });
+    },
+    flush: () => exchange.store(() => api.answerIn(JSON.parse(text))),
+  });
+}
+
+/** The same for events. A client may stop reading at the last, so that one waits until the answer is stored. */
+function storingEvents(api: ChatApi, exchange: Exchange): TransformStream<Uint8Array, Uint8Array> {
+  const [decoder, answer] = [new TextDecoder(), api.streamedAnswer()];
+  let state: "arriving" | "complete" | "stored" = "arriving";
+  const events = createParser({
+    onEvent({ data }): void {
+      try {
+        if (state === "arriving" && answer.read(data)) state = "complete";
+      } catch {
+        // Providers add events of their own, such as keep-alives, which are no part of the answer.
+      }
+    },
+  });
+  return new TransformStream({
+    async transform(chunk, client): Promise<void> {
+      events.feed(decoder.decode(chunk, { stream: true }));
+      if (state === "complete") {
+        state = "stored";
+        await exchange.store(() => answer.messages());
+      }
+      client.enqueue(chunk);
+    },
+  });
+}
