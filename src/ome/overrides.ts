@@ -9,12 +9,11 @@ const seconds = z.number().nonnegative().max(366 * 86_400);
 
 const DEFAULT_MEMORY_MB = 512;
 
-/** An empty or blank entry would leave Deno's flag without a list, which allows everything. */
 const granted = z.array(z.string().trim().min(1));
 
 /** What a strategy with a `file` may use. */
 const grantsSchema = z.object({
-  allow_net: granted,
+  allow_net: z.array(z.string().regex(/^[^\s/,]+(\/\d+)?$/, "expected a host or host:port, such as example.com")),
   allow_read: granted,
   allow_write: granted,
   allow_env: granted,

@@ -3,6 +3,7 @@
 
 import { type ChildProcess, spawn } from "node:child_process";
 import { getPriority, setPriority } from "node:os";
+import process from "node:process";
 import { EverkeepError } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import { endsWithin, untilAborted } from "../support/pacing.ts";
@@ -14,6 +15,8 @@ import type { Launch } from "./strategy_file.ts";
 /** How long aborted code has to end, and then how long its worker has to show that it is not stuck. */
 const GRACE_MS = 500;
 const IDLE_MS = 30_000;
+/** The exit code that the process is told to use for that. A full heap ends it by a signal. */
+const OUT_OF_MEMORY = 86;
 const SUSPECT_PAUSE_MS = 1000;
 /** Requests come first when cores are scarce. */
 const NICENESS = 5;
@@ -104,7 +107,11 @@ class StrategyProcess<Calls extends Pingable> {
   constructor(private readonly parts: SandboxParts) {
     const { command, args } = this.#launch = parts.launch();
     // What the strategy prints goes to the log's stream, since stdout may be speaking MCP.
-    const child = this.#child = spawn(command, args, { stdio: ["ignore", 2, 2, "ipc"], serialization: "advanced" });
+    const child = this.#child = spawn(command, [...args, String(parts.maxMemoryMb), String(OUT_OF_MEMORY)], {
+      stdio: ["ignore", 2, 2, "ipc"],
+      serialization: "advanced",
+      env: { ...process.env, NO_COLOR: "1" },
+    });
     if (child.pid) setPriority(child.pid, Math.min(getPriority() + NICENESS, LOWEST_PRIORITY));
     this.#worker = connect<Calls>(parts.server, {
       post: (message) => child.connected && child.send(message as object, () => {}),
@@ -115,11 +122,12 @@ class StrategyProcess<Calls extends Pingable> {
         }),
     });
     child.on("error", ({ message }) => this.#fail(`Cannot start ${command}: ${message}`));
-    // It says why it ends in any other case.
-    child.on(
-      "exit",
-      () => this.#fail(`The strategy took over ${parts.maxMemoryMb} MB, or was killed; see max_memory_mb`),
-    );
+    child.on("exit", (code) => {
+      const overLimit = `The strategy took over ${parts.maxMemoryMb} MB, or was killed; see max_memory_mb`;
+      this.#fail(
+        code === null || code === OUT_OF_MEMORY ? overLimit : "The strategy's process could not start; see the log",
+      );
+    });
     parts.closing.addEventListener("abort", this.#close);
   }
 

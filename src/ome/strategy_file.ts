@@ -9,6 +9,7 @@ import type { Grants } from "./overrides.ts";
 
 /** A compiled binary takes no permission flags, so it needs a Deno beside it. */
 const DENO = Deno.build.standalone ? "deno" : Deno.execPath();
+const PREFIX = "everkeep-strategy-";
 const HOME = dirname(DENO_CONFIG);
 /** Importing any other kind of file is reading it, which takes a grant. */
 const CODE = /\.[cm]?[jt]sx?$/;
@@ -40,8 +41,9 @@ export class StrategyFile {
   static async read(path: string, stamps: Stamps, signal: AbortSignal): Promise<StrategyFile> {
     stamps.set(path, stampAt(path));
     if (stamps.get(path) === null) throw new Error(`there is no file ${path}`);
-    const folder = makeProject(await Deno.readTextFile(join(HOME, "deno.lock")));
+    const folder = await Deno.makeTempDir({ prefix: PREFIX });
     try {
+      writeProject(folder, await Deno.readTextFile(join(HOME, "deno.lock")));
       const args = ["info", "--json", "--quiet", "--config", join(folder, "deno.json"), path];
       const { success, stdout, stderr } = await new Deno.Command(DENO, { args, env: { NO_COLOR: "1" }, signal })
         .output();
@@ -60,9 +62,9 @@ export class StrategyFile {
     }
   }
 
-  /** `entry` gets the strategy's URL and its memory limit. Granted paths are relative to `base`. */
+  /** `entry` gets the strategy's URL. Granted paths are relative to `base`. */
   launch(entry: URL, grants: Grants, base: string): Launch {
-    const folder = makeProject(this.lock);
+    const folder = Deno.makeTempDirSync({ prefix: PREFIX });
     const isAsRead = this.sources.entries().every(([file, { stamp }]) => stampAt(file) === stamp);
     const placeOf = (file: string): string => isAsRead ? file : join(folder, "copy", relative(parse(file).root, file));
     for (const [file, { bytes }] of isAsRead ? [] : this.sources) {
@@ -70,32 +72,28 @@ export class StrategyFile {
       Deno.writeFileSync(placeOf(file), bytes);
     }
     const paths = (granted: string[] = []): string[] => granted.map((path) => resolve(base, path));
-    const allowed = {
+    writeProject(folder, this.lock, {
       read: [join(HOME, "src"), ...this.sources.keys().map(placeOf), ...paths(grants.allow_read)],
       write: paths(grants.allow_write),
       net: grants.allow_net ?? [],
-      env: grants.allow_env ?? [],
-    };
+      // Other variables read as unset, since packages probe for many.
+      env: { allow: grants.allow_env ?? [], ignore: true },
+    });
     const args = [
-      ...["run", "--quiet", "--no-prompt", "--cached-only", "--config", join(folder, "deno.json")],
-      // A flag with no list would allow everything. Other variables read as unset, since packages probe for many.
-      ...Object.entries(allowed).filter(([, list]) => list.length > 0)
-        .map(([kind, list]) => `--allow-${kind}=${list.map((item) => item.replaceAll(",", ",,"))}`),
-      "--ignore-env",
+      ...["run", "--quiet", "--no-prompt", "--cached-only", "--permission-set", "--config", join(folder, "deno.json")],
       // Below the limit, so that garbage is collected before it counts against the strategy.
       `--v8-flags=--max-old-space-size=${Math.ceil(grants.max_memory_mb * 0.75)}`,
-      ...[fileURLToPath(entry), pathToFileURL(placeOf(this.path)).href, String(grants.max_memory_mb)],
+      ...[fileURLToPath(entry), pathToFileURL(placeOf(this.path)).href],
     ];
     return { command: DENO, args, cleanUp: () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }) };
   }
 }
 
-/** A folder with our import map, so that "everkeep/strategy" resolves anywhere, and a lock file that may be added to. */
-function makeProject(lock: string): string {
+/** Our import map, so that "everkeep/strategy" resolves anywhere, and a lock file that may be added to. */
+function writeProject(folder: string, lock: string, granted: object = {}): void {
   const { imports, unstable, nodeModulesDir } = JSON.parse(Deno.readTextFileSync(DENO_CONFIG));
   for (const name in imports) imports[name] = new URL(imports[name], pathToFileURL(DENO_CONFIG)).href;
-  const folder = Deno.makeTempDirSync({ prefix: "everkeep-strategy-" });
-  Deno.writeTextFileSync(join(folder, "deno.json"), JSON.stringify({ imports, unstable, nodeModulesDir }));
+  const permissions = { default: granted };
+  Deno.writeTextFileSync(join(folder, "deno.json"), JSON.stringify({ imports, unstable, nodeModulesDir, permissions }));
   Deno.writeTextFileSync(join(folder, "deno.lock"), lock);
-  return folder;
 }

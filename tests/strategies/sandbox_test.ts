@@ -58,7 +58,7 @@ Deno.test("a user's strategy harms only its own runs", async (t) => {
   const released = Promise.withResolvers<Response>();
   using _ = { [Symbol.dispose]: () => released.resolve(new Response()) };
   await using server = await TestServer.start({}, (root) => {
-    Deno.mkdirSync(join(root, "out"));
+    Deno.mkdirSync(join(root, "out, mine"));
     write(root, {
       "faulty.ts": FAULTY,
       "word.ts": 'export const word: string = "First"',
@@ -67,11 +67,14 @@ Deno.test("a user's strategy harms only its own runs", async (t) => {
         [strategies.broken]
         file = "broken.ts"
         max_retries = 0
+        [strategies.bare]
+        file = "faulty.ts"
+        use = "faulty"
         [strategies.faulty]
         file = "faulty.ts"
         max_memory_mb = 200
         allow_net = ["${new URL(granted.url).host}"]
-        allow_write = ["out"]`,
+        allow_write = ["out, mine"]`,
     });
   });
   const start = async (act: string, on?: string): Promise<string> => {
@@ -96,9 +99,13 @@ Deno.test("a user's strategy harms only its own runs", async (t) => {
   await t.step("it has the hosts and files that it was granted, and no others", async () => {
     assert.equal(await errorOf("fetch", granted.url), null);
     assert.match(await errorOf("fetch", other.url), /grant it with allow_net in ome\.toml/);
-    assert.equal(await errorOf("write", join(server.root, "out", "note")), null);
+    assert.equal(await errorOf("write", join(server.root, "out, mine", "note")), null);
     assert.match(await errorOf("write", join(server.root, "note")), /allow_write/);
     assert.match(await errorOf("read", join(server.root, "ome.toml")), /allow_read/);
+    for (const [act, on] of [["fetch", granted.url], ["write", join(server.root, "note")]]) {
+      const { runs } = (await ome(server, "trigger", { name: "bare", payload: { act, on } })).body;
+      assert.match(runs[0].error, /^NotCapable/);
+    }
     assert.match(await errorOf("pry"), /^Error: \[null,\{(?!.*(key|url))/);
   });
 

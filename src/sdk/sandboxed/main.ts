@@ -5,7 +5,7 @@ import process from "node:process";
 import { MessageChannel, Worker } from "node:worker_threads";
 
 const WATCH_MS = 25;
-const [strategyUrl, maxMemoryMb] = Deno.args;
+const [strategyUrl, maxMemoryMb, outOfMemoryCode] = Deno.args;
 
 // A port of its own, so that the strategy's code cannot post on it.
 const { port1: port, port2: workersPort } = new MessageChannel();
@@ -29,5 +29,5 @@ worker.on("exit", (code) => report(`exited with code ${code}`));
 
 // The resident size counts buffers and WebAssembly, which a heap limit misses. It exits without waiting to be heard.
 setInterval(() => {
-  if (Deno.memoryUsage().rss > Number(maxMemoryMb) * 2 ** 20) Deno.exit(1);
+  if (Deno.memoryUsage().rss > Number(maxMemoryMb) * 2 ** 20) Deno.exit(Number(outOfMemoryCode));
 }, WATCH_MS);
