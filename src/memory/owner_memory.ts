@@ -84,7 +84,7 @@ export class OwnerMemory {
       if (origins.get(record.id)?.path !== origin.path) origins.set(record.id, origin);
       return;
     }
-    this.remove(kind, record.id);
+    if (previous) this.remove(kind, record.id);
     records.set(record.id, record);
     origins.set(record.id, origin);
     if (record.parentId) byParent.set(record.parentId, (byParent.get(record.parentId) ?? new Set()).add(record));

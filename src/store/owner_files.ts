@@ -17,7 +17,8 @@ interface FileState {
   size: number;
   /** The newest catalogue row that has been applied. An append goes on from there. */
   row: Pick<FileRow, "size" | "rewritten"> | undefined;
-  ids: Set<string>;
+  /** A list for as long as a restored file is unchanged: most never need the set. */
+  ids: Set<string> | string[];
   updatedAt: number;
 }
 
@@ -79,11 +80,8 @@ export class OwnerFiles {
     return forEachPaced(saved, ({ path, stamp, checksum, size, updatedAt, isListed, records }) => {
       const kind = kindAt(this.memory.owner.track, path)!;
       const origin = { path, updatedAt };
-      const ids = new Set<string>();
-      for (const record of records) {
-        ids.add(record.id);
-        this.memory.put(kind, record, origin);
-      }
+      for (const record of records) this.memory.put(kind, record, origin);
+      const ids = records.map(({ id }) => id);
       // The journal may be from a backup, so no tail is read on the word of a row from before.
       const row = isListed ? { size, rewritten: NaN } : undefined;
       this.#files.set(path, { stamp, checksum, size, updatedAt, row, ids });
@@ -113,7 +111,8 @@ export class OwnerFiles {
     const parsed = tail || (info ? await readRecords(file) : parsedAs([]));
     // While a whole-file record is being edited into shape, its last sound version is served.
     const keepsOld = tail || (kind.layout === "file" && isUnreadable(parsed.problems));
-    const ids = keepsOld && known ? known.ids : new Set<string>();
+    const kept = keepsOld ? known?.ids : undefined;
+    const ids = kept instanceof Set ? kept : new Set(kept);
     const { stamp, checksum, size } = tail ? row : { ...parsed, stamp: stampOf(info), size: info?.size ?? 0 };
 
     const updatedAt = info?.mtime?.getTime() ?? 0;

@@ -128,7 +128,7 @@ Deno.test("nodes share the vectors that any of them has made", async () => {
       assert.equal((await node.call("search", { user_id: "ann", query: "bees", method: "vector" })).episodes.length, 1);
     }
   }
-  assert.equal(embedded.filter((text) => text.includes("hives")).length, 3);
+  assert.equal(embedded.filter((text) => text.startsWith("I have") && text.endsWith(" hives")).length, 3);
 });
 
 Deno.test("a node that is paused in the middle of commits holds up only their owners, and corrupts nothing", async () => {

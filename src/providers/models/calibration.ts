@@ -13,7 +13,6 @@ const SPREAD = { usual: 0.45, least: 0.15 };
 const SOFTNESS = 0.17;
 /** With nothing else to go by, a passage is related to a query from this closeness. */
 export const RELATED_CLOSENESS = 0.55;
-const WARM_UP_DELAY_MS = 250;
 
 interface Anchors {
   asked: Float32Array[];
@@ -29,7 +28,6 @@ export class CalibratedEmbedder implements Embedder {
   readonly id: string;
   readonly isLocal: boolean | undefined;
   #anchors: Promise<Anchors | null> | undefined;
-  #timer: ReturnType<typeof setTimeout> | undefined;
 
   /** `relatedCosine`, where the user knows it, takes the place of what the model's answers show. */
   constructor(private readonly model: Embedder, private readonly relatedCosine?: number) {
@@ -47,8 +45,6 @@ export class CalibratedEmbedder implements Embedder {
 
   start(): void {
     this.model.start();
-    // Loading takes a processor for a moment, so the server answers first.
-    if (this.isLocal) this.#timer = setTimeout(() => this.encodeQuery("").catch(() => {}), WARM_UP_DELAY_MS);
   }
 
   async encodeQuery(text: string): Promise<Encoding> {
@@ -67,7 +63,6 @@ export class CalibratedEmbedder implements Embedder {
   }
 
   close(): Promise<void> {
-    clearTimeout(this.#timer);
     return this.model.close();
   }
 }

@@ -11,8 +11,8 @@ import { type SavedText, TextIndex } from "./text_index.ts";
 import { tokenize } from "./tokenizer.ts";
 import { demandsOf, equalitiesOf, type FilterSubject } from "./where.ts";
 
-/** One restored row in this many is checked against its text. */
-const CHECK_EVERY = 100;
+/** About this many of the restored rows are checked against their texts. */
+const CHECKED_ROWS = 50;
 /** A filter that leaves a greater share of the rows is quicker applied to the best of all rows. */
 const SELECTIVE_SHARE = 0.05;
 /** Orama unites the rows of several values in quadratic time. */
@@ -67,13 +67,14 @@ export class OwnerIndex {
     index.postings.load(text);
     // Filled in order first, or V8 would keep them as dictionaries.
     for (let row = 1; row < textHashes.length; row++) index.#place(row, undefined);
+    const checkEvery = Math.ceil(textHashes.length / CHECKED_ROWS);
     await forEachPaced(units, ([unit, rows]) => {
       const passages = passagesOf(memory, unit);
       if (passages.length !== rows.length) throw new Error("its passages are cut another way");
       rows.forEach((row, at) => {
         passages[at].textHash = textHashes[row]!;
         index.#place(row, passages[at]);
-        if (row % CHECK_EVERY === 1) index.#check(row);
+        if (row % checkEvery === 0) index.#check(row);
       });
       index.#noteUnit(unit, rows);
     });

@@ -42,7 +42,7 @@ export interface SavedText {
   statistics: Statistics;
 }
 
-/** Passages by their rows, which are Orama's internal ids too: both count up from 1. */
+/** Passages by their rows, which are Orama's ids too. */
 export class TextIndex {
   readonly #orama: AnyOrama;
   #statistics: Statistics = {
@@ -79,6 +79,13 @@ export class TextIndex {
           removeTokenScoreParameters: nothing,
         },
       },
+    });
+    // An id is its row, so the table between the two, a third of the time that a load takes, is not needed.
+    Object.assign(this.#orama.internalDocumentIDStore, {
+      idToInternalId: { get: Number },
+      internalIdToId: { length: Infinity },
+      save: nothing,
+      load: nothing,
     });
   }
 

@@ -32,7 +32,9 @@ export class MilvusServer {
 
   /** Every row of a collection, read past Everkeep. */
   async rowsOf(collection_name: string) {
-    const client = new MilvusClient({ address: this.url, telemetry: { enabled: false } });
+    // Milvus answers the pings of a slow call with GOAWAY, on which Deno can abort.
+    const channelOptions = { "grpc.keepalive_time_ms": -1 };
+    const client = new MilvusClient({ address: this.url, telemetry: { enabled: false }, channelOptions });
     try {
       await client.loadCollection({ collection_name });
       return (await client.query({ collection_name, filter: 'id != ""', output_fields: ["*"], limit: 10_000 })).data;
