@@ -164,7 +164,7 @@ async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Prom
         multimodal: createChatModel({ ...settings.multimodal, section: "multimodal" }, clock),
       }),
     ),
-    retention: new Retention(() => services, clock, 0),
+    retention: new Retention(() => services, clock, settings.memory.retention_days),
     uploads: new Uploads(join(folders.state, "uploads"), clock),
     exchangeProblems: new Map(),
   };

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { echoModel } from "../support/echo_model.ts";
+import { episodeTexts } from "../support/edits.ts";
 import { assertGone } from "../support/erasing.ts";
+import { writeEverosMemory } from "../support/everos_root.ts";
 import { DAY, eventually, said, T0, TestServer } from "../support/server.ts";
 
 Deno.test("expired messages are not served and are erased, also after a rebuild", async () => {
@@ -33,4 +35,22 @@ Deno.test("expired messages are not served and are erased, also after a rebuild"
   const { context } = (await server.post("recall", { user_id: "ann", query: "live", top_k: 20 })).data;
   assert.deepEqual([context.includes("Oslo"), context.includes("Timbuktu")], [true, false]);
   await eventually(() => assertGone(server, "Zanzibar", "Timbuktu"));
+});
+
+Deno.test("a retention period takes what is stored already, an old import, and what grows old", async () => {
+  await using server = await TestServer.start({}, (root) => writeEverosMemory(root, "cat", "Kinshasa"));
+  const ago = (days: number) => server.clock.now() - days * DAY;
+  await server.remember("old", [said("ann", "Zanzibar", ago(40))]);
+  await server.remember("new", [said("ann", "Timbuktu", ago(20)), said("ann", "Oslo", ago(1))]);
+
+  server.settings = { memory: { retention_days: 30 } };
+  await server.restart();
+  await server.add("import", [said("ann", "Samarkand", ago(50))], { defer_extraction: true });
+  assert.deepEqual(await server.buffered("ann", "import"), []);
+  await eventually(() => assertGone(server, "Zanzibar", "Samarkand", "Kinshasa"));
+  assert.deepEqual(await episodeTexts(server, "ann"), ["Timbuktu", "Oslo"]);
+
+  server.clock.jump(11 * DAY);
+  await eventually(() => assertGone(server, "Timbuktu"));
+  assert.deepEqual(await episodeTexts(server, "ann"), ["Oslo"]);
 });

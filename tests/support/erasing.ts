@@ -18,6 +18,9 @@ export async function erase(server: TestServer, verb: string, body: object) {
 export async function assertGone(server: TestServer, ...words: string[]) {
   const { sql } = server.services.database;
   const tables = (await sql.introspection.getTables()).map(({ name }) => name as "runs");
-  const rows = JSON.stringify(await Promise.all(tables.map((table) => sql.selectFrom(table).selectAll().execute())));
-  for (const word of words) assert.deepEqual([word, server.filesHolding(word), rows.includes(word)], [word, [], false]);
+  const rows = await Promise.all(tables.map((table) => sql.selectFrom(table).selectAll().execute()));
+  const texts = rows.flat().map((row) => JSON.stringify(row));
+  for (const word of words) {
+    assert.deepEqual([word, server.filesHolding(word), texts.filter((row) => row.includes(word))], [word, [], []]);
+  }
 }

@@ -41,6 +41,7 @@ export const settingsSchema = z.object({
   memory: section({
     timezone: text.refine(isTimeZone, "expected an IANA time zone such as Europe/Lisbon").default("UTC"),
     mask_secrets: truth.default(true),
+    retention_days: numeric(z.number().min(0).max(36_500)).default(0),
   }),
   api: section({
     host: text.min(1).default("127.0.0.1"),
