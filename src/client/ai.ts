@@ -1,6 +1,5 @@
 // Memory for the Vercel AI SDK: a middleware that recalls before each call of a model, and stores the exchange after it.
 
-import type { LanguageModelMiddleware } from "ai";
 import { type Client, type ClientOptions, createClient, EverkeepError, type Input } from "./mod.ts";
 
 /** Whose memory it is. A call can override any of these in `providerOptions.everkeep`. */
@@ -22,9 +21,33 @@ export interface MemoryOptions extends Conversation, ClientOptions {
   onError?(error: unknown): void;
 }
 
-type Params = Parameters<NonNullable<LanguageModelMiddleware["transformParams"]>>[0]["params"];
-type Prompt = Params["prompt"];
-type Part = { type: string; text?: string; data?: unknown };
+// What we rely on of the SDK's own types, which its releases 5 to 7 have in common.
+
+interface Part {
+  type: string;
+  id?: string;
+  text?: string;
+  delta?: string;
+  data?: unknown;
+}
+
+type Prompt = { role: "system" | "user" | "assistant" | "tool"; content: string | Part[] }[];
+
+interface Params {
+  prompt: Prompt;
+  providerOptions?: Record<string, object>;
+}
+
+export interface Middleware {
+  specificationVersion: "v3";
+  transformParams<Given extends Params>(call: { params: Given }): Promise<Given>;
+  wrapGenerate<Result extends { content: Part[] }>(
+    call: { params: Params; doGenerate(): PromiseLike<Result> },
+  ): Promise<Result>;
+  wrapStream<Result extends { stream: ReadableStream<Part> }>(
+    call: { params: Params; doStream(): PromiseLike<Result> },
+  ): Promise<Result>;
+}
 
 const RECALL_PATIENCE_MS = 3000;
 /** An answer ends only once it is stored, so that the next call finds it, unless storing takes longer than this. */
@@ -33,7 +56,7 @@ const QUERY_CHARACTERS = 8000;
 const MAX_HISTORY = 5000;
 
 /** For `wrapLanguageModel({ model, middleware: memory({ userId }) })`. */
-export function memory(options: MemoryOptions = {}): LanguageModelMiddleware {
+export function memory(options: MemoryOptions = {}): Middleware {
   const client = createClient(options);
   const onError = options.onError ?? ((error) => console.warn(`Everkeep: ${error}`));
   /** Each prompt as the app sent it, by the one that the model gets. */
@@ -57,9 +80,9 @@ export function memory(options: MemoryOptions = {}): LanguageModelMiddleware {
   }
 
   return {
-    specificationVersion: "v4",
+    specificationVersion: "v3",
 
-    async transformParams({ params }): Promise<Params> {
+    async transformParams({ params }) {
       const prompt = await withContext(client, conversationOf(params), params.prompt).catch((error) => {
         onError(error);
         return params.prompt;
@@ -79,7 +102,7 @@ export function memory(options: MemoryOptions = {}): LanguageModelMiddleware {
       const answer = new Map<unknown, Part>();
       let hasFailed = false;
       const stream = result.stream.pipeThrough(
-        new TransformStream({
+        new TransformStream<Part, Part>({
           async transform(part, app): Promise<void> {
             if (part.type === "text-delta") {
               answer.set(part.id, { type: "text", text: (answer.get(part.id)?.text ?? "") + part.delta });
@@ -100,7 +123,7 @@ export function memory(options: MemoryOptions = {}): LanguageModelMiddleware {
 async function withContext(client: Client, conversation: Conversation, prompt: Prompt): Promise<Prompt> {
   const turn = prompt.findLast((message) => message.role === "user");
   const query = turn && textOf(turn).slice(0, QUERY_CHARACTERS);
-  if (!turn || !query) return prompt;
+  if (!query || typeof turn.content === "string") return prompt;
   const { context } = await client.recall({
     ...ownerOf(conversation),
     query,
@@ -117,7 +140,7 @@ async function withContext(client: Client, conversation: Conversation, prompt: P
 async function store(
   client: Client,
   conversation: Conversation,
-  messages: { role: Prompt[number]["role"]; content: string | Part[] }[],
+  messages: Prompt,
 ): Promise<void> {
   await client.add({
     ...ownerOf(conversation),

@@ -1,5 +1,5 @@
 // Memory for the Vercel AI SDK: a middleware that recalls before each call of a model, and stores the exchange after it.
-import { createClient, EverkeepError } from "./mod.ts";
+import { createClient, EverkeepError } from "./mod.js";
 const RECALL_PATIENCE_MS = 3000;
 /** An answer ends only once it is stored, so that the next call finds it, unless storing takes longer than this. */ const STORE_PATIENCE_MS = 1000;
 const QUERY_CHARACTERS = 8000;
@@ -27,7 +27,7 @@ const MAX_HISTORY = 5000;
     return atMost(STORE_PATIENCE_MS, store(client, conversationOf(params), messages).catch(onError));
   }
   return {
-    specificationVersion: "v4",
+    specificationVersion: "v3",
     async transformParams ({ params }) {
       const prompt = await withContext(client, conversationOf(params), params.prompt).catch((error)=>{
         onError(error);
@@ -78,7 +78,7 @@ const MAX_HISTORY = 5000;
 /** Context goes at the very end of the user's last turn, so the provider's prompt cache still holds all before it. */ async function withContext(client, conversation, prompt) {
   const turn = prompt.findLast((message)=>message.role === "user");
   const query = turn && textOf(turn).slice(0, QUERY_CHARACTERS);
-  if (!turn || !query) return prompt;
+  if (!query || typeof turn.content === "string") return prompt;
   const { context } = await client.recall({
     ...ownerOf(conversation),
     query,

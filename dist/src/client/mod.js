@@ -1,7 +1,7 @@
 // A client for any runtime that has `fetch`.
-import { EverkeepError } from "../support/errors.ts";
-import { ROUTES } from "./api.ts";
-import { pause, requestFor, sender } from "./transport.ts";
+import { EverkeepError } from "../support/errors.js";
+import { ROUTES } from "./api.js";
+import { pause, requestFor, sender } from "./transport.js";
 export { EverkeepError };
 const LONGEST_POLL_MS = 1000;
 export function createClient(options = {}) {

@@ -1,4 +1,4 @@
-import { EverkeepError } from "../support/errors.ts";
+import { EverkeepError } from "../support/errors.js";
 export function sender({ baseUrl = "http://127.0.0.1:8000", apiKey, retries = 3, fetch: send }) {
   const base = baseUrl.replace(/\/+$/, "");
   if (!/^https?:\/\/[^/]/i.test(base)) {
