@@ -6,8 +6,8 @@ import { KeyedQueue } from "../support/keyed_queue.ts";
 /** In characters of JSON. Copies beyond it are dropped, but for the one in use. */
 const BUDGET = 64 * 2 ** 20;
 const WEIGHT_PER_OWNER = 256 * 1024;
-/** A copy is brought up to date only when it is opened, so an unused one must not keep erased text for long. */
-const UNUSED_MS = 30_000;
+/** An unused copy is not brought up to date, and may hold erased text. It is kept the longer, the dearer it was to make. */
+const UNUSED_MS = { least: 30_000, perCharacter: 0.03, most: 600_000 };
 
 interface Copy {
   memory: OwnerMemory;
@@ -51,7 +51,9 @@ export class MemoryCopies {
       weight -= old.weight;
     }
     this.#copies.set(key, copy);
-    Deno.unrefTimer(Number(copy.expiry = setTimeout(() => this.#drop(key), UNUSED_MS)));
+    const { least, perCharacter, most } = UNUSED_MS;
+    copy.expiry = setTimeout(() => this.#drop(key), Math.min(least + copy.weight * perCharacter, most));
+    Deno.unrefTimer(Number(copy.expiry));
   }
 
   #drop(key: string): void {
