@@ -89,10 +89,18 @@ export class StrategyFile {
   }
 }
 
-/** Our import map, so that "everkeep/strategy" resolves anywhere, and a lock file that may be added to. */
+/**
+ * Our import map, so that "everkeep/strategy" resolves anywhere, and a lock file that may be added to. Deno would resolve
+ * every package afresh, from the registry, if the overrides were missing or if the map named a file of another package.
+ */
 function writeProject(folder: string, lock: string, granted: object = {}): void {
   const { imports, unstable, nodeModulesDir } = JSON.parse(Deno.readTextFileSync(DENO_CONFIG));
-  for (const name in imports) imports[name] = new URL(imports[name], pathToFileURL(DENO_CONFIG)).href;
+  for (const name in imports) {
+    const { href, protocol } = new URL(imports[name], pathToFileURL(DENO_CONFIG));
+    if (protocol === "file:") imports[name] = `data:text/javascript,${encodeURIComponent(`export * from "${href}"`)}`;
+  }
+  const { overrides } = JSON.parse(Deno.readTextFileSync(join(HOME, "package.json")));
+  Deno.writeTextFileSync(join(folder, "package.json"), JSON.stringify({ overrides }));
   const permissions = { default: granted };
   Deno.writeTextFileSync(join(folder, "deno.json"), JSON.stringify({ imports, unstable, nodeModulesDir, permissions }));
   Deno.writeTextFileSync(join(folder, "deno.lock"), lock);

@@ -113,6 +113,12 @@ Deno.test("the consistency level that is set goes out with each call, whatever t
     });
     await using backend = new MilvusBackend(settings.milvus, "embedder", () => null!);
     const sent = new Map();
+    // The SDK falls back on the collection's level, which Milvus Lite always gives as Strong.
+    await backend.connection.use((client) => {
+      const describe = client.describeCollection.bind(client);
+      client.describeCollection = async (request) => ({ ...await describe(request), consistency_level: "Bounded" });
+      return Promise.resolve();
+    });
     await backend.connection.use(({ channelPool }) =>
       channelPool.use((stub) => {
         for (const name of ["CreateCollection", "Search", "Query"]) {
