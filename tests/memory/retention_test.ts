@@ -48,9 +48,13 @@ Deno.test("a retention period takes what is stored already, an old import, and w
   await server.add("import", [said("ann", "Samarkand", ago(50))], { defer_extraction: true });
   assert.deepEqual(await server.buffered("ann", "import"), []);
   await eventually(() => assertGone(server, "Zanzibar", "Samarkand", "Kinshasa"));
+  await server.settled();
   assert.deepEqual(await episodeTexts(server, "ann"), ["Timbuktu", "Oslo"]);
 
+  // A sweep sets the timer for the next when it ends.
+  await server.services.retention.routines[1].idle();
   server.clock.jump(11 * DAY);
   await eventually(() => assertGone(server, "Timbuktu"));
+  await server.settled();
   assert.deepEqual(await episodeTexts(server, "ann"), ["Oslo"]);
 });

@@ -93,7 +93,7 @@ export class FileErasure {
   }
 
   async #plan(draft: Draft, select: (memory: OwnerMemory) => Selection): Promise<Loss> {
-    const { owner, target, services: { clock, settings, folders, database } } = this;
+    const { owner, target, services: { clock, settings, folders, database, reader } } = this;
     const folder = folders.find(owner);
     // A crash in the middle of a rewrite leaves a copy of the file.
     await removeTemporaryFiles(folder);
@@ -102,6 +102,8 @@ export class FileErasure {
     const now = clock.now();
     const set = new ErasureSet(memory, unserved, select(memory), { now, zone: settings.memory.timezone });
     await set.writeTo(draft);
+    // It goes on serving the last sound version of a damaged file, whatever is then taken out of that.
+    if (unserved.length > 0) reader.evict(this.#key);
     for (const write of this.#tombstonings(memory, set.gone(sourceKind))) draft.transact(write);
 
     const episodes = [...set.gone(episodeKind), ...set.regenerations.map(({ before }) => before)];

@@ -19,7 +19,7 @@ import { checksumAfterAppend, checksumOf, HEAD_BYTES, headOf } from "./checksum.
 import { appendedAt, editedDamaged, editedLog, editedWhole, type FileEdit } from "./edit_file.ts";
 import { renderEntry } from "./entries.ts";
 import type { FilePlace } from "./identity.ts";
-import { isUnreadable, UnreadableMemoryError } from "./problem.ts";
+import { isUnreadable, type Problem, UnreadableMemoryError } from "./problem.ts";
 import { encodingProblem, markIn, type MemoryFile, parseWhole, splitFor } from "./read_file.ts";
 import { salvage, salvageText } from "./salvage.ts";
 
@@ -32,18 +32,18 @@ export type Written = Pick<FileRow, "stamp" | "checksum" | "size" | "mark" | "re
 export async function readForWriting(
   file: FilePlace,
   isErasing: boolean,
-): Promise<{ text: string; checksum: number; isDamaged: boolean }> {
+): Promise<{ text: string; checksum: number; damage?: Problem }> {
   const { kind } = file;
   const path = join(file.folder, file.path);
   const bytes = await Deno.readFile(path).catch(absent);
-  if (!bytes?.length) return { text: "", checksum: 0, isDamaged: false };
+  if (!bytes?.length) return { text: "", checksum: 0 };
   const text = decodeText(bytes);
   const problem = encodingProblem(bytes) ??
     (kind.layout === "file" ? parseWhole({ ...file, kind }, text).problems[0] : splitFor(kind, text).problem);
-  if (!problem?.unreadable) return { text, checksum: checksumOf(bytes), isDamaged: false };
+  if (!problem?.unreadable) return { text, checksum: checksumOf(bytes) };
   // What is left wrong once it is salvaged is a newer release's format.
   if (!isErasing || salvage(salvageText(bytes)).problem) throw new UnreadableMemoryError(path, problem);
-  return { text: salvageText(bytes), checksum: checksumOf(bytes), isDamaged: true };
+  return { text: salvageText(bytes), checksum: checksumOf(bytes), damage: problem };
 }
 
 /** Whether a file is as the catalogue last saw it, and was fit to be written then. */
@@ -87,7 +87,7 @@ async function rewrite(
   const present = await readForWriting(file, edit.erasedWords !== undefined);
   const split = splitFor(kind, present.text);
   const mark = kind.layout === "log" ? Math.max(edit.mark, markIn(split)) : 0;
-  const { text, records } = present.isDamaged
+  const { text, records } = present.damage
     ? editedDamaged(file, present.text, { ...edit, mark }, now)
     : kind.layout === "log"
     ? editedLog({ ...file, kind }, split, { ...edit, mark }, now)
@@ -97,14 +97,15 @@ async function rewrite(
   if (!info) return null;
   for (let above = dirname(path); isNewFolder && above !== folder;) await syncFolder(above = dirname(above));
   const wasEdited = before !== (row?.stamp ?? null) || present.checksum !== (row?.checksum ?? 0);
-  const unchecked = wasEdited || row?.problems ? 1 : row?.unchecked ?? 0;
+  const unchecked = wasEdited || present.damage || row?.problems ? 1 : row?.unchecked ?? 0;
   return {
     stamp: stampOf(info),
     checksum: checksumOf(bytes),
     size: info.size,
     mark,
     records,
-    problems: null,
+    // Until the cascade has looked, so that no other commit takes the file for sound.
+    problems: present.damage ? JSON.stringify([present.damage]) : null,
     unchecked,
     appended: false,
   };
