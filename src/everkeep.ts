@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { STRATEGIES } from "../strategies/mod.ts";
+import { Directory } from "./store/directory.ts";
 import { Keyring } from "./store/keys/keyring.ts";
 import { Uploads } from "./store/uploads/uploads.ts";
 import { Cascade } from "./store/cascade/cascade.ts";
@@ -146,6 +147,7 @@ async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Prom
     scheduler,
     writer,
     prompts,
+    directory: new Directory(database, folders, settings.memory.timezone),
     keyring: new Keyring(root, clock),
     cascade: new Cascade({ ...store, writer, clock, settings: settings.cascade, settle }),
     sessions: new Sessions({ database, clock, limits: settings.boundary_detection, emit }),

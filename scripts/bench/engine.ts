@@ -89,7 +89,7 @@ async function observe(count: number): Promise<void> {
   const response = Promise.resolve(new Response());
   await measure("count and log a request", count, async () => {
     for (let at = 1; at <= count; at++) {
-      await telemetry.request(request, () => response);
+      await telemetry.request({ ...request, from: "app" }, () => response);
       if (at % 1000 === 0) await setImmediate();
     }
   });

@@ -1,3 +1,4 @@
+import { whoami } from "./access/whoami.ts";
 import { add, flush } from "./adding/memorize.ts";
 import { signObjects, uploadObject } from "./adding/objects.ts";
 import { reextract } from "./adding/reextract.ts";
@@ -13,12 +14,14 @@ import { cascadeBackfill } from "./maintenance/backfill.ts";
 import { cascadeQuiesce, cascadeRebuild, cascadeStatus, cascadeSync } from "./maintenance/cascade.ts";
 import { exportMemory, importMemory } from "./maintenance/transfers.ts";
 import { health } from "./monitoring/health.ts";
+import { ownHealth } from "./monitoring/own_health.ts";
 import { ready } from "./monitoring/ready.ts";
 import { traffic } from "./monitoring/traffic.ts";
 import type { AnyOperation } from "./operation.ts";
 import { listFacts } from "./reading/facts.ts";
 import { get } from "./reading/get.ts";
-import { listOwners } from "./reading/owners.ts";
+import { listOpen } from "./reading/open.ts";
+import { listOwners, listScopes } from "./reading/owners.ts";
 import { provenance } from "./reading/provenance.ts";
 import { recall } from "./reading/recall.ts";
 import { search } from "./reading/search.ts";
@@ -37,6 +40,8 @@ export const OPERATIONS = {
   recall,
   reextract,
   listOwners,
+  listScopes,
+  listOpen,
   listFacts,
   provenance,
   edit,
@@ -72,6 +77,8 @@ export const OPERATIONS = {
   signObjects,
   uploadObject,
   ...KNOWLEDGE_OPERATIONS,
+  whoami,
+  ownHealth,
   health,
   ready,
 } satisfies Record<string, AnyOperation>;

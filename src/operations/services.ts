@@ -12,6 +12,7 @@ import type { Indexes } from "../search/shards/indexes.ts";
 import type { VectorBackfill } from "../search/vectors/vector_backfill.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import type { Settings } from "../support/settings/schema.ts";
+import type { Directory } from "../store/directory.ts";
 import type { MemoryReader } from "../store/reader.ts";
 import type { Folders } from "../store/root/folders.ts";
 import type { Database, Sql } from "../store/sql/database.ts";
@@ -30,6 +31,7 @@ export interface Services {
   keyring: Keyring;
   database: Database;
   reader: MemoryReader;
+  directory: Directory;
   writer: MemoryWriter;
   cascade: Cascade;
   sessions: Sessions;

@@ -1,9 +1,11 @@
 // Cells that are still in the journal, and who may see them.
 
+import { sql as raw } from "kysely";
 import type { BufferedMessage } from "../memory/message.ts";
 import { type Owner, scopeKey, type Session } from "../memory/owner.ts";
 import { bumpVersion } from "./catalogue/catalogue.ts";
 import { withSessionId } from "./catalogue/holders.ts";
+import { countOf } from "./sql/count.ts";
 import type { Sql } from "./sql/database.ts";
 import { prepared, preparedForMany } from "./sql/prepared.ts";
 import type { Tables } from "./sql/tables.ts";
@@ -27,6 +29,11 @@ const upsertOwner = prepared((sql, { owner, cell, session, version }: Tables["ce
 
 const deleteOwner = prepared((sql, { owner, cell }: { owner: string; cell: string }) =>
   sql.deleteFrom("cell_owners").where("owner", "=", owner).where("cell", "=", cell)
+);
+
+const selectNamed = prepared((sql, { owner }: { owner: string }) =>
+  sql.selectFrom("cell_owners").innerJoin("cell_messages", "cell_messages.cell", "cell_owners.cell").select("body")
+    .where("owner", "=", owner).where("body", "like", raw.lit('%"senderName":"%'))
 );
 
 export const cellsOf = prepared((sql, { owner }: { owner: string }) =>
@@ -56,6 +63,15 @@ export async function messagesIn(sql: Sql, cell: string): Promise<BufferedMessag
 /** None once the cell has been taken from this owner. */
 export async function messagesHeldBy(sql: Sql, owner: string, cell: string): Promise<BufferedMessage[]> {
   return (await selectOwner(sql, { owner, cell })).length > 0 ? await messagesIn(sql, cell) : [];
+}
+
+/** Those that give their sender's name. */
+export async function namedMessagesHeldBy(sql: Sql, owner: string): Promise<BufferedMessage[]> {
+  return (await selectNamed(sql, { owner })).map(({ body }) => JSON.parse(body));
+}
+
+export function countHolders(sql: Sql, session: string, cell: string): Promise<number> {
+  return countOf(sql.selectFrom("cell_owners").where("session", "=", session).where("cell", "=", cell));
 }
 
 export async function dropMessage(sql: Sql, cell: string, message: BufferedMessage): Promise<void> {

@@ -406,8 +406,13 @@ export interface Api {
     /** List the users and agents who have memory, by scope and id */
     listOwners: {
         input: {
-            /** Part of an id or a scope */
+            /** Part of a name, an id or a scope, in any letter case */
             search?: string;
+            /** By itself, all of the app's projects */
+            app_id?: string;
+            project_id?: string;
+            user_id?: string | null;
+            agent_id?: string | null;
             page?: number;
             page_size?: number;
         };
@@ -421,11 +426,63 @@ export interface Api {
                 /** user or agent */
                 track: string;
                 id: string;
+                /** The sender_name of their latest messages */
+                name: string | null;
+                /** Changes whenever their memory does */
+                version: number;
                 /** A user's episodes, or an agent's cases */
                 memories: number;
                 open_cells: number;
                 markdown_bytes: number;
             }>;
+        };
+    };
+    /** List the scopes that have memory or knowledge */
+    listScopes: {
+        input: Record<string, never>;
+        output: {
+            /** The first 1000 */
+            scopes: Array<{
+                app_id: string;
+                project_id: string;
+            }>;
+        };
+    };
+    /** List a user's conversations that are not episodes yet, latest first */
+    listOpen: {
+        input: {
+            user_id: string;
+            app_id?: string;
+            project_id?: string;
+            page?: number;
+            page_size?: number;
+        };
+        output: {
+            conversations: Array<{
+                /** That of its provisional episode */
+                id: string;
+                session_id: string;
+                /** Other users are in it */
+                shared: boolean;
+                message_count: number;
+                /** The last 10. `provenance` gives all */
+                messages: Array<{
+                    id: string;
+                    app_id: string;
+                    project_id: string;
+                    session_id: string;
+                    sender_id: string;
+                    sender_name: string | null;
+                    role: "user" | "assistant" | "tool";
+                    content: string | Array<Record<string, unknown>>;
+                    timestamp: string;
+                    tool_calls: Array<unknown> | null;
+                    tool_call_id: string | null;
+                    metadata: Record<string, string | number | boolean> | null;
+                }>;
+            }>;
+            total_count: number;
+            count: number;
         };
     };
     /** List a user's facts, newest first */
@@ -1342,6 +1399,8 @@ export interface Api {
             category_id?: string;
             app_id?: string;
             project_id?: string;
+            /** Of your choosing, so that a DELETE can call the upload off at any stage */
+            doc_id?: string;
         };
         output: {
             doc_id: string;
@@ -1456,6 +1515,37 @@ export interface Api {
             }>;
         };
     };
+    /** Read a document's topics in order, a page at a time */
+    listTopics: {
+        input: {
+            doc_id: string;
+            page?: number;
+            page_size?: number;
+            /** A topic's id: the page that has it, in place of `page` */
+            around?: string;
+            app_id?: string;
+            project_id?: string;
+        };
+        output: {
+            document: {
+                title: string;
+                summary: string;
+                /** The pages or parts of a file that could not be read, if any */
+                left_out?: Array<string>;
+            };
+            topics: Array<{
+                topic_id: string;
+                topic_name: string;
+                topic_path: string;
+                depth: number;
+                summary: string;
+                content: string;
+            }>;
+            total: number;
+            page: number;
+            page_size: number;
+        };
+    };
     /** Read a topic */
     getTopic: {
         input: {
@@ -1513,6 +1603,11 @@ export interface Api {
                 summary: string;
                 category_id: string;
                 content: string | null;
+                /** The part of `content` that matched, in UTF-16 units. Null if its name or summary did */
+                passage: {
+                    start: number;
+                    end: number;
+                } | null;
                 score: number;
                 retrieval_method: string;
                 source: string | null;
@@ -1822,6 +1917,11 @@ export interface Api {
             doc_id: string;
             /** `content` adds the bodies */
             include?: Array<string>;
+            page?: number;
+            /** Without it, all are on one page */
+            page_size?: number;
+            /** A topic's id: the page that has it, in place of `page` */
+            around?: string;
         };
         output: {
             topics: Array<{
@@ -1840,6 +1940,9 @@ export interface Api {
                 created_at: string;
                 updated_at: string;
             }>;
+            total: number;
+            page: number;
+            page_size: number;
         };
     };
     /** Read a topic in a knowledge base */
@@ -1969,6 +2072,11 @@ export interface Api {
                 depth: number;
                 summary: string;
                 content: string | null;
+                /** The part of `content` that matched, in UTF-16 units. Null if its name or summary did */
+                passage: {
+                    start: number;
+                    end: number;
+                } | null;
                 category_id: string;
                 category_name: string | null;
                 source: string | null;
@@ -1982,6 +2090,40 @@ export interface Api {
             total: number;
             took_ms: number;
             notices: Array<string>;
+        };
+    };
+    /** Name the caller's key, and say what it reaches */
+    whoami: {
+        input: Record<string, never>;
+        output: {
+            /** Null on a server without keys */
+            key: {
+                id: string;
+                name: string;
+                requests_per_minute: number | null;
+            } | null;
+            access: "public" | "read" | "write" | "admin";
+            /** Null unless the key is limited to one */
+            app_id: string | null;
+            /** Null unless the key is limited to one */
+            project_id: string | null;
+            /** Null unless the key is limited to one */
+            user_id: string | null;
+            /** Null unless the key is limited to one */
+            agent_id: string | null;
+            /** That of the times in answers */
+            timezone: string;
+        };
+    };
+    /** Say what works and what is waiting, as far as the caller's key reaches */
+    ownHealth: {
+        input: Record<string, never>;
+        output: {
+            healthy: boolean;
+            reasons: Array<string>;
+            queued: number;
+            running: number;
+            dead_letters: number;
         };
     };
     /** Say what works and what is waiting */

@@ -9,6 +9,8 @@ export const ROUTES = {
   recall: "POST /api/v2/memory/recall",
   reextract: "POST /api/v2/memory/reextract",
   listOwners: "GET /api/v2/owners",
+  listScopes: "GET /api/v2/scopes",
+  listOpen: "POST /api/v2/memory/open",
   listFacts: "POST /api/v2/memory/facts",
   provenance: "POST /api/v2/memory/provenance",
   edit: "POST /api/v2/memory/edit",
@@ -48,6 +50,7 @@ export const ROUTES = {
   deleteDocument: "DELETE /api/v2/knowledge/documents/{doc_id}",
   listDocuments: "GET /api/v2/knowledge/documents",
   getDocument: "GET /api/v2/knowledge/documents/{doc_id}",
+  listTopics: "GET /api/v2/knowledge/documents/{doc_id}/topics",
   getTopic: "GET /api/v2/knowledge/topics/{topic_id}",
   listCategories: "GET /api/v2/knowledge/categories",
   searchKnowledge: "POST /api/v2/knowledge/search",
@@ -72,6 +75,8 @@ export const ROUTES = {
   listTaggedTopics: "GET /api/v2/knowledge_bases/{kb_id}/topics",
   countTags: "POST /api/v2/knowledge_bases/{kb_id}/tags",
   searchBase: "POST /api/v2/knowledge_bases/{kb_id}/search",
+  whoami: "GET /api/v2/whoami",
+  ownHealth: "GET /api/v2/health",
   health: "GET /health",
   ready: "GET /ready"
 };

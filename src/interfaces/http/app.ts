@@ -1,7 +1,9 @@
 import { STRANGER, UNLIMITED } from "../../memory/grant.ts";
+import { OPERATIONS } from "../../operations/mod.ts";
 import type { Services } from "../../operations/services.ts";
 import { randomHex } from "../../support/hash.ts";
 import { RequestBody } from "./body.ts";
+import { isConsoles } from "./console_routes.ts";
 import { InFlight, type Place } from "./in_flight.ts";
 import type { HttpCall } from "./input.ts";
 import { checkHost, checkOrigin, preflight, sharedWith } from "./origin_guard.ts";
@@ -15,6 +17,11 @@ type Arrival = Omit<HttpCall, "body">;
 
 /** Monitors ask these every few seconds, which would drown the real traffic. */
 const UNOBSERVED = new Set(["/health", "/ready", "/metrics"]);
+const READS = new Set(
+  Object.values(OPERATIONS).filter(({ access }) => access === "read").map(({ method, path }) =>
+    `${method} /api/v2${path}`
+  ),
+);
 const METHODS = new Set(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]);
 
 /** What every request goes through before its route: telemetry, the Host and Origin checks, and its key. */
@@ -73,9 +80,15 @@ export function createHandler(services: Services): Handler {
     const path = templateOf(pathOf(request)) ?? "{unmatched}";
     if (UNOBSERVED.has(path)) return respond(request, call);
     const method = METHODS.has(request.method) ? request.method : "OTHER";
-    return telemetry.request({ requestId, method, path, headers }, () => respondIfRoom(request, call));
+    const from = !isConsoles(pathOf(request), headers) ? "app" : isRead(method, path) ? "console view" : "console edit";
+    return telemetry.request({ requestId, method, path, headers, from }, () => respondIfRoom(request, call));
   };
   return handler;
+}
+
+function isRead(method: string, path: string): boolean {
+  return method === "GET" ||
+    READS.has(`${method} ${path}`);
 }
 
 /** Anthropic's clients send their key in a header of their own. */

@@ -2,6 +2,14 @@ import { z } from "zod";
 import type { AnyOperation } from "../../operations/operation.ts";
 import { ERROR_STATUS } from "../../support/errors.ts";
 import { VERSION } from "../../support/version.ts";
+import { EXAMPLES } from "./examples.ts";
+
+const INTRODUCTION = [
+  "Send each turn to `add`, and put the `context` that `recall` answers with into the next prompt. " +
+  "Every `/api/v2` route is also under `/api/v1`.",
+  "An answer is `{request_id, data}`, and a failure is `{request_id, error: {code, message}}`.",
+  "On a server with keys, send one as `Authorization: Bearer <key>`. `everkeep keys create` makes one.",
+].join("\n\n");
 
 const errorSchema = z.object({
   request_id: z.string(),
@@ -22,11 +30,14 @@ export function openApiDocument(operations: Record<string, AnyOperation>): objec
   const paths: Record<string, Record<string, object>> = {};
   for (const [operationId, operation] of Object.entries(operations)) {
     const path = operation.unprefixed ? operation.path : `/api/v2${operation.path}`;
-    paths[path] = { ...paths[path], [operation.method.toLowerCase()]: { operationId, ...describe(operation) } };
+    paths[path] = {
+      ...paths[path],
+      [operation.method.toLowerCase()]: { operationId, ...describe(operationId, operation) },
+    };
   }
   return {
     openapi: "3.1.0",
-    info: { title: "Everkeep", version: VERSION },
+    info: { title: "Everkeep", version: VERSION, description: INTRODUCTION },
     paths,
     // The empty alternative is a server that has no keys.
     security: [{ key: [] }, {}],
@@ -37,7 +48,7 @@ export function openApiDocument(operations: Record<string, AnyOperation>): objec
   };
 }
 
-function describe(operation: AnyOperation): object {
+function describe(id: string, operation: AnyOperation): object {
   const input = jsonSchema(operation.input);
   const fields = Object.entries(input.properties ?? {});
   const isInPath = (name: string): boolean => operation.path.includes(`{${name}}`);
@@ -56,13 +67,18 @@ function describe(operation: AnyOperation): object {
   };
   const output = operation.bare ? operation.output : z.object({ request_id: z.string(), data: operation.output });
   const mediaType = operation.body ? "multipart/form-data" : "application/json";
+  const examples = Object.entries(EXAMPLES[id as keyof typeof EXAMPLES] ?? {}).map((
+    [name, value],
+  ) => [name, { value }]);
+  const content = { schema: body, examples: examples.length > 0 ? Object.fromEntries(examples) : undefined };
   const success = { description: "Success", ...asJson(jsonSchema(output)) };
   const statuses = [operation.status ?? 200, ...Object.keys(operation.statuses ?? {}).map(Number)];
   return {
     summary: operation.summary,
+    description: operation.access === "public" ? "Needs no key." : `Needs ${operation.access} access.`,
     security: operation.access === "public" ? [] : undefined,
     parameters,
-    requestBody: takesBody(operation) ? { required: true, content: { [mediaType]: { schema: body } } } : undefined,
+    requestBody: takesBody(operation) ? { required: true, content: { [mediaType]: content } } : undefined,
     responses: {
       ...Object.fromEntries(
         statuses.map((status) => [status, status === 204 ? { description: "Success" } : success]),

@@ -17,7 +17,7 @@ export interface Erased {
 }
 
 /** Has to be safe to repeat. */
-type Erase = (services: Services, erased: Erased) => Promise<void>;
+type Erase = (services: Services, erased: Erased) => Promise<void> | void;
 
 /** An erasure's own steps see to it. */
 const IN_STEPS = null;
@@ -29,6 +29,8 @@ const STORES: Record<keyof Services, Erase | null> = {
   async indexes({ indexes }, { losses }): Promise<void> {
     for (const { owner } of losses) await indexes.scrub(owner);
   },
+
+  directory: ({ directory }, { losses }) => directory.forget(losses.map(({ owner }) => owner)),
 
   uploads({ uploads }, { target, losses, sessions, foundAny }): Promise<void> {
     const owners = losses.filter(({ ids }) => ids === null).map(({ owner }) => ownerKey(owner));

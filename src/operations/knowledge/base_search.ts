@@ -9,7 +9,7 @@ import { pageOf, paging } from "../paging.ts";
 import { inOwnBases, openBase, pathId } from "./base_access.ts";
 import { placementFields, placementOf } from "./base_categories.ts";
 import { tagIds } from "./base_tags.ts";
-import { categoryId, hitDocument, searchFields, searchFigures, timesOf } from "./fields.ts";
+import { categoryId, hitDocument, passage, searchFields, searchFigures, timesOf } from "./fields.ts";
 
 const CATEGORY_BONUS = 0.1;
 const TAG_BONUS = 0.3;
@@ -51,6 +51,7 @@ const hitSchema = z.object({
   depth: z.int(),
   summary: z.string(),
   content: z.string().nullable(),
+  passage,
   ...placementFields,
   source: z.string().nullable(),
   document: hitDocument,
@@ -71,7 +72,7 @@ export const searchBase = defineOperation({
     const { services } = call;
     const library = await openBase(call, input.kb_id);
     const found = input.query ? await ranked(services, library, input.query, input) : listed(library, input);
-    const hits = found.hits.map(({ topic, document, score, source }) => ({
+    const hits = found.hits.map(({ topic, document, passage, score, source }) => ({
       object: "topic" as const,
       id: topic.id,
       doc_id: document.id,
@@ -83,6 +84,7 @@ export const searchBase = defineOperation({
       depth: topic.depth,
       summary: topic.summary,
       content: input.include?.includes("content") ? topic.content : null,
+      passage,
       ...placementOf(library, topic),
       source,
       document: { doc_id: document.id, title: document.title, summary: document.summary },
@@ -112,6 +114,6 @@ async function ranked(services: Services, library: OwnerMemory, text: string, re
 function listed(library: OwnerMemory, { filters, page, top_k }: SearchRequest): Found {
   const all = topicsTagged(library, filters?.tag_ids ?? []);
   const hits = pageOf(all, { page, page_size: top_k })
-    .map((topic) => ({ topic, document: documentIn(library, topic.parentId), score: 0, source: null }));
+    .map((topic) => ({ topic, document: documentIn(library, topic.parentId), passage: null, score: 0, source: null }));
   return { hits, total: all.length, notices: [] };
 }

@@ -6,10 +6,11 @@ import { type Topic, topicKind } from "../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import type { Services } from "../services.ts";
 import { defineOperation } from "../operation.ts";
+import { pageFigures, paging } from "../paging.ts";
 import { inOwnBases, openBase, pathId } from "./base_access.ts";
 import { placementFields, placementOf } from "./base_categories.ts";
 import { documentPath } from "./base_documents.ts";
-import { times, timesOf } from "./fields.ts";
+import { around, pageOfTopics, times, timesOf } from "./fields.ts";
 
 export const topicPath = documentPath.extend({ topic_id: pathId });
 
@@ -64,14 +65,21 @@ export const listBaseTopics = defineOperation({
   path: "/knowledge_bases/{kb_id}/documents/{doc_id}/topics",
   summary: "List a document's topics, depth first from its root",
   access: "read",
-  input: documentPath.extend({ include: z.array(z.string()).default([]).describe("`content` adds the bodies") }),
-  output: z.object({ topics: z.array(topicSchema) }),
+  input: documentPath.extend({
+    include: z.array(z.string()).default([]).describe("`content` adds the bodies"),
+    page: paging.page,
+    page_size: paging.page_size.unwrap().optional().describe("Without it, all are on one page"),
+    around,
+  }),
+  output: z.object({ topics: z.array(topicSchema), ...pageFigures }),
   reach: inOwnBases,
 
-  async run({ kb_id, doc_id, include }, call) {
+  async run({ kb_id, doc_id, include, page_size, ...wanted }, call) {
     const library = await openBase(call, kb_id);
-    const topics = topicsWithRoot(library, documentIn(library, doc_id));
-    return { topics: topics.map((topic) => topicView(call.services, library, topic, include.includes("content"))) };
+    const all = topicsWithRoot(library, documentIn(library, doc_id));
+    const { topics, ...figures } = pageOfTopics(all, { ...wanted, page_size: page_size ?? all.length });
+    const withContent = include.includes("content");
+    return { topics: topics.map((topic) => topicView(call.services, library, topic, withContent)), ...figures };
   },
 });
 

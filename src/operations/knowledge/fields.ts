@@ -1,10 +1,11 @@
 // The fields that the two dialects of knowledge have in common.
 
 import { z } from "zod";
-import type { Dated, Kind, MemoryRecord } from "../../memory/kinds/mod.ts";
+import type { Dated, Kind, MemoryRecord, Topic } from "../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { formatTime } from "../../memory/time.ts";
 import { numeric } from "../../support/lenient.ts";
+import { pageOf } from "../paging.ts";
 import type { Services } from "../services.ts";
 import { datesOf } from "./library/library.ts";
 
@@ -18,6 +19,18 @@ export const searchFields = {
 };
 export const searchFigures = { total: z.int(), took_ms: z.number(), notices: z.array(z.string()) };
 export const hitDocument = z.object({ doc_id: z.string(), title: z.string(), summary: z.string() });
+export const passage = z.object({ start: z.int(), end: z.int() }).nullable()
+  .describe("The part of `content` that matched, in UTF-16 units. Null if its name or summary did");
+export const around = z.string().max(256).optional().describe("A topic's id: the page that has it, in place of `page`");
+
+export function pageOfTopics(
+  all: Topic[],
+  { around, page: asked, page_size }: { around?: string; page: number; page_size: number },
+): { topics: Topic[]; total: number; page: number; page_size: number } {
+  const at = all.findIndex(({ id }) => id === around);
+  const page = at < 0 ? asked : Math.floor(at / page_size) + 1;
+  return { topics: pageOf(all, { page, page_size }), total: all.length, page, page_size };
+}
 
 export function timesOf<T extends MemoryRecord & Dated>(
   { settings }: Services,

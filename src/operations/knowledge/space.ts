@@ -11,7 +11,7 @@ import { knowledgeSpaceOf, type Owner } from "../../memory/owner.ts";
 import { truth } from "../../support/lenient.ts";
 import { scopeFields, type ScopeInput, scopeOf } from "../fields.ts";
 import { defineOperation, type Reach } from "../operation.ts";
-import { hitDocument, searchFields, searchFigures, times, timesOf } from "./fields.ts";
+import { hitDocument, passage, searchFields, searchFigures, times, timesOf } from "./fields.ts";
 
 export function spaceOf(input: ScopeInput): Owner {
   return knowledgeSpaceOf(scopeOf(input));
@@ -113,6 +113,7 @@ export const searchKnowledge = defineOperation({
     hits: z.array(outlineSchema.extend({
       category_id: z.string(),
       content: z.string().nullable(),
+      passage,
       score: z.number(),
       retrieval_method: z.string(),
       source: z.string().nullable(),
@@ -126,10 +127,11 @@ export const searchKnowledge = defineOperation({
     const start = performance.now();
     const { query: text, method, top_k: count, score_threshold: threshold } = input;
     const found = await searchTopics(services, spaceOf(input), { text, method, count, threshold });
-    const hits = found.hits.map(({ topic, document, score, source }) => ({
+    const hits = found.hits.map(({ topic, document, passage, score, source }) => ({
       ...outlineView(topic),
       category_id: topic.categoryId,
       content: input.include_content ? topic.content : null,
+      passage,
       score,
       retrieval_method: method,
       source,

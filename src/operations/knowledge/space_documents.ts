@@ -7,11 +7,12 @@ import { addDocument } from "./library/ingestion.ts";
 import { documentIn, documentsOf, originalIn, sorted, topicCount, topicsOf } from "./library/library.ts";
 import { documentKind } from "../../memory/kinds/mod.ts";
 import { formatOfMediaType, formatOfName, knownFormat } from "../../providers/parsers/formats.ts";
+import { barDocument } from "../../store/catalogue/tombstones.ts";
 import { leftOutField, leftOutView } from "../adding/content.ts";
 import { scopeFields } from "../fields.ts";
 import { type Call, defineOperation } from "../operation.ts";
 import { pageFigures, pageOf, paging } from "../paging.ts";
-import { categoryId, revisionView, times, timesOf, title } from "./fields.ts";
+import { around, categoryId, hitDocument, pageOfTopics, revisionView, times, timesOf, title } from "./fields.ts";
 import { inSpace, outlineSchema, outlineView, spaceOf } from "./space.ts";
 
 const doc_id = z.string().regex(/^d_[0-9a-f]{12,32}$/, "Value error, expected d_ and 12 to 32 hex digits");
@@ -36,13 +37,14 @@ const storedSchema = z.object({
 
 async function store(
   call: Call,
-  input: z.output<typeof uploadSchema>,
+  input: z.output<typeof uploadSchema> & { doc_id?: string },
   replaced?: string,
 ): Promise<z.output<typeof storedSchema>> {
   const [{ services }, { file, title, category_id, source_type }] = [call, input];
   const space = spaceOf(input);
   const format = knownFormat(formatOfName(file.name) ?? formatOfMediaType(file.type), "The file's extension");
-  const submission = { title, category_id, source_type, file: { bytes: await file.bytes(), name: file.name, format } };
+  const attachment = { bytes: await file.bytes(), name: file.name, format };
+  const submission = { id: input.doc_id, title, category_id, source_type, file: attachment };
   const id = await addDocument(call, await openLibrary(services, space), submission, replaced);
   const library = await services.reader.open(space);
   const document = documentIn(library, id);
@@ -64,7 +66,9 @@ export const uploadDocument = defineOperation({
   summary: "Add a document to the scope's knowledge",
   access: "write",
   body: "form",
-  input: uploadSchema,
+  input: uploadSchema.extend({
+    doc_id: doc_id.optional().describe("Of your choosing, so that a DELETE can call the upload off at any stage"),
+  }),
   output: storedSchema,
   status: 201,
   reach: inSpace,
@@ -106,10 +110,12 @@ export const deleteDocument = defineOperation({
   output: z.object({ doc_id: z.string(), deleted_topics: z.int() }),
   statuses: { 204: ({ deleted_topics }) => deleted_topics === 0 },
   reach: inSpace,
-  run: async (input, call) => ({
-    doc_id: input.doc_id,
-    deleted_topics: await eraseDocument(call, await call.services.reader.open(spaceOf(input)), input.doc_id) ?? 0,
-  }),
+
+  async run(input, call) {
+    const [{ database, reader, clock }, { doc_id }, space] = [call.services, input, spaceOf(input)];
+    await database.write(({ sql }) => barDocument(sql, space, doc_id, clock.now()));
+    return { doc_id, deleted_topics: await eraseDocument(call, await reader.open(space), doc_id) ?? 0 };
+  },
 });
 
 const heading = { doc_id: z.string(), category_id: z.string(), title: z.string(), ...times };
@@ -178,6 +184,31 @@ export const getDocument = defineOperation({
       original_file_path: folder && await originalIn(join(folder, document.folder)),
       topics: topicsOf(library, document.id).map(outlineView),
       ...timesOf(services, library, documentKind, document),
+    };
+  },
+});
+
+export const listTopics = defineOperation({
+  method: "GET",
+  path: "/knowledge/documents/{doc_id}/topics",
+  summary: "Read a document's topics in order, a page at a time",
+  access: "read",
+  input: z.object({ doc_id, ...paging, around, ...scopeFields }),
+  output: z.object({
+    document: hitDocument.omit({ doc_id: true }).extend({ left_out: leftOutField }),
+    topics: z.array(outlineSchema.extend({ content: z.string() })),
+    ...pageFigures,
+  }),
+  reach: inSpace,
+
+  async run(input, { services }) {
+    const library = await openLibrary(services, spaceOf(input));
+    const { id, title, summary, leftOut } = documentIn(library, input.doc_id);
+    const { topics, ...figures } = pageOfTopics(topicsOf(library, id), input);
+    return {
+      document: { title, summary, ...leftOutView(leftOut) },
+      topics: topics.map((topic) => ({ ...outlineView(topic), content: topic.content })),
+      ...figures,
     };
   },
 });

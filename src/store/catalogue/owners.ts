@@ -1,18 +1,40 @@
 // The owners that the catalogue knows.
 
-import { sql as raw } from "kysely";
+import { type RawBuilder, type SelectQueryBuilder, sql as raw } from "kysely";
 import { type Grant, soleOwner } from "../../memory/grant.ts";
 import type { Kind } from "../../memory/kinds/mod.ts";
-import { type Owner, ownerKey, ownerOfKey, scopeKey } from "../../memory/owner.ts";
+import { type Owner, ownerKey, ownerOfKey, type Scope, scopeKey } from "../../memory/owner.ts";
 import { countOf } from "../sql/count.ts";
 import type { Sql } from "../sql/database.ts";
+import { prepared } from "../sql/prepared.ts";
+import type { Tables } from "../sql/tables.ts";
 
-export interface OwnerSummary {
-  key: string;
+const LATEST_FILES = 5;
+
+/** Picks among the users and agents who have memory. */
+export interface OwnerQuery {
+  grant: Grant;
+  /** An app's id, or a scope's key. */
+  under: string | null;
+  owner: Owner | null;
+}
+
+export type OwnerRow = Pick<Tables["owners"], "key" | "version">;
+
+interface Holdings {
   memories: number;
   open_cells: number;
   markdown_bytes: number;
 }
+
+const selectNextKey = prepared((sql, { from }: { from: string }) =>
+  sql.selectFrom("owners").select("key").where("key", ">=", from).orderBy("key").limit(({ lit }) => lit(1))
+);
+
+const selectLatestFiles = prepared((sql, { owner, name }: { owner: string; name: string }) =>
+  sql.selectFrom("files").select("path").where("owner", "=", owner).where("kind", "=", name)
+    .where("stamp", "is not", null).orderBy("path", "desc").limit(({ lit }) => lit(LATEST_FILES))
+);
 
 /** In all scopes. */
 export async function allOwners(sql: Sql): Promise<Owner[]> {
@@ -29,41 +51,66 @@ export async function ownersWith(sql: Sql, { name }: Kind): Promise<Owner[]> {
   return rows.map(({ owner }) => ownerOfKey(owner));
 }
 
-/** The users and agents within a grant who have memory, and whose key holds `search`. */
-export async function pageOfOwners(
-  sql: Sql,
-  grant: Grant,
-  search: string,
-  offset: number,
-  limit: number,
-): Promise<{ total: number; rows: OwnerSummary[] }> {
-  const sole = soleOwner(grant);
-  const pattern = `%${encodeURIComponent(search).toLowerCase().replace(/[%_!]/g, "!$&")}%`;
-  const owners = sql.selectFrom("owners")
+export function countOwners(sql: Sql, query: OwnerQuery): Promise<number> {
+  return countOf(selected(sql, query));
+}
+
+/** By scope and id. */
+export function ownerRows(sql: Sql, query: OwnerQuery, page?: { offset: number; limit: number }): Promise<OwnerRow[]> {
+  const rows = selected(sql, query).select(["key", "version"]).orderBy("key");
+  return (page ? rows.limit(page.limit).offset(page.offset) : rows).execute();
+}
+
+export function holdingsOf(sql: Sql, owner: string): Promise<Holdings> {
+  return sql.selectNoFrom([
+    raw<number>`(select count(*) from tracked_entries where owner = ${owner})`.as("memories"),
+    raw<number>`(select count(*) from cell_owners where owner = ${owner})`.as("open_cells"),
+    raw<number>`(select cast(coalesce(sum(size), 0) as bigint) from files where owner = ${owner})`.as("markdown_bytes"),
+  ]).executeTakeFirstOrThrow();
+}
+
+/** The paths of an owner's last few daily logs of a kind, latest first. */
+export async function latestFiles(sql: Sql, owner: string, { name }: Kind): Promise<string[]> {
+  return (await selectLatestFiles(sql, { owner, name })).map(({ path }) => path);
+}
+
+export function countDamagedFiles(sql: Sql, grant: Grant): Promise<number> {
+  return countOf(sql.selectFrom("files").where("problems", "is not", null).where(isWithin("owner", grant)));
+}
+
+/** It steps over each scope's owners, so their number does not matter. */
+export async function scopesWithin(sql: Sql, grant: Grant, limit: number): Promise<Scope[]> {
+  if (grant.scope) return [grant.scope];
+  const scopes: Scope[] = [];
+  for (let from = ""; scopes.length < limit; from = `${scopeKey(scopes.at(-1)!)}0`) {
+    const [next] = await selectNextKey(sql, { from });
+    if (!next) break;
+    const { appId, projectId } = ownerOfKey(next.key);
+    scopes.push({ appId, projectId });
+  }
+  return scopes;
+}
+
+function selected(sql: Sql, { grant, under, owner }: OwnerQuery): SelectQueryBuilder<Tables, "owners", object> {
+  return sql.selectFrom("owners").where(isWithin("key", grant))
+    .$if(under !== null, (all) => all.where(isUnder("key", under!)))
+    .$if(owner !== null, (all) => all.where("key", "=", ownerKey(owner!)))
     .where(({ or, eb }) => or([eb("key", "like", "%/%/user/%"), eb("key", "like", "%/%/agent/%")]))
-    .where(raw<boolean>`lower(key) like ${pattern} escape '!'`)
-    // "0" follows "/", so this is every key that begins with the scope's.
-    .$if(
-      grant.scope !== null,
-      (all) => all.where("key", ">", `${scopeKey(grant.scope!)}/`).where("key", "<", `${scopeKey(grant.scope!)}0`),
-    )
-    .$if(sole !== null, (all) => all.where("key", "=", ownerKey(sole!)))
     .where(({ or, exists, selectFrom }) =>
       or([
-        exists(
-          selectFrom("files").select("path").whereRef("owner", "=", "owners.key").where("stamp", "is not", null),
-        ),
+        exists(selectFrom("files").select("path").whereRef("owner", "=", "owners.key").where("stamp", "is not", null)),
         exists(selectFrom("cell_owners").select("cell").whereRef("owner", "=", "owners.key")),
       ])
     );
-  const total = await countOf(owners);
-  const rows = await owners.select([
-    "key",
-    raw<number>`(select count(*) from tracked_entries where owner = owners.key)`.as("memories"),
-    raw<number>`(select count(*) from cell_owners where owner = owners.key)`.as("open_cells"),
-    raw<number>`(select cast(coalesce(sum(size), 0) as bigint) from files where owner = owners.key)`.as(
-      "markdown_bytes",
-    ),
-  ]).orderBy("key").limit(limit).offset(Math.min(offset, total)).execute();
-  return { total, rows };
+}
+
+function isWithin(column: string, grant: Grant): RawBuilder<boolean> {
+  const sole = soleOwner(grant);
+  if (sole) return raw`${raw.ref(column)} = ${ownerKey(sole)}`;
+  return grant.scope ? isUnder(column, scopeKey(grant.scope)) : raw`1 = 1`;
+}
+
+/** "0" follows "/", so this is every key that begins with the prefix and a slash. */
+function isUnder(column: string, prefix: string): RawBuilder<boolean> {
+  return raw`(${raw.ref(column)} > ${`${prefix}/`} and ${raw.ref(column)} < ${`${prefix}0`})`;
 }

@@ -78,6 +78,15 @@ export async function isBarredFrom(
   return false;
 }
 
+/** Keeps an upload that is still on its way from bringing a deleted document. */
+export function barDocument(sql: Sql, library: Owner, id: string, now: number): Promise<void> {
+  return mark(sql, groupOf(library, id), [id], now);
+}
+
+export function isDocumentBarred(sql: Sql, library: Owner, id: string): Promise<boolean> {
+  return hasAny(sql, groupOf(library, id));
+}
+
 export function tombstoneExpiry(database: Database, clock: Clock, retentionMs: number): Routine {
   return new Routine("Forgetting tombstones", clock, 3_600_000, async () => {
     const expired = clock.now() - retentionMs;
@@ -90,8 +99,8 @@ function hashesIn(historyHash: string): string[] {
   return [historyHash, historyHash.slice(0, CONTENT_DIGITS)];
 }
 
-function groupOf(agent: Owner, sessionId: string | null): string {
-  return digest(JSON.stringify([ownerKey(agent), sessionId]));
+function groupOf(owner: Owner, part: string | null): string {
+  return digest(JSON.stringify([ownerKey(owner), part]));
 }
 
 function namesOf({ messages, episodes }: Lessons): string[] {

@@ -15,6 +15,7 @@ export class Keyring {
   readonly #path: string;
   #stamp: string | null = null;
   #byHash = new Map<string, Key>();
+  readonly #byGrant = new WeakMap<Grant, Key>();
   #required = false;
   /** For each key with a rate limit, how long its allowance needed to be whole again when it was last used. */
   readonly #spent = new Map<string, { ms: number; at: number }>();
@@ -29,6 +30,7 @@ export class Keyring {
     const stamp = existsSync(this.#path) ? stampAt(this.#path) : null;
     if (stamp !== this.#stamp) {
       this.#byHash = new Map(readKeys(this.root).map((key) => [key.hash, key]));
+      for (const key of this.#byHash.values()) this.#byGrant.set(key.grant, key);
       this.#stamp = stamp;
       this.#required ||= this.#byHash.size > 0;
     }
@@ -43,6 +45,11 @@ export class Keyring {
     if (!key || key.revokedAt !== null) return STRANGER;
     if (key.requestsPerMinute !== null) this.#spend(key.id, key.requestsPerMinute);
     return key.grant;
+  }
+
+  /** The key that `grantOf` took this grant from, if it took it from one. */
+  keyOf(grant: Grant): Key | undefined {
+    return this.#byGrant.get(grant);
   }
 
   #spend(id: string, perMinute: number): void {

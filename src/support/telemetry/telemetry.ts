@@ -17,6 +17,8 @@ export interface ObservedRequest {
   /** The route's template, since a path can hold ids and would make labels without end. */
   path: string;
   headers: Headers;
+  /** The console is no part of the traffic. It reads every few seconds, so reads that succeed are not logged either. */
+  from: "app" | "console view" | "console edit";
 }
 
 export async function startTelemetry(settings: Settings["observability"], clock: Clock): Promise<Telemetry> {
@@ -45,7 +47,7 @@ export class Telemetry {
   }
 
   async request(request: ObservedRequest, respond: () => Promise<Response>): Promise<Response> {
-    const { requestId, method, path, headers } = request;
+    const { requestId, method, path, headers, from } = request;
     const startedAt = performance.now();
     const response = await (this.tracing?.around({
       name: `${method} ${path}`,
@@ -59,13 +61,14 @@ export class Telemetry {
 
     this.#metrics.requests.add({ method, path, status });
     this.#metrics.requestSeconds.observe({ method, path }, ms / 1000);
+    if (from !== "console view" || status >= 400) logRequest(requestId, method, path, status, ms);
+    if (from !== "app") return response;
     const minute = this.traffic.now;
     minute.requests++;
     minute.requestMs += ms;
     if (path.endsWith("/memory/add")) minute.adds++;
     if (path.endsWith("/search") || path.endsWith("/recall")) minute.searches++;
     if (status >= 500) minute.errors++;
-    logRequest(requestId, method, path, status, ms);
     return response;
   }
 

@@ -1,49 +1,109 @@
-import { h } from "./dom.js";
+import { render } from "preact";
+import { frame, h, valuesOf } from "./dom.js";
+import { inWords } from "./failures.js";
 import { button } from "./parts.js";
 import { go, refresh } from "./routing.js";
 
+/** @import { Content } from "./dom.js" */
+
+const TOAST_MS = 8000;
+
+/** @type {ReturnType<typeof setTimeout> | undefined} */
 let toastTimer;
 
+/** @param {string} text */
 export function toast(text) {
-  const element = document.querySelector("#toast");
-  element.textContent = text;
+  frame("#toast").textContent = text;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => element.textContent = "", 4000);
+  toastTimer = setTimeout(() => frame("#toast").textContent = "", TOAST_MS);
 }
 
-/** A modal form. It stays open, showing the error, if `submit` fails; otherwise it goes to `next` or refreshes. */
-export function ask({ title, content, action, tone = "primary", submit, done, next }) {
-  const problem = h("p.problem", { role: "alert" });
-  const confirm = h(`button.${tone}`, action);
-  async function onsubmit(event) {
+/** Does something that needs no dialog, and says how it went. @param {() => Promise<string>} work */
+export async function report(work) {
+  toast(await work().catch(inWords));
+  refresh();
+}
+
+/**
+ * @typedef {object} Controls
+ * @property {HTMLDialogElement} element
+ * @property {() => void} redraw
+ * @property {() => Promise<void>} reload Calls `load` again.
+ *
+ * @typedef {object} Question
+ * @property {string} title
+ * @property {string} action
+ * @property {"primary" | "danger"} [tone]
+ * @property {() => Promise<unknown>} [load] Gets what `content` needs.
+ * @property {(controls: Controls) => Content} content
+ * @property {(values: Record<string, string>, controls: Controls) => Promise<string | null>} submit Resolves to what
+ *   the server did, or to null if the dialog has more to ask.
+ * @property {() => Promise<string>} [cancel] Calls off a `submit`. Without it, one has to be waited for.
+ * @property {string} [next] Where to go afterwards.
+ */
+
+/** A modal form. If it fails, it stays open with what was typed. @param {Question} question */
+export function ask({ title, action, tone = "primary", load, content, submit, cancel, next }) {
+  const element = document.body.appendChild(document.createElement("dialog"));
+  /** @type {Controls} */
+  const controls = { element, redraw, reload };
+  /** @type {"loading" | "idle" | "submitting"} */
+  let state = "idle";
+  let isLoaded = !load;
+  let problem = "";
+
+  /** @param {"loading" | "submitting"} busyWith @param {() => Promise<unknown>} work */
+  async function attempt(busyWith, work) {
+    [state, problem] = [busyWith, ""];
+    redraw();
+    await work().catch((error) => problem = inWords(error));
+    state = "idle";
+    redraw();
+  }
+
+  async function reload() {
+    if (load) await attempt("loading", () => load().then(() => isLoaded = true));
+  }
+
+  /** @param {SubmitEvent} event */
+  async function onSubmit(event) {
     event.preventDefault();
-    confirm.disabled = true;
-    try {
-      await submit(Object.fromEntries(new FormData(event.target)));
-      dialog.close();
-      toast(done);
+    if (state !== "idle" || !isLoaded) return;
+    await attempt("submitting", async () => {
+      const outcome = await submit(valuesOf(event.target), controls);
+      if (outcome === null || !element.open) return;
+      state = "idle";
+      element.close();
+      toast(outcome);
       if (next) go(next);
       else refresh();
-    } catch (error) {
-      problem.textContent = error.message;
-      confirm.disabled = false;
-    }
+    });
   }
-  const buttons = h(".row.end", button("Cancel", () => dialog.close()), confirm);
-  const dialog = h(
-    "dialog",
-    { onclose: () => dialog.remove() },
-    h("form", { onsubmit }, h("h2", title), content, problem, buttons),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
-}
 
-export function forgetButton({ label = "Forget", tone = "quiet", what, consequence, submit, next }) {
-  const content = h("p.muted", `${consequence} This cannot be undone.`);
-  return button(
-    label,
-    () => ask({ title: `Forget ${what}?`, content, action: "Forget", tone: "danger", submit, done: "Forgotten", next }),
-    tone,
-  );
+  const mustWait = () => state === "submitting" && !cancel;
+
+  function redraw() {
+    const buttons = h(
+      ".row.end",
+      h("button", { type: "button", disabled: mustWait(), onClick: () => element.close() }, "Cancel"),
+      !isLoaded && problem
+        ? button("Try again", reload)
+        : h(`button.${tone}`, { "aria-disabled": state !== "idle" }, action),
+    );
+    const body = isLoaded ? content(controls) : !problem && h("p.muted", "Loading…");
+    render(
+      h("form", { onSubmit }, h("h2", title), body, h("p.problem", { role: "alert" }, problem || null), buttons),
+      element,
+    );
+  }
+
+  element.ariaLabel = title;
+  element.addEventListener("cancel", (event) => mustWait() && event.preventDefault());
+  element.onclose = () => {
+    element.remove();
+    if (state === "submitting" && cancel) report(cancel);
+  };
+  redraw();
+  element.showModal();
+  reload().then(() => /** @type {HTMLElement | null} */ (element.querySelector("[autofocus]"))?.focus());
 }

@@ -1,16 +1,32 @@
-import { useKey } from "./api.js";
-import { h, nodesOf } from "./dom.js";
-import { empty, field } from "./parts.js";
-import { currentPlace, refresh } from "./routing.js";
-import { documentView, knowledgeView } from "./views/knowledge.js";
+// Draws the present place, and draws it again every few seconds. Preact changes only what differs, so the reader keeps
+// their scroll, focus, selection and typing.
+
+import { render } from "preact";
+import { forgetSearch, hasCode, requestsSent } from "./api.js";
+import { caller, identifyCaller } from "./caller.js";
+import { frame, h } from "./dom.js";
+import { explain, inWords } from "./failures.js";
+import { empty } from "./parts.js";
+import { lastVisitTo, noteLeaving, routeOf } from "./routing.js";
+import { sidebar } from "./sidebar.js";
+import { documentView } from "./views/document.js";
+import { knowledgeView } from "./views/knowledge.js";
 import { memoryView } from "./views/memory.js";
 import { overviewView } from "./views/overview.js";
 import { ownerView } from "./views/owner.js";
 import { ownersView } from "./views/owners.js";
 import { referenceView } from "./views/reference.js";
 import { runsView, runView } from "./views/runs.js";
+import { signInView } from "./views/sign_in.js";
 
-/** A view takes its place's parameters and resolves to what it shows. */
+/** @import { Content } from "./dom.js" */
+
+const REFRESH_MS = 2000;
+const SLOW_MS = 10_000;
+/** Refreshing takes no more than this share of the server's time, or of a key's rate limit. */
+const SHARE = 0.1;
+
+/** @type {Map<string, (place: import("./routing.js").Place) => Promise<Content>>} */
 const VIEWS = new Map(Object.entries({
   overview: overviewView,
   owners: ownersView,
@@ -23,48 +39,98 @@ const VIEWS = new Map(Object.entries({
   reference: referenceView,
 }));
 
-const main = document.querySelector("main");
+const [main, banner] = [frame("main"), frame("#banner")];
+/** @type {{ href: string, failed: boolean } | undefined} */
+let shown;
+let isSignedIn = false;
 let latest = 0;
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let timer;
 
 async function show() {
-  const turn = ++latest;
-  const { view, parameters } = currentPlace();
-  for (const link of document.querySelectorAll("aside nav a")) {
-    link.ariaCurrent = link.dataset.views.split(" ").includes(view) ? "page" : null;
-  }
-  main.ariaBusy = "true";
-  const content = await (VIEWS.get(view) ?? overviewView)(parameters)
-    .catch((error) => error.status === 401 ? keyForm() : empty("This cannot be shown", error.message));
+  const [turn, href, startedAt, sentBefore] = [++latest, location.hash, performance.now(), requestsSent];
+  const { view, place } = routeOf(href);
+  const isArrival = href !== shown?.href;
+  main.ariaBusy = String(isArrival);
+  if (isArrival) forgetSearch();
+  after(SLOW_MS, () => warn("The server is slow to answer."));
+
+  const { content, error } = await load(view, place);
   // A slow view must not replace one that was asked for after it.
   if (turn !== latest) return;
-  main.replaceChildren(...nodesOf(content));
-  main.ariaBusy = "false";
+  isSignedIn &&= !hasCode(error, "UNAUTHORIZED");
+  render(sidebar(view, isSignedIn ? caller : undefined), frame("aside"));
+  clearTimeout(timer);
+  if (hasCode(error, "UNAUTHORIZED")) return draw(href, signInView(), true);
+  if (!error) draw(href, content, false);
+  else if (isArrival || shown?.failed || hasCode(error, "NOT_FOUND")) draw(href, failure(error), true);
+  else warn(inWords(error));
+
+  const minutesOfAllowance = (requestsSent - sentBefore) / (caller?.key?.requests_per_minute ?? Infinity);
+  const cost = Math.max(Math.min(performance.now() - startedAt, REFRESH_MS), minutesOfAllowance * 60_000);
+  after(Math.max(REFRESH_MS, cost / SHARE), showIfVisible);
 }
 
-function keyForm() {
-  function onsubmit(event) {
-    event.preventDefault();
-    useKey(new FormData(event.target).get("key").trim());
-    refresh();
+/** @param {string} view @param {import("./routing.js").Place} place */
+async function load(view, place) {
+  try {
+    if (!isSignedIn) await identifyCaller();
+    isSignedIn = true;
+    return { content: await (VIEWS.get(view) ?? overviewView)(place) };
+  } catch (error) {
+    return { error };
   }
-  return h(
-    "form.card.sign-in",
-    { onsubmit },
-    h("h1", "This server needs a valid key"),
-    h("p.muted", "It is kept in this tab only. To make one, run this where the server is:"),
-    h("pre", "everkeep keys create --access admin"),
-    field("Key", h("input", { name: "key", type: "password", required: true, pattern: "\\s*[!-~]+\\s*" })),
-    h("button.primary", "Open the console"),
-  );
 }
 
-const { dataset } = document.documentElement;
-dataset.theme = localStorage.getItem("everkeep.theme") ?? "system";
-document.querySelector("#theme").onclick = () => {
-  const isDark = dataset.theme === "system"
-    ? matchMedia("(prefers-color-scheme: dark)").matches
-    : dataset.theme === "dark";
-  localStorage.setItem("everkeep.theme", dataset.theme = isDark ? "light" : "dark");
-};
+/** @param {number} ms @param {() => void} action */
+function after(ms, action) {
+  clearTimeout(timer);
+  timer = setTimeout(action, ms);
+}
+
+function showIfVisible() {
+  if (!document.hidden) show();
+}
+
+/** What is shown stays, to be read and copied. @param {string} text */
+function warn(text) {
+  banner.textContent = `${text} What is shown may be out of date.`;
+}
+
+/** @param {unknown} error */
+function failure(error) {
+  const { what, remedy } = explain(error);
+  return [h("h1", hasCode(error, "NOT_FOUND") ? "This is gone" : "This cannot be shown"), empty(what, remedy)];
+}
+
+/** @param {string} href @param {Content} content @param {boolean} failed */
+function draw(href, content, failed) {
+  const left = shown?.href;
+  if (left !== undefined && left !== href) noteLeaving(left);
+  shown = { href, failed };
+  render(h(".view", { key: failed || routeOf(href).view }, content), main);
+  main.ariaBusy = "false";
+  banner.textContent = "";
+  // Stored text is kept out of the title, since the browser's history would keep it past an erasure.
+  document.title = `${frame("aside [aria-current=page]")?.textContent ?? "Console"} · Everkeep`;
+  if (left !== href) arrive(href, left);
+}
+
+/** Puts the reader where they were, if they are coming back. @param {string} href @param {string | undefined} left */
+function arrive(href, left) {
+  const isOtherView = left !== undefined && routeOf(left).view !== routeOf(href).view;
+  // Only the entries of the browser's history that were shown before have a state.
+  const visit = isOtherView || history.state ? lastVisitTo(href) : undefined;
+  history.replaceState("shown", "");
+  scrollTo(0, visit?.scroll ?? 0);
+  if (!visit) main.querySelector("mark")?.scrollIntoView({ block: "center" });
+  const link = [...main.querySelectorAll("a")].find((link) => link.getAttribute("href") === visit?.link);
+  if (isOtherView) (link ?? main).focus({ preventScroll: true });
+}
+
+history.scrollRestoration = "manual";
 addEventListener("hashchange", show);
+addEventListener("refresh", forgetSearch);
+addEventListener("refresh", show);
+document.addEventListener("visibilitychange", showIfVisible);
 show();

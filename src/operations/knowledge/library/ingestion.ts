@@ -13,6 +13,7 @@ import type { EnqueueOptions } from "../../../ome/run_queue.ts";
 import type { Strategy } from "../../../ome/strategy.ts";
 import { progressOf } from "../../../store/runs/traces.ts";
 import { type Attachment, FORMATS } from "../../../providers/parsers/formats.ts";
+import { isDocumentBarred } from "../../../store/catalogue/tombstones.ts";
 import { newObjectKey } from "../../../store/uploads/uploads.ts";
 import type { CommitStep } from "../../../store/writer.ts";
 import { ERROR_STATUS, type ErrorCode, EverkeepError } from "../../../support/errors.ts";
@@ -29,7 +30,7 @@ import { documentDegraded, upgradeDocument } from "./upgrade.ts";
 
 /** A document as it was sent: a content item, or a file. */
 export type Submission =
-  & { title: string; category_id?: string | null }
+  & { title: string; category_id?: string | null; id?: string }
   & ({ content: ContentItem } | { file: Attachment; source_type?: string });
 
 interface Ingestion {
@@ -117,8 +118,13 @@ export async function addDocument(
   const [, code, message] = /^(\w+): (.*)/s.exec((await progressOf(database.sql, id))?.error ?? "") ?? [];
   await database.write((tx) => scheduler.cancel(tx, { id }));
   await uploads.remove(requestKey);
+  if (await isDocumentBarred(database.sql, library.owner, objectId)) throw deletedMeanwhile();
   if (!(code in ERROR_STATUS)) throw new Error(`Reading the document was cut short: ${message ?? "it was cancelled"}`);
   throw new EverkeepError(code as ErrorCode, message, { retryAfterMs: outcome === "delayed" ? 1000 : undefined });
+}
+
+function deletedMeanwhile(): EverkeepError {
+  return new EverkeepError("CONFLICT", "A document with this id has been deleted, so nothing was added: doc_id");
 }
 
 function queueOf(base: Owner): string {
@@ -135,7 +141,7 @@ async function enqueue(
   const payload: Ingestion = {
     base: library.owner,
     object: "document",
-    objectId: replaced ?? `d_${randomHex(12)}`,
+    objectId: replaced ?? submission.id ?? `d_${randomHex(12)}`,
     replaces: replaced !== undefined,
     requestKey: newObjectKey("json", grant),
     caller: soleOwner(grant),
@@ -171,6 +177,8 @@ async function ingest(services: Services, { payload, signal }: Run<Ingestion>, s
   const { settings, reader, parser, folders, writer, clock } = services;
   const isSpace = owner.track === "knowledge";
   const mask = maskerFor(settings.memory);
+  // A deletion bars the id and then looks for this run, so one of the two always sees the other.
+  if (!payload.replaces && await isDocumentBarred(services.database.sql, owner, id)) throw deletedMeanwhile();
   const sent = await submissionUnder(services, payload.requestKey);
   const [file, sourceType, extras] = "file" in sent ? [sent.file, sent.source_type || null] : [
     await fileOf(services, sent.content, { grant, users: [ownerKey(owner), id] }),
@@ -216,6 +224,7 @@ function checkTarget(library: OwnerMemory, { objectId: id, replaces }: Ingestion
   const { owner } = library;
   if (owner.track === "knowledge_base" && !library.get(baseKind, owner.id)) throw notFound("knowledge base", owner.id);
   if (replaces) documentIn(library, id);
+  else if (library.get(documentKind, id)) throw new EverkeepError("CONFLICT", "A document has this id already: doc_id");
 }
 
 /** The upload's own name, as far as every disk allows it. */

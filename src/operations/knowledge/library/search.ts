@@ -23,6 +23,8 @@ export interface TopicHit {
   topic: Topic;
   document: KnowledgeDocument;
   score: number;
+  /** Where in the topic's content it matched. */
+  passage: { start: number; end: number } | null;
   /** What found it. */
   source: "keyword" | "vector" | null;
 }
@@ -45,12 +47,19 @@ export async function searchTopics(services: Services, owner: Owner, query: Topi
     tagIds,
   });
   const scores = scaled(await scoresOf(services, query, ranked, notices));
-  const hits = ranked.map(({ topic, document, matchedWords }, at): TopicHit => {
+  const hits = ranked.map(({ topic, document, text, matchedWords }, at): TopicHit => {
     const source = matchedWords && method !== "vector" ? "keyword" : "vector";
-    return { topic, document, source, score: scores[at] + (bonus?.(topic) ?? 0) };
+    return { topic, document, source, passage: passageOf(topic, text), score: scores[at] + (bonus?.(topic) ?? 0) };
   });
   const best = hits.filter(({ score }) => score >= (threshold ?? -Infinity)).sort((a, b) => b.score - a.score);
   return { hits: best.slice(0, count), notices };
+}
+
+/** What is searched is a line with the topic's path, and then a chunk of its content or its summary. */
+function passageOf({ content }: Topic, searched: string): TopicHit["passage"] {
+  const chunk = searched.replace(/^.*\n?/, "");
+  const start = chunk ? content.indexOf(chunk) : -1;
+  return start < 0 ? null : { start, end: start + chunk.length };
 }
 
 /** A reranker's scores for a hybrid search, when there is one and it answers; otherwise the ranker's. */

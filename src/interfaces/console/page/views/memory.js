@@ -1,98 +1,83 @@
-import { post } from "../api.js";
-import { ask, forgetButton } from "../dialogs.js";
+// One memory beside the messages that it came from, and what has happened to it.
+
+import { correctEpisode, correctFact, correctMessage, correctProfileItem } from "../actions/correct.js";
+import { forgetEpisode, forgetFact, forgetMessage, forgetProfileItem } from "../actions/forget.js";
+import { textOf } from "../actions/targets.js";
+import { api } from "../api.js";
 import { h } from "../dom.js";
 import { moment, words } from "../format.js";
-import { backLink, badge, button, card, field, heading } from "../parts.js";
-import { hrefOf, ownerOf, scopeOf } from "../routing.js";
+import { backLink, badge, card, heading } from "../parts.js";
+import { hrefBackTo, hrefOf, ownerOf, scopeOf } from "../routing.js";
+
+/** @import { Input, Output } from "everkeep/client" */
+/** @import { Message, MessageTarget, ProfileList } from "../actions/targets.js" */
+/** @import { Owner, Place } from "../routing.js" */
 
 const TITLES = {
   atomic_fact: "A fact",
   profile: "A profile item",
   agent_case: "A case",
   agent_skill: "A skill",
-  episode: "An open chat",
+  episode: "An open conversation",
 };
 
-/** One memory beside the messages that it came from, and what has happened to it. */
+/** @param {Place} place */
 export async function memoryView(place) {
-  const { type, id, item_id } = place;
-  const owner = ownerOf(place);
-  const { episode, text, messages, history } = await post("/memory/provenance", {
-    ...scopeOf(owner),
-    memory_type: type,
-    memory_id: id,
-    item_id,
-  });
-  const home = hrefOf("owner", owner);
+  const { id = "", item_id } = place;
+  const [owner, type] = [ownerOf(place), /** @type {keyof TITLES} */ (place.type)];
+  /** @type {Input<"provenance">} */
+  const within = { ...scopeOf(owner), memory_type: type, memory_id: id, item_id };
+  const { episode, text, messages, history } = await api.provenance(within);
+  const next = hrefBackTo("owner", owner);
+  const placing = { tone: "plain", next };
+  const list = /** @type {ProfileList} */ (place.list);
   const facts = episode?.atomic_facts ?? [];
   return [
-    backLink(home, owner.user_id ?? owner.agent_id),
+    backLink(next, owner.user_id ?? owner.agent_id),
     heading(
       episode ? episode.subject || "Untitled" : TITLES[type],
       episode ? `${moment(episode.timestamp)} · ${id}` : id,
-      episode && episodeActions(owner, episode, home),
+      type === "episode" && [episode && correctEpisode(owner, id, "plain"), forgetEpisode(owner, id, placing)],
+      type === "atomic_fact" && [correctFact(owner, id, "plain"), forgetFact(owner, id, placing)],
+      owner.user_id !== undefined && item_id && list &&
+        [correctProfileItem(owner, list, item_id, "plain"), forgetProfileItem(owner, list, item_id, placing)],
     ),
     h(
       ".columns",
       h(
         ".stack",
         card(episode?.verbatim ? "Transcript" : "Memory", h("p.text", text)),
+        episode?.reflect_state === "pending" && h("p.notice", "Its facts have yet to be drawn from the correction."),
         facts.length > 0 && card("Facts", facts.map((fact) => factLine(owner, fact))),
         card("History", history.length > 0 ? history.map(happening) : h("p.muted", "Unchanged since it was written.")),
       ),
       card(
         "Source messages",
-        messages.length > 0
-          ? messages.map((message) => bubble(owner, message))
-          : h("p.muted", "None are kept for this memory."),
+        messages.map((message) => bubble(message, { owner: holderOf(message, messages, owner), within })),
+        messages.length === 0 && h("p.muted", "None are kept for this memory, or your key does not reach them."),
       ),
     ),
   ];
 }
 
+/** What an agent has learned from is its users'. @param {Message} message @param {Message[]} all @param {Owner} owner */
+function holderOf({ session_id }, all, owner) {
+  const speaker = owner.agent_id && all.find((other) => other.session_id === session_id && other.role === "user");
+  return speaker ? { ...scopeOf(owner), user_id: speaker.sender_id } : owner;
+}
+
+/** @param {Owner} owner @param {{ id: string, content: string, superseded_by: string | null }} fact */
 export function factLine(owner, { id, content, superseded_by }) {
+  const href = hrefOf("memory", { ...owner, type: "atomic_fact", id });
   return h(
     ".line",
-    h(superseded_by ? "a.plain.grow.superseded" : "a.plain.grow", {
-      href: hrefOf("memory", { ...owner, type: "atomic_fact", id }),
-    }, content),
-    superseded_by && badge("superseded", "warning"),
-    forgetButton({
-      what: "this fact",
-      consequence: "A fact that it superseded holds again.",
-      submit: () => post("/memory/delete_by_ids", { ...scopeOf(owner), memory_type: "atomic_fact", memory_ids: [id] }),
-    }),
+    { key: id },
+    h(superseded_by ? "a.plain.grow.superseded" : "a.plain.grow", { href }, content),
+    h(".row", superseded_by && badge("superseded", "warning"), correctFact(owner, id), forgetFact(owner, id)),
   );
 }
 
-function episodeActions(owner, { id, subject, episode }, home) {
-  const target = { ...scopeOf(owner), memory_type: "episode" };
-  const correct = () =>
-    ask({
-      title: "Correct this episode",
-      content: [
-        field("subject", h("input", { name: "subject", value: subject })),
-        field("what happened", h("textarea", { name: "episode", required: true, rows: 12, value: episode })),
-      ],
-      action: "Save",
-      submit(form) {
-        const patch = { subject: form.subject || null, episode: form.episode === episode ? null : form.episode };
-        return post("/memory/update", { ...target, memory_id: id, patch });
-      },
-      done: "Corrected. Its facts and the profile follow.",
-    });
-  return [
-    button("Correct", correct),
-    forgetButton({
-      tone: "plain",
-      what: "this episode",
-      consequence: "Its messages and all that was drawn from them are erased.",
-      submit: () => post("/memory/delete_by_ids", { ...target, memory_ids: [id] }),
-      next: home,
-    }),
-  ];
-}
-
+/** @param {Output<"provenance">["history"][number]} happening */
 function happening({ event, at, content, fields, rating, note }) {
   return h(
     ".line",
@@ -102,19 +87,21 @@ function happening({ event, at, content, fields, rating, note }) {
   );
 }
 
-function bubble(owner, { id, session_id, role, sender_id, sender_name, content, tool_calls, timestamp }) {
-  const forget = owner.user_id && forgetButton({
-    what: "this message",
-    consequence: "Its episode is told again without it.",
-    submit: () => post("/memory/delete_message", { ...owner, session_id, message_id: id }),
-  });
+/** @param {Message} message @param {Omit<MessageTarget, "id" | "session_id">} where */
+export function bubble(message, where) {
+  const { id, session_id, role, sender_id, sender_name, timestamp } = message;
+  const target = { ...where, id, session_id };
+  const calls = /** @type {{ function: { name: string, arguments: string } }[] | null} */ (message.tool_calls);
   return h(
     `.bubble.${role}`,
-    h(".row", h("b", sender_name ?? sender_id), h("span.muted.small.grow", moment(timestamp)), forget),
+    { key: `${session_id} ${id}` },
     h(
-      "p.text",
-      typeof content === "string" ? content : content.map((item) => item.parsed_content ?? item.text).join("\n"),
+      ".row",
+      h("b", sender_name ?? sender_id),
+      h("span.muted.small.grow", moment(timestamp)),
+      h(".row", correctMessage(target), forgetMessage(target)),
     ),
-    tool_calls?.map((call) => h("pre", `${call.function.name}(${call.function.arguments})`)),
+    h("p.text", textOf(message)),
+    calls?.map((call) => h("pre", `${call.function.name}(${call.function.arguments})`)),
   );
 }

@@ -1,81 +1,111 @@
-import { get, request, unlessForbidden } from "../api.js";
+import { api, hasCode } from "../api.js";
+import { isAdmin, isLimitedToScope } from "../caller.js";
 import { minuteChart } from "../chart.js";
 import { h } from "../dom.js";
+import { inWords } from "../failures.js";
 import { duration, number } from "../format.js";
 import { badge, card, heading, notices } from "../parts.js";
 import { hrefOf } from "../routing.js";
 import { noOwners } from "./owners.js";
 
+/** @import { Output } from "everkeep/client" */
+/** @import { Minute } from "../chart.js" */
+
+/** A verdict that cannot be renewed must not stay up, so a failure is shown in its place. */
 export async function overviewView() {
-  const [owners, health, traffic] = await Promise.all([
-    get("/owners", { page_size: 1 }),
-    request("GET", "/health"),
-    get("/traffic", { minutes: 60 }).catch(unlessForbidden),
+  try {
+    return await overview();
+  } catch (error) {
+    if (hasCode(error, "UNAUTHORIZED")) throw error;
+    return [heading("Overview", "", badge("Unknown", "bad")), notices([inWords(error)])];
+  }
+}
+
+async function overview() {
+  const [owners, { reasons, runs, server }, traffic] = await Promise.all([
+    api.listOwners({ page_size: 1 }),
+    healthWithinReach(),
+    isAdmin() && !isLimitedToScope() && api.traffic({ minutes: 60 }),
   ]);
-  const reasons = Object.values(health).flatMap((part) => part.reasons ?? []);
   return [
     heading(
       "Overview",
-      health.version ? `Everkeep ${health.version}` : "Your key shows one part of this server",
-      badge(reasons.length > 0 ? "Needs attention" : "Healthy", reasons.length > 0 ? "warning" : "good"),
+      server ? `Everkeep ${server.version}` : "As far as your key reaches",
+      reasons.length > 0 ? badge("Needs attention", "warning") : badge("Healthy", "good"),
     ),
     notices(reasons),
     h(
       ".tiles",
       tile("Users and agents", number(owners.total), hrefOf("owners")),
-      traffic && trafficTiles(traffic.minutes),
-      health.ome && backlogTiles(health),
+      traffic && tile("Mean answer, last hour", meanAnswer(traffic.minutes)),
+      server && tile("Texts to embed", number(server.index.pending_vectors)),
+      tile("Runs unfinished", number(runs.queued + runs.running), hrefOf("runs")),
+      tile("Dead letters", number(runs.dead_letters), hrefOf("runs", { status: "dead_letter" })),
     ),
     owners.total === 0 && noOwners(),
     traffic && charts(traffic.minutes),
-    health.capabilities && capabilities(health.capabilities),
+    server && capabilities(server.capabilities),
   ];
 }
 
+async function healthWithinReach() {
+  if (isLimitedToScope()) {
+    return await api.ownHealth().then((own) => ({ reasons: own.reasons, runs: own, server: null }));
+  }
+  const server = await api.health();
+  // That is all that a key is told once it has been revoked.
+  if (!server.version) await api.whoami();
+  const reasons = Object.values(server).flatMap((part) =>
+    typeof part === "object" && "reasons" in part && Array.isArray(part.reasons) ? part.reasons : []
+  );
+  return { reasons, runs: server.ome, server };
+}
+
+/** @param {string} label @param {string} value @param {string} [href] */
 function tile(label, value, href) {
-  return h(href ? "a.card.tile" : ".card.tile", href ? { href } : {}, h("span.muted", label), h("strong", value));
+  return h(href ? "a.card.tile" : ".card.tile", { href }, h("span.muted", label), h("strong", value));
 }
 
-function trafficTiles(minutes) {
+/** @param {Minute[]} minutes */
+function meanAnswer(minutes) {
   const requests = minutes.reduce((sum, minute) => sum + minute.requests, 0);
-  const spent = minutes.reduce((sum, minute) => sum + minute.requests * minute.mean_request_ms, 0);
-  return tile("Mean answer, last hour", requests > 0 ? duration(spent / requests) : "–");
+  const spent = minutes.reduce((sum, minute) => sum + minute.requests * (minute.mean_request_ms ?? 0), 0);
+  return requests > 0 ? duration(spent / requests) : "–";
 }
 
-function backlogTiles({ ome, index }) {
-  return [
-    tile("Texts to embed", number(index.pending_vectors)),
-    tile("Runs waiting", number(ome.queued + ome.running), hrefOf("runs", { status: "queued" })),
-    tile("Dead letters", number(ome.dead_letters), hrefOf("runs", { status: "dead_letter" })),
-  ];
-}
-
+/** @param {Minute[]} minutes */
 function charts(minutes) {
-  const requests = {
-    Searches: (minute) => minute.searches,
-    Adds: (minute) => minute.adds,
-    Other: (minute) => minute.requests - minute.searches - minute.adds,
-  };
-  const tokens = { Input: (minute) => minute.input_tokens, Output: (minute) => minute.output_tokens };
   return h(
     ".columns",
-    card("Traffic", minuteChart(minutes, requests, "No requests in the last hour")),
-    card("Model tokens", minuteChart(minutes, tokens, "No chat model calls in the last hour")),
+    card(
+      "Traffic from apps",
+      minuteChart(minutes, {
+        Searches: ({ searches }) => searches,
+        Adds: ({ adds }) => adds,
+        Other: ({ requests, searches, adds }) => requests - searches - adds,
+      }, "No requests in the last hour"),
+    ),
+    card(
+      "Model tokens",
+      minuteChart(minutes, {
+        Input: ({ input_tokens }) => input_tokens,
+        Output: ({ output_tokens }) => output_tokens,
+      }, "No chat model calls in the last hour"),
+    ),
   );
 }
 
+/** @param {Output<"health">["capabilities"]} capabilities */
 function capabilities({ embed, llm, rerank, multimodal_llm, parser }) {
-  const rows = [
-    ["Search by meaning", embed, "Keyword search works meanwhile"],
-    ["Reading files", parser, ""],
-    ["Narratives, facts, profiles, cases and skills", llm, "Set a chat model in [llm]"],
-    ["Describing pictures and audio", multimodal_llm, "Set a model in [multimodal]"],
-    ["Reranking", rerank, "Optional: set [rerank]"],
-  ];
+  /** @param {string} name @param {boolean} isOn */
+  const line = (name, isOn, remedy = "") =>
+    h(".line", h("span.grow", name), !isOn && h("span.muted", remedy), isOn ? badge("On", "good") : badge("Off"));
   return card(
     "Capabilities",
-    rows.map(([name, isOn, remedy]) =>
-      h(".line", h("span.grow", name), !isOn && h("span.muted", remedy), isOn ? badge("On", "good") : badge("Off"))
-    ),
+    line("Search by meaning", embed, "Keyword search works meanwhile"),
+    line("Reading files", parser),
+    line("Narratives, facts, profiles, cases and skills", llm, "Set a chat model in [llm]"),
+    line("Describing pictures and audio", multimodal_llm, "Set a model in [multimodal]"),
+    line("Reranking", rerank, "Optional: set [rerank]"),
   );
 }

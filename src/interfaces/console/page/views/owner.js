@@ -1,33 +1,39 @@
-import { post } from "../api.js";
-import { forgetButton } from "../dialogs.js";
+import { forgetOwner } from "../actions/forget.js";
+import { api } from "../api.js";
+import { scopeName } from "../format.js";
 import { backLink, heading, tabs } from "../parts.js";
-import { hrefOf, ownerOf } from "../routing.js";
+import { hrefBackTo, ownerOf, pageOf } from "../routing.js";
 import { casesTab, skillsTab } from "./agent.js";
 import { profileTab } from "./profile.js";
 import { searchTab } from "./search.js";
-import { factsTab, timelineTab } from "./timeline.js";
+import { factsTab, forgottenTab, timelineTab } from "./timeline.js";
 
-const USER_TABS = { Timeline: timelineTab, Search: searchTab, Facts: factsTab, Profile: profileTab };
-const AGENT_TABS = { Cases: casesTab, Search: searchTab, Skills: skillsTab };
-
+/** @param {import("../routing.js").Place} place */
 export async function ownerView(place) {
-  const owner = ownerOf(place);
-  const views = owner.agent_id ? AGENT_TABS : USER_TABS;
+  const [owner, page] = [ownerOf(place), pageOf(place)];
+  const listed = (await api.listOwners(owner)).items.at(0);
+  const Search = () => searchTab(owner, place, listed?.version);
+  /** @type {Record<string, () => Promise<import("../dom.js").Content>>} */
+  const views = owner.agent_id === undefined
+    ? {
+      Timeline: () => timelineTab(owner, place),
+      Search,
+      Facts: () => factsTab(owner, page),
+      Profile: () => profileTab(owner),
+      "Asked to forget": () => forgottenTab(owner, page),
+    }
+    : { Cases: () => casesTab(owner, page), Search, Skills: () => skillsTab(owner, page) };
   const names = Object.keys(views);
-  const tab = names.includes(place.tab) ? place.tab : names[0];
-  const id = owner.agent_id ?? owner.user_id;
-  const forget = forgetButton({
-    label: "Forget everything",
-    tone: "plain",
-    what: id,
-    consequence: "Every message and memory of theirs is erased from disk.",
-    submit: () => post("/memory/delete", owner),
-    next: hrefOf("owners"),
-  });
+  const tab = names.find((name) => name === place.tab) ?? names[0];
+  const home = hrefBackTo("owners");
   return [
-    backLink(hrefOf("owners"), "Memory"),
-    heading(id, `${owner.agent_id ? "Agent" : "User"} in ${owner.app_id} / ${owner.project_id}`, forget),
-    tabs("tab", Object.fromEntries(names.map((name) => [name, name])), tab),
-    await views[tab](owner, place),
+    backLink(home, "Memory"),
+    heading(
+      owner.user_id ?? owner.agent_id,
+      [listed?.name && `${listed.name} · `, `${owner.agent_id ? "Agent" : "User"} in ${scopeName(owner)}`],
+      forgetOwner(owner, { label: "Forget everything", tone: "plain", next: home }),
+    ),
+    tabs("tab", names.map((name) => [name, name]), tab),
+    await views[tab](),
   ];
 }

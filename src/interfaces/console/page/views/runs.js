@@ -1,34 +1,51 @@
-import { get, post, unlessForbidden } from "../api.js";
-import { toast } from "../dialogs.js";
+import { api } from "../api.js";
+import { isAdmin, isLimitedToScope } from "../caller.js";
+import { report } from "../dialogs.js";
 import { h } from "../dom.js";
 import { counted, duration, moment, number, words } from "../format.js";
 import { backLink, badge, button, card, empty, heading, notices, pager, table, tabs } from "../parts.js";
-import { hrefOf, hrefWith, refresh } from "../routing.js";
+import { hrefBackTo, hrefOf, hrefWith, pageOf } from "../routing.js";
 
-const STATUSES = { "": "All", running: "Running", queued: "Waiting", success: "Done", dead_letter: "Dead letters" };
-const TONES = { success: "good", running: "info", dead_letter: "bad", queued: "warning" };
+/** @import { Output } from "everkeep/client" */
+/** @import { Place } from "../routing.js" */
+/** @typedef {Output<"listRuns">["items"][number]} Run */
 
-const statusBadge = (status) => badge(words(status), TONES[status]);
+/** @type {[string, string][]} */
+const TABS = [
+  ["", "All"],
+  ["running", "Running"],
+  ["queued", "Waiting"],
+  ["success", "Done"],
+  ["dead_letter", "Dead letters"],
+];
+const TONES = { success: "good", running: "info", dead_letter: "bad", queued: "warning", cancelled: "plain" };
+
+/** @param {Run} run */
+const statusBadge = ({ status }) => badge(words(status), TONES[status]);
+/** @param {Pick<Run, "input_tokens" | "output_tokens">} costs */
 const tokens = ({ input_tokens, output_tokens }) =>
-  input_tokens > 0 ? `${number(input_tokens)} in, ${number(output_tokens)} out` : "";
+  input_tokens > 0 && `${number(input_tokens)} in, ${number(output_tokens)} out`;
 
-export async function runsView({ status = "", strategy, page }) {
+/** @param {Place} place */
+export async function runsView(place) {
+  const { strategy } = place;
+  const status = /** @type {Run["status"] | undefined} */ (place.status);
   const [{ total, items }, listed] = await Promise.all([
-    get("/ome/runs", { status, strategy, page }),
-    get("/ome/strategies").catch(unlessForbidden),
+    api.listRuns({ status, strategy, page: pageOf(place) }),
+    !isLimitedToScope() && api.listStrategies(),
   ]);
-  const rows = items.map((run) => [
-    [
-      h("a.strong", { href: hrefOf("run", { id: run.run_id }) }, run.strategy),
-      run.error && h("p.muted.small", run.error),
+  const rows = items.map((run) => ({
+    key: run.run_id,
+    cells: [
+      [h("a.strong", { href: hrefOf("run", { id: run.run_id }) }, run.strategy), h("p.muted.small", run.error)],
+      statusBadge(run),
+      run.owner_id ?? run.session_id,
+      moment(run.created_at),
+      duration(run.duration_ms) || null,
+      tokens(run),
+      actionsOn(run),
     ],
-    statusBadge(run.status),
-    run.owner_id ?? run.session_id,
-    moment(run.created_at),
-    duration(run.duration_ms),
-    tokens(run),
-    action(run),
-  ]);
+  }));
   return [
     heading(
       "Runs",
@@ -36,17 +53,18 @@ export async function runsView({ status = "", strategy, page }) {
         ? ["Of ", strategy, " · ", h("a", { href: hrefWith({ strategy: "", page: "" }) }, "show all")]
         : "The background work that turns conversations into memory",
     ),
-    notices(listed?.problems ?? []),
-    tabs("status", STATUSES, status),
+    listed && notices(listed.problems),
+    tabs("status", TABS, status ?? ""),
     total > 0 ? table(["Strategy", "Status", "For", "Queued", "Took", "Tokens", ""], rows) : empty(
       "No runs here",
       status === "dead_letter" ? "Nothing has given up." : "A run starts whenever a conversation closes.",
     ),
-    pager(total, page),
+    pager(total, pageOf(place)),
     listed && card("Strategies", listed.strategies.map(strategyLine)),
   ];
 }
 
+/** @param {Output<"listStrategies">["strategies"][number]} strategy */
 function strategyLine({ name, description, enabled, paused }) {
   return h(
     ".line",
@@ -55,26 +73,39 @@ function strategyLine({ name, description, enabled, paused }) {
   );
 }
 
-function action({ run_id, status }) {
-  const send = (verb, done) => () =>
-    post(`/ome/runs/${run_id}/${verb}`).then(() => done, ({ message }) => message).then(toast).then(refresh);
-  if (status === "dead_letter") return button("Retry", send("retry", "Queued again"));
-  return (status === "queued" || status === "running") && button("Cancel", send("cancel", "Cancelled"), "quiet");
+/** @param {Run} run */
+function actionsOn({ run_id, status }) {
+  if (!isAdmin() || status === "success" || status === "cancelled") return null;
+  /** @param {string} label @param {typeof api.retryRun} call */
+  const action = (label, call) =>
+    button(label, () => report(async () => `The run is now: ${words((await call({ run_id })).status)}.`));
+  return h(
+    ".row",
+    status === "dead_letter"
+      ? [action("Retry", api.retryRun), action("Dismiss", api.cancelRun)]
+      : action("Cancel", api.cancelRun),
+  );
 }
 
-export async function runView({ id }) {
-  const run = await get(`/ome/runs/${encodeURIComponent(id)}`);
-  const steps = run.steps.map((
-    step,
-  ) => [step.name, moment(step.finished_at), duration(step.duration_ms), tokens(step)]);
+/** @param {Place} place */
+export async function runView({ id = "" }) {
+  const run = await api.getRun({ run_id: id });
+  const steps = run.steps.map((step) => ({
+    key: step.name,
+    cells: [step.name, moment(step.finished_at), duration(step.duration_ms), tokens(step)],
+  }));
+  const waits = run.waits.map(({ name, event, until }) =>
+    `${name} waits${event ? ` for ${event}` : ""}${until ? ` until ${moment(until)}` : ""}`
+  );
   return [
-    backLink(hrefOf("runs"), "Runs"),
+    backLink(hrefBackTo("runs"), "Runs"),
     heading(
       run.strategy,
       `${moment(run.created_at)} · ${counted(run.attempts, "attempt")} · ${run.run_id}`,
-      statusBadge(run.status),
-      action(run),
+      statusBadge(run),
+      actionsOn(run),
     ),
+    notices([...run.error ? [run.error] : [], ...waits]),
     steps.length > 0
       ? table(["Step", "Finished", "Took", "Tokens"], steps)
       : empty("No steps", "This run has saved none."),
