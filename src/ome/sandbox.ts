@@ -17,6 +17,8 @@ const GRACE_MS = 500;
 const IDLE_MS = 30_000;
 /** The exit code that the process is told to use for that. A full heap ends it by a signal. */
 const OUT_OF_MEMORY = 86;
+/** More than one, so that the innocent do not wait out the timeout of the one at fault. */
+const SUSPECTS_AT_ONCE = 3;
 const SUSPECT_PAUSE_MS = 1000;
 /** Requests come first when cores are scarce. */
 const NICENESS = 5;
@@ -47,12 +49,12 @@ class SandboxError extends Error {
 
 /**
  * A strategy's runs share one process, which starts on demand. If it ends under several, nobody knows which was at
- * fault: none spends a retry, and each is tried again in a process of its own, one at a time.
+ * fault: none spends a retry, and each is tried again in a process of its own, a few at a time.
  */
 export class Sandbox<Calls extends Pingable> implements Runner<Calls> {
   #shared: StrategyProcess<Calls> | undefined;
   readonly #suspects = new Set<string>();
-  #isTryingSuspect = false;
+  #suspectsRunning = 0;
 
   constructor(private readonly parts: SandboxParts) {}
 
@@ -75,15 +77,17 @@ export class Sandbox<Calls extends Pingable> implements Runner<Calls> {
   }
 
   async #useAlone<T>(caller: Caller, work: (worker: Remote<Calls>) => Promise<T>): Promise<T> {
-    if (this.#isTryingSuspect) throw tryAgain("Its process ended under several runs", SUSPECT_PAUSE_MS);
+    if (this.#suspectsRunning >= SUSPECTS_AT_ONCE) {
+      throw tryAgain("Its process ended under several runs", SUSPECT_PAUSE_MS);
+    }
     const own = new StrategyProcess<Calls>(this.parts);
-    this.#isTryingSuspect = true;
+    this.#suspectsRunning++;
     try {
       const result = await own.use(caller, work);
       this.#suspects.delete(caller.id);
       return result;
     } finally {
-      this.#isTryingSuspect = false;
+      this.#suspectsRunning--;
       own.retire();
     }
   }

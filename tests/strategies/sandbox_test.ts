@@ -13,7 +13,7 @@ const FAULTY = `
   const ann = { appId: "default", projectId: "default", track: "user", id: "ann" };
   const acts = {
     say: () => Promise.reject(new Error(word)),
-    spin() { while (true); },
+    spin(_, path) { for (Deno.writeTextFileSync(path, "");;); },
     leak: () => void Promise.reject(new RangeError("Leaked")),
     eat() { for (const kept = [];;) kept.push(new Uint8Array(2 ** 24).fill(1)); },
     exit: () => Deno.exit(7),
@@ -132,8 +132,9 @@ Deno.test("a user's strategy harms only its own runs", async (t) => {
   await t.step("a run that spins is ended at its timeout, while requests and the run beside it go on", async () => {
     const innocent = await start("fetch", `${granted.url}/hold`);
     await heard.promise;
-    const spinner = await start("spin");
-    await eventually(async () => assert.equal((await ome(server, `runs/${spinner}`)).data.status, "running"));
+    const sign = join(server.root, "out, mine", "spinning");
+    const spinner = await start("spin", sign);
+    await eventually(() => Deno.stat(sign));
     assert.equal((await server.remember("three", [said("bob", "I keep goats")])).status, "extracted");
 
     server.clock.jump(1_801_000);

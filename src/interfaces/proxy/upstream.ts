@@ -1,8 +1,7 @@
 // The call to the provider. Where it goes and with which key follows from the settings alone.
 
-import { isConfigured } from "../../providers/models/provider.ts";
 import { EverkeepError } from "../../support/errors.ts";
-import { HOSTED_ANTHROPIC_URL, HOSTED_CHAT_URL, type Settings } from "../../support/settings/schema.ts";
+import { HOSTED_ANTHROPIC_URL, HOSTED_CHAT_URL, isConfigured, type Settings } from "../../support/settings/schema.ts";
 import type { HttpCall } from "../http/input.ts";
 import type { Provider } from "./apis.ts";
 import { watchClient } from "./hang_ups.ts";

@@ -4,7 +4,7 @@ import { ChatError } from "../../support/chat.ts";
 import { type Clock, systemClock } from "../../support/clock.ts";
 import { log } from "../../support/log.ts";
 import { endsWithin } from "../../support/pacing.ts";
-import { HOSTED_CHAT_URL } from "../../support/settings/schema.ts";
+import { HOSTED_CHAT_URL, isConfigured } from "../../support/settings/schema.ts";
 import { AdaptiveLimit } from "./adaptive_limit.ts";
 import {
   ChatEndpoint,
@@ -15,7 +15,7 @@ import {
   HANDOVER,
   type Question,
 } from "./chat_endpoint.ts";
-import { isConfigured, type Provider, ProviderError } from "./provider.ts";
+import { type Provider, ProviderError } from "./provider.ts";
 
 export type { ChatSettings, ContentPart, Question };
 

@@ -1,9 +1,8 @@
-import { HOSTED_EMBEDDING, type Settings } from "../../support/settings/schema.ts";
+import { HOSTED_EMBEDDING, isConfigured, type Settings } from "../../support/settings/schema.ts";
 import { CalibratedEmbedder } from "./calibration.ts";
 import type { Embedder } from "./encoding.ts";
 import { LocalEmbedder } from "./local_embedder.ts";
 import { ENGLISH_MODEL, MultilingualEmbedder } from "./multilingual_embedder.ts";
-import { isConfigured } from "./provider.ts";
 import { RemoteEmbedder } from "./remote_embedder.ts";
 
 export type { Embedder };

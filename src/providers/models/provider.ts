@@ -76,11 +76,6 @@ const ABOVE_WHOLE_LIMIT = /request too large/i;
 const FILTERED = /content[ _](filter|management|policy)|moderation|flagged/i;
 const FORMAT = /response_format|json_schema|json_object|structured output/i;
 
-/** A provider is in use once it has a key, or a URL other than the hosted default. */
-export function isConfigured({ api_key, base_url }: { api_key: string; base_url: string }, hostedUrl: string): boolean {
-  return api_key !== "" || ![hostedUrl, ""].includes(base_url);
-}
-
 /** Posts JSON, and returns the object that comes back. Every failure but an abort is a `ProviderError`. */
 export async function exchange(provider: Provider, path: string, body: string, signal?: AbortSignal): Promise<object> {
   const { section, api_key, base_url, timeout_seconds } = provider;

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { clip } from "../../memory/text.ts";
-import { HOSTED_RERANK_URL, type Settings } from "../../support/settings/schema.ts";
+import { HOSTED_RERANK_URL, isConfigured, type Settings } from "../../support/settings/schema.ts";
 import { mapInBatches } from "../../support/batches.ts";
 import { asModelCall } from "../../support/model_calls.ts";
-import { exchange, isConfigured, ProviderError } from "./provider.ts";
+import { exchange, ProviderError } from "./provider.ts";
 
 /** A query and a text of these lengths together fit the smallest rerankers' window in most scripts. */
 const MAX_QUERY_CHARACTERS = 500;

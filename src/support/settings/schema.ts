@@ -7,6 +7,11 @@ export const DEFAULT_CHAT_MODEL = "openai/gpt-6-luna";
 export const HOSTED_ANTHROPIC_URL = "https://api.anthropic.com";
 export const HOSTED_RERANK_URL = "https://api.deepinfra.com/v1/inference";
 
+/** A provider is in use once it has a key, or a URL other than the hosted default. */
+export function isConfigured({ api_key, base_url }: { api_key: string; base_url: string }, hostedUrl: string): boolean {
+  return api_key !== "" || ![hostedUrl, ""].includes(base_url);
+}
+
 const count = numeric(z.int().positive());
 const whole = numeric(z.int().nonnegative());
 const amount = numeric(z.number().positive());
