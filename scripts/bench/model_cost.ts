@@ -6,7 +6,7 @@
 // coalesced: this is the dearest case. The model is scripted, and takes every message for a fact.
 
 import { cpuUsage } from "node:process";
-import { DAY, sharedEmbedder, T0 } from "../../tests/support/server.ts";
+import { DAY, T0 } from "../../tests/support/server.ts";
 import { withModel } from "../../tests/support/with_model.ts";
 import { readConversations } from "../ranking/conversations.ts";
 
@@ -15,7 +15,7 @@ const [folder, rounds = "11"] = Deno.args;
 const [{ sessions }] = readConversations(folder);
 const messageCount = sessions.flat().length;
 
-await using ann = await withModel();
+const ann = await withModel();
 let day = 0;
 for (let round = 0; round < Number(rounds); round++) {
   const before = cpuUsage();
@@ -42,4 +42,6 @@ for (let round = 0; round < Number(rounds); round++) {
     cpu_ms_per_message: Number(((user + system) / 1000 / messageCount).toFixed(1)),
   }));
 }
-await (await sharedEmbedder()).close();
+await ann[Symbol.asyncDispose]();
+// The test support's shared workers would keep the process alive.
+Deno.exit();

@@ -1,9 +1,8 @@
 import type { z } from "zod";
-import { estimateTokens } from "../../memory/text.ts";
 import { type RemoteSchema, strictSchemaOf } from "../../support/chat.ts";
 import { asModelCall } from "../../support/model_calls.ts";
 import { untilAborted } from "../../support/pacing.ts";
-import { answerIn, type Reply } from "./chat_reply.ts";
+import { answerIn, mayDropTurns, type Reply } from "./chat_reply.ts";
 import { exchange, type Provider, ProviderError } from "./provider.ts";
 
 export interface ChatSettings extends Omit<Provider, "section"> {
@@ -64,6 +63,8 @@ export class ChatEndpoint {
   /** How many requests it has replied to, with an answer or an error. */
   replies = 0;
   #extra: Record<string, unknown>;
+  /** The context then goes in the last turn, where it cannot be lost unnoticed. */
+  #dropsTurns = false;
   #open = 0;
   #silentSince: number | null = null;
   #timedOutAt = 0;
@@ -84,18 +85,25 @@ export class ChatEndpoint {
   request<Answer>(question: Question<Answer>, format: Format): Promise<Answer> {
     const { model } = this.provider;
     const schema = "fits" in question.schema ? question.schema.json : strictSchemaOf(question.schema);
-    const messages = turnsOf(question, format === "json_schema" ? null : schema);
     const response_format = {
       json_schema: { type: "json_schema", json_schema: { name: question.name, strict: true, schema } },
       json_object: { type: "json_object" },
       prompt: undefined,
     }[format];
     return asModelCall({ kind: "chat", name: question.name, model }, async (tokens) => {
-      const reply = await this.#post({ model, messages, response_format }, question.signal) as Reply;
-      tokens.inputTokens = reply.usage?.prompt_tokens ?? 0;
-      tokens.outputTokens = reply.usage?.completion_tokens ?? 0;
-      const total = messages.reduce((sum, { content }) => sum + tokensIn(content), 0);
-      return await answerIn(reply, question.schema, { total, context: tokensIn(question.context) });
+      while (true) {
+        const messages = turnsOf(
+          this.#dropsTurns ? inOneTurn(question) : question,
+          format === "json_schema" ? null : schema,
+        );
+        const reply = await this.#post({ model, messages, response_format }, question.signal) as Reply;
+        tokens.inputTokens += reply.usage?.prompt_tokens ?? 0;
+        tokens.outputTokens += reply.usage?.completion_tokens ?? 0;
+        this.#dropsTurns ||= mayDropTurns(reply);
+        if (this.#dropsTurns && messages.length > 2) continue;
+        const prompt = messages.map(({ content }) => typeof content === "string" ? content : "").join("");
+        return await answerIn(reply, question.schema, prompt);
+      }
     });
   }
 
@@ -170,6 +178,10 @@ function turnsOf({ system, context, user }: Question<unknown>, schema: object | 
   ];
 }
 
-function tokensIn(content: Turn["content"] | undefined): number {
-  return typeof content === "string" ? estimateTokens(content) : 0;
+function inOneTurn({ context, user, ...question }: Question<unknown>): Question<unknown> {
+  if (!context) return { ...question, user };
+  return {
+    ...question,
+    user: typeof user === "string" ? `${context}\n\n${user}` : [{ type: "text", text: context }, ...user],
+  };
 }

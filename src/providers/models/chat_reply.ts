@@ -1,12 +1,13 @@
 import type { z } from "zod";
+import { estimateTokens } from "../../memory/text.ts";
 import type { RemoteSchema } from "../../support/chat.ts";
 import { wellFormed } from "../../support/lenient.ts";
 import { ProviderError } from "./provider.ts";
 
 /** Below this, a count is too rough to tell a cut by, and no context is so small. */
 const MIN_JUDGED_TOKENS = 1024;
-/** No tokenizer gives less than this share of our estimate for ordinary text. */
-const MIN_SHARE_OF_ESTIMATE = 0.45;
+/** No tokenizer packs ordinary text tighter than this, in any script. */
+const MAX_CHARACTERS_PER_TOKEN = 7;
 /** The tokens from the start of a prompt that Ollama keeps beside its last half. */
 const MAX_KEPT_TOKENS = 8;
 
@@ -20,24 +21,20 @@ export interface Reply {
   usage?: { prompt_tokens?: number; completion_tokens?: number } | null;
 }
 
-/** Our estimate of a prompt's tokens, and of those in its context turn. */
-export interface PromptSize {
-  total: number;
-  context: number;
-}
-
 /** The answer in a reply. A refusal, a cut-off and a misfit all throw: none of them means "nothing found". */
 export async function answerIn<Answer>(
   reply: Reply,
   schema: z.ZodType<Answer> | RemoteSchema,
-  sent: PromptSize,
+  prompt: string,
 ): Promise<Answer> {
   const choice = reply.choices?.[0];
   if (choice?.message?.refusal || choice?.finish_reason === "content_filter") {
     throw new ProviderError("refused", "refused to answer");
   }
   if (choice?.finish_reason === "length") throw new ProviderError("oversized", "cut its answer off");
-  if (wasTruncated(reply, sent)) throw new ProviderError("oversized", "read only part of the prompt");
+  if (wasTruncated(reply.usage?.prompt_tokens ?? 0, prompt)) {
+    throw new ProviderError("oversized", "read only part of the prompt");
+  }
   const { content, reasoning_content, reasoning } = choice?.message ?? {};
   const text = [content, reasoning_content, reasoning].map(textOf).find((field) => field.trim());
   for (const value of objectsIn(text ?? "")) {
@@ -56,17 +53,20 @@ function textOf(content: unknown): string {
 }
 
 /**
- * Ollama fits a prompt to its context without saying so. First it drops earlier turns whole. If that is not enough,
- * it cuts to half the context, or in old releases to all of it. Contexts are nearly always a power of two.
+ * Ollama cuts a prompt that overflows its context without saying so: to half the context, or in old releases to all of
+ * it. Contexts are nearly always a power of two. Our estimate errs high, in some scripts severalfold, so it can only
+ * confirm a count of such a size.
  */
-function wasTruncated({ usage, system_fingerprint }: Reply, { total, context }: PromptSize): boolean {
-  const read = usage?.prompt_tokens ?? 0;
+function wasTruncated(read: number, prompt: string): boolean {
   if (read < MIN_JUDGED_TOKENS) return false;
-  const powerBelow = 2 ** Math.floor(Math.log2(read));
-  const isCutToSize = read === powerBelow ? total > read : read - powerBelow <= MAX_KEPT_TOKENS && total > 1.5 * read;
-  const lacksContext = system_fingerprint === "fp_ollama" && read + context > 2 * powerBelow &&
-    read < total - 0.75 * context;
-  return isCutToSize || lacksContext || read < MIN_SHARE_OF_ESTIMATE * total;
+  if (prompt.length > read * MAX_CHARACTERS_PER_TOKEN) return true;
+  const excess = read - 2 ** Math.floor(Math.log2(read));
+  return excess <= MAX_KEPT_TOKENS && estimateTokens(prompt) > (excess === 0 ? read : 2 * read);
+}
+
+/** Ollama's first resort for a long prompt is to drop earlier turns whole, which no count shows for sure. */
+export function mayDropTurns({ system_fingerprint }: Reply): boolean {
+  return system_fingerprint === "fp_ollama";
 }
 
 /** The JSON objects in a text, past any thinking, fences or prose. */

@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { z } from "zod";
 import { JumpingClock } from "../../interfaces/testing/jumping_clock.ts";
 import { serveOnLoopback } from "../../../tests/support/loopback.ts";
-import { estimateTokens } from "../../memory/text.ts";
 import { createChatModel } from "./chat.ts";
 
 const QUESTION = { name: "pets", schema: z.object({ pet: z.string() }), system: "Name the pet.", user: "secret otter" };
@@ -184,19 +183,31 @@ Deno.test("a long prompt that gets an unexplained 400 is taken to be too long", 
   await assert.rejects(model.chat.ask({ ...QUESTION, user: "word ".repeat(5000) }), { fault: "oversized" });
 });
 
-Deno.test("a prompt that Ollama cut to half its context, or robbed of a turn, is noticed in any script", async () => {
-  const textOf = (tokens: number, word: string) => word.repeat(tokens * 100 / estimateTokens(word.repeat(100)));
+Deno.test("a prompt that Ollama cut to half its context is noticed, and a whole one passes, in any script", async () => {
   const cases = [
-    [true, 2050, { user: textOf(4400, "乌龟") }],
-    [true, 3300, { context: textOf(1200, "word "), user: textOf(3400, "word ") }],
-    [false, 4300, { context: textOf(1200, "word "), user: textOf(3400, "word ") }],
-    [false, 2050, { user: textOf(2300, "word ") }],
+    ["oversized", 2050, "乌龟".repeat(3000)],
+    ["oversized", 2051, "word ".repeat(2800)],
+    ["otter", 2050, "word ".repeat(2000)],
+    ["otter", 1900, "乌龟".repeat(1500)],
+    ["otter", 1500, "मुझे चाय पसंद है ".repeat(300)],
   ] as const;
-  for (const [isCut, prompt_tokens, turns] of cases) {
-    const more = { system_fingerprint: "fp_ollama", usage: { prompt_tokens } };
-    await using model = provider(() => completion({ content: '{"pet": "otter"}' }, "stop", more));
-    const outcome = await model.chat.ask({ ...QUESTION, ...turns }).then(({ pet }) => pet, ({ fault }) => fault);
-    assert.equal(outcome, isCut ? "oversized" : "otter");
+  for (const [expected, prompt_tokens, user] of cases) {
+    await using model = provider(() =>
+      completion({ content: '{"pet": "otter"}' }, "stop", { usage: { prompt_tokens } })
+    );
+    const outcome = await model.chat.ask({ ...QUESTION, user }).then(({ pet }) => pet, ({ fault }) => fault);
+    assert.equal(outcome, expected);
+  }
+});
+
+Deno.test("Ollama, which drops earlier turns to make room, gets the context in the last one", async () => {
+  await using model = provider(({ messages }) => {
+    const content = JSON.stringify({ pet: messages.at(-1).content });
+    return completion({ content }, "stop", { system_fingerprint: "fp_ollama" });
+  });
+  for (const requests of [2, 3]) {
+    const { pet } = await model.chat.ask({ ...QUESTION, context: "Notes" });
+    assert.deepEqual([pet, model.bodies.length], ["Notes\n\nsecret otter", requests]);
   }
 });
 

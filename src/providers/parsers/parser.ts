@@ -49,6 +49,10 @@ export class Parser {
     return this.parts.multimodal !== null;
   }
 
+  get modelProblem(): string | null {
+    return this.parts.multimodal?.problem ?? null;
+  }
+
   /** `extras` tell the model about a picture or a recording. */
   async read(file: Attachment, extras: object | null = null): Promise<FileText> {
     const { text, leftOut } = await this.#read(file, extras, { filesLeft: MAX_ENCLOSED_FILES });
