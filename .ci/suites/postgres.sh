@@ -3,7 +3,7 @@
 cd "$(dirname "$0")/../.."
 source .ci/postgres.sh
 (($#)) || set -- \
-  tests/memory/{memorize,crash,erasure,corrections}_test.ts \
+  tests/memory/{memorize,crash,erasure,corrections,residue,retention}_test.ts \
   tests/files/{markdown,storage,cascade,rebuild,frozen_root}_test.ts \
   tests/strategies/{ome,sandbox}_test.ts \
   tests/search/search_test.ts \

@@ -80,7 +80,8 @@ async function reword(call: Call, request: MessageRequest, replacement: string):
   // Another edit may have come between the reading and the erasure, which then finds nothing to change.
   const wasOvertaken = erased.counts.messages === 0 &&
     (await textsOf(call, target)).some((now) => !texts.includes(now));
-  return wasOvertaken ? await reword({ ...call, requestId: randomHex() }, request, replacement) : erased;
+  if (wasOvertaken) return await reword({ ...call, requestId: randomHex() }, request, replacement);
+  return quote && erased.counts.messages > 0 ? { ...erased, removed: [quote.trim()] } : erased;
 }
 
 /** A group has one buffer, so until it is flushed nobody has a copy of their own to change. */

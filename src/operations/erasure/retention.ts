@@ -60,7 +60,9 @@ export class Retention {
   async #eraseDue(): Promise<void> {
     const { database: { sql }, clock } = this.services();
     const sessions = await expiredSessions(sql, clock.now(), { scope: null, users: [] });
-    await fewAtATime(sessions, (session) => this.#unlessStopped({ session, owner: null }));
+    await fewAtATime(sessions, async (session) => {
+      if (!this.routines[0].stopped) await this.#erase({ session, owner: null });
+    });
   }
 
   /** For what was said before the period was set or shortened, and what came in other ways than by `add`. */
@@ -75,10 +77,6 @@ export class Retention {
         everythingIn(memory).some(selectionOf(target, memory).picks);
       if (hasOld) await this.#erase({ owner });
     }
-  }
-
-  async #unlessStopped(where: { session: Session; owner: null }): Promise<void> {
-    if (!this.routines[0].stopped) await this.#erase(where);
   }
 
   /** Says whether it is done. If not, it goes on by itself. */

@@ -91,7 +91,7 @@ def test_edit(client):
         {**item, "action": "delete", "item_id": "ei_" + "0" * 24},
     )
     assert ([result.status for result in edited.results], edited.version) == (["applied", "rejected"], added.version + 1)
-    expected = {**data, "description": "Has two cats", "item_id": item["item_id"]}
+    expected = {**data, "description": "Has two cats", "evidence": None, "observed_at": None, "item_id": item["item_id"]}
     assert edited.profile["explicit_info"] == profile(client).profile_data["explicit_info"] == [expected]
     assert ALIAS.fullmatch(client.feedback(profile(client).id, "positive", memory_type="profile", item_id=item["item_id"]).id)
 

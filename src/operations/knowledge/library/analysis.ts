@@ -40,7 +40,7 @@ export interface Material {
   isTabular: boolean;
   /** Those that it may be put in. */
   categories: readonly Category[];
-  /** Its topics, if those are settled. */
+  /** The topics to summarise, if the outline is settled. */
   sections?: Section[];
 }
 

@@ -29,7 +29,7 @@ export const upgradeDocument: Strategy<Degraded, Services> = {
   name: "upgrade_document",
   description: "Gives a document its outline, summaries and category once the model answers",
   triggers: [onEvent(documentDegraded)],
-  maxRetries: 5,
+  maxRetries: 3,
   timeoutMs: 0,
   key: ({ id }) => `upgrade:${id}`,
   coalesce: true,
@@ -52,9 +52,12 @@ export const upgradeDocument: Strategy<Degraded, Services> = {
     const plain = await plainAnalysis(material);
     const isUntouched = topics.every(({ tagIds }) => tagIds.length === 0) &&
       isDeepStrictEqual(topics.map(wordingOf), plain.sections.map(wordingOf));
-    const analysis = await analyse(services, { ...material, sections: isUntouched ? undefined : topics }, run.signal);
-    if (analysis.failure) throw analysis.failure;
+    const sections = isUntouched ? undefined : topics.filter(hasPlainSummary);
+    const analysis = await analyse(services, { ...material, sections }, run.signal);
+    // Topics that were saved without their outline would no longer be cut anew.
+    if (isUntouched && analysis.failure?.retryAfterMs !== undefined) throw analysis.failure;
 
+    // Neither commit is a step: an attempt saves the answers that it got, and the next asks for the rest.
     await writer.commit(owner, async (draft) => {
       const present = (await draft.memory()).get(documentKind, id);
       if (!present) return;
@@ -62,21 +65,23 @@ export const upgradeDocument: Strategy<Degraded, Services> = {
         throw new EverkeepError("CONFLICT", "The document was changed meanwhile", { retryAfterMs: 1 });
       }
       const updatedAt = clock.now();
-      if (isUntouched) await putTopics(draft, present, analysis.sections, updatedAt);
-      for (const [at, topic] of isUntouched ? [] : topics.entries()) {
+      const isImproved = !isDeepStrictEqual(topics.map(wordingOf), analysis.sections.map(wordingOf));
+      if (isUntouched && isImproved) await putTopics(draft, present, analysis.sections, updatedAt);
+      for (const [at, topic] of sections?.entries() ?? []) {
         const { summary, labels } = analysis.sections[at];
-        if (hasPlainSummary(topic)) await draft.put<Topic>(topicKind, { ...topic, summary, labels, updatedAt });
+        if (summary !== topic.summary) await draft.put<Topic>(topicKind, { ...topic, summary, labels, updatedAt });
       }
       const summary = present.summary === plain.summary ? analysis.summary : present.summary;
-      await draft.put(documentKind, { ...present, summary, updatedAt });
-    }, run.once("save"));
+      if (summary !== present.summary) await draft.put(documentKind, { ...present, summary, updatedAt });
+    });
 
     await writer.commit(owner, async (draft) => {
       const library = await draft.memory();
       const category = categoriesOf(library).find(({ id }) => id === analysis.categoryId);
       if (!category || library.get(documentKind, id)?.categoryId !== placedIn) return;
       await reviseDocument(draft, id, { category_id: category.id }, clock.now());
-    }, run.once("place"));
+    });
+    if (analysis.failure) throw analysis.failure;
   },
 };
 
