@@ -20,7 +20,7 @@ import { runnerInThisThread, StrategyLoader, type StrategyRunner } from "./opera
 import { awaitEpisodes } from "./operations/work/tasks.ts";
 import { Parser } from "./providers/parsers/parser.ts";
 import { moveIn } from "./operations/portability/everos/move_in.ts";
-import { Indexes, shardCount } from "./search/shards/indexes.ts";
+import { Indexes, SHARD_COUNT } from "./search/shards/indexes.ts";
 import { ShardThreads } from "./search/shards/threads.ts";
 import { VectorBackfill } from "./search/vectors/vector_backfill.ts";
 import { openVectorBackend } from "./search/vectors/backends.ts";
@@ -186,7 +186,7 @@ async function openStore(
     feed: changeFeedOf(database),
     folders,
     zone: settings.memory.timezone,
-    budget: MemoryBudget.of(settings.index.memory_budget_mb * 2 ** 20, 1 + shardCount(settings)),
+    budget: MemoryBudget.of(settings.index.memory_budget_mb * 2 ** 20, 1 + SHARD_COUNT),
     memoryPerByte: MEMORY_PER_BYTE,
   });
   return { folders, database, reader };

@@ -13,8 +13,7 @@ import { quiet, type Served } from "./support/servers.ts";
 
 const METHODS = ["keyword", "vector", "hybrid"] as const;
 const RESTARTS = 3;
-/** Long enough for either server to have loaded its model and scanned its files. */
-const REST_MS = 3000;
+const REST_MS = 1000;
 
 const command = new Command().argument("<checkout>", "such as that of the last release")
   .argument("<data>", "a folder with locomo*.json")
@@ -33,16 +32,24 @@ const rows: Record<string, object> = {};
 {
   await using here = await start(sides[0]);
   await using there = await start(sides[1]);
+  const servers = [here, there];
   for (const size of sizes) {
     for (const method of METHODS) {
-      const times: number[][] = [[], []];
-      for (const query of [...queries, ...queries]) {
-        for (const [at, server] of [here, there].entries()) times[at].push(await search(server, size, query, method));
-      }
-      note(`warm ${method}, ${size}: ms`, times.map((own) => own.slice(queries.length)));
+      const pass = async (): Promise<number[][]> => {
+        const times: number[][] = [[], []];
+        for (const query of queries) {
+          for (const [at, server] of servers.entries()) times[at].push(await search(server, size, query, method));
+        }
+        return times;
+      };
+      await pass();
+      const before = servers.map(({ pid }) => usageOf(pid).cpuMs);
+      note(`warm ${method}, ${size}: ms`, await pass());
+      const used = servers.map(({ pid }, at) => [(usageOf(pid).cpuMs - before[at]) / queries.length]);
+      note(`warm ${method}, ${size}: CPU ms`, used);
     }
   }
-  note("resident MB", [here, there].map(({ pid }) => [usageOf(pid).residentMb]));
+  note("resident MB", servers.map(({ pid }) => [usageOf(pid).residentMb]));
   await Promise.all([here.stop(), there.stop()]);
 }
 for (const size of sizes) {
@@ -51,7 +58,7 @@ for (const size of sizes) {
   for (let round = 0; round < RESTARTS; round++) {
     for (const [at, side] of sides.entries()) {
       await using server = await start(side);
-      await sleep(REST_MS);
+      await rested(server);
       const { cpuMs } = usageOf(server.pid);
       times[at].push(await search(server, size, queries[round], "hybrid"));
       cpuTimes[at].push(usageOf(server.pid).cpuMs - cpuMs);
@@ -74,6 +81,11 @@ async function start({ checkout, root }: typeof sides[number]): Promise<Served> 
   const client = createClient({ baseUrl: server.url, retries: 0 });
   await quiet(client);
   return { ...server, client };
+}
+
+/** Resolves once it has loaded its model and scanned its files. */
+async function rested({ pid }: Served): Promise<void> {
+  for (let before = -Infinity; usageOf(pid).cpuMs - before > 20; await sleep(REST_MS)) before = usageOf(pid).cpuMs;
 }
 
 function search({ client }: Served, size: string, query: string, method: typeof METHODS[number]): Promise<number> {

@@ -32,7 +32,7 @@ const typos = words.map((word, at) => {
 const table: Record<string, object> = {};
 for (const size of sizes.length > 0 ? sizes.map(Number) : [6000, 50_000]) {
   const rows: (Passage | undefined)[] = [undefined];
-  const ours = new TextIndex(rows);
+  const ours = new TextIndex(rows, { add() {}, remove() {}, toJSON: () => null });
   // The mark keeps Orama from matching a word's beginning.
   const marked = (text: string): string[] => tokenize(text).map((term) => `${term}$`);
   const tokenizer = { language: "any", normalizationCache: new Map(), tokenize: marked };

@@ -61,7 +61,7 @@ export class OwnerFiles {
 
   /** Has the next `scan` read every file again. */
   distrust(): void {
-    for (const file of this.#files.values()) Object.assign(file, { stamp: OUTDATED, row: undefined });
+    for (const file of this.#files.values()) file.stamp = OUTDATED;
   }
 
   save(): SavedFile[] {

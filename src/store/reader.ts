@@ -17,6 +17,8 @@ const BYTES_PER_BUFFERED_MESSAGE = 500;
  * So an owner's first megabytes count threefold.
  */
 const CHURNING_BYTES = 2 ** 21;
+/** The most of the budget that a reader's largest owner counts for. */
+const HEAVIEST_SHARE = 0.25;
 const CELLS_AT_ONCE = 50;
 
 export interface ReaderParts {
@@ -54,6 +56,7 @@ export class MemoryReader {
   readonly #loaded = new Map<string, Loaded>();
   readonly #refreshes = new KeyedQueue();
   #weight = 0;
+  #heaviest: Loaded | undefined;
 
   constructor(private readonly parts: ReaderParts) {
     this.zone = parts.zone;
@@ -120,17 +123,17 @@ export class MemoryReader {
 
   /** Drops an owner from memory, with whatever was built on their records. */
   evict(key: string): void {
-    this.#weight -= this.#loaded.get(key)?.weight ?? 0;
+    const loaded = this.#loaded.get(key);
+    if (loaded === this.#heaviest) this.#heaviest = undefined;
+    this.#weight -= loaded?.weight ?? 0;
     this.#loaded.delete(key);
-    this.budget.note(this.#weight, this.#loaded.size);
+    this.#noteWeight();
   }
 
-  /** Has each owner's next `open` read all their files again, and keep the records that come out the same. */
-  distrustAll(): void {
-    for (const loaded of this.#loaded.values()) {
-      loaded.files.distrust();
-      loaded.version = -1;
-    }
+  /** Parses every file of the owner's again. Reads go on meanwhile, and records that come out the same stay. */
+  reread(owner: Owner): Promise<OwnerMemory> {
+    this.#loaded.get(ownerKey(owner))?.files.distrust();
+    return this.openChecked(owner);
   }
 
   evictAll(): void {
@@ -199,7 +202,14 @@ export class MemoryReader {
     weight += 2 * Math.min(weight, CHURNING_BYTES);
     this.#weight += weight - loaded.weight;
     loaded.weight = weight;
-    this.budget.note(this.#weight, this.#loaded.size);
+    if (weight > (this.#heaviest?.weight ?? 0)) this.#heaviest = loaded;
+    this.#noteWeight();
+  }
+
+  /** One owner has to fit whatever their size. Counted in full, they and their neighbours would evict each other in turn. */
+  #noteWeight(): void {
+    const excess = (this.#heaviest?.weight ?? 0) - this.budget.shared.limit * HEAVIEST_SHARE;
+    this.budget.note(this.#weight - Math.max(0, excess), this.#loaded.size);
   }
 
   #makeRoom(keptKey: string): void {

@@ -31,7 +31,7 @@ export class OwnerIndex {
   readonly rows: (Passage | undefined)[] = [undefined];
   /** Each unit's rows in the order in which they were said. */
   readonly units = new Map<Unit, number[]>();
-  readonly postings: TextIndex = new TextIndex(this.rows);
+  readonly postings: TextIndex;
   readonly speakers = new Speakers();
   /** By row: the item that it is a chunk of, and when that was said. */
   readonly items: (Item | undefined)[] = [undefined];
@@ -44,6 +44,7 @@ export class OwnerIndex {
 
   private constructor(readonly memory: OwnerMemory, readonly vectors: VectorTable, readonly supply: VectorSupply) {
     this.meaning = new PassageVectors(this.rows, vectors, supply);
+    this.postings = new TextIndex(this.rows, this.meaning);
     this.close = memory.onChange((kindName, record) =>
       unitsTouchedBy(memory, kindName, record).forEach((unit) => this.#stale.add(unit))
     );
@@ -66,7 +67,10 @@ export class OwnerIndex {
     const index = new OwnerIndex(memory, vectors, supply);
     index.postings.load(text);
     // Filled in order first, or V8 would keep them as dictionaries.
-    for (let row = 1; row < textHashes.length; row++) index.#place(row, undefined);
+    for (let row = 1; row < textHashes.length; row++) {
+      index.#place(row, undefined);
+      index.meaning.remove(row);
+    }
     const checkEvery = Math.ceil(textHashes.length / CHECKED_ROWS);
     await forEachPaced(units, ([unit, rows]) => {
       const passages = passagesOf(memory, unit);
@@ -74,6 +78,7 @@ export class OwnerIndex {
       rows.forEach((row, at) => {
         passages[at].textHash = textHashes[row]!;
         index.#place(row, passages[at]);
+        index.meaning.add(row);
         if (row % checkEvery === 0) index.#check(row);
       });
       index.#noteUnit(unit, rows);
@@ -163,7 +168,6 @@ export class OwnerIndex {
     this.rows[row] = passage;
     this.items[row] = undefined;
     this.times[row] = passage?.facets.timestamp ?? NaN;
-    this.meaning.link(row);
   }
 
   #noteUnit(unit: Unit, rows: number[]): void {

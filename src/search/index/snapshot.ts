@@ -19,7 +19,7 @@ import type { SavedIndex } from "./owner_index.ts";
 export const SNAPSHOT_FILE = "orama.snapshot";
 
 /** To be raised when what a snapshot holds changes between releases. */
-const FORMAT = 3;
+const FORMAT = 4;
 const PREFIX_BYTES = 8;
 const RECORDS_PER_FRAME = 500;
 

@@ -1,5 +1,5 @@
 // An owner's Orama database. Its radix tree is the only text index, and its flat tree answers selective filters.
-// Three components are ours: the tokenizer, a document store that reads the passages where they are, and the statistics
+// Ours are the tokenizer, a document store that reads the passages where they are, the vector index, and the statistics
 // behind BM25. Orama's own take an object for every passage, and its search is quadratic in a word's passages.
 
 import { type AnyOrama, components, create, insert, load, type RawData, remove, save } from "@orama/orama";
@@ -24,6 +24,13 @@ interface RadixNode {
 interface Trees {
   text: { node: RadixNode };
   equalities: { node: { numberToDocumentId: Map<string, Set<number>> } };
+}
+
+/** What Orama calls on the index of a vector property. A row's vector is looked up by its text, so none is passed. */
+export interface VectorIndex {
+  add(row: number): void;
+  remove(row: number): void;
+  toJSON(): unknown;
 }
 
 interface Statistics {
@@ -56,15 +63,17 @@ export class TextIndex {
   /** Terms whose first row was removed. */
   readonly #orphaned = new Set<string>();
 
-  constructor(private readonly rows: readonly (Passage | undefined)[]) {
+  constructor(private readonly rows: readonly (Passage | undefined)[], vectors: VectorIndex) {
     const nothing = (): void => {};
+    const standard = components.index.createIndex();
+    const vectorIndexes = { meaning: { type: "Vector", node: vectors, isArray: false } } as never;
     this.#orama = create({
-      schema: { text: "string", equalities: "enum[]" },
+      schema: { text: "string", equalities: "enum[]", meaning: "vector[1]" },
       sort: { enabled: false },
       components: {
         tokenizer: { language: "any", normalizationCache: new Map(), tokenize },
         validateSchema: () => undefined,
-        getDocumentProperties: ({ text, equalities }) => ({ text, equalities }),
+        getDocumentProperties: ({ text, equalities }) => ({ text, equalities, meaning: [] as never }),
         documentsStore: {
           ...components.documentsStore.createDocumentsStore(),
           get: (_store, id) => this.#documentAt(Number(id)) as never,
@@ -72,7 +81,9 @@ export class TextIndex {
           remove: () => true,
         },
         index: {
-          ...components.index.createIndex(),
+          ...standard,
+          create: (orama, ids, schema) => ({ ...standard.create(orama, ids, schema), vectorIndexes }),
+          load: (ids, saved) => ({ ...standard.load(ids, { ...saved, vectorIndexes: {} }), vectorIndexes }),
           insertDocumentScoreParameters: (_index, _property, row, terms) => this.#count(Number(row), terms),
           insertTokenScoreParameters: nothing,
           removeDocumentScoreParameters: nothing,

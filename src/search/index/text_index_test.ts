@@ -8,6 +8,8 @@ import { tokenize } from "./tokenizer.ts";
 /** Some begin others, so that Orama's tree has to split and join its edges. */
 const WORDS = ["car", "carpet", "cart", "cargo", "bee", "beet", "beetl", "constructor", "猫"].flatMap(tokenize);
 
+const NO_VECTORS = { add() {}, remove() {}, toJSON: () => null };
+
 function passageOf(words: string[], timestamp: number) {
   const facets = { sessionId: `s${timestamp % 3}`, timestamp };
   return { text: words.join(" "), facets, group: { facets }, message: { timestamp } } as Passage;
@@ -18,7 +20,7 @@ Deno.test("after any additions and removals, a loaded index scores and filters a
   fc.assert(
     fc.property(steps, (steps) => {
       const rows: (Passage | undefined)[] = [undefined];
-      const built = new TextIndex(rows);
+      const built = new TextIndex(rows, NO_VECTORS);
       for (const step of steps) {
         const row = typeof step === "number" ? step % rows.length : rows.length;
         if (typeof step !== "number") built.add(rows.push(passageOf(step, 100 - row)) - 1);
@@ -26,7 +28,7 @@ Deno.test("after any additions and removals, a loaded index scores and filters a
       }
       built.settle();
       const saved = serialize(built.save());
-      const index = new TextIndex(rows);
+      const index = new TextIndex(rows, NO_VECTORS);
       index.load(deserialize(saved));
 
       const live = [...rows.keys()].filter((row) => rows[row]);

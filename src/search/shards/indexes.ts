@@ -16,6 +16,9 @@ import type { EmbedderTraits, ShardHost, ShardSetup, Ticket } from "./protocol.t
 import type { Shard } from "./shard.ts";
 import type { ShardThreads } from "./threads.ts";
 
+/** Each shard costs memory, and beyond a few the request thread is what limits throughput. */
+export const SHARD_COUNT: number = Math.min(4, navigator.hardwareConcurrency);
+
 const SCRUBBED = "scrubbed";
 
 export interface IndexesParts {
@@ -32,11 +35,6 @@ export interface IndexesParts {
 interface Running {
   shard: Remote<Shard>;
   end(cause: Error): void;
-}
-
-/** Each shard costs memory, and beyond a few the request thread is what limits throughput. */
-export function shardCount(_: Settings): number {
-  return Math.min(4, navigator.hardwareConcurrency);
 }
 
 /** The way to owners' indexes from the request thread. An owner always has the same shard, which starts on first need. */
@@ -126,7 +124,7 @@ export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> implements A
   }
 
   #seatOf(key: string): number {
-    return 1 + crc32(key) % shardCount(this.parts.settings);
+    return 1 + crc32(key) % SHARD_COUNT;
   }
 
   #start(seat: number): Running {

@@ -21,7 +21,7 @@ import { VectorTable } from "../vectors/vector_table.ts";
 import type { ShardHost, ShardSetup, Ticket } from "./protocol.ts";
 
 /** Parsed records with their index and vectors take about this many bytes of memory for each byte of markdown. */
-const MEMORY_PER_BYTE = 6;
+const MEMORY_PER_BYTE = 7;
 /** A snapshot is written whole, so it waits until its owner has been idle for some tens of times what that takes. */
 const SAVE_AFTER_MS = 2000;
 const SAVE_AFTER_MS_PER_ROW = 0.2;
@@ -123,7 +123,6 @@ export class Shard {
 
   /** Has every index made again from the files, once the snapshots and vectors on disk have been taken away. */
   rebuild(): void {
-    this.#reader.distrustAll();
     this.#former = this.#indexes;
     this.#indexes = new WeakMap();
   }
@@ -145,13 +144,18 @@ export class Shard {
     const memory = await this.#reader.open(owner, version);
     let opening = preferred.get(memory) ?? this.#indexes.get(memory);
     if (!opening) {
-      opening = this.#vectorsOf(owner).then((vectors) => this.#followed(OwnerIndex.of(memory, ...vectors), true));
+      opening = this.#create(memory);
       opening.catch(() => this.#indexes.delete(memory));
       this.#indexes.set(memory, opening);
     }
     const index = await opening;
     await index.update();
     return index;
+  }
+
+  async #create(memory: OwnerMemory): Promise<OwnerIndex> {
+    if (this.#former.has(memory)) await this.#reader.reread(memory.owner);
+    return this.#followed(OwnerIndex.of(memory, ...await this.#vectorsOf(memory.owner)), true);
   }
 
   async #progressOf({ memory, missingVectors }: OwnerIndex): Promise<number> {

@@ -1,13 +1,23 @@
 import type { Embedder } from "../../providers/models/embedder.ts";
 import { KeyedQueue } from "../../support/keyed_queue.ts";
-import { withRoom } from "../index/arrays.ts";
+import { scratch, withRoom } from "../index/arrays.ts";
 import type { Passage } from "../index/passages.ts";
 import { statementsOf } from "../index/sentences.ts";
+import { SignProbe } from "./sign_probe.ts";
 import { VectorRecord } from "./vector_record.ts";
 import type { VectorStore } from "./vector_store.ts";
 import type { VectorTable } from "./vector_table.ts";
 
 const EMBEDDING_BATCH = 32;
+/**
+ * Statements are scanned for this many rows, or this share if that is more: those that are closest as a whole. They
+ * are most of the vectors, and a statement that stands out from so many lifts its passage too.
+ */
+const ROWS_WITH_STATEMENTS = 5000;
+const CLOSEST_SHARE = 0.1;
+const SAMPLE = 512;
+
+const scratchDifferences = scratch(new Int32Array(0));
 
 /** Where an index gets the vectors that it lacks, and leaves those that it makes. */
 export interface VectorSupply {
@@ -16,7 +26,10 @@ export interface VectorSupply {
   save(records: readonly VectorRecord[]): Promise<void>;
 }
 
-/** Links an index's rows to their vectors, and gets those that are missing. */
+/**
+ * Orama's vector index for an owner, in place of its own, which keeps floats and compares them all. It links rows to
+ * their int8 vectors, scans those, and gets the ones that are missing.
+ */
 export class PassageVectors {
   /** By row: its slot in the table, or -1. */
   slots = new Int32Array([-1]);
@@ -35,9 +48,49 @@ export class PassageVectors {
     return this.#unembedded.size;
   }
 
-  /** Notes that a row came or went. */
-  link(row: number): void {
-    const passage = this.rows[row];
+  add(row: number): void {
+    this.#link(row);
+  }
+
+  remove(row: number): void {
+    this.#link(row, null);
+  }
+
+  /** Vectors have a store of their own, and stay out of Orama's snapshot. */
+  toJSON(): null {
+    return null;
+  }
+
+  /** Writes each row's rough likeness to a vector, by its closest statement: from 1 to 2, where it has a vector. */
+  scan(vector: Float32Array, agreements: Float32Array): void {
+    const { slots, table: { signs, signStride, statementCounts } } = this;
+    const probe = new SignProbe(vector, signStride);
+    const { length } = agreements;
+    const agreement = (differences: number): number => 2 - differences / (probe.counted + 1);
+    let differences = scratchDifferences(length, 0);
+    probe.compare(signs, 0, length, differences, slots);
+    const bar = mostDifferences(differences, Math.max(CLOSEST_SHARE, ROWS_WITH_STATEMENTS / length));
+    const statements: number[] = [];
+    const rowsOfStatements: number[] = [];
+    for (let row = 1; row < length; row++) {
+      const slot = slots[row];
+      if (slot < 0) continue;
+      agreements[row] = agreement(differences[row]);
+      if (differences[row] > bar) continue;
+      for (let at = statementCounts[slot]; at > 0; at--) {
+        statements.push(slot + at);
+        rowsOfStatements.push(row);
+      }
+    }
+    differences = scratchDifferences(statements.length, 0);
+    probe.compare(signs, 0, statements.length, differences, new Int32Array(statements));
+    for (let at = 0; at < statements.length; at++) {
+      const row = rowsOfStatements[at];
+      agreements[row] = Math.max(agreements[row], agreement(differences[at]));
+    }
+  }
+
+  #link(row: number, passage: Passage | null | undefined = this.rows[row]): void {
     this.#deferred.delete(row);
     this.slots = withRoom(this.slots, row + 1);
     this.slots[row] = (passage && this.table.slotOf(passage.textHash)) ?? -1;
@@ -61,7 +114,7 @@ export class PassageVectors {
       const wanted = this.#unembedded.values().map((row) => this.rows[row]!.textHash);
       const wasStored = await table.add(await store.fetch(wanted, width)) > 0;
       const rows = wasStored ? this.#unembedded : await this.#embedBatch();
-      for (const row of width === table.width ? rows : this.rows.keys()) this.link(row);
+      for (const row of width === table.width ? rows : this.rows.keys()) this.#link(row);
     });
   }
 
@@ -96,4 +149,14 @@ export class PassageVectors {
     for (const row of rows.filter(isWaiting)) this.#deferred.add(row);
     return rows.filter((row) => !this.#deferred.has(row));
   }
+}
+
+/** About the most differences that the closest `share` of the rows have. */
+function mostDifferences(differences: Int32Array, share: number): number {
+  if (share >= 1) return Infinity;
+  const sample = Int32Array.from(
+    { length: SAMPLE },
+    (_, at) => differences[Math.floor(at * differences.length / SAMPLE)],
+  );
+  return sample.sort()[Math.floor(SAMPLE * share)];
 }

@@ -28,8 +28,11 @@ export class SignProbe {
     }
   }
 
-  /** Writes the differences from each of `count` vectors, which lie in `others` from `start` on. */
-  compare(others: Int32Array, start: number, count: number, differences: Int32Array): void {
+  /**
+   * Writes the differences from each of `count` vectors, which lie in `others` from `start` on: one after
+   * another, or at the `places` given.
+   */
+  compare(others: Int32Array, start: number, count: number, differences: Int32Array, places?: Int32Array): void {
     const { stride } = this;
     for (let block = 0; block < stride; block += SIGN_WORDS) {
       // This loop is most of a large search. With the probe in variables it runs about twice as fast.
@@ -40,7 +43,8 @@ export class SignProbe {
       const l0 = l[block], l1 = l[block + 1], l2 = l[block + 2], l3 = l[block + 3], l4 = l[block + 4];
       const l5 = l[block + 5], l6 = l[block + 6], l7 = l[block + 7], l8 = l[block + 8], l9 = l[block + 9];
       const l10 = l[block + 10], l11 = l[block + 11];
-      for (let other = 0, at = start + block; other < count; other++, at += stride) {
+      for (let other = 0; other < count; other++) {
+        const at = start + block + stride * (places === undefined ? other : Math.max(0, places[other]));
         const bytes = bitsByByte((s0 ^ others[at]) & l0, (s1 ^ others[at + 1]) & l1, (s2 ^ others[at + 2]) & l2) +
           bitsByByte((s3 ^ others[at + 3]) & l3, (s4 ^ others[at + 4]) & l4, (s5 ^ others[at + 5]) & l5) +
           bitsByByte((s6 ^ others[at + 6]) & l6, (s7 ^ others[at + 7]) & l7, (s8 ^ others[at + 8]) & l8) +
