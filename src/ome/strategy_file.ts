@@ -9,6 +9,7 @@ import type { Grants } from "./overrides.ts";
 
 /** A compiled binary takes no permission flags, so it needs a Deno beside it. */
 const DENO = Deno.build.standalone ? "deno" : Deno.execPath();
+const PREFIX = "everkeep-strategy-";
 const HOME = dirname(DENO_CONFIG);
 /** Importing any other kind of file is reading it, which takes a grant. */
 const CODE = /\.[cm]?[jt]sx?$/;
@@ -40,7 +41,7 @@ export class StrategyFile {
   static async read(path: string, stamps: Stamps, signal: AbortSignal): Promise<StrategyFile> {
     stamps.set(path, stampAt(path));
     if (stamps.get(path) === null) throw new Error(`there is no file ${path}`);
-    const folder = makeFolder();
+    const folder = await Deno.makeTempDir({ prefix: PREFIX });
     try {
       writeProject(folder, await Deno.readTextFile(join(HOME, "deno.lock")));
       const args = ["info", "--json", "--quiet", "--config", join(folder, "deno.json"), path];
@@ -49,9 +50,7 @@ export class StrategyFile {
       if (!success) throw new Error(new TextDecoder().decode(stderr).replace(/^error: /, ""));
       const { modules }: ModuleGraph = JSON.parse(new TextDecoder().decode(stdout));
       const files = modules.filter(({ specifier }) => specifier.startsWith("file:"))
-        .map(({ specifier }) => fileURLToPath(specifier)).filter((file) =>
-          ![join(HOME, "src"), folder].some((ours) => file.startsWith(ours))
-        );
+        .map(({ specifier }) => fileURLToPath(specifier)).filter((file) => !file.startsWith(join(HOME, "src")));
       for (const file of files) stamps.getOrInsert(file, stampAt(file));
       const broken = modules.find(({ error }) => error);
       if (broken) throw new Error(broken.error);
@@ -65,7 +64,7 @@ export class StrategyFile {
 
   /** `entry` gets the strategy's URL. Granted paths are relative to `base`. */
   launch(entry: URL, grants: Grants, base: string): Launch {
-    const folder = makeFolder();
+    const folder = Deno.makeTempDirSync({ prefix: PREFIX });
     const isAsRead = this.sources.entries().every(([file, { stamp }]) => stampAt(file) === stamp);
     const placeOf = (file: string): string => isAsRead ? file : join(folder, "copy", relative(parse(file).root, file));
     for (const [file, { bytes }] of isAsRead ? [] : this.sources) {
@@ -74,7 +73,7 @@ export class StrategyFile {
     }
     const paths = (granted: string[] = []): string[] => granted.map((path) => resolve(base, path));
     writeProject(folder, this.lock, {
-      read: [join(HOME, "src"), folder, ...this.sources.keys().map(placeOf), ...paths(grants.allow_read)],
+      read: [join(HOME, "src"), ...this.sources.keys().map(placeOf), ...paths(grants.allow_read)],
       write: paths(grants.allow_write),
       net: grants.allow_net ?? [],
       // Other variables read as unset, since packages probe for many.
@@ -90,25 +89,19 @@ export class StrategyFile {
   }
 }
 
-/** By its real path, which is how Deno names the files in it. */
-function makeFolder(): string {
-  return Deno.realPathSync(Deno.makeTempDirSync({ prefix: "everkeep-strategy-" }));
-}
-
 /**
- * Our import map, so that "everkeep/strategy" resolves anywhere, and a lock file that may be added to. To Deno it has
- * to look like our own project, or it would ask the registry about every package again, and fail when offline.
+ * Our import map, so that "everkeep/strategy" resolves anywhere, and a lock file that may be added to. Deno would resolve
+ * every package afresh, from the registry, if the overrides were missing or if the map named a file of another package.
  */
 function writeProject(folder: string, lock: string, granted: object = {}): void {
-  const write = (name: string, text: string): void => Deno.writeTextFileSync(join(folder, name), text);
   const { imports, unstable, nodeModulesDir } = JSON.parse(Deno.readTextFileSync(DENO_CONFIG));
-  for (const [at, [name, target]] of Object.entries<string>(imports).entries()) {
-    if (!target.startsWith(".")) continue;
-    // An entry that pointed into our folder would make it a linked package.
-    imports[name] = `./${at}.ts`;
-    write(imports[name], `export * from ${JSON.stringify(new URL(target, pathToFileURL(DENO_CONFIG)))};`);
+  for (const name in imports) {
+    const { href, protocol } = new URL(imports[name], pathToFileURL(DENO_CONFIG));
+    if (protocol === "file:") imports[name] = `data:text/javascript,${encodeURIComponent(`export * from "${href}"`)}`;
   }
-  write("deno.json", JSON.stringify({ imports, unstable, nodeModulesDir, permissions: { default: granted } }));
-  write("deno.lock", lock);
-  write("package.json", Deno.readTextFileSync(join(HOME, "package.json")));
+  const { overrides } = JSON.parse(Deno.readTextFileSync(join(HOME, "package.json")));
+  Deno.writeTextFileSync(join(folder, "package.json"), JSON.stringify({ overrides }));
+  const permissions = { default: granted };
+  Deno.writeTextFileSync(join(folder, "deno.json"), JSON.stringify({ imports, unstable, nodeModulesDir, permissions }));
+  Deno.writeTextFileSync(join(folder, "deno.lock"), lock);
 }
