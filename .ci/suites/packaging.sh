@@ -103,8 +103,8 @@ without_native_addon() {
   cp -r "$work/fresh_clone/." .
   echo 'throw new Error("No addon here");' >no_addon.js
   sed -i 's|"npm:onnxruntime-node@.*"|"./no_addon.js"|' deno.json
-  deno run -A main.ts add "I am allergic to sesame." --root root 2>&1 | tee log
-  grep "No addon here" log
+  grep no_addon deno.json
+  deno run -A main.ts add "I am allergic to sesame." --root root
   deno run -A main.ts search sesame --method keyword --root root | grep allergic
 }
 

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { importOnDemand } from "../../../support/packages.ts";
 import type { ImportReport } from "../../importers/mod.ts";
 import { finishRuns, finishVectors } from "../background.ts";
 import { connect } from "../connect.ts";
@@ -21,7 +22,10 @@ export function importCommand(): Command {
       const conversations = paths.filter((path) => !isExport(path));
       for (const path of paths.filter(isExport)) await importExport(path, options);
       if (conversations.length === 0) return;
-      const { importConversations } = await import("../../importers/mod.ts");
+      const { importConversations } = await importOnDemand<typeof import("../../importers/mod.ts")>(
+        "importing",
+        import.meta.resolve("../../importers/mod.ts"),
+      );
       await using client = await connect(options);
       let imported: ImportReport;
       {
