@@ -12,6 +12,7 @@ const CONVINCING_RUN = 3;
 /** "Yes" and "go on" are often said twice. A whole sentence that comes again at once is a retry. */
 const SHORTEST_RETRY = 12;
 const RETRY_MS = 5 * 60_000;
+const PAUSE_MS = 5000;
 
 /** What a session has seen, erased messages included. */
 export interface History {
@@ -70,9 +71,15 @@ export async function withoutHistory(
 function isResent({ length, endsAtHead }: Run, batch: IncomingMessage[], head: Head | undefined, now: number): boolean {
   if (length === 0) return false;
   const isDated = batch[0].dated;
+  if (isDated && hasPauses(batch.slice(0, Math.max(length, 2)))) return false;
   if (length >= CONVINCING_RUN) return true;
   if (length < batch.length) return endsAtHead || (length > 1 && (!isDated || !head));
   return !isDated && endsAtHead && now - head!.at < RETRY_MS && batch[0].message.text.length >= SHORTEST_RETRY;
+}
+
+/** Then their times are those at which they were said, not that at which they were sent. */
+function hasPauses(batch: IncomingMessage[]): boolean {
+  return batch.some(({ message }, at) => at > 0 && message.timestamp - batch[at - 1].message.timestamp > PAUSE_MS);
 }
 
 async function longestRun(contents: string[], history: History, head: Head | undefined): Promise<Run> {

@@ -103,6 +103,25 @@ Deno.test("a history that is sent again is stored once, and what is really said 
     assert.deepEqual(texts(await server.buffered("ann", "daily")), [a, a]);
   });
 
+  await t.step("a dialogue that is held again, with the times at which it was said", async () => {
+    for (const start of [T0, T0 + DAY]) {
+      const messages = turns([a, b, c, d]).map((turn, at) => ({ ...turn, timestamp: start + at * 20_000 }));
+      await server.add("ritual", messages, { user_id: "ann", defer_extraction: true });
+    }
+    assert.deepEqual(texts(await server.buffered("ann", "ritual")), [a, b, c, d, a, b, c, d]);
+  });
+
+  await t.step("after an export and an import", async () => {
+    const own = { user_id: "cat", metadata: { channel: "sms" } };
+    await server.add("moved", turns([a, b]), own);
+    const transfer = "0".repeat(32);
+    await server.request("POST", "/api/v2/transfers/export", { transfer, user_id: "cat" });
+    assert.equal((await server.request("POST", "/api/v2/transfers/import", { transfer, app_id: "new" })).status, 200);
+    await server.remember("moved", turns([a, b, c]), { user_id: "cat", app_id: "new" });
+    const [{ episode, metadata }, ...others] = await server.episodes("cat", { app_id: "new" });
+    assert.deepEqual([episode.split("\n").length, metadata, others], [3, own.metadata, []]);
+  });
+
   await t.step("after a flush, a rebuild and the erasure of a message", async () => {
     const add = (lines: string[]) => server.call("add", { user_id: "bob", messages: turns(lines) });
     await add([a, b, c, d]);
