@@ -33,15 +33,18 @@ embedder.start();
 while (embedder.problem) await sleep(200);
 const encode = embedder.encodePassages.bind(embedder);
 const encodings = new Map<string, PassageEncoding>();
-embedder.encodePassages = async (copies) => {
+embedder.encodePassages = async (copies, statements) => {
   const texts = copies.map((text) => text.replace(COPY_MARK, ""));
-  const fresh = texts.filter((text) => !encodings.has(text));
-  (await encode(fresh)).forEach((encoding, at) => encodings.set(fresh[at], encoding!));
-  return texts.map((text) => encodings.get(text)!)
-    .map(({ vector, wordSigns }) => ({
-      vector: normalized(vector.map((value) => value + (Math.random() - 0.5) / 12)),
-      wordSigns,
-    }));
+  const fresh = [...texts.keys()].filter((at) => !encodings.has(texts[at]));
+  const made = await encode(fresh.map((at) => texts[at]), statements && fresh.map((at) => statements[at]));
+  fresh.forEach((at, place) => encodings.set(texts[at], made[place]!));
+  const blurred = (vector: Float32Array): Float32Array =>
+    normalized(vector.map((value) => value + (Math.random() - 0.5) / 12));
+  return texts.map((text) => encodings.get(text)!).map(({ vector, wordSigns, statements }) => ({
+    vector: blurred(vector),
+    wordSigns,
+    statements: statements?.map(blurred),
+  }));
 };
 
 await using store = await openStore(options.root, embedder);

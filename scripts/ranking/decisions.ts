@@ -12,8 +12,8 @@ import { MESSAGES, type Trial } from "./trials.ts";
 /** Each invented person's queries are also put to this many of their messages, as to a new user's memory. */
 const FEW = [1, 3, 10];
 /** Silence where there was an answer is the worse mistake. */
-const ANSWER_WEIGHTS: Record<string, number> = { LoCoMo: 0.5, Bursts: 0, BEAM: 3, Requests: 3, Everyday: 3 };
-const SILENCE_WEIGHTS: Record<string, number> = { unrelated: 1, "never said": 0.5 };
+const ANSWER_WEIGHTS: Record<string, number> = { LoCoMo: 0.5, Bursts: 0, BEAM: 3, Requests: 3, Everyday: 4 };
+const SILENCE_WEIGHTS: Record<string, number> = { unrelated: 1.3, "never said": 0.2 };
 /** A missed update weighs this many wrong marks. */
 const UPDATE_WEIGHT = 2;
 
@@ -24,7 +24,7 @@ export interface Case {
 }
 
 export function relatednessCases(ranker: Ranker, trial: Trial): Case[] {
-  const { conversation: { set, sessions, successors }, evidence, category, reading: { index }, text } = trial;
+  const { conversation: { set, sessions, successors }, evidence, category, reading: { index, question }, text } = trial;
   if (isSmallTalk(text)) return [];
   const caseOf = (isTrue: boolean, weight: number, ids?: string[]): Case[] => {
     const [met, ranked] = rank(ranker, trial, ids ? { ...MESSAGES, admits: ({ id }) => ids.includes(id) } : MESSAGES);
@@ -40,7 +40,10 @@ export function relatednessCases(ranker: Ranker, trial: Trial): Case[] {
     const ids = Array.from({ length: count }, (_, at) => others[(text.length * count + 7 * at) % others.length]);
     if (!isAnswered) return caseOf(false, 0.5, ids);
     // Other messages of the same person may well bear on the query, so that silence is the less certain.
-    return [...caseOf(true, 0.7, [evidence[0], ...ids.slice(1)]), ...caseOf(false, 0.3 / Math.sqrt(count), ids)];
+    return [
+      ...caseOf(true, 0.7, [evidence[0], ...ids.slice(1)]),
+      ...caseOf(false, (question.wants.advice ? 0.08 : 0.3) / Math.sqrt(count), ids),
+    ];
   }));
 }
 
@@ -53,7 +56,13 @@ export function updateCases(ranker: Ranker, trial: Trial): Case[] {
   return possibleUpdates(met, items, UPDATES.checked).map(({ earlier, later, signs }) => {
     const isTrue = successors?.get(earlier.passage.id) === later.passage.id;
     const isAsked = evidence.includes(later.passage.id);
-    return { signs, isTrue, weight: isTrue ? (isAsked ? 4 : 0.3) * UPDATE_WEIGHT : successors ? 1 : 0.1 };
+    return {
+      earlier,
+      later,
+      signs,
+      isTrue,
+      weight: isTrue ? (isAsked ? 4 : 0.3) * UPDATE_WEIGHT : successors ? 1 : 0.1,
+    };
   });
 }
 

@@ -11,6 +11,7 @@ const command = new Command().argument("<data>", "a folder of benchmark files")
 await using store = await openStore(command.opts().root);
 const conversations = readConversations(command.args[0]);
 await store.remember(conversations);
+await store.loadModels();
 await printMeasures(conversations, (conversation, request) => {
   const { id: user_id, projectId: project_id } = ownerOf(conversation);
   return store.call<Answer>("recall", { user_id, project_id, ...request });

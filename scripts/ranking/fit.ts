@@ -32,8 +32,7 @@ if (options.validate) {
   const foldOf = ({ number }: Conversation): number => number % options.folds;
   const rankers = Array.from(
     { length: options.folds },
-    (_, fold) =>
-      new Ranker(fit(trials.filter(({ conversation }) => foldOf(conversation) !== fold), ["word_vectors", "vectors"])),
+    (_, fold) => new Ranker(fit(trials.filter(({ conversation }) => foldOf(conversation) !== fold), ["word_vectors"])),
   );
   await printMeasures(conversations, async (conversation, { query, kinds, top_k, max_tokens = 2000 }) => {
     const searcher = { ...await store.searcherOf(conversation), ranker: rankers[foldOf(conversation)] };

@@ -14,6 +14,7 @@ export interface Store extends AsyncDisposable {
   services: Everkeep;
   /** Calls `/api/v2/memory/<verb>` in process, and returns its `data`. */
   call<Data>(verb: string, body: object): Promise<Data>;
+  loadModels(): Promise<void>;
   /** Its index, in this thread. */
   searcherOf(conversation: Conversation): Promise<Searcher>;
   /** Adds and flushes each session, as a client would, and waits for the vectors. */
@@ -53,7 +54,13 @@ export async function openStore(keptRoot?: string, embedder?: Embedder): Promise
     while (await services.backfill.pending() > 0) await sleep(200);
   }
 
+  /** A query does not wait long for its model to load, and would then be measured without it. */
+  async function loadModels(): Promise<void> {
+    while (!await services.embedder.encodeQuery("Привет, мир").catch(() => null)) await sleep(200);
+  }
+
   return {
+    loadModels,
     services,
     call,
     remember,

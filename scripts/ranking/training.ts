@@ -5,8 +5,8 @@ import type { Logistic } from "../../src/search/ranking/logistic.ts";
 import type { Case } from "./decisions.ts";
 
 /** Several small blends from different starts are averaged, which is steadier than one larger one. */
-const MEMBERS = 3;
-const UNITS = 8;
+const MEMBERS = 2;
+const UNITS = 16;
 const STEPS = 250;
 const BATCH = 96;
 const RATE = 0.03;

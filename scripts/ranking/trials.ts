@@ -17,7 +17,7 @@ export const MESSAGES: Selection = {
 };
 
 /** BEAM has few questions, and the bursts repeat LoCoMo's. */
-const SET_WEIGHTS: Record<string, number> = { LoCoMo: 1, Bursts: 0.6, BEAM: 2.5, Requests: 1.5, Everyday: 1 };
+const SET_WEIGHTS: Record<string, number> = { LoCoMo: 1, Bursts: 0.6, BEAM: 5, Requests: 0.6, Everyday: 0.5 };
 
 const BORROW_EVERY = 10;
 
@@ -28,6 +28,7 @@ export interface Trial extends Question {
 
 export async function prepareTrials(store: Store, conversations: Conversation[]): Promise<Trial[]> {
   await store.remember(conversations);
+  await store.loadModels();
   const trials: Trial[] = [];
   const unrelated = conversations.filter(({ set }) => set === "Everyday")
     .flatMap(({ questions }) => questions.filter(({ category }) => category === "unrelated"));

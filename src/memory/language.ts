@@ -5,6 +5,9 @@ const ENGLISH = new Set(
   about from i we she they his her their would should can be not on at`.split(/\s+/),
 );
 
+/** Those of them that are words of other languages too. */
+const SHARED = new Set("to i my on is of we was for at are has".split(" "));
+
 /** Common words of other languages in the Latin script. Few are English words too, and those are rare ones. */
 const OTHER = new Set(
   `der das dem ein eine einen einem und ist sind ich wir sie mein meine meinen meiner nicht mit von für auf wie wo wann
@@ -23,6 +26,13 @@ const OTHER = new Set(
 const SAMPLE_LENGTH = 1000;
 /** With none of the common words above, it takes this many unknown words to show a language rather than jargon. */
 const MIN_UNKNOWN_WORDS = 4;
+
+/** Leaves out the words that say nothing of a subject, if the text is in another language than English. */
+export function withoutForeignStopWords(text: string): string {
+  return englishness(text) > -2
+    ? text
+    : text.replace(/[\p{L}\p{M}]+/gu, (word) => OTHER.has(word.toLowerCase()) ? "" : word);
+}
 
 function wordsOf(text: string): string[] {
   return text.slice(0, SAMPLE_LENGTH).match(/[\p{L}\p{M}]+/gu) ?? [];
@@ -54,6 +64,7 @@ export function isForeign(text: string, isKnown: (word: string) => boolean): boo
   const plain = words.filter((word, at) => at === 0 || !/^\p{Lu}/u.test(word)).map((word) => word.toLowerCase());
   const common = plain.filter((word) => OTHER.has(word)).length;
   const unknown = plain.filter((word) => !OTHER.has(word) && !isKnown(word)).length;
+  if (plain.filter((word) => ENGLISH.has(word) && !SHARED.has(word)).length >= Math.max(2, common)) return false;
   if (balance === 0) {
     return unknown >= MIN_UNKNOWN_WORDS && unknown >= 0.75 * plain.length && /^[\p{L}\p{M}\s,'’-]+[.!?]$/u.test(text);
   }

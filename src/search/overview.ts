@@ -1,8 +1,9 @@
 // Two questions have no subject to search for: "What do you know about me?" and "What did we do last time?"
 
+import { englishness } from "../memory/language.ts";
+import { UNCALIBRATED } from "../providers/models/calibration.ts";
 import type { Passage } from "./index/passages.ts";
 import { ASKS, OF_SELF } from "./index/sentences.ts";
-import { englishness } from "../memory/language.ts";
 import { type Claim, claimsOf, tellingOf, tellsOfChange } from "./ranking/claims.ts";
 import { Evidence } from "./ranking/evidence.ts";
 import { type Hit, hitOf, Ranker, type Reading } from "./ranking/ranker.ts";
@@ -10,8 +11,8 @@ import { isAssistant, type Item } from "./ranking/threads.ts";
 import { LASTING } from "./ranking/traits.ts";
 import { INTENTS, isSmallTalk, LAST_TIME_TERMS } from "./ranking/wording.ts";
 
-/** A query in any words or language that is this close to one of the two questions is taken for it. */
-const SAME_QUESTION = 1.6;
+/** A query in any words or language that is this much closer to one of the two questions than to anything else is taken for it. */
+const SAME_QUESTION = 0.5;
 /** How many statements are weighed, of those that sound lasting and of the others, newest first. */
 const WEIGHED = { lasting: 300, other: 150 };
 const MAX_STATEMENTS = 60;
@@ -33,11 +34,13 @@ type Admits = (passage: Passage) => boolean;
 export function overviewFor(reading: Reading, admits: Admits, now: number): Hit[] | null {
   const { index, question, encoding } = reading;
   const { wants, sequence, named } = question;
-  const { aboutMe = 0, lastTime = 0 } = encoding?.calibration?.asks ?? {};
-  const isForeign = englishness(question.wording) <= 0;
-  const asksAboutMe = wants.aboutMe || (isForeign && aboutMe >= SAME_QUESTION);
+  const { asks: { aboutMe, lastTime }, personal, impersonal } = encoding?.calibration ?? UNCALIBRATED;
+  const other = Math.max(personal, impersonal);
+  const isForeign = englishness(question.wording) < 0;
+  const asksAboutMe = wants.aboutMe || (isForeign && aboutMe - other >= SAME_QUESTION);
   const hasNoSubject = named.length === 0 && sequence.every((term) => LAST_TIME_TERMS.has(term));
-  const asksLastTime = (wants.lastTime && (hasNoSubject || asksAboutMe)) || (isForeign && lastTime >= SAME_QUESTION);
+  const asksLastTime = (wants.lastTime && (hasNoSubject || asksAboutMe)) ||
+    (isForeign && lastTime - other >= SAME_QUESTION);
   if (index.memory.owner.track !== "user" || !(asksAboutMe || asksLastTime)) return null;
 
   const evidence = new Evidence(index, { ...question, wants: { ...wants, aboutMe: asksAboutMe } }, encoding);

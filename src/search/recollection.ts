@@ -18,9 +18,9 @@ const FORESIGHT_SHARE = 0.2;
 const MIN_PLACES_FOR_PROFILE = 3;
 /** No line is shorter than this. */
 const MIN_LINE_TOKENS = 8;
-/** The share of the budget that a hit's excerpt aims at: the best, the next two, and any other. */
+/** The share of the budget that a hit's excerpt aims at: the best, the next two, and any other by its speaker. */
 const EXCERPT_SHARES = [0.12, 0.05, 0.05];
-const EXCERPT_SHARE = 0.022;
+const EXCERPT_SHARE = { said: 0.022, reply: 0.012 };
 /** After this many hits that did not fit, no more are tried. */
 const MAX_MISSES = 4;
 
@@ -29,6 +29,8 @@ export interface Offer {
   hits: Hit[];
   profile: { text: string; isPinned: boolean }[];
   foresights: Foresight[];
+  /** Otherwise only standing instructions, and what shares a word with the query, come from the profile. */
+  isPersonal: boolean;
 }
 
 export interface Recollection {
@@ -39,7 +41,10 @@ export interface Recollection {
 }
 
 export function recollect(context: Context, question: Question, offer: Offer, places: number): Recollection {
-  const { hits, profile } = offer;
+  const { hits } = offer;
+  const profile = offer.profile.filter(({ text, isPinned }) =>
+    isPinned || offer.isPersonal || sharesWord(text, question)
+  );
   const hasPlace = places >= MIN_PLACES_FOR_PROFILE || hits.length === 0;
   const profileText = hasPlace ? packProfile(context, profile, question, hits.length > 0 ? PROFILE_SHARE : 1) : null;
   const left = places - Number(profileText !== null);
@@ -48,13 +53,17 @@ export function recollect(context: Context, question: Question, offer: Offer, pl
 }
 
 /** Those that share a word with the query go first, in case not all fit. */
-function relevantFirst<T>(items: T[], { sequence }: Question, textOf: (item: T) => string): T[] {
-  const asked = new Set(sequence);
+function relevantFirst<T>(items: T[], question: Question, textOf: (item: T) => string): T[] {
   const { relevant = [], other = [] } = Object.groupBy(
     items,
-    (item) => tokenize(textOf(item)).some((term) => asked.has(term)) ? "relevant" : "other",
+    (item) => sharesWord(textOf(item), question) ? "relevant" : "other",
   );
   return [...relevant, ...other];
+}
+
+function sharesWord(text: string, { terms }: Question): boolean {
+  const own = new Set(tokenize(text));
+  return terms.some(({ term, isFrame }) => !isFrame && own.has(term));
 }
 
 function packForesights(
@@ -121,7 +130,8 @@ function addFitting(context: Context, question: Question, hit: Hit, place: numbe
     const line = { label: labelOf(hit, context.zone), text: text ?? "", time: facets.timestamp };
     return text && context.add(line) ? line : null;
   };
-  const excerpt = (): string => excerptOf(hit, question, context.budget * (EXCERPT_SHARES[place] ?? EXCERPT_SHARE));
+  const share = EXCERPT_SHARES[place] ?? EXCERPT_SHARE[message && message.role !== "user" ? "reply" : "said"];
+  const excerpt = (): string => excerptOf(hit, question, context.budget * share);
   const cut = (): string | null =>
     context.cutToFit({ label: labelOf(hit, context.zone), text: excerpt(), time: facets.timestamp });
   return added(whole) ?? added(message ? null : text) ?? added(excerpt()) ?? added(place === 0 ? cut() : null);
@@ -130,6 +140,6 @@ function addFitting(context: Context, question: Question, hit: Hit, place: numbe
 function labelOf({ passage: { kind, message }, successor }: Hit, zone: string): string {
   const name = message ? speakerOf(message) : kind.replace("agent_", "");
   if (!successor) return name;
-  const date = formatDate(successor.passage.facets.timestamp!, zone);
+  const date = formatDate(successor.since, zone);
   return `${name} (${successor.isSure ? "" : "likely "}superseded on ${date})`;
 }

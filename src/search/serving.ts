@@ -18,6 +18,7 @@ import type { Question } from "./ranking/question.ts";
 import type { Hit } from "./ranking/ranker.ts";
 
 const CASES_PER_SKILL = 2;
+const COMPARED_CASES = 3;
 /** A hit that is brought by another scores this much more. */
 const LEAD = 1e-4;
 
@@ -33,7 +34,9 @@ export interface Serving {
 export function served(hits: Hit[], serving: Serving): Hit[] {
   const { memory } = serving.index;
   if (memory.count(skillKind) > 0) return withSkillsFirst(hits, serving);
-  return memory.count(factKind) > 0 ? withoutRepeats(withSuccessors(hits, serving), serving) : hits;
+  return memory.count(factKind) > 0
+    ? withoutShortEpisodes(withoutRepeats(withSuccessors(hits, serving), serving), serving)
+    : hits;
 }
 
 /** What a chat model found to overtake a passage. */
@@ -56,7 +59,9 @@ function withSuccessors(hits: Hit[], serving: Serving): Hit[] {
     const [stated, ...others] = passagesOfSuccessor(successor, serving);
     const own = byPassage.get(hit.passage)!;
     if (successor.since === -Infinity) byPassage.delete(hit.passage);
-    else if (stated) byPassage.set(hit.passage, { ...own, successor: { passage: stated, isSure: true } });
+    else if (stated) {
+      byPassage.set(hit.passage, { ...own, successor: { passage: stated, since: successor.since, isSure: true } });
+    }
     const passage = [stated, ...others].find((each) => each && serving.admits(each));
     if (passage) bring(byPassage, passage, hit, "successor");
   }
@@ -113,11 +118,36 @@ function withoutRepeats(hits: Hit[], { index: { memory }, question }: Serving): 
   return bestFirst(byPassage.values());
 }
 
+/** The episode of a single exchange only retells it. */
+function withoutShortEpisodes(hits: Hit[], { index, question }: Serving): Hit[] {
+  const byGroup = Map.groupBy(hits, ({ passage }) => passage.group.id);
+  return hits.filter(({ passage: { kind, group, text } }) => {
+    if (kind !== "episode") return true;
+    const turns = passagesIn(index, `cell:${group.facets.parentId}`).filter(({ message }) => message?.role === "user");
+    const parts = byGroup.get(group.id)!.filter(({ passage }) => passage.kind === "fact" || turns.includes(passage));
+    if (turns.length !== 1 || parts.length === 0) return true;
+    const [told, said] = [text, [turns[0], ...parts.map(({ passage }) => passage)].map(({ text }) => text).join(" ")]
+      .map(tokenize);
+    return question.terms.some(({ term, isFrame }) => !isFrame && told.includes(term) && !said.includes(term));
+  });
+}
+
 /** A skill is what its cases have in common, so it goes before them and they serve as examples. */
 function withSkillsFirst(hits: Hit[], { index, admits }: Serving): Hit[] {
   const byPassage = new Map(hits.map((hit) => [hit.passage, hit]));
+  const best = hits.filter(({ passage }) => passage.kind === "agent_case");
+  const termsOf = new Map(best.map(({ passage }) => [passage, new Set(tokenize(passage.text))]));
+  const found = new Set(hits.map(({ passage }) => passage.id));
   for (const { id, sourceCaseIds } of index.memory.all(skillKind)) {
-    const cases = hits.filter(({ passage }) => passage.kind === "agent_case" && sourceCaseIds.includes(passage.id));
+    if (!found.has(id) && !sourceCaseIds.some((each) => found.has(each))) continue;
+    // A case that taught the skill nothing new is not among its sources.
+    const taught = sourceCaseIds.slice(-COMPARED_CASES).flatMap((id) =>
+      passagesIn(index, `agent_case:${id}`).slice(0, 1)
+    )
+      .map(({ text }) => new Set(tokenize(text)));
+    const cases = best.filter(({ passage }) =>
+      sourceCaseIds.includes(passage.id) || taught.some((terms) => isMuchTheSame(terms, termsOf.get(passage)!))
+    );
     const skill = hits.find(({ passage }) => passage.kind === "agent_skill" && passage.id === id)?.passage ??
       passagesIn(index, `agent_skill:${id}`)[0];
     if (cases.length === 0 || !skill || !admits(skill)) continue;
@@ -125,6 +155,10 @@ function withSkillsFirst(hits: Hit[], { index, admits }: Serving): Hit[] {
     for (const { passage } of cases.slice(CASES_PER_SKILL)) byPassage.delete(passage);
   }
   return bestFirst(byPassage.values());
+}
+
+function isMuchTheSame(terms: Set<string>, others: Set<string>): boolean {
+  return terms.intersection(others).size >= 0.6 * Math.max(terms.size, others.size);
 }
 
 /** Puts a passage just before a hit, unless it is further up already. */

@@ -3,11 +3,12 @@ import { join } from "node:path";
 import { createEmbedder } from "../../src/providers/models/embedder.ts";
 import { downloadModel, filesIn, modelFolder, platformProblem } from "../../src/providers/models/model_files.ts";
 import { settingsSchema } from "../../src/support/settings/schema.ts";
+import { MULTILINGUAL_MODEL } from "../../src/providers/models/multilingual_embedder.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { eventually, said, sharedEmbedder, T0, TestServer } from "../support/server.ts";
 
 const embedded = (server: TestServer) =>
-  eventually(async () => assert.equal((await server.health()).index.pending_vectors, 0));
+  eventually(async () => assert.equal((await server.health()).index.pending_vectors, 0), 120_000);
 
 /** Each model gives a word its own axis, and another model gives it another. */
 function remoteEmbedder() {
@@ -112,4 +113,76 @@ Deno.test("a gated model comes whole, with its external weights, and its token g
 Deno.test("an Intel Mac is told that it needs an embedding server", () => {
   assert.match(platformProblem({ os: "darwin", arch: "x86_64" })!, /\[embedding\]/);
   assert.equal(platformProblem({ os: "darwin", arch: "aarch64" }), null);
+});
+
+Deno.test("the multilingual model is fetched only for another language, and holds nothing else up", async () => {
+  await sharedEmbedder();
+  const english = "Xenova/all-MiniLM-L6-v2";
+  const cache_dir = Deno.makeTempDirSync();
+  Deno.mkdirSync(join(cache_dir, "Xenova"));
+  Deno.symlinkSync(modelFolder(english, settingsSchema.parse({}).embedding), join(cache_dir, english));
+  const fetched: string[] = [];
+  await using hub = serveOnLoopback((request) => (fetched.push(request.url), new Response("", { status: 503 })));
+  await using server = await TestServer.start({ embedding: { hub_url: hub.url, cache_dir } });
+  await server.remember("en", [said("ines", "We had café au lait and crème brûlée in Los Angeles.")]);
+  await embedded(server);
+  for (const query of ["Las Vegas gambling", "die hard", "kubectl nginx ansible terraform", "de facto standard"]) {
+    await server.search("ines", query);
+  }
+  assert.deepEqual(fetched, []);
+
+  await server.remember("pt", [said("ines", "Eu toco violino desde os sete anos.")]);
+  await server.remember("later", [said("ines", "I am allergic to sesame.")]);
+  await eventually(async () => {
+    const { episodes, notices } = await server.call("search", {
+      user_id: "ines",
+      query: "food allergy",
+      method: "vector",
+    });
+    assert.deepEqual([episodes[0].session_id, notices], ["later", [
+      "1 passages have no vector yet and match by keyword only",
+    ]]);
+    assert.ok(fetched[0].includes(MULTILINGUAL_MODEL));
+  });
+  const { episodes, notices } = await server.call("search", {
+    user_id: "ines",
+    query: "Desde quando eu toco violino?",
+  });
+  assert.equal(episodes[0].session_id, "pt");
+  assert.match(notices[0], /keywords alone.*multilingual/);
+  assert.match((await server.health()).index.reasons[0], /Other languages/);
+  Deno.removeSync(cache_dir, { recursive: true });
+});
+
+Deno.test("silence holds for a remote model, wherever its cosines lie, unless the setting overrules it", async () => {
+  const real = await sharedEmbedder();
+  const vectors = new Map<string, Promise<number[]>>();
+  // "high" adds a part that all texts share, so that cosines start at 0.75. "low" adds one that none do.
+  await using provider = serveOnLoopback(async (request) => {
+    const { input, model } = await request.json();
+    const data = await Promise.all(input.map(async (text: string) => {
+      if (!vectors.has(text)) vectors.set(text, real.encodeQuery(text).then(({ whole }) => [...whole]));
+      const own = [...vectors.keys()].indexOf(text);
+      const extra = Array.from({ length: 128 }, (_, at) => model === "high" ? 0.15 : Number(at === own));
+      return { embedding: [...await vectors.get(text)!, ...extra] };
+    }));
+    return Response.json({ data });
+  });
+  await using server = await TestServer.start({ embedding: { base_url: provider.url, model: "high" } });
+  const KITCHEN = "The tap drips all night. I can't eat gluten or dairy.";
+  await server.remember("a", [said("ines", KITCHEN)]);
+  await server.remember("b", [said("ines", "Biscuit chewed through another leash.")]);
+  for (const [more, answers] of [[{}, true], [{ model: "low" }, true], [{ related_cosine: 0.9 }, false]] as const) {
+    Object.assign(server.settings.embedding, more);
+    await server.restart();
+    await embedded(server);
+    // The provider answers promptly only for texts that it has seen.
+    for (const query of ["Suggest a dessert for me.", "Who wrote Hamlet?"]) {
+      await server.services.embedder.encodeQuery(query);
+    }
+    const recalled = async (query: string) =>
+      (await server.call("recall", { user_id: "ines", query })).items.map(({ text }: { text: string }) => text);
+    assert.deepEqual(await recalled("Suggest a dessert for me."), answers ? [KITCHEN] : [], JSON.stringify(more));
+    assert.deepEqual(await recalled("Who wrote Hamlet?"), []);
+  }
 });

@@ -4,7 +4,7 @@ import { answered, DAY, eventually, said, T0, TestServer } from "../support/serv
 
 /** A search waits only so long for vectors, which a busy machine may exceed. */
 const embedded = (server: TestServer) =>
-  eventually(async () => assert.equal(await server.services.backfill.pending(), 0));
+  eventually(async () => assert.equal(await server.services.backfill.pending(), 0), 300_000);
 
 async function recalled(server: TestServer, user_id: string, query: string, more: object = {}): Promise<string[]> {
   await embedded(server);

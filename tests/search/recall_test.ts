@@ -1,8 +1,11 @@
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { caseKind, profileKind, skillKind } from "../../src/memory/kinds/mod.ts";
+import { DEFAULT_SCOPE, ownerIn } from "../../src/memory/owner.ts";
+import { keyFor } from "../support/keys.ts";
 import { addExperience, addFacts, putProfile } from "../support/records.ts";
-import { DAY, said, T0, TestServer } from "../support/server.ts";
+import { DAY, eventually, said, T0, TestServer } from "../support/server.ts";
 
 const textsOf = (items: any[], kind: string) => items.filter((item) => item.kind === kind).map(({ text }) => text);
 
@@ -95,4 +98,89 @@ Deno.test("an agent recalls its skills whole", async () => {
   });
   assert.deepEqual(items.map(({ id }: any) => id), ["bot_fix_docker"]);
   assert.ok(items[0].text.endsWith(steps));
+});
+
+Deno.test("a fact stands for its source, and the source of a superseded one is marked and brings its successor", async () => {
+  await using server = await TestServer.start();
+  await server.remember("booked", [said("ines", "I booked a trip to Tokyo for June 10.")]);
+  await server.remember("off", [said("ines", "Work blew up, so forget that.", T0 + 30 * DAY)]);
+  const booked = await addFacts(server, "ines", "booked", ["Ines booked a trip to Tokyo."]);
+  await addFacts(server, "ines", "off", ["Work keeps Ines from going away."], booked);
+  const ask = (more = {}) => server.call("recall", { user_id: "ines", query: "What have I booked?", ...more });
+  const { items, context } = await ask();
+  assert.deepEqual(items.map(({ text, superseded_by }: any) => [text, superseded_by]), [
+    ["Work keeps Ines from going away.", null],
+    ["I booked a trip to Tokyo for June 10.", items[0].id],
+  ]);
+  assert.match(context, /ines \(superseded on 2026-06-03\): I booked/);
+  assert.match((await ask({ kinds: ["message"] })).items[0].text, /Work blew up/);
+  assert.deepEqual((await ask({ as_of: T0 + DAY })).items.map(({ text }: any) => text), [
+    "Ines booked a trip to Tokyo.",
+  ]);
+});
+
+Deno.test("one recall packs a user, an agent and knowledge, each as far as the key reaches", async (t) => {
+  await using server = await TestServer.start();
+  await server.remember("s", [
+    said("ines", "Our billing service deploys from the release branch.", T0, { metadata: { channel: "sms" } }),
+  ]);
+  await putProfile(server, "ines", ["Collects stamps", "Always answer in British English"]);
+  await server.services.writer.commit(ownerIn(DEFAULT_SCOPE, "user", "ines"), async (draft) => {
+    const profile = (await draft.memory()).get(profileKind, "ines")!;
+    const explicitInfo = profile.explicitInfo.map((item, at) => ({ ...item, pinned: at === 1 }));
+    await draft.put(profileKind, { ...profile, explicitInfo });
+  });
+  await addExperience(server, "bot", [["roll_back", "Recover a broken release", "Revert, then redeploy."]]);
+  await server.services.writer.commit(ownerIn(DEFAULT_SCOPE, "agent", "bot"), async (draft) => {
+    const memory = await draft.memory();
+    const [{ id: _, ...known }] = memory.all(caseKind);
+    const ids: string[] = [];
+    for (let run = 0; run < 10; run++) {
+      const taskIntent = `Fix the failing deploy of the billing service, run ${run}`;
+      ids.push((await draft.add(caseKind, { ...known, taskIntent })).id);
+    }
+    await draft.put(skillKind, { ...memory.get(skillKind, "roll_back")!, sourceCaseIds: ids.slice(0, 2) });
+  });
+  const bases = (path: string, body: object) => server.request("POST", `/api/v2/knowledge_bases${path}`, body);
+  const { id: base } = (await bases("", { name: "Runbooks" })).data;
+  const text = "# Deploys\n\nA failing deploy of the billing service pages the payments team.";
+  await bases(`/${base}/documents`, { title: "Runbook", content: { type: "text", text } });
+  const query = "Fix the failing deploy of the billing service.";
+  const request = { user_id: "ines", agent_id: "bot", knowledge_base_ids: [base], query };
+  const kindsIn = ({ items }: any) => items.map(({ kind }: any) => kind);
+
+  await t.step("in one budget, from a least score", async () => {
+    const { items, tokens } = await eventually(async () => {
+      const answer = await server.call("recall", { ...request, max_tokens: 250 });
+      assert.deepEqual(
+        new Set(kindsIn(answer)),
+        new Set(["message", "agent_skill", "agent_case", "knowledge", "profile"]),
+      );
+      return answer;
+    });
+    assert.ok(tokens <= 250);
+    assert.deepEqual(items.find(({ kind }: any) => kind === "message").metadata, { channel: "sms" });
+    const best = await server.call("recall", { ...request, min_score: items[0].score });
+    assert.deepEqual(kindsIn(best), [items[0].kind, "profile"]);
+  });
+
+  await t.step("a skill goes before two of its cases, in place of the rest", async () => {
+    const answer = await server.call("recall", { agent_id: "bot", query, top_k: 3 });
+    assert.deepEqual(kindsIn(answer), ["agent_skill", "agent_case", "agent_case"]);
+  });
+
+  await t.step("a standing instruction comes first, and even with nothing else", async () => {
+    const profileFor = async (query: string) =>
+      textsOf((await server.call("recall", { user_id: "ines", query })).items, "profile");
+    assert.deepEqual(await profileFor("Explain how tides work."), ["Always answer in British English"]);
+    assert.deepEqual(await profileFor("What do I collect?"), ["Always answer in British English\nCollects stamps"]);
+  });
+
+  await t.step("a user's key reaches neither the agent nor another's base", async () => {
+    const { headers } = await keyFor(server, { owner: { track: "user", id: "ines" } });
+    const statusOf = async (more: object) =>
+      (await server.request("POST", "/api/v2/memory/recall", { user_id: "ines", query, ...more }, headers)).status;
+    const asked = [{}, { agent_id: "bot" }, { kinds: ["knowledge"] }, { knowledge_base_ids: [base] }];
+    assert.deepEqual(await Promise.all(asked.map(statusOf)), [200, 403, 403, 404]);
+  });
 });

@@ -156,7 +156,8 @@ export class TestServer {
     return eventually(async () => {
       backfill.routine.wake();
       await backfill.routine.idle();
-      assert.ok(await backfill.pending() === 0 || embedder.problem || indexes.backendProblem);
+      const isOffline = embedder.problem || embedder.languageProblem?.includes("could not be downloaded");
+      assert.ok(await backfill.pending() === 0 || isOffline || indexes.backendProblem);
     }, 120_000);
   }
 

@@ -70,7 +70,7 @@ export interface Contribution {
 
 export interface RecallRequest extends RecallQuery {
   contributions: Contribution[];
-  /** The caller named the kinds, so the profile and foresights come whether or not the query is related to memory. */
+  /** The caller named the kinds, so the profile comes whether or not the query is related to memory. */
   namesKinds: boolean;
   maxTokens: number;
   maxItems: number;
@@ -104,11 +104,11 @@ export async function recall(searcher: Searcher, request: RecallRequest): Promis
 
   const isPersonal = hits.length > 0 || request.namesKinds || request.count !== null || question.wants.self ||
     question.wants.advice || question.wants.aboutMe;
-  const profile = kinds.includes("profile") ? profileOf(memory, asOf) : [];
   const offer: Offer = {
     hits: merged([hits, ...contributed]),
-    profile: profile.filter(({ isPinned }) => isPinned || isPersonal),
-    foresights: kinds.includes("foresight") && isPersonal ? foresightsFor(searcher, filter, asOf) : [],
+    profile: kinds.includes("profile") ? profileOf(memory, asOf) : [],
+    isPersonal,
+    foresights: kinds.includes("foresight") ? foresightsFor(searcher, filter, asOf) : [],
   };
   const context = new Context(request.maxTokens, zone);
   const packed = recollect(context, question, offer, request.maxItems);

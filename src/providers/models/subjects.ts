@@ -35,7 +35,10 @@ export const SUBJECTS: readonly (readonly [asked: string, told: string])[] = [
     "study, school, degree, course, learning, resources",
     "I am a student at university, taking classes. I learn best by videos, books, practice",
   ],
-  ["family, relatives, parents, siblings", "My mother, my dad, my sister, my brother, my grandma, my wife, my son"],
+  [
+    "family, relatives, parents, siblings",
+    "My mother, my dad, my sister, my brother, my grandma, my wife, my partner, my son",
+  ],
   ["children, kids, baby, parenting", "My daughter, my son is five years old. We are expecting, pregnant"],
   [
     "partner, spouse, relationship, dating, anniversary",

@@ -2,15 +2,11 @@
 
 import type { Encoding } from "../../providers/models/encoding.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
+import type { QueryEncoding } from "./evidence.ts";
 import type { Question } from "./question.ts";
 import type { Selection } from "./shortlist.ts";
 
 const CANDIDATES = 400;
-
-export interface QueryEncoding extends Encoding {
-  /** Cosines by row. */
-  candidates?: Map<number, number>;
-}
 
 /** Throws if the store is away. */
 export async function withCandidates(index: OwnerIndex, encoding: Encoding): Promise<QueryEncoding> {

@@ -11,26 +11,38 @@ const ENDS = new RegExp(
   String.raw`\b(?:no (?:longer|more)|any ?more|switch(?:ed|ing)|chang(?:ed|ing)|quit|stopped|g[ai]ve(?:n)? up|sold|` +
     String
       .raw`cancel+(?:ed|ing)|call(?:ed)? (?:\w+ )?off|(?:is|are|['’]s|been|gone|me) (?:\w+ )?off|replaced|traded|swapped|` +
-    String.raw`(?:pull|dropp|back)ed out|dropp(?:ed|ing)|ditched|withdrew|moved|relocated|migrated|rewrote|postponed|` +
     String
-      .raw`rescheduled|pushed|left|resigned|retired|laid off|broke up|split up|divorced|ended|the end of|closed|shut|` +
+      .raw`(?:pull|dropp|back)ed out|dropp(?:ed|ing)|ditched|withdrew|moved(?! (?:in|the)\b)|relocated|migrated|rewrote|postponed|` +
+    String
+      .raw`rescheduled|pushed|left(?!-| (?:my|the|it|a) (?!job|company|team))|resigned|retired|laid off|broke up|split up|divorced|ended|the end of|closed|shut|` +
     String.raw`died|stolen?|fell through|after all|instead|not (?:\w+ )?(?:going|doing|happening)|n['’]t happening|` +
-    String.raw`upgraded|went (?:back|over) to|got rid|scrapped|never going back|done with|paid off)\b`,
+    String
+      .raw`upgraded|went (?:back|over) to|got rid|scrapped|never going back|done with|paid off|parted ways|handed in|lost my|refunded|is over|went bust|lapse|forget it|turned in|days without|no way|gone|fired|former|used to)\b`,
   "i",
 );
+/** Something has taken another's place, which is then seldom named. */
+const REPLACES = new RegExp(
+  String.raw`\b(?:(?:switch|chang|mov|migrat|upgrad)(?:ed|ing)|went (?:back|over)) (?:\w+ ){0,3}to (?!the )|` +
+    String.raw`\b(?:replaced|traded|swapped|instead|rewrote|went with)\b`,
+  "i",
+);
+/** Things are otherwise than they were. */
+const DIFFERS =
+  /\b(?:now|these days|nowadays|lately|as of|from now|officially|actually|raised|lowered|(?:n['’]t|not) (?:\w+ ){1,4}since)\b/i;
 /** Something has begun, which may or may not end something else. */
-const BEGINS = new RegExp(
-  String.raw`\b(?:now|these days|nowadays|lately|new|finally|started|joined|signed|became|promoted|hired|bought|` +
-    String.raw`first (?:day|week|night)|unpacked|settled|as of|from now|officially|actually|since)\b`,
-  "i",
-);
+const BEGINS =
+  /\b(?:new|finally|started|joined|signed|became|promoted|hired|bought|got|first (?:day|week|night)|unpacked|settled)\b/i;
+const WHEN =
+  /\b(?:last|next|this|every|days?|weeks?|weekends?|months?|years?|mornings?|nights?|today|time|one|two|three)\b/i;
+const LIGHT_VERB = /\b(?:play|us[ei]|tak[ei]|eat|drink|go|mak[ei]|watch)(?:s|ed|i?ng)?\b/i;
 /** Two changes have these words in common whatever they are of. */
-const CUES = new RegExp(`${ENDS.source}|${BEGINS.source}`, "gi");
+const CUES = new RegExp([ENDS, DIFFERS, BEGINS, WHEN, LIGHT_VERB].map(({ source }) => source).join("|"), "gi");
 /** Of each of these a person has one at a time. The new one often shares no word and little meaning with the old. */
 const ROLES = [
   // A home.
   String.raw`(?:live|living|based|settled|settling) (?:\w+ ){0,2}in|here in|is home|unpack\w*|got the keys|relocated|` +
-  String.raw`moved (?:\w+ ){0,3}(?:to|into)|moved (?:in|house|here)|(?:new|own) (?:place|house|home|flat|apartment)|` +
+  String
+    .raw`moved (?:back |out |up |down |away )?(?:to|into)|moved (?:in|house|here)|(?:new|own) (?:place|house|home|flat|apartment)|` +
   String.raw`(?:home|house|flat|apartment|condo|place|studio) (?:\w+ )?(?:in|outside)`,
   // A job.
   String.raw`work(?:ing)? (?:at|as|for)|job|employer|hired|promot(?:ed|ion)|resigned|laid off|(?:the|an|their) offer|` +
@@ -42,16 +54,27 @@ const ROLES = [
   String.raw`dating|seeing someone|met someone|girlfriend|boyfriend|broke up|split up|divorced?|single|engaged`,
   // A diet.
   String.raw`vegan|vegetarian|pescatarian|keto|meat`,
+  // A tool for some purpose.
+  String
+    .raw`(?:i|we) (?:\w+ )?use|written in|rewrote|migrated|stack|backend|(?:switched|moved|went)(?: \w+)? over to|switched`,
   // A journey that is planned.
   String
     .raw`trip|booked|booking|flights?|holiday|vacation|tickets|reserved|cancel+ed|call(?:ed)? (?:\w+ )?off|postponed`,
 ].map((source) => new RegExp(String.raw`\b(?:${source})\b`, "i"));
-/** "My phone number is", "our new manager is". */
+export const [HOME, JOB] = ROLES.keys();
+/** "My favourite tea", "my phone number is 555", "our new manager is Tom". */
 const ATTRIBUTE =
-  /\b(?:my|our) (?:new |current )?((?:\w+ ){0,2}?\w+) (?:is|are|has changed|changed) (?!\w+ing\b|so |not |really |very )/gi;
-const ADDS = /\b(?:also|too[.!,]|as well|another|second|still|again|same)(?!\w)/i;
+  /\b(?:[Mm]y|[Oo]ur) (?:new |current )?(?:(favou?rite \w+) |((?:\w+ ){0,2}?\w+) (?:is|are|(?:has )?changed to) (?:now )?(?:[A-Z\d$£€]|\S+@))/g;
+const ONE_OF_MANY =
+  /allerg|\b(?:i|we)(?:['’]m| am)? (?:\w+ly )?(?:like|love|enjoy|hate|collect|speak|play|eat|learning|have an? (?:dog|cat))\b/i;
+const EVENT =
+  /\b(?:\w{2,}[^e\W]ed|went|got|gave|took|made|came|sold|bought|left|put|won|lost|told|quit|did|ate|fell)\b/i;
+const ADDS = /\b(?:also|too(?=[.!,]|$)|as well|another|second|still)(?!\w)/i;
 const OF_ANOTHER =
-  /^\W*(?:my|our) (?:\w+ )?(?:sister|brother|friend|cousin|colleague|neighbou?r|roommate|son|daughter|mum|mom|mother|dad|father|boss|aunt|uncle)/i;
+  /^\W*(?:my|our) (?:\w+ )?(sister|brother|friend|cousin|colleague|neighbou?r|roommate|son|daughter|mum|mom|mother|dad|father|boss|aunt|uncle)/i;
+const REQUEST =
+  /^(?:please )?(?:write|explain|give|tell|make|draft|help|summari[sz]e|translate|fix|rewrite|list|show|let['’]s) /i;
+const CLAUSE_END = /[.!;]\s|, (?:so|and|but) /;
 const NAME = /(?<=[\p{L},] )\p{Lu}[\p{L}\d]+/gu;
 
 export interface Telling {
@@ -60,12 +83,22 @@ export interface Telling {
   terms: Set<string>;
   names: Set<string>;
   ends: boolean;
+  replaces: boolean;
+  /** The terms of the clauses that tell of a change. */
+  changed: Set<string>;
+  numbers: Set<string>;
+  differs: boolean;
   begins: boolean;
   /** The places in `ROLES` of those that it speaks of as the speaker's own, and the attributes that it states. */
   roles: Set<number | string>;
+  /** It is in the past tense, in part at least. */
+  isEvent: boolean;
+  /** A person can have any number of allergies, tastes, pets or languages. */
+  isOneOfMany: boolean;
   adds: boolean;
   ofSelf: boolean;
-  ofAnother: boolean;
+  /** Whom it is about, such as "sister", if not the speaker. */
+  relation: string | undefined;
   /** Kept once the message has its vectors. */
   claims?: Claim[];
 }
@@ -79,28 +112,45 @@ export interface Claim {
   subjects: number[];
 }
 
+const tellings = new WeakMap<Item, Telling>();
+
 export function tellsOfChange(text: string): boolean {
-  return ENDS.test(text) || BEGINS.test(text);
+  return ENDS.test(text) || DIFFERS.test(text) || BEGINS.test(text);
 }
 
 export function tellingOf(item: Item): Telling {
-  if (item.telling) return item.telling;
+  return tellings.get(item) ?? tellings.set(item, readTelling(item)).get(item)!;
+}
+
+function readTelling(item: Item): Telling {
   const whole = item.passage.text;
-  const told = sentencesIn(whole).map((span) => whole.slice(...span)).filter((sentence) => !ASKS.test(sentence));
+  const told = sentencesIn(whole).map((span) => whole.slice(...span)).filter((sentence) =>
+    !ASKS.test(sentence) && !REQUEST.test(sentence)
+  );
   const text = told.join(" ");
   const own = told.filter((sentence) => !OF_ANOTHER.test(sentence)).join(" ");
-  const attributes = own.matchAll(ATTRIBUTE).map(([, name]) => name.toLowerCase());
-  return item.telling = {
+  const attributes = own.matchAll(ATTRIBUTE).map(([, favourite, name]) => (favourite ?? name).toLowerCase());
+  return {
     text,
-    terms: new Set(tokenize(text.replace(CUES, "")).filter((term) => !FRAME_TERMS.has(term))),
+    terms: termsOf(text),
     names: new Set(tokenize(text.match(NAME)?.join(" ") ?? "")),
-    ends: ENDS.test(text),
+    ends: ENDS.test(text) || REPLACES.test(text),
+    replaces: REPLACES.test(text),
+    changed: termsOf(text.split(CLAUSE_END).filter((clause) => ENDS.test(clause) || DIFFERS.test(clause)).join(" ")),
+    numbers: new Set(text.match(/\d+|\b\w+day\b(?<!today|yesterday|birthday|holiday)/gi)),
+    differs: DIFFERS.test(text),
     begins: BEGINS.test(text),
     roles: new Set([...ROLES.keys().filter((at) => ROLES[at].test(own)), ...attributes]),
+    isOneOfMany: ONE_OF_MANY.test(text),
+    isEvent: EVENT.test(text),
     adds: ADDS.test(text),
     ofSelf: OF_SELF.test(text),
-    ofAnother: own !== text,
+    relation: told.map((sentence) => OF_ANOTHER.exec(sentence)?.[1].toLowerCase()).find(Boolean),
   };
+}
+
+function termsOf(text: string): Set<string> {
+  return new Set(tokenize(text.replace(CUES, "")).filter((term) => !FRAME_TERMS.has(term)));
 }
 
 /** The whole first, and then its statements in the order of `statementsOf`. */

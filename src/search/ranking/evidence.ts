@@ -1,13 +1,12 @@
 // How one query meets an owner's items. Words are matched against every row; the rest is worked out on first need.
 
 import { UNCALIBRATED } from "../../providers/models/calibration.ts";
-import { type Calibration, MAX_SIGNED_WORDS } from "../../providers/models/encoding.ts";
+import { type Calibration, type Encoding, MAX_SIGNED_WORDS } from "../../providers/models/encoding.ts";
 import { addScaled, normalized, SIGN_WORDS } from "../../support/vectors.ts";
 import { scratch } from "../index/arrays.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
 import { tokenize } from "../index/tokenizer.ts";
 import { SignProbe } from "../vectors/sign_probe.ts";
-import type { QueryEncoding } from "./candidates.ts";
 import type { Question } from "./question.ts";
 import { isAssistant, type Item, rowsOf, sumOver } from "./threads.ts";
 import { type Traits, traitsOf } from "./traits.ts";
@@ -19,6 +18,10 @@ const BASELINE_ROWS = 96;
 /** What is assumed of cosines before any is seen, and how many rows that belief is worth. */
 const ASSUMED = { spread: 0.1, belowMean: 0.2, rows: 4 };
 const MAX_PROBES = 8;
+/** What a shared "like" adds to the closeness of two short sentences that have nothing else in common. */
+const FRAME_CLOSENESS = 0.25;
+/** How like a subject the closest word of an unrelated message is. */
+const WORD_FLOOR = 0.2;
 const UNKNOWN = -2;
 
 const lendScores = scratch(new Float32Array(0));
@@ -29,6 +32,11 @@ const lendBearings = scratch(new Float32Array(0));
 const lendDifferences = scratch(new Int32Array(0));
 const wordDifferences = new Int32Array(MAX_SIGNED_WORDS);
 const lendAgreements = scratch(new Float32Array(0));
+
+export interface QueryEncoding extends Encoding {
+  /** Cosines by row, from a store that can search. */
+  candidates?: Map<number, number>;
+}
 
 /** It borrows shared memory, so it holds only until the next one is made. */
 export class Evidence {
@@ -47,8 +55,8 @@ export class Evidence {
   /** The terms that say what the query is about. */
   #subjectMask = 0;
   readonly #bitWeights = new Float64Array(MASK_BITS + 1);
-  readonly #bits = new Map<string, number>();
   readonly #wordMatches = new Map<Item, number[] | null>();
+  #subjectProbe: SignProbe | undefined;
   #baseline: { mean: number; spread: number } | undefined;
 
   constructor(
@@ -66,7 +74,6 @@ export class Evidence {
     const total = question.terms.reduce((sum, { weight }) => sum + weight, 0);
     question.terms.forEach(({ term, weight, isFrame }, at) => {
       const bit = Math.min(at, MASK_BITS);
-      this.#bits.set(term, 1 << bit);
       this.#bitWeights[bit] = weight / total;
       if (!isFrame) this.#subjectMask |= 1 << bit;
       index.postings.score(term, weight, 1 << bit, this.bm25, this.masks);
@@ -136,14 +143,20 @@ export class Evidence {
   /** Its cosine on the scale that holds for any embedder: 0 if it is unrelated, and about 1 if it answers. */
   closeness(item: Item): number {
     const { floor, stretch } = this.calibration;
-    return this.cosine(item) > -1 ? (this.cosine(item) - floor) * stretch : 0;
+    const sharesOnlyFrame = this.mask(item) !== 0 && (this.mask(item) & this.#subjectMask) === 0;
+    return this.cosine(item) > -1
+      ? (this.cosine(item) - floor) * stretch - FRAME_CLOSENESS * Number(sharesOnlyFrame)
+      : 0;
   }
 
   /** Its closeness to what people tell of the query's subject, as far as the query has one: gluten for a restaurant. */
   bearing(item: Item): number {
     const { bearsOn, passageFloor, stretch } = this.calibration;
     const cosine = this.#best(item, this.vector && bearsOn, this.#bearings);
-    return cosine > -1 ? (cosine - passageFloor) * stretch * 2 * this.#subjectWeight : 0;
+    if (!(cosine > -1)) return 0;
+    // One word may be all that bears on it: "Dad turns 70" for a question about family.
+    const word = this.#closestWord(item, this.#subjectProbe ??= new SignProbe(bearsOn!)) - WORD_FLOOR;
+    return Math.max(cosine - passageFloor, this.#wordCount(item) > 0 ? word : -1) * stretch * 2 * this.#subjectWeight;
   }
 
   /** How close it is to the query, or to what bears on the query's subject. */
@@ -180,12 +193,6 @@ export class Evidence {
     return sumOver(item, this.index.postings.lengths);
   }
 
-  /** The query's terms that are in a question that the item asks. */
-  askedMask(item: Item): number {
-    if (this.mask(item) === 0) return 0;
-    return this.traits(item).asked.reduce((mask, term) => mask | (this.#bits.get(term) ?? 0), 0);
-  }
-
   /** The share of the query's weight that these terms have. */
   share(mask: number): number {
     let share = 0;
@@ -217,15 +224,7 @@ export class Evidence {
   wordMatches(item: Item): number[] | null {
     let matches = this.#wordMatches.get(item);
     if (matches !== undefined) return matches;
-    const { wordSigns, wordStarts, wordEnds } = this.index.vectors;
-    const slot = item.laterRows ? -1 : this.index.slots[item.row];
-    const count = slot < 0 ? 0 : (wordEnds[slot] - wordStarts[slot]) / SIGN_WORDS;
-    matches = count === 0 ? null : this.probes.map(({ probe }) => {
-      probe.compare(wordSigns, wordStarts[slot], count, wordDifferences);
-      let fewest = wordDifferences[0];
-      for (let word = 1; word < count; word++) fewest = Math.min(fewest, wordDifferences[word]);
-      return Math.max(0, 1 - 2 * fewest / probe.counted);
-    });
+    matches = this.#wordCount(item) === 0 ? null : this.probes.map(({ probe }) => this.#closestWord(item, probe));
     this.#wordMatches.set(item, matches);
     return matches;
   }
@@ -258,6 +257,21 @@ export class Evidence {
     const rows = rowsOf(item);
     const chunk = rows.findIndex((row) => this.bm25[row] === words);
     return this.traits(item).terms[chunk] ??= tokenize(this.index.rows[rows[chunk]]!.text);
+  }
+
+  #wordCount({ row, laterRows }: Item): number {
+    const { slots: { [row]: slot }, vectors: { wordStarts, wordEnds } } = this.index;
+    return laterRows || slot < 0 ? 0 : (wordEnds[slot] - wordStarts[slot]) / SIGN_WORDS;
+  }
+
+  #closestWord(item: Item, probe: SignProbe): number {
+    const { slots, vectors: { wordSigns, wordStarts } } = this.index;
+    const count = this.#wordCount(item);
+    if (count === 0) return 0;
+    probe.compare(wordSigns, wordStarts[slots[item.row]], count, wordDifferences);
+    let fewest = wordDifferences[0];
+    for (let word = 1; word < count; word++) fewest = Math.min(fewest, wordDifferences[word]);
+    return Math.max(0, 1 - 2 * fewest / probe.counted);
   }
 
   get #subjectWeight(): number {

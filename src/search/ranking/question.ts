@@ -1,13 +1,14 @@
 // Reads a query against one owner's index: its terms, whom and which days it names, and what it asks for.
 
 import { type Dating, datingOf } from "../../memory/dating.ts";
+import { withoutForeignStopWords } from "../../memory/language.ts";
 import { clip } from "../../memory/text.ts";
 import { LATEST_TIMESTAMP } from "../../memory/time.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
 import { OF_SELF } from "../index/sentences.ts";
 import { tokenize } from "../index/tokenizer.ts";
 import type { Speakers } from "./speakers.ts";
-import { FRAME_TERMS, INTENTS, LOOKS_BACK } from "./wording.ts";
+import { FRAME_TERMS, INTENTS, LOOKS_BACK, YES_OR_NO } from "./wording.ts";
 
 /** Names, dates and intent are looked for this far into a query. All of it gives terms. */
 const READ_LENGTH = 2000;
@@ -81,14 +82,14 @@ export function readQuestion(index: OwnerIndex, text: string, { now, zone }: Mom
 
   const { named, nameTerms, subjectTerms, wording } = readNames(index.speakers, undated(head), dating);
   const dateTerms = new Set(tokenize(dating?.phrase ?? ""));
-  const all = tokenize(undated(text));
+  const all = tokenize(withoutForeignStopWords(undated(text)));
   const topical = all.filter((term) => !subjectTerms.includes(term));
   const weightOf = (term: string): number =>
     index.postings.rarity(term) * (FRAME_TERMS.has(term) || dateTerms.has(term) ? FRAME_WEIGHT : 1);
   const wants = Object.fromEntries(Object.entries(INTENTS).map(([intent, form]) => [intent, form.test(head)]));
   return {
     // A name alone asks for whatever mentions it.
-    terms: weighed(index, topical.length > 0 ? topical : all, weightOf),
+    terms: weighed(index, topical.length > 0 ? topical : all, weightOf, tokenize(YES_OR_NO.exec(head)?.[1] ?? "")),
     isBare: !wants.answer && head.split(/\s+/, MAX_BARE_WORDS + 1).length <= Math.min(MAX_BARE_WORDS, all.length),
     sequence: topical.slice(0, MAX_TERMS),
     weightOf,
@@ -144,11 +145,17 @@ function readNames(
 }
 
 /** A very long query keeps its weightiest terms, of those that the owner has at all. */
-function weighed({ postings }: OwnerIndex, terms: string[], weightOf: Question["weightOf"]): Question["terms"] {
+function weighed(
+  { postings }: OwnerIndex,
+  terms: string[],
+  weightOf: Question["weightOf"],
+  verbs: string[] = [],
+): Question["terms"] {
   const distinct = [...new Set(terms)];
-  const hasSubject = distinct.some((term) => !FRAME_TERMS.has(term));
+  const frames = (term: string): boolean => FRAME_TERMS.has(term) || verbs.includes(term);
+  const hasSubject = !distinct.every(frames);
   return distinct.filter((term) => distinct.length < 32 || postings.holdersOf(term) > 0)
-    .map((term) => ({ term, weight: weightOf(term), isFrame: hasSubject && FRAME_TERMS.has(term) })).sort((a, b) =>
+    .map((term) => ({ term, weight: weightOf(term), isFrame: hasSubject && frames(term) })).sort((a, b) =>
       b.weight - a.weight
     ).slice(0, MAX_TERMS);
 }

@@ -23,7 +23,7 @@ const HALF_SCORE_BM25 = 2;
 /** How many of the best statements are checked for an update, and among how many hits. */
 export const UPDATES = { checked: 12, searched: 40 };
 /** A wrong mark is a wrong answer, while a statement that is wrongly brought along costs only a line. */
-const CHANCE = { marked: 0.5, brought: 0.25 };
+const CHANCE = { marked: 0.55, brought: 0.25 };
 /** An update goes this far above what it overtakes. */
 const MARGIN = 0.05;
 
@@ -38,7 +38,7 @@ export interface Hit {
   /** How well each of the passage's statements answers. Empty if they have no vectors. */
   statementScores: number[];
   /** What overtakes it. That is among the hits too. It `isSure` if a chat model said so. */
-  successor?: { passage: Passage; isSure: boolean };
+  successor?: { passage: Passage; since: number; isSure: boolean };
   /** Each signal's part in what the hit is ranked by. */
   explain(): Record<string, number>;
 }
@@ -54,7 +54,7 @@ export interface Reading {
 export interface RankingWeights {
   rules: Record<string, number>;
   blends: Record<Level, BlendWeights>;
-  /** Whether memory has anything to say to a query, and whether one statement overtakes another: yes above a half. */
+  /** Whether memory has anything to say to a query, and whether one statement overtakes another. */
   related: Logistic;
   overtakes: Logistic;
 }
@@ -89,7 +89,9 @@ export class Ranker {
     const [successors, followers] = [updates(CHANCE.marked), updates(CHANCE.brought)];
     const kept = new Set((selection.onlyRelated ? nearEnough(evidence, ranked, size) : ranked).map(({ item }) => item));
     for (const item of kept) if (followers.has(item)) kept.add(followers.get(item)!);
-    const lifts = question.wants.past || question.dating ? new Map() : liftsOf(ranked, followers);
+    const predecessors = new Map([...followers].map(([earlier, later]) => [later, earlier]));
+    const { wants, dating } = question;
+    const lifts = liftsOf(ranked, wants.former ? predecessors : wants.past || dating ? new Map() : followers);
     const ceiling = confidence(evidence, ranked);
     return ranked.filter(({ item }) => kept.has(item)).map(({ item, logit, shares }) => {
       const lift = lifts.get(item) ?? 0;
@@ -132,7 +134,7 @@ export class Ranker {
   }
 }
 
-/** What to add to logits so that an update comes just before the statement that it overtakes. */
+/** What to add to logits so that each statement comes just after the one that it is mapped to. */
 function liftsOf(ranked: readonly Ranked[], successors: Map<Item, Item>): Map<Item, number> {
   const lifts = new Map<Item, number>();
   const logitOf = (wanted: Item): number => ranked.find(({ item }) => item === wanted)!.logit;
@@ -192,7 +194,7 @@ export function hitOf(evidence: Evidence, item: Item, score: number, shares: () 
   return {
     passage: evidence.index.rows[row]!,
     statementScores: evidence.statementScores(row),
-    successor: successor && { passage: successor.passage, isSure: false },
+    successor: successor && { passage: successor.passage, since: evidence.index.times[successor.row], isSure: false },
     score,
     matchedWords: evidence.mask(item) !== 0,
     explain: () => Object.fromEntries(shares().filter(([, share]) => share !== 0).sort((a, b) => b[1] - a[1])),

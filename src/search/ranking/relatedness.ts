@@ -1,5 +1,8 @@
 // Whether memory has anything to say to a query, and which of the candidates are near enough to be said.
 
+import { englishness } from "../../memory/language.ts";
+import { RELATED_CLOSENESS } from "../../providers/models/calibration.ts";
+import { OF_SELF } from "../index/sentences.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Signs } from "./logistic.ts";
 import { isWithin } from "./periods.ts";
@@ -9,9 +12,17 @@ import { isAssistant, type Item } from "./threads.ts";
 const LOOKED_AT = 10;
 /** Without vectors: the share of the query that a passage must have. */
 const LEAST_COVERAGE = 0.2;
-/** A passage is served if it is this close, or this close as a share of the best, or is beside one that is. */
-const NEAR = { closeness: 0.6, shareOfBest: 0.5 };
-/** In a long history much is a little related, and the ranker's order says more than closeness does. */
+/** A passage is served if it is this near, or this near as a share of the best, or goes on from one that is. */
+const NEAR = { enough: 0.5, shareOfBest: 0.5 };
+/**
+ * What bears on a query indirectly is often not near it at all, though the ranker puts it high. So the best third of a
+ * history is served too, but for a few: in a very short one everything is among the best.
+ */
+const BY_RANK = { share: 1 / 3, fewer: 3, logitGap: 9.5, leastNearness: 0.05 };
+/** Where even the best is not very near, the next few are as likely to be meant. */
+const RUNNERS_UP = { places: 4, behind: 0.55 };
+const SHORT_REPLY = 80;
+/** From this many passages on, memory holds something for almost any question about the person. */
 const LONG_HISTORY = 250;
 
 export interface Scored {
@@ -21,12 +32,14 @@ export interface Scored {
 
 /** The inputs of a logistic model. `ranked` is best first, and `size` is how many passages they were the best of. */
 export function relatednessSigns(evidence: Evidence, ranked: readonly Scored[], size: number): Signs {
-  const { question: { wants, named, terms }, calibration } = evidence;
+  const { question: { wants, named, terms, wording }, calibration } = evidence;
   const best = ranked.slice(0, LOOKED_AT).map(({ item }) => item);
   const told = best.filter((item) => !isAssistant(item));
-  const most = (items: Item[], value: (item: Item) => number): number => Math.max(0, ...items.map(value));
+  const most = (items: Item[], value: (item: Item) => number): number =>
+    items.length > 0 ? Math.max(...items.map(value)) : 0;
   const history = Math.min(1, Math.log(size) / Math.log(LONG_HISTORY));
   const isOwn = Number(wants.self || wants.assistant || named.length > 0);
+  const isForeign = englishness(wording) < 0;
   const personal = Math.min(1, calibration.personal || 0.5);
   return {
     closeness: most(told, (item) => evidence.nearness(item)),
@@ -36,6 +49,11 @@ export function relatednessSigns(evidence: Evidence, ranked: readonly Scored[], 
     impersonal: calibration.impersonal || 0.3,
     own: isOwn,
     own_with_history: isOwn * history,
+    // Many languages leave the pronoun out.
+    first_person: Number(wants.self || OF_SELF.test(wording)) || Number(isForeign) / 2,
+    general: Number((wants.general || isForeign) && !isOwn && !wants.advice),
+    names_speaker: Number(named.length > 0),
+    personal_with_history: personal * history,
     advice: Number(wants.advice),
     advice_with_history: Number(wants.advice) * history,
     history,
@@ -48,22 +66,32 @@ export function isPlainlyRelated(evidence: Evidence, ranked: readonly Scored[]):
   if (dating?.isAll && ranked.some(({ item }) => isWithin(dating.periods, times[item.row]))) return true;
   const coverage = Math.max(...ranked.map(({ item }) => evidence.subjectShare(item)));
   if (!vector) return coverage >= LEAST_COVERAGE;
-  return isBare && coverage >= 0.5 ? true : undefined;
+  return isBare && (coverage >= 0.5 || evidence.closeness(ranked[0].item) >= RELATED_CLOSENESS) ? true : undefined;
 }
 
 /** Those of the ranked that have something to do with a query which some of them answer. */
 export function nearEnough<T extends Scored>(evidence: Evidence, ranked: readonly T[], size: number): T[] {
   const { question: { dating, wants }, index: { times }, vector } = evidence;
   const best = Math.max(...ranked.slice(0, LOOKED_AT).map(({ item }) => evidence.nearness(item)));
-  const leniency = Math.max(0, 1 - size / LONG_HISTORY);
-  const least = Math.min(NEAR.closeness, NEAR.shareOfBest * best) * Math.sqrt(leniency);
+  const least = Math.min(NEAR.enough, NEAR.shareOfBest * best);
   const isNear = (item: Item | undefined): boolean =>
     item !== undefined &&
     (evidence.subjectShare(item) >= LEAST_COVERAGE || (vector !== null && evidence.nearness(item) >= least));
   const goesOn = (item: Item): boolean =>
-    item.passage.message !== undefined && (wants.assistant || !isAssistant(item)) &&
+    item.passage.message !== undefined &&
     [-1, 1].some((offset) => isNear(item.thread[item.at + offset]) && !isAssistant(item.thread[item.at + offset]));
-  return ranked.filter(({ item }, place) =>
-    place === 0 || isNear(item) || goesOn(item) || (dating !== null && isWithin(dating.periods, times[item.row]))
-  );
+  const places = size * BY_RANK.share - BY_RANK.fewer;
+  const ranksHigh = ({ item, logit }: Scored, place: number): boolean =>
+    vector !== null && place < places && logit > ranked[0].logit - BY_RANK.logitGap &&
+    (evidence.nearness(item) >= BY_RANK.leastNearness || size >= LONG_HISTORY);
+  return ranked.filter((scored, place) => {
+    const { item } = scored;
+    if (place === 0) return true;
+    // A reply that only acknowledges is worth no line.
+    if (isAssistant(item) && !wants.assistant && item.passage.text.length < SHORT_REPLY) return isNear(item);
+    const isRunnerUp = vector !== null && place < RUNNERS_UP.places &&
+      evidence.nearness(item) >= best - RUNNERS_UP.behind;
+    return isRunnerUp || ranksHigh(scored, place) || isNear(item) || goesOn(item) ||
+      (dating !== null && isWithin(dating.periods, times[item.row]));
+  });
 }

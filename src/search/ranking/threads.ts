@@ -3,7 +3,6 @@
 import { speakerOf } from "../../memory/message.ts";
 import type { Passage } from "../index/passages.ts";
 import type { Traits } from "./traits.ts";
-import type { Telling } from "./claims.ts";
 
 export interface Item {
   /** Its first chunk, and any others. Few items have more, and a search is quicker for not looking into a list. */
@@ -15,9 +14,8 @@ export interface Item {
   at: number;
   /** Messages in a row from one speaker are one turn. */
   turn: number;
-  /** These are worked out on first need. The last is its cosine to the item before. */
+  /** Both are worked out on first need. The second is its cosine to the item before. */
   traits: Traits | undefined;
-  telling?: Telling;
   continuity: number;
 }
 

@@ -1,15 +1,10 @@
 // What an item's wording shows, whatever the query. The patterns are English, and find nothing in other languages.
 
-import { tokenize } from "../index/tokenizer.ts";
-
-const QUESTION = /(?<=^|[.!?\n。！？])[^.!?\n。！？]*[?？]/g;
 const ENDS_ASKING = /[?？]\s*(?:\[[^\]]*\])?$/;
 const FIRST_PERSON = /\b(?:i|my|me|we|our)\b/gi;
-const SECOND_PERSON = /\byour?\b/gi;
 const PROPER_NOUN = /(?<=[a-z] )[A-Z][a-z]+/g;
 const QUANTITY = /\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|first|second|third|twice)\b/i;
 const OWN_PAST = /\b(?:i|we)(?:['’]ve| have)? (?:\w+ )?(?:\w+ed|went|got|had|took|made|saw|met|bought|was|won)\b/i;
-const ACKNOWLEDGEMENT = /^\W{0,4}(?:yes|yeah|yep|ok|okay|sure|thanks|thank|got it|sounds|that|wow)\b/i;
 /** A taste, a habit, a limit or a standing fact of the speaker's. */
 export const LASTING = new RegExp(
   String.raw`\b(?:i|we)(?:['’]d| would| do)? (?:\w+ly |always |never |only |just |still |also |much )*` +
@@ -32,19 +27,14 @@ const TIME = new RegExp(
 );
 
 export interface Traits {
-  /** The terms of the questions that it asks. */
-  asked: string[];
   asks: boolean;
   endsAsking: boolean;
   firstPerson: number;
-  /** As a share of its words. */
-  secondPerson: number;
   properNouns: number;
   hasQuantity: boolean;
   hasTime: boolean;
   tellsOwnPast: boolean;
   isLasting: boolean;
-  acknowledges: boolean;
   /** Each chunk's terms in order, read on first need. */
   terms: string[][];
 }
@@ -52,19 +42,16 @@ export interface Traits {
 /** `text` is the item's first chunk, followed by its last if it has several. */
 export function traitsOf(text: string): Traits {
   const count = (pattern: RegExp): number => text.match(pattern)?.length ?? 0;
-  const questions = /[?？]/.test(text) ? text.match(QUESTION) : null;
+  const asks = /[?？]/.test(text);
   return {
-    asked: questions ? tokenize(questions.join(" ")) : [],
-    asks: questions !== null,
-    endsAsking: questions !== null && ENDS_ASKING.test(text),
+    asks,
+    endsAsking: asks && ENDS_ASKING.test(text),
     firstPerson: count(FIRST_PERSON),
-    secondPerson: count(SECOND_PERSON) / (text.length / 5 + 1),
     properNouns: count(PROPER_NOUN),
     hasQuantity: QUANTITY.test(text),
     hasTime: TIME.test(text),
     tellsOwnPast: OWN_PAST.test(text),
     isLasting: LASTING.test(text),
-    acknowledges: ACKNOWLEDGEMENT.test(text),
     terms: [],
   };
 }

@@ -3,13 +3,17 @@
 import { factKind } from "../../memory/kinds/mod.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
 import { ASKS } from "../index/sentences.ts";
-import { claimsOf, type Telling, tellingOf } from "./claims.ts";
+import { claimsOf, HOME, JOB, type Telling, tellingOf } from "./claims.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Signs } from "./logistic.ts";
 import type { Item } from "./threads.ts";
+import { LASTING } from "./traits.ts";
 
 /** Two statements are compared if they are this close to each other or both to the query, or share a term. */
 const LEAST_CLOSENESS = 0.25;
+
+/** So many of the best statements are compared even if the later tells of no change. */
+const RIVALS = 5;
 
 export interface Pair {
   earlier: Item;
@@ -20,16 +24,35 @@ export interface Pair {
 /** Each of the first `checked` of a user's statements, with every later one of theirs that could overtake it. */
 export function possibleUpdates(evidence: Evidence, items: readonly Item[], checked: number): Pair[] {
   const statements = items.filter((item) => item.passage.message?.role === "user" && !item.laterRows);
-  return statements.slice(0, checked).flatMap((earlier) => {
-    const pairs = statements.filter((later) =>
-      later.passage.message!.senderId === earlier.passage.message!.senderId && isLater(later, earlier) &&
-      mayUpdate(tellingOf(earlier), tellingOf(later)) && isNear(evidence, earlier, later) &&
-      !wasReadByModel(evidence.index, later)
-    ).map((later) => ({ earlier, later, signs: signsOf(evidence, earlier, later) }));
+  const { wants } = evidence.question;
+  // "Who is my insurer?" has one answer, so two statements that both answer it well are rivals, whatever their wording.
+  const wantsOne = wants.self && wants.answer && !wants.past && !wants.list && !wants.aboutMe;
+  // Among a handful of statements, being among the best says nothing.
+  const contest = Math.min(1, statements.length / (4 * RIVALS));
+  return statements.slice(0, checked).flatMap((earlier, place) => {
+    const pairs = statements.flatMap((later, laterPlace): Pair[] => {
+      if (later.passage.message!.senderId !== earlier.passage.message!.senderId || !isLater(later, earlier)) return [];
+      const [before, after] = [tellingOf(earlier), tellingOf(later)];
+      const areBest = wants.self && after.isEvent && !before.isOneOfMany && Math.max(place, laterPlace) < RIVALS;
+      const isTold = tellsOfUpdate(before, after);
+      if (!canOvertake(before, after) || !(areBest || (isTold && isNear(evidence, earlier, later)))) return [];
+      if (wasReadByModel(evidence.index, later)) return [];
+      // "What do you know about me?" asks for each home, job and so on at once.
+      const rivalry = wants.aboutMe
+        ? Number(!before.roles.isDisjointFrom(after.roles))
+        : contest * 2 / (1 + place + laterPlace);
+      const signs = {
+        ...signsOf(evidence, earlier, later),
+        told: +isTold,
+        rivalry,
+        rivalry_for_one: +wantsOne * rivalry,
+      };
+      return [{ earlier, later, signs }];
+    });
     const fit = ({ signs }: Pair): number =>
-      signs.likeness + (signs.same_subject + signs.same_role) / 2 + signs.shared_terms / 4;
+      signs.likeness + (signs.same_subject + signs.same_role) / 2 + signs.shared_term / 2;
     const bestFit = Math.max(...pairs.map(fit));
-    for (const pair of pairs) pair.signs.behind_best = bestFit - fit(pair);
+    for (const pair of pairs) pair.signs.behind_best = Math.min(0.6, bestFit - fit(pair));
     return pairs;
   });
 }
@@ -39,13 +62,21 @@ function isLater(one: Item, other: Item): boolean {
   return gap > 0 || (gap === 0 && one.thread === other.thread && one.at > other.at);
 }
 
-/** It tells of a change, or says much the same with something else in it. */
-function mayUpdate(before: Telling, after: Telling): boolean {
-  if (before.text === "" || before.text === after.text) return false;
-  if (before.ofAnother !== after.ofAnother && before.names.isDisjointFrom(after.terms)) return false;
-  return after.ends ||
-    (!after.terms.isSubsetOf(before.terms) &&
-      (after.begins || !before.roles.isDisjointFrom(after.roles) || restatement(before, after) >= 0.5));
+function canOvertake(before: Telling, after: Telling): boolean {
+  if (before.text === "" || after.text === "" || before.text === after.text) return false;
+  if (before.relation !== after.relation && before.names.isDisjointFrom(after.terms)) return false;
+  return after.ends || !(after.adds || after.terms.isSubsetOf(before.terms));
+}
+
+/** It tells of a change, or gives another home, job or the like. */
+function tellsOfUpdate(before: Telling, after: Telling): boolean {
+  const roles = before.roles.intersection(after.roles);
+  return after.ends || after.differs || statesSameAttribute(before, after) || (roles.size > 0 && after.begins) ||
+    ((roles.has(HOME) || roles.has(JOB)) && after.names.size > 0);
+}
+
+function statesSameAttribute(before: Telling, after: Telling): boolean {
+  return before.roles.intersection(after.roles).values().some((role) => typeof role === "string");
 }
 
 function isNear(evidence: Evidence, earlier: Item, later: Item): boolean {
@@ -59,10 +90,6 @@ function isNear(evidence: Evidence, earlier: Item, later: Item): boolean {
 /** A chat model has then made its own links, which are better. */
 function wasReadByModel({ memory }: OwnerIndex, { passage: { group } }: Item): boolean {
   return group.kind === "episode" && memory.childrenOf(factKind, group.id).length > 0;
-}
-
-function restatement(before: Telling, after: Telling): number {
-  return before.terms.intersection(after.terms).size / Math.max(1, before.terms.size, after.terms.size);
 }
 
 function bothAsked(evidence: Evidence, earlier: Item, later: Item): number {
@@ -86,22 +113,29 @@ function signsOf(evidence: Evidence, earlier: Item, later: Item): Signs {
   }
   const rare = [...before.terms.intersection(after.terms)]
     .filter((term) => postings.holdersOf(term) <= Math.max(3, size / 100));
+  const sameRole = Number(!before.roles.isDisjointFrom(after.roles));
+  const ends = Number(after.ends);
   return {
     likeness: Math.min(1.2, likeness),
-    same_subject: sameSubject,
     // A question about the person as a whole asks about every subject.
     both_asked: question.wants.aboutMe ? sameSubject : bothAsked(evidence, earlier, later),
-    shared_terms: Math.min(2, rare.length),
-    same_role: Number(!before.roles.isDisjointFrom(after.roles)),
-    shared_name: Number(!before.names.isDisjointFrom(after.names)),
+    same_subject: sameSubject,
+    shared_term: Number(rare.length > 0),
+    shared_term_changes: Number(rare.some((term) => after.changed.has(term))) * ends,
+    replaced_by_like: Number(after.replaces) * Math.min(1, likeness + sameSubject / 2),
+    other_number: Number(!before.numbers.isSubsetOf(after.numbers) && !after.numbers.isSubsetOf(before.numbers)),
+    same_role: sameRole,
+    same_attribute: Number(statesSameAttribute(before, after)),
+    shared_name: Number(!before.names.isDisjointFrom(after.terms) || !after.names.isDisjointFrom(before.terms)),
     other_name: Number(!before.names.isSubsetOf(after.terms) && !after.names.isSubsetOf(before.terms)),
-    same_attribute: Number(before.roles.intersection(after.roles).values().some((role) => typeof role === "string")),
-    no_change_told: Number(!after.ends && !after.begins),
-    ends: Number(after.ends),
-    begins: Number(after.begins),
+    ends,
+    later_is_event: Number(after.isEvent),
+    earlier_one_of_many: Number(before.isOneOfMany),
+    earlier_is_event: Number(before.isEvent),
     adds: Number(after.adds),
     earlier_changed: Number(before.ends),
-    other_person: Number(before.ofAnother !== after.ofAnother),
+    earlier_stands: Number(before.roles.size > 0 || LASTING.test(before.text)),
+    of_another: Number(before.relation !== undefined),
     of_self: Number(before.ofSelf),
     length: Math.log(before.terms.size * after.terms.size + 1) / 4,
   };

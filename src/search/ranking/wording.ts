@@ -23,6 +23,9 @@ export function isSmallTalk(text: string): boolean {
   return tokenize(text).every((term) => PLEASANTRY_TERMS.has(term));
 }
 
+/** The verb of "Do I like opera?" is not what it asks about. */
+export const YES_OR_NO = /^\W*(?:do|did|have) (?:i|we) (?:ever |still |really )?(\w+) \w/i;
+
 export const LOOKS_BACK =
   /\b(?:did|was|were|have|has|had|said|told|happened|discussed|mentioned|last|past|summar\w+|recap)\b/i;
 
@@ -30,8 +33,6 @@ export const INTENTS = {
   answer: /\?|^\W*(?:wh(?:at|en|ere|ich|o|y)s?|how|did|do|does|is|are|am|was|were|has|have|can|could|would)\b/i,
   time:
     /^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|date|day|time)\b|\bhow many (?:day|week|month|year)s\b/i,
-  quantity: /\bhow (?:many|much|old|long|often)\b/i,
-  name: /^\W*(?:where|who|which)\b|\b(?:names?|called|cit(?:y|ies)|countr(?:y|ies)|places?|titles?)\b/i,
   list: /^\W*(?:what|which) (?:\w+ ){0,3}\w+s (?:has|have|does|do|did|are)\b|\bhow many\b|\bhas\b/i,
   summary: /\bsummar|\brecap|\boverview\b/i,
   assistant: new RegExp(
@@ -44,10 +45,10 @@ export const INTENTS = {
   /** A choice to be made for the user, on which their tastes and limits bear. */
   advice: new RegExp(
     String
-      .raw`(?<!\bdid you )\b(?:recommend(?:ations?)?|suggest(?:ions?)?|ideas?|tips|advice|options|should (?:i|we)|` +
+      .raw`(?<!\bdid you )\b(?:recommend(?:ations?)?|suggest(?:ions?)?|ideas?|tips|advice|options|recipes?|help me|what are some|should (?:i|we)|` +
       String
         .raw`for (?:me|us)|(?:best|good) ways?|(?:plan|pick|find|make|book) (?:me|us|a|an|my|our)|looking (?:for|to)|` +
-      String.raw`thinking (?:of|about)|(?:what|where) (?:can|could) (?:i|we))\b`,
+      String.raw`thinking (?:of|about)|(?:what|where|how) (?:can|could) (?:i|we))\b`,
     "i",
   ),
   /** About the one who asks, or what was said to them. "How do I sort a list?" is not. In a dozen languages. */
@@ -57,12 +58,22 @@ export const INTENTS = {
       String
         .raw`(?:i|we)(?:['’]ve| have)? (?:said|told|mentioned|discussed|talked|decided|agreed)|remind me|remember|` +
       String
-        .raw`ich|mein\p{L}*|je|j(?=['’])|mon|ma|mes|yo|mis?|tengo|soy|eu|meus?|minhas?|tenho|mi[oa]|miei|ho|ik|mijn|` +
-      String.raw`jag|mój|moj[ae]|benim|я|меня|мне|мо[йяеёи]\p{L}*)(?![\p{L}])|[我私僕]`,
+        .raw`ich|mi[rc]h?|moi|mein\p{L}*|je|j(?=['’])|mon|ma|mes|yo|mis?|tengo|soy|eu|meus?|minhas?|tenho|mi[oa]|miei|ho|ik|mijn|` +
+      String.raw`jag|min|mitt|minu\p{L}*|mój|moj[ae]|benim|я|меня|мне|мо[йяеёи]\p{L}*)(?![\p{L}])|[我私僕]`,
     "iu",
+  ),
+  /** Put as one asks about the world, or sets a task. */
+  general: new RegExp(
+    String
+      .raw`^\W*(?:(?:can|could) you |please )?(?:who|why|when (?:did|was)|how (?:do|does|did|is|are|many|much|far|long|tall)|` +
+      String
+        .raw`what(?:['’]?s| is| are| was| does| year)(?! (?:an? |some |the )?(?:good|best|nice))|is (?!there)|are|which|tell me|explain|define|describe|` +
+      String.raw`write|draft|translate|convert|calculate|solve|compare|summari[sz]e|rewrite|list|name)\b`,
+    "i",
   ),
   /** What held at another time, which a later change does not overtake. */
   past: /\b(?:did|was|were|used to|before|previous(?:ly)?|originally|at first|former(?:ly)?|old)\b(?<!how old)/i,
+  former: /\b(?:used to|before|previous(?:ly)?|originally|at first|former(?:ly)?)\b/i,
   aboutMe: new RegExp(
     String.raw`\b(?:know|remember|recall|learn(?:ed|t)|tell me|told you|have|got|stored|saved)\b[^.?!]{0,24}` +
       String.raw`\b(?:about|of|on) (?:me|myself|the user|this user)\b(?! and\b)|\bwho am i\b(?! \w)|\bwho i am\b|` +

@@ -3,6 +3,7 @@
 import { isWithin, type Period, sincePeriod, untilPeriod } from "../ranking/periods.ts";
 import { nameRank } from "../ranking/shortlist.ts";
 import { isAssistant } from "../ranking/threads.ts";
+import { LOOKS_BACK } from "../ranking/wording.ts";
 import { byThread, type Signal, type Signals } from "./signal.ts";
 
 export const INTENT_SIGNALS: Signals = {
@@ -23,16 +24,18 @@ export const INTENT_SIGNALS: Signals = {
   since_period: dated(sincePeriod),
   until_period: dated(untilPeriod),
   gives_time: { measure: (evidence) => evidence.question.wants.time && ((item) => evidence.traits(item).hasTime) },
-  gives_quantity: {
-    measure: (evidence) => evidence.question.wants.quantity && ((item) => evidence.traits(item).hasQuantity),
-  },
-  gives_name: {
-    measure: (evidence) => evidence.question.wants.name && ((item) => evidence.traits(item).properNouns > 0),
-  },
   /** A taste or a limit, for a choice that it may bear on. */
   guides_advice: {
     measure: (evidence) =>
       evidence.question.wants.advice && ((item) => !isAssistant(item) && evidence.traits(item).isLasting),
+  },
+  /** For a question about the past: it came before the other best candidates, so it is where the subject came up. */
+  said_first: {
+    measure({ index: { times }, question }, candidates) {
+      if (!LOOKS_BACK.test(question.wording)) return NaN;
+      const best = candidates.slice(0, 10).map(({ item }) => times[item.row]);
+      return (item) => best.filter((time) => time > times[item.row]).length / 10;
+    },
   },
   /** How the best candidate of the item's cell compares with the best of all. */
   cell: {
@@ -43,15 +46,10 @@ export const INTENT_SIGNALS: Signals = {
   // These are the same for every item. They shift the weight of the others.
   query_wants_time: { measure: ({ question }) => question.wants.time },
   query_wants_list: { measure: ({ question }) => question.wants.list },
-  query_wants_summary: { measure: ({ question }) => question.wants.summary },
   query_wants_advice: { measure: ({ question }) => question.wants.advice },
   query_names_speaker: { measure: ({ question }) => question.named.length > 0 },
   query_is_dated: { measure: ({ question }) => question.dating !== null },
   query_length: { measure: ({ question }) => Math.log1p(Math.min(20, question.terms.length)) },
-  query_best_coverage: {
-    measure: (evidence, candidates) =>
-      candidates.reduce((best, { item }) => Math.max(best, evidence.share(evidence.mask(item))), 0),
-  },
 };
 
 function dated(read: (periods: Period[], time: number) => number | boolean): Signal {

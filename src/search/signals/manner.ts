@@ -9,16 +9,16 @@ export const MANNER_SIGNALS: Signals = {
   length: ofMessage((item, evidence) => Math.min(3, Math.log1p(evidence.length(item)) / 2)),
   substance: ofMessage((item, evidence) => Math.min(2.5, Math.log1p(evidence.length(item)))),
   new_words: ofMessage((item, evidence) => Math.min(3, Math.log1p(noveltyOf(item, evidence)))),
-  new_word_share: ofMessage((item, evidence) => noveltyOf(item, evidence) / (evidence.length(item) + 2)),
   opens_cell: ofMessage(({ turn }) => 1 / (1 + turn / 2)),
   asks: trait(({ asks }) => asks),
   ends_asking: trait(({ endsAsking }) => endsAsking),
   first_person: trait(({ firstPerson }) => Math.min(firstPerson, 3) / 3),
-  second_person: trait(({ secondPerson }) => Math.min(1, 5 * secondPerson)),
   tells_time: trait(({ hasTime }) => hasTime),
   tells_own_past: trait(({ tellsOwnPast }) => tellsOwnPast),
   lasting: ofMessage((item, evidence) => !isAssistant(item) && evidence.traits(item).isLasting),
-  acknowledges: trait(({ acknowledges }) => acknowledges),
+  tells_quantity: trait(({ hasQuantity }) => hasQuantity),
+  tells_names: trait(({ properNouns }) => Math.min(3, properNouns) / 3),
+  cell_has_bursts: ofMessage(({ thread }) => Math.min(1, Math.log(thread.length / (thread.at(-1)!.turn + 1)))),
   cell_has_long_turns: {
     messagesOnly: true,
     measure: (evidence) =>
@@ -27,7 +27,6 @@ export const MANNER_SIGNALS: Signals = {
         return Math.min(2.7, Math.log1p(terms / thread.length) / 2);
       }),
   },
-  cell_has_bursts: ofMessage(({ thread }) => Math.min(1, Math.log(thread.length / (thread.at(-1)!.turn + 1)))),
 };
 
 function ofMessage(read: (item: Item, evidence: Evidence) => number | boolean): Signal {

@@ -3,7 +3,7 @@
 import { addScaled } from "../../support/vectors.ts";
 import type { Evidence } from "../ranking/evidence.ts";
 import { isAssistant, type Item } from "../ranking/threads.ts";
-import { beside, inTurn, type Signal, type Signals } from "./signal.ts";
+import { beside, type Signal, type Signals } from "./signal.ts";
 
 const FEEDBACK_ITEMS = 5;
 /** A word counts this much when it is in the message before, the one before that, or the one after. */
@@ -19,10 +19,8 @@ export const MEANING_SIGNALS: Signals = {
     measure: (evidence) => (item) => evidence.standing(evidence.cosineAt(item.row)),
   },
   meaning_before: around((item, meaning) => beside(item, -1, meaning)),
-  meaning_after: around((item, meaning) => beside(item, 1, meaning)),
-  meaning_own_last_turn: around((item, meaning) => inTurn(item, -2, meaning)),
-  meaning_of_question: around((item, meaning, evidence) =>
-    inTurn(item, -1, (other) => evidence.traits(other).asks ? meaning(other) : 0)
+  meaning_around: around((item, meaning) =>
+    [1, 2, 3, 4].reduce((sum, far) => sum + (beside(item, -far, meaning) + beside(item, far, meaning)) / (2 + far), 0)
   ),
   /** It goes on with what the message before it was about. */
   continues: around((item, _, evidence) =>
@@ -49,12 +47,7 @@ export const MEANING_SIGNALS: Signals = {
       };
     },
   },
-  /** Each word of the query against the item's closest word, so that "pets" meets "turtles". */
-  word_meanings: {
-    needs: "word_vectors",
-    measure: (evidence) => (item) =>
-      evidence.wordMatches(item)?.reduce((sum, match, at) => sum + match * evidence.probes[at].weight, 0) ?? NaN,
-  },
+  /** Each word of the query against the closest word in and around the item, so that "pets" meets "turtles". */
   word_meanings_near: {
     needs: "word_vectors",
     against: "gap",

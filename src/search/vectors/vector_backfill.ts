@@ -78,7 +78,7 @@ export class VectorBackfill {
   /** Throws if adds are too far ahead. An outage of the embedder never refuses one: it would last as long as that does. */
   async admit(messages: number): Promise<void> {
     const { embedder, indexes } = this.parts;
-    if (embedder.problem || indexes.backendProblem) return;
+    if (embedder.problem || embedder.languageProblem || indexes.backendProblem) return;
     if (this.#backlog >= MAX_BACKLOG) await this.#recount();
     if (this.#backlog >= MAX_BACKLOG) throw saturated(`${MAX_BACKLOG} messages are waiting for their vectors`);
     this.#backlog += messages;
