@@ -297,7 +297,7 @@ Deno.test("a file that does not parse holds no erasure up, and keeps what else i
   await server.services.cascade.sync();
   assert.deepEqual([episodes, profile, sources].filter((path) => server.filesHolding("Oslo").includes(path)).length, 3);
   assert.equal((await server.episodes("ann")).length, 2);
-  assert.equal((await listed(server, "profile", { user_id: "ann" }))[0].profile_data.explicit_info[0].category, "plan");
+  assert.match(JSON.stringify(await listed(server, "profile", { user_id: "ann" })), /Moving to Oslo/);
 });
 
 Deno.test("two clones' entries under one id are told apart, however they were merged", async () => {

@@ -5,12 +5,13 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
+import { DEFAULT_SCOPE, ownerIn } from "../../src/memory/owner.ts";
 import { randomHex } from "../../src/support/hash.ts";
 import { echoModel, task } from "../support/echo_model.ts";
 import { editFile } from "../support/edits.ts";
-import { assertGone, erase } from "../support/erasing.ts";
+import { assertExpired, assertGone, erase } from "../support/erasing.ts";
 import { attached, formWith } from "../support/files.ts";
-import { answered, DAY, eventually, said, T0, TestServer } from "../support/server.ts";
+import { answered, DAY, said, T0, TestServer } from "../support/server.ts";
 
 /** One user's conversation, into which a word is planted. */
 class Plot {
@@ -120,8 +121,10 @@ const ERASURES: Record<string, Step> = {
   user: ({ server, user_id }) => erase(server, "delete", { user_id }),
   session: ({ server, session_id }) => erase(server, "delete", { session_id }),
   async episodes({ server, user_id, session_id }) {
-    const found = await server.search(user_id, "live Back", { method: "keyword", top_k: 100, filters: { session_id } });
-    const memory_ids = [...await server.episodes(user_id, { filters: { session_id } }), ...found].map(({ id }) => id);
+    await server.settled();
+    const { bufferedCells } = await server.services.reader.open(ownerIn(DEFAULT_SCOPE, "user", user_id));
+    const closed = (await server.episodes(user_id, { filters: { session_id } })).map(({ id }) => id);
+    const memory_ids = [...closed, ...bufferedCells.keys().map((cell) => `${user_id}_${cell}`)];
     await erase(server, "delete_by_ids", { memory_type: "episode", memory_ids });
   },
   async messages({ server, session_id, messageIds }) {
@@ -130,7 +133,7 @@ const ERASURES: Record<string, Step> = {
   },
   async expiry({ server, word }) {
     server.clock.jump(2 * DAY);
-    await eventually(() => assertGone(server, word, word.toLowerCase()), 120_000);
+    await assertExpired(server, word, word.toLowerCase());
   },
 };
 

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { echoModel } from "../support/echo_model.ts";
 import { episodeTexts } from "../support/edits.ts";
-import { assertGone } from "../support/erasing.ts";
+import { assertExpired } from "../support/erasing.ts";
 import { writeEverosMemory } from "../support/everos_root.ts";
-import { DAY, eventually, said, T0, TestServer } from "../support/server.ts";
+import { DAY, said, T0, TestServer } from "../support/server.ts";
 
 Deno.test("expired messages are not served and are erased, also after a rebuild", async () => {
   await using model = echoModel();
@@ -34,7 +34,7 @@ Deno.test("expired messages are not served and are erased, also after a rebuild"
   });
   const { context } = (await server.post("recall", { user_id: "ann", query: "live", top_k: 20 })).data;
   assert.deepEqual([context.includes("Oslo"), context.includes("Timbuktu")], [true, false]);
-  await eventually(() => assertGone(server, "Zanzibar", "Timbuktu"));
+  await assertExpired(server, "Zanzibar", "Timbuktu");
 });
 
 Deno.test("a retention period takes what is stored already, an old import, and what grows old", async () => {
@@ -47,14 +47,12 @@ Deno.test("a retention period takes what is stored already, an old import, and w
   await server.restart();
   await server.add("import", [said("ann", "Samarkand", ago(50))], { defer_extraction: true });
   assert.deepEqual(await server.buffered("ann", "import"), []);
-  await eventually(() => assertGone(server, "Zanzibar", "Samarkand", "Kinshasa"));
-  await server.settled();
+  await assertExpired(server, "Zanzibar", "Samarkand", "Kinshasa");
   assert.deepEqual(await episodeTexts(server, "ann"), ["Timbuktu", "Oslo"]);
 
   // A sweep sets the timer for the next when it ends.
   await server.services.retention.routines[1].idle();
   server.clock.jump(11 * DAY);
-  await eventually(() => assertGone(server, "Timbuktu"));
-  await server.settled();
+  await assertExpired(server, "Timbuktu");
   assert.deepEqual(await episodeTexts(server, "ann"), ["Oslo"]);
 });

@@ -24,3 +24,13 @@ export async function assertGone(server: TestServer, ...words: string[]) {
     assert.deepEqual([word, server.filesHolding(word), texts.filter((row) => row.includes(word))], [word, [], []]);
   }
 }
+
+/** Waits for an expiry, and skips the rest that a slow machine earns between two compactions. */
+export async function assertExpired(server: TestServer, ...words: string[]) {
+  const inMarkdown = (word: string) => server.filesHolding(word).filter((path) => path.endsWith(".md"));
+  await eventually(() => assert.deepEqual(words.flatMap(inMarkdown), []), 120_000);
+  await server.services.retention.catchUp(null, []);
+  await server.settled();
+  server.clock.jump(3_600_000);
+  await eventually(() => assertGone(server, ...words), 120_000);
+}

@@ -17,9 +17,9 @@ import { retractOutdated } from "./retraction.ts";
 import type { Expired, Target } from "./target.ts";
 
 export const PATIENCE_MS = 50_000;
-const COMPACTION_TIME = "compaction ms";
-/** Messages may expire all day long, and writers wait during a compaction. This leaves them 98% of the time. */
-const EXPIRY_REST = { factor: 50, maxMs: 3_600_000 };
+const NEXT_COMPACTION = "next compaction after expiry";
+/** Messages may expire all day long, and writers wait during a compaction, so a long one is followed by a long rest. */
+const EXPIRY_REST = { freeMs: 500, factor: 50, maxMs: 3_600_000 };
 
 export interface ErasureRequest {
   targets: Target[];
@@ -79,8 +79,8 @@ export const eraseExpired: Strategy<Expired | null, Services> = {
       await blankRun(tx.sql, run.id);
       if ("session" in target) await dropExpiries(tx.sql, target.session, target.now);
       if (!Object.values(counts).some(Boolean)) return;
-      const restMs = EXPIRY_REST.factor * Number(await readProperty(tx.sql, COMPACTION_TIME) ?? 0);
-      await services.scheduler.enqueue(tx, compactAfterExpiry, null, { delayMs: Math.min(restMs, EXPIRY_REST.maxMs) });
+      const delayMs = Math.max(0, Number(await readProperty(tx.sql, NEXT_COMPACTION) ?? 0) - services.clock.now());
+      await services.scheduler.enqueue(tx, compactAfterExpiry, null, { delayMs });
     });
   },
 };
@@ -99,11 +99,12 @@ const compactAfterExpiry: Strategy<null, Services> = {
   name: "compact_after_expiry",
   key: () => "compaction after expiry",
 
-  async execute(_run, { database }): Promise<void> {
+  async execute(_run, { database, clock }): Promise<void> {
     const started = performance.now();
     await database.compact();
-    const elapsed = Math.round(performance.now() - started);
-    await database.write(({ sql }) => writeProperty(sql, COMPACTION_TIME, String(elapsed)));
+    const { freeMs, factor, maxMs } = EXPIRY_REST;
+    const next = clock.now() + Math.round(Math.min(factor * (performance.now() - started - freeMs), maxMs));
+    await database.write(({ sql }) => writeProperty(sql, NEXT_COMPACTION, String(next)));
   },
 };
 
