@@ -3,10 +3,11 @@
 cd "$(dirname "$0")/../.."
 source .ci/postgres.sh
 (($#)) || set -- \
-  tests/memory/{memorize,crash,erasure,corrections,residue,retention}_test.ts \
+  tests/memory/{memorize,crash,erasure,corrections,retention}_test.ts \
   tests/files/{markdown,storage,cascade,rebuild,frozen_root}_test.ts \
   tests/strategies/ome_test.ts tests/services/sandbox_test.ts \
   tests/search/search_test.ts \
   tests/guards/{keys,tenants}_test.ts \
+  tests/services/residue_test.ts \
   tests/documents/knowledge_test.ts
 exec deno run -A tests/services/run_on.ts postgres "$@"
