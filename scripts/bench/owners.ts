@@ -57,6 +57,10 @@ async function searchAll(): Promise<void> {
   await using server = await serve(root.path, embedder.env);
   report("Seconds until every file is checked", await msOf(() => quiet(server.client)) / 1000);
   report("MB resident, idle", usageOf(server.pid).residentMb);
+  const findByName = (): Promise<unknown> => server.client.listOwners({ search: "Nobody" });
+  report("Ms to list a page of owners", await msOf(() => server.client.listOwners()));
+  report("Ms to look for a name, the first time", await msOf(findByName));
+  report("Ms to look for it again", await msOf(findByName));
   const [cold, warm]: number[][] = [[], []];
   for (let owner = 0; owner < SAMPLE; owner++) {
     cold.push(await msOf(() => search(server, owner)));

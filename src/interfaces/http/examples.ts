@@ -8,8 +8,14 @@ export const EXAMPLES: { [Name in keyof Api]?: Record<string, Api[Name]["input"]
     "A group chat": {
       session_id: "trip",
       messages: [
-        { role: "user", sender_id: "ines", message_id: "m1", content: "Shall we meet in Porto?" },
-        { role: "user", sender_id: "tomas", message_id: "m2", content: "Yes, on Friday." },
+        {
+          role: "user",
+          sender_id: "ines",
+          message_id: "m1",
+          timestamp: 1780000000000,
+          content: "Shall we meet in Porto?",
+        },
+        { role: "user", sender_id: "tomas", message_id: "m2", timestamp: 1780000060000, content: "Yes, on Friday." },
       ],
     },
     "Content in parts, with metadata": {

@@ -72,6 +72,8 @@ export function showcaseModel() {
         skills: [{ name: "fix a failing build", description: "Find why a build fails, and mend it.", content }],
       };
     }
+    if (name.endsWith("overview")) return { summary: "Rules and instructions.", category_id: "Others" };
+    if (name.endsWith("summaries") || name.endsWith("outline")) return { topics: [] };
     if (!chat) return undefined;
     if (name === "episode") return { title: chat.title, summary: null, content: chat.told };
     if (name === "facts") {

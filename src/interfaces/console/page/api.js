@@ -16,7 +16,12 @@ export const key = {
 
 export let requestsSent = 0;
 
-export const api = clientOver((request) => fetch(request));
+export const api = clientOver(async (request) => {
+  const response = await fetch(request);
+  // Read here, so that an answer which breaks off counts as none.
+  await response.clone().blob();
+  return response;
+});
 
 /** A client for uploads, since `fetch` cannot say how far one has got. @param {(share: number) => void} onProgress */
 export function apiWithProgress(onProgress) {

@@ -6,16 +6,9 @@ import { go, refresh } from "./routing.js";
 
 /** @import { Content } from "./dom.js" */
 
-const TOAST_MS = 8000;
-
-/** @type {ReturnType<typeof setTimeout> | undefined} */
-let toastTimer;
-
-/** @param {string} text */
+/** It fades by itself. @param {string} text */
 export function toast(text) {
-  frame("#toast").textContent = text;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => frame("#toast").textContent = "", TOAST_MS);
+  render(h("p", { key: performance.now() }, text), frame("#toast"));
 }
 
 /** Does something that needs no dialog, and says how it went. @param {() => Promise<string>} work */
@@ -50,6 +43,7 @@ export function ask({ title, action, tone = "primary", load, content, submit, ca
   /** @type {"loading" | "idle" | "submitting"} */
   let state = "idle";
   let isLoaded = !load;
+  let isCancelled = false;
   let problem = "";
 
   /** @param {"loading" | "submitting"} busyWith @param {() => Promise<unknown>} work */
@@ -59,6 +53,8 @@ export function ask({ title, action, tone = "primary", load, content, submit, ca
     await work().catch((error) => problem = inWords(error));
     state = "idle";
     redraw();
+    // A browser lets a second Escape close any dialog.
+    if (problem && busyWith === "submitting" && !element.open && !isCancelled) toast(problem);
   }
 
   async function reload() {
@@ -71,8 +67,7 @@ export function ask({ title, action, tone = "primary", load, content, submit, ca
     if (state !== "idle" || !isLoaded) return;
     await attempt("submitting", async () => {
       const outcome = await submit(valuesOf(event.target), controls);
-      if (outcome === null || !element.open) return;
-      state = "idle";
+      if (outcome === null || isCancelled) return;
       element.close();
       toast(outcome);
       if (next) go(next);
@@ -82,10 +77,17 @@ export function ask({ title, action, tone = "primary", load, content, submit, ca
 
   const mustWait = () => state === "submitting" && !cancel;
 
+  function dismiss() {
+    element.close();
+    if (state !== "submitting" || !cancel) return;
+    isCancelled = true;
+    report(cancel);
+  }
+
   function redraw() {
     const buttons = h(
       ".row.end",
-      h("button", { type: "button", disabled: mustWait(), onClick: () => element.close() }, "Cancel"),
+      h("button", { type: "button", disabled: mustWait(), onClick: dismiss }, "Cancel"),
       !isLoaded && problem
         ? button("Try again", reload)
         : h(`button.${tone}`, { "aria-disabled": state !== "idle" }, action),
@@ -98,11 +100,8 @@ export function ask({ title, action, tone = "primary", load, content, submit, ca
   }
 
   element.ariaLabel = title;
-  element.addEventListener("cancel", (event) => mustWait() && event.preventDefault());
-  element.onclose = () => {
-    element.remove();
-    if (state === "submitting" && cancel) report(cancel);
-  };
+  element.addEventListener("cancel", (event) => mustWait() ? event.preventDefault() : dismiss());
+  element.onclose = () => element.remove();
   redraw();
   element.showModal();
   reload().then(() => /** @type {HTMLElement | null} */ (element.querySelector("[autofocus]"))?.focus());

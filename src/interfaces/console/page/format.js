@@ -35,5 +35,5 @@ export function bytes(size) {
 /** @param {number | null} ms */
 export function duration(ms) {
   if (ms === null) return "";
-  return ms < 1000 ? `${Number(ms.toPrecision(3))} ms` : `${(ms / 1000).toFixed(1)} s`;
+  return ms < 1000 ? `${Number(ms.toPrecision(3))}\u00a0ms` : `${(ms / 1000).toFixed(1)}\u00a0s`;
 }

@@ -23,8 +23,10 @@ import { signInView } from "./views/sign_in.js";
 
 const REFRESH_MS = 2000;
 const SLOW_MS = 10_000;
-/** Refreshing takes no more than this share of the server's time, or of a key's rate limit. */
-const SHARE = 0.1;
+/** A page that was slow to load waits this many times as long, up to `SLOW_MS`. */
+const REST_FACTOR = 4;
+/** The rest of a key's rate limit is left to the apps that share it. */
+const SHARE_OF_LIMIT = 0.1;
 
 /** @type {Map<string, (place: import("./routing.js").Place) => Promise<Content>>} */
 const VIEWS = new Map(Object.entries({
@@ -53,6 +55,7 @@ async function show() {
   const isArrival = href !== shown?.href;
   main.ariaBusy = String(isArrival);
   if (isArrival) forgetSearch();
+  if (isArrival && shown) noteLeaving(shown.href);
   after(SLOW_MS, () => warn("The server is slow to answer."));
 
   const { content, error } = await load(view, place);
@@ -61,14 +64,23 @@ async function show() {
   isSignedIn &&= !hasCode(error, "UNAUTHORIZED");
   render(sidebar(view, isSignedIn ? caller : undefined), frame("aside"));
   clearTimeout(timer);
+  main.ariaBusy = "false";
   if (hasCode(error, "UNAUTHORIZED")) return draw(href, signInView(), true);
+  // The form in which the value was typed has to stay.
+  if (hasCode(error, "INVALID_INPUT") && shown && !shown.failed && routeOf(shown.href).view === view) {
+    return warn(inWords(error));
+  }
   if (!error) draw(href, content, false);
   else if (isArrival || shown?.failed || hasCode(error, "NOT_FOUND")) draw(href, failure(error), true);
   else warn(inWords(error));
 
-  const minutesOfAllowance = (requestsSent - sentBefore) / (caller?.key?.requests_per_minute ?? Infinity);
-  const cost = Math.max(Math.min(performance.now() - startedAt, REFRESH_MS), minutesOfAllowance * 60_000);
-  after(Math.max(REFRESH_MS, cost / SHARE), showIfVisible);
+  after(pauseAfter(performance.now() - startedAt, requestsSent - sentBefore), showIfVisible);
+}
+
+/** @param {number} ms What loading the page took. @param {number} requests */
+function pauseAfter(ms, requests) {
+  const allowance = SHARE_OF_LIMIT * (caller?.key?.requests_per_minute ?? Infinity);
+  return Math.max(REFRESH_MS, Math.min(REST_FACTOR * ms, SLOW_MS), 60_000 * requests / allowance);
 }
 
 /** @param {string} view @param {import("./routing.js").Place} place */
@@ -106,10 +118,8 @@ function failure(error) {
 /** @param {string} href @param {Content} content @param {boolean} failed */
 function draw(href, content, failed) {
   const left = shown?.href;
-  if (left !== undefined && left !== href) noteLeaving(left);
   shown = { href, failed };
   render(h(".view", { key: failed || routeOf(href).view }, content), main);
-  main.ariaBusy = "false";
   banner.textContent = "";
   // Stored text is kept out of the title, since the browser's history would keep it past an erasure.
   document.title = `${frame("aside [aria-current=page]")?.textContent ?? "Console"} · Everkeep`;

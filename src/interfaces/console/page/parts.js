@@ -51,7 +51,11 @@ export function tabs(parameter, choices, chosen) {
   return h(
     "nav.tabs",
     choices.map(([value, label]) =>
-      h("a", { href: hrefWith({ page: "", [parameter]: value }), "aria-current": value === chosen && "page" }, label)
+      h(
+        "a",
+        { href: hrefWith({ page: "", [parameter]: value }), "aria-current": value === chosen ? "page" : null },
+        label,
+      )
     ),
   );
 }
@@ -111,7 +115,7 @@ export function searchBox(name, value, placeholder) {
  * @param {Place} chosen
  * @param {Scope[]} known
  */
-export function scopeFields(chosen, known, placeholder = "") {
+export function scopeFields(chosen, known, placeholder = "default") {
   /** @param {Event & { target: HTMLInputElement }} event */
   const onChange = ({ target }) => applyFilter(target.form);
   /** @param {keyof Scope} name @param {string} label @param {Scope[]} offered */

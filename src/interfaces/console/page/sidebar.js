@@ -27,7 +27,7 @@ export function sidebar(view, caller) {
     h(
       "nav",
       Object.entries(SECTIONS).map(([name, views]) =>
-        h("a", { href: `#/${views[0]}`, "aria-current": views.includes(view) && "page" }, name)
+        h("a", { href: `#/${views[0]}`, "aria-current": views.includes(view) ? "page" : null }, name)
       ),
     ),
     h(

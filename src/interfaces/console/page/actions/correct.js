@@ -8,7 +8,7 @@ import { h } from "../dom.js";
 import { button, field } from "../parts.js";
 import { scopeOf } from "../routing.js";
 import { correctionsLost } from "./forget.js";
-import { editProfile, messageFields, PROFILE_LABELS, profileOf, textOf } from "./targets.js";
+import { editProfile, episodeAt, findMessage, messageFields, PROFILE_LABELS, profileOf, textOf } from "./targets.js";
 
 /** @import { Output } from "everkeep/client" */
 /** @import { Owner, User } from "../routing.js" */
@@ -28,7 +28,7 @@ import { editProfile, messageFields, PROFILE_LABELS, profileOf, textOf } from ".
 
 /** @param {Owner} owner @param {string} memory_id */
 export function correctEpisode(owner, memory_id, tone = "quiet") {
-  const target = /** @type {const} */ ({ ...scopeOf(owner), memory_type: "episode", memory_id });
+  const target = episodeAt(owner, memory_id);
   return correctButton(tone, {
     what: "this episode",
     fields: { subject: { label: "Subject" }, episode: { label: "What happened", rows: 10 } },
@@ -58,17 +58,17 @@ export function correctFact(owner, memory_id, tone = "quiet") {
 
 /** @param {MessageTarget} target */
 export function correctMessage(target) {
+  let isForAll = false;
   /** @param {Texts} changes @param {string | null} quote @param {boolean} dry_run */
   const reword = ({ content }, quote, dry_run) =>
-    api.updateMessage({ ...messageFields(target), content, quote, dry_run });
+    api.updateMessage({ ...messageFields(target, isForAll), content, quote, dry_run });
   return correctButton("quiet", {
     what: "this message",
     fields: { content: { label: "Message", rows: 6 } },
     consequence: "The earlier words are erased, and what was drawn from them is made again.",
     async read() {
-      const { messages } = await api.provenance(target.within);
-      const message = messages.find(({ id, session_id }) => id === target.id && session_id === target.session_id);
-      if (!message) throw new EverkeepError("NOT_FOUND", "The message is no longer there");
+      const { message, ...place } = await findMessage(target);
+      isForAll = place.isForAll;
       // Quoting all of it makes the server refuse if it reads otherwise by then.
       const quote = typeof message.content === "string" && message.content.trim() ? message.content : null;
       return { texts: { content: textOf(message) }, version: quote };
@@ -77,6 +77,7 @@ export function correctMessage(target) {
     async write(changes, quote) {
       const { counts, shared_sessions } = await reword(changes, quote, false);
       if (counts.messages === 0) return "Nothing was changed.";
+      if (isForAll) return "Corrected, for everyone in this chat.";
       return shared_sessions.length > 0 ? "Corrected. The others in the chat keep the earlier words." : "Corrected.";
     },
   });
@@ -134,8 +135,10 @@ function askForCorrection({ what, fields, consequence, read, losses, write }) {
     try {
       return await write(changes, now.version);
     } catch (error) {
-      if (hasCode(error, "CONFLICT") && !await versionSeen()) return null;
-      throw error;
+      if (!hasCode(error, "CONFLICT")) throw error;
+      // A profile's version also changes with its other items.
+      const later = await versionSeen();
+      return later && await write(changes, later.version);
     }
   }
 

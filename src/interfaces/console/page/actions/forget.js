@@ -7,12 +7,12 @@ import { h } from "../dom.js";
 import { counted, listed } from "../format.js";
 import { button } from "../parts.js";
 import { scopeOf } from "../routing.js";
-import { editProfile, messageFields } from "./targets.js";
+import { editProfile, findMessage, messageFields } from "./targets.js";
 
 /** @import { Agent, Owner, User } from "../routing.js" */
 /** @import { MessageTarget, ProfileList } from "./targets.js" */
 /** @typedef {import("everkeep/client").Output<"deleteMessage">} Erased */
-/** @typedef {{ label?: string, tone?: string, next?: string }} Placing */
+/** @typedef {{ label?: string, tone?: string, next?: string, text?: string }} Placing `text` is what was shown. */
 
 /**
  * @typedef {object} Erasure
@@ -72,14 +72,20 @@ export function forgetFact(owner, id, placing = {}) {
 
 /** @param {MessageTarget} target */
 export function forgetMessage(target) {
+  let isForAll = false;
   return forgetButton({}, {
     what: "this message",
     owner: target.owner,
-    consequence: target.isShared ? "It goes for everyone in this chat." : "Its episode is made again without it.",
-    erase: (dry_run) => api.deleteMessage({ ...messageFields(target), dry_run }),
+    get consequence() {
+      return isForAll ? "It goes for everyone in this chat." : "What was drawn from it is made again without it.";
+    },
+    async erase(dry_run) {
+      if (dry_run) ({ isForAll } = await findMessage(target));
+      return await api.deleteMessage({ ...messageFields(target, isForAll), dry_run });
+    },
     everywhere: {
       label: "Also erase the others' copies of this message",
-      erase: () => api.deleteMessage(messageFields({ ...target, isShared: true })),
+      erase: () => api.deleteMessage(messageFields(target, true)),
     },
   });
 }
@@ -95,11 +101,14 @@ export function forgetCases(agent, session_id) {
 }
 
 /** @param {User} user @param {ProfileList} type @param {string} item_id @param {Placing} placing */
-export function forgetProfileItem(user, type, item_id, { tone = "quiet", next } = {}) {
+export function forgetProfileItem(user, type, item_id, { tone = "quiet", next, text } = {}) {
   const forget = () =>
     ask({
       ...{ title: "Forget this item?", action: "Forget", tone: "danger", next },
-      content: () => h("p.muted", "It leaves the profile for good. The conversations that it came from stay."),
+      content: () => [
+        h("p.strong", text),
+        h("p", "It leaves the profile for good. The conversations that it came from stay."),
+      ],
       submit: async () =>
         await editProfile(user, { action: "delete", type, item_id }) ? "Erased 1 profile item." : ALREADY_GONE,
     });
@@ -117,12 +126,13 @@ export function correctionsLost(corrections, advice = "") {
 }
 
 /** @param {Placing} placing @param {Erasure} erasure */
-function forgetButton({ label = "Forget", tone = "quiet", next }, erasure) {
-  return mayWrite() && button(label, () => askToForget(erasure, next), tone);
+function forgetButton({ label = "Forget", tone = "quiet", ...placing }, erasure) {
+  return mayWrite() && button(label, () => askToForget(erasure, placing), tone);
 }
 
-/** @param {Erasure} erasure @param {string} [next] */
-function askToForget({ what, owner, consequence, option, erase, everywhere }, next) {
+/** @param {Erasure} erasure @param {Placing} placing */
+function askToForget(erasure, { next, text }) {
+  const { what, owner, option, erase, everywhere } = erasure;
   /** @type {Erased} */
   let plan;
   let isWide = option !== undefined;
@@ -136,7 +146,8 @@ function askToForget({ what, owner, consequence, option, erase, everywhere }, ne
     const going = countsIn([plan]);
     return [
       plan.shared_sessions.length > 0 && whatStays(plan.shared_sessions, everywhere?.label),
-      h("p", going ? `This erases ${going}. ${consequence}` : "No message or memory is left to erase."),
+      h("p.strong.clamped", text),
+      h("p", going ? `This erases ${going}. ${erasure.consequence}` : "No message or memory is left to erase."),
       plan.removed.map((text) => h("blockquote.text", text)),
       option && checkbox(option, { defaultChecked: true, onChange: toggle }),
       correctionsLost(plan.corrections),

@@ -1,6 +1,8 @@
 // How messages and profile items are named to the API, and read from it.
 
+import { EverkeepError } from "everkeep/client";
 import { api } from "../api.js";
+import { isLimitedToOwner } from "../caller.js";
 import { scopeOf } from "../routing.js";
 
 /** @import { Input, Output } from "everkeep/client" */
@@ -13,16 +15,36 @@ import { scopeOf } from "../routing.js";
  * @property {Owner} owner
  * @property {string} session_id
  * @property {string} id
- * @property {Input<"provenance">} within A memory that has it among its sources.
- * @property {boolean} [isShared] It is in a group's open conversation, of which there is only one copy.
+ * @property {Input<"provenance">} [within] A memory that has it among its sources, unless its conversation is open.
  */
 
 /** The lists of a profile, each with the key that labels its items. */
 export const PROFILE_LABELS = { explicit_info: "category", implicit_traits: "trait" };
 
-/** @param {MessageTarget} target */
-export function messageFields({ owner, session_id, id, isShared }) {
-  return { ...isShared ? scopeOf(owner) : owner, session_id, message_id: id };
+/** @param {MessageTarget} target @param {boolean} inEveryCopy */
+export function messageFields({ owner, session_id, id }, inEveryCopy) {
+  return { ...inEveryCopy ? scopeOf(owner) : owner, session_id, message_id: id };
+}
+
+/**
+ * The message as it reads now. While a group chat is open it has one copy, which can only be changed for all.
+ * @param {MessageTarget} target
+ */
+export async function findMessage({ owner, session_id, id, within }) {
+  const open = owner.user_id === undefined ? [] : (await api.listOpen({ ...owner, page_size: 100 })).conversations;
+  const places = open.filter((conversation) => conversation.session_id === session_id)
+    .map(({ id, shared }) => ({ memory: episodeAt(owner, id), isForAll: shared && !isLimitedToOwner() }));
+  for (const { memory, isForAll } of within ? [...places, { memory: within, isForAll: false }] : places) {
+    const { messages } = await api.provenance(memory);
+    const message = messages.find((message) => message.id === id && message.session_id === session_id);
+    if (message) return { message, isForAll };
+  }
+  throw new EverkeepError("NOT_FOUND", "The message is no longer there");
+}
+
+/** @param {Owner} owner @param {string} memory_id */
+export function episodeAt(owner, memory_id) {
+  return /** @type {const} */ ({ ...scopeOf(owner), memory_type: "episode", memory_id });
 }
 
 /** @param {Message} message */

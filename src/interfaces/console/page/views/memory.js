@@ -29,7 +29,7 @@ export async function memoryView(place) {
   const within = { ...scopeOf(owner), memory_type: type, memory_id: id, item_id };
   const { episode, text, messages, history } = await api.provenance(within);
   const next = hrefBackTo("owner", owner);
-  const placing = { tone: "plain", next };
+  const placing = { tone: "plain", next, text };
   const list = /** @type {ProfileList} */ (place.list);
   const facts = episode?.atomic_facts ?? [];
   return [
@@ -73,7 +73,12 @@ export function factLine(owner, { id, content, superseded_by }) {
     ".line",
     { key: id },
     h(superseded_by ? "a.plain.grow.superseded" : "a.plain.grow", { href }, content),
-    h(".row", superseded_by && badge("superseded", "warning"), correctFact(owner, id), forgetFact(owner, id)),
+    h(
+      ".row",
+      superseded_by && badge("superseded", "warning"),
+      correctFact(owner, id),
+      forgetFact(owner, id, { text: content }),
+    ),
   );
 }
 

@@ -40,7 +40,7 @@ function itemLine(user, { type, id, label, description, evidence }) {
       h("a.plain", { href }, description),
       h("p.muted.small", evidence),
     ),
-    h(".row", correctProfileItem(user, type, id), forgetProfileItem(user, type, id)),
+    h(".row", correctProfileItem(user, type, id), forgetProfileItem(user, type, id, { text: description })),
   );
 }
 

@@ -26,6 +26,10 @@ const statusBadge = ({ status }) => badge(words(status), TONES[status]);
 const tokens = ({ input_tokens, output_tokens }) =>
   input_tokens > 0 && `${number(input_tokens)} in, ${number(output_tokens)} out`;
 
+/** @param {Run} run */
+const problemOf = ({ status, error }) =>
+  error ?? (status === "dead_letter" ? "Its error went in an erasure, since it may have quoted the text." : null);
+
 /** @param {Place} place */
 export async function runsView(place) {
   const { strategy } = place;
@@ -37,7 +41,7 @@ export async function runsView(place) {
   const rows = items.map((run) => ({
     key: run.run_id,
     cells: [
-      [h("a.strong", { href: hrefOf("run", { id: run.run_id }) }, run.strategy), h("p.muted.small", run.error)],
+      [h("a.strong", { href: hrefOf("run", { id: run.run_id }) }, run.strategy), h("p.muted.small", problemOf(run))],
       statusBadge(run),
       run.owner_id ?? run.session_id,
       moment(run.created_at),
@@ -105,7 +109,7 @@ export async function runView({ id = "" }) {
       statusBadge(run),
       actionsOn(run),
     ),
-    notices([...run.error ? [run.error] : [], ...waits]),
+    notices([problemOf(run) ?? [], waits].flat()),
     steps.length > 0
       ? table(["Step", "Finished", "Took", "Tokens"], steps)
       : empty("No steps", "This run has saved none."),

@@ -2,11 +2,12 @@
 
 import { correctEpisode, correctFact, correctMessage } from "../actions/correct.js";
 import { forgetEpisode, forgetFact, forgetMessage } from "../actions/forget.js";
+import { episodeAt } from "../actions/targets.js";
 import { api, searchOnce } from "../api.js";
 import { h } from "../dom.js";
 import { counted, moment, words } from "../format.js";
 import { badge, empty, field, filterForm, notices, parameterInput, searchBox } from "../parts.js";
-import { hrefOf, scopeOf } from "../routing.js";
+import { hrefOf } from "../routing.js";
 
 /** @import { Owner, Place } from "../routing.js" */
 /** @typedef {import("everkeep/client").Output<"recall">["items"][number]} Item */
@@ -36,9 +37,10 @@ export async function searchTab(owner, { query, as_of, max_tokens }, version) {
   return [
     form,
     notices(found.notices),
-    found.items.length > 0
-      ? h("details.card", h("summary", summary), h("pre", found.context))
-      : empty("Nothing related", "A prompt would get no memory for this."),
+    found.items.length > 0 ? h("details.card", h("summary", summary), h("pre", found.context)) : empty(
+      max_tokens ? "Nothing related fits the budget" : "Nothing related",
+      "A prompt would get no memory for this.",
+    ),
     found.items.map((item) => result(owner, item)),
   ];
 }
@@ -71,15 +73,16 @@ function linkTo(owner, { kind, id, episode_id }) {
   const link = (href, text) => h("a.small.grow", { href }, text);
   if (kind === "profile") return link(hrefOf("owner", { ...owner, tab: "Profile" }), "Open the profile");
   if (kind.startsWith("agent_")) return link(hrefOf("memory", { ...owner, type: kind, id }), "Sources");
-  return episode_id && link(hrefOf("memory", { ...owner, type: "episode", id: episode_id }), "Open its conversation");
+  if (!episode_id) return link(hrefOf("owner", { ...owner, only: "open" }), "Open conversations");
+  return link(hrefOf("memory", { ...owner, type: "episode", id: episode_id }), "Its episode");
 }
 
 /** @param {Owner} owner @param {Item} item */
-function actionsOn(owner, { kind, id, session_id, episode_id }) {
-  if (kind === "fact") return [correctFact(owner, id), forgetFact(owner, id)];
-  if (kind === "episode") return [correctEpisode(owner, id), forgetEpisode(owner, id)];
-  if (kind !== "message" || !session_id || !episode_id) return null;
-  const within = /** @type {const} */ ({ ...scopeOf(owner), memory_type: "episode", memory_id: episode_id });
+function actionsOn(owner, { kind, id, text, session_id, episode_id }) {
+  if (kind === "fact") return [correctFact(owner, id), forgetFact(owner, id, { text })];
+  if (kind === "episode") return [correctEpisode(owner, id), forgetEpisode(owner, id, { text })];
+  if (kind !== "message" || !session_id) return null;
+  const within = episode_id ? episodeAt(owner, episode_id) : undefined;
   return [correctMessage, forgetMessage].map((action) => action({ owner, session_id, id, within }));
 }
 

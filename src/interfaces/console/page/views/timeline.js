@@ -1,13 +1,14 @@
 // A user's conversations and facts, by day.
 
 import { forgetEpisode } from "../actions/forget.js";
+import { episodeAt } from "../actions/targets.js";
 import { api } from "../api.js";
-import { isLimitedToOwner, mayWrite } from "../caller.js";
+import { mayWrite } from "../caller.js";
 import { report } from "../dialogs.js";
 import { h } from "../dom.js";
 import { clock, counted, day, moment } from "../format.js";
 import { badge, button, empty, pager } from "../parts.js";
-import { hrefOf, hrefWith, pageOf, scopeOf } from "../routing.js";
+import { hrefOf, hrefWith, pageOf } from "../routing.js";
 import { bubble, factLine } from "./memory.js";
 
 /** @import { Output } from "everkeep/client" */
@@ -84,7 +85,6 @@ export function byDay(memories, show) {
 
 /** @param {User} user @param {Output<"listOpen">["conversations"][number]} conversation */
 function openCard(user, { id, session_id, shared, message_count, messages }) {
-  const within = /** @type {const} */ ({ ...scopeOf(user), memory_type: "episode", memory_id: id });
   const close = () =>
     report(async () => {
       const { status } = await api.flush({ ...user, session_id });
@@ -105,7 +105,7 @@ function openCard(user, { id, session_id, shared, message_count, messages }) {
     ),
     message_count > messages.length &&
       h("a.small", { href: hrefOf("memory", { ...user, type: "episode", id }) }, `All ${message_count} messages`),
-    messages.map((message) => bubble(message, { owner: user, within, isShared: shared && !isLimitedToOwner() })),
+    messages.map((message) => bubble(message, { owner: user, within: episodeAt(user, id) })),
   );
 }
 
