@@ -125,7 +125,7 @@ Deno.test("no route shows or changes anything of another tenant's, with their ke
         )
       ) {
         const reply = await server.request(method, path, body, headers);
-        const asked = `${name} ${path} ${JSON.stringify(body)}`;
+        const asked = `${name} ${path} ${JSON.stringify(body instanceof FormData ? [...body] : body)}`;
         assert.ok(reply.status < 500, `${asked} answered ${reply.status}`);
         if (!("authorization" in headers)) assert.equal(reply.status, operation.withoutAccess ? 200 : 401, asked);
         assert.deepEqual(
@@ -136,6 +136,12 @@ Deno.test("no route shows or changes anything of another tenant's, with their ke
       }
       // What an intruder adds under the victim's ids is their own, and would look like a leak.
       if (name === "add") await server.post("delete", { user_id: "ann", ...own }, headers);
+      if (name === "uploadDocument") {
+        const path = `/api/v2/knowledge/documents/${known.doc_id}?${new URLSearchParams(
+          own as Record<string, string>,
+        )}`;
+        await server.request("DELETE", path, undefined, headers);
+      }
     }
   }
 

@@ -47,6 +47,11 @@ export function labelOfRecord(owner: Owner, id: string): string {
   return digest(`${ownerKey(owner)} ${id}`, 32);
 }
 
+/** What a record's uploads are marked with. Callers choose the ids in a space, so two scopes can have the same. */
+export function uploadMarkOf(owner: Owner, id: string): string {
+  return owner.track === "knowledge" ? labelOfRecord(owner, id) : id;
+}
+
 /** For something that is gone. Its tasks stay for whoever is following them, with nothing that names it. */
 export async function purgeRuns({ scheduler }: Services, tx: Transaction, labels: Labels): Promise<void> {
   await scheduler.cancel(tx, labels);

@@ -5,6 +5,7 @@ import { eraseFromEveros } from "../portability/everos/erase.ts";
 import { eraseTransfers } from "../portability/transfers.ts";
 import type { Services } from "../services.ts";
 import type { Loss } from "./files.ts";
+import { uploadMarkOf } from "./journal.ts";
 import type { Target } from "./target.ts";
 
 /** What has gone from buffers and markdown. */
@@ -35,7 +36,8 @@ const STORES: Record<keyof Services, Erase | null> = {
   uploads({ uploads }, { target, losses, sessions, foundAny }): Promise<void> {
     const owners = losses.filter(({ ids }) => ids === null).map(({ owner }) => ownerKey(owner));
     const touched = foundAny || target.what === "session" || target.what === "owner" ? sessions.map(sessionKey) : [];
-    return uploads.forget([...owners, ...touched, ...target.what === "records" ? target.ids : []]);
+    const records = target.what === "records" ? target.ids.map((id) => uploadMarkOf(target.owner, id)) : [];
+    return uploads.forget([...owners, ...touched, ...records]);
   },
 
   /** The root's other files: staged exports, and the databases that EverOS left. */

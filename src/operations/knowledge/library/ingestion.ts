@@ -19,7 +19,7 @@ import type { CommitStep } from "../../../store/writer.ts";
 import { ERROR_STATUS, type ErrorCode, EverkeepError } from "../../../support/errors.ts";
 import { randomHex } from "../../../support/hash.ts";
 import { type ContentItem, fileOf } from "../../adding/content.ts";
-import { labelOfRecord } from "../../erasure/journal.ts";
+import { labelOfRecord, uploadMarkOf } from "../../erasure/journal.ts";
 import type { Call } from "../../operation.ts";
 import type { Services } from "../../services.ts";
 import { analyse } from "./analysis.ts";
@@ -66,7 +66,7 @@ const ingestDocument: Strategy<Ingestion, Services> = {
   // The parser and each model call have their own limits.
   timeoutMs: 0,
   pool: "knowledge",
-  key: ({ base, objectId }) => base.track === "knowledge" ? `ingest:${objectId}` : queueOf(base),
+  key: ({ base, objectId }) => base.track === "knowledge" ? `ingest:${labelOfRecord(base, objectId)}` : queueOf(base),
   labels: ({ base, caller, objectId }) => (
     { scope: scopeKey(base), owner: ownerKey(caller ?? base), session: labelOfRecord(base, objectId) }
   ),
@@ -156,7 +156,7 @@ async function enqueue(
     Buffer.from(`${line}\n`),
     ..."file" in submission ? [submission.file.bytes] : [],
   ]);
-  await uploads.markUsed(payload.requestKey, [ownerKey(library.owner), payload.objectId]);
+  await uploads.markUsed(payload.requestKey, [ownerKey(library.owner), uploadMarkOf(library.owner, payload.objectId)]);
   await database.write((tx) => scheduler.enqueue(tx, ingestDocument, payload, options));
   return payload;
 }

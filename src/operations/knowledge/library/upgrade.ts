@@ -31,7 +31,7 @@ export const upgradeDocument: Strategy<Degraded, Services> = {
   triggers: [onEvent(documentDegraded)],
   maxRetries: 3,
   timeoutMs: 0,
-  key: ({ id }) => `upgrade:${id}`,
+  key: ({ owner, id }) => `upgrade:${labelOfRecord(owner, id)}`,
   coalesce: true,
   labels: ({ owner, id }) => ({ scope: scopeKey(owner), owner: ownerKey(owner), session: labelOfRecord(owner, id) }),
 
