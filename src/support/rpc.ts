@@ -24,7 +24,8 @@ interface SentError {
 export function connect<Functions extends object>(local: object, channel: Channel): Remote<Functions> {
   return createBirpc<Functions, object>(local, {
     post: (message) => channel.post(message),
-    on: (receive) => channel.on(receive),
+    // birpc would await a result before the first call, which then misses a `$close` in between and never ends.
+    on: (receive) => void channel.on(receive),
     bind: "functions",
     timeout: -1,
     serialize: (message) => message.e ? { ...message, e: sent(message.e) } : message,

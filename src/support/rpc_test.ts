@@ -15,6 +15,10 @@ Deno.test("results and errors cross a channel, with the code and the delay that 
   await assert.rejects(remote.refuse(), EverkeepError);
   await assert.rejects(remote.refuse(), { code: "STORAGE_UNAVAILABLE", retryAfterMs: 1000 });
   await assert.rejects(remote.fail(), { name: "SyntaxError" });
+  const unanswered = connect<typeof far>({}, { post() {}, on: () => () => {} });
+  const call = unanswered.fail();
+  unanswered.$close(new Error("Gone"));
+  await assert.rejects(call, /Gone/);
   port1.close();
   port2.close();
 });

@@ -29,7 +29,6 @@ const lendMasks = scratch(new Int32Array(0));
 const lendCosines = scratch(new Float32Array(0));
 const lendBestCosines = scratch(new Float32Array(0));
 const lendBearings = scratch(new Float32Array(0));
-const lendDifferences = scratch(new Int32Array(0));
 const wordDifferences = new Int32Array(MAX_SIGNED_WORDS);
 const lendAgreements = scratch(new Float32Array(0));
 
@@ -93,7 +92,7 @@ export class Evidence {
 
   /** A rough likeness of every row to the query, above zero where it has a vector. */
   scan(): Float32Array {
-    const { rows, slots, vectors: { signs, signStride, slotCount, statementCounts } } = this.index;
+    const { rows, meaning } = this.index;
     const agreements = lendAgreements(rows.length, 0);
     if (!this.#sought) return agreements;
     if (this.encoding?.candidates) {
@@ -101,17 +100,7 @@ export class Evidence {
       for (const [row, cosine] of this.encoding.candidates) agreements[row] = 1.5 + cosine / 2;
       return agreements;
     }
-    const probe = new SignProbe(this.#sought, signStride);
-    const differences = lendDifferences(slotCount, 0);
-    probe.compare(signs, 0, slotCount, differences);
-    const most = probe.counted + 1;
-    for (let row = 1; row < agreements.length; row++) {
-      const slot = slots[row];
-      if (slot < 0) continue;
-      let fewest = differences[slot];
-      for (let at = slot + statementCounts[slot]; at > slot; at--) fewest = Math.min(fewest, differences[at]);
-      agreements[row] = 2 - fewest / most;
-    }
+    meaning.scan(this.#sought, agreements);
     return agreements;
   }
 

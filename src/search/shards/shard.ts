@@ -158,10 +158,14 @@ export class Shard {
     return this.#followed(OwnerIndex.of(memory, ...await this.#vectorsOf(memory.owner)), true);
   }
 
-  async #progressOf({ memory, missingVectors }: OwnerIndex): Promise<number> {
-    const former = this.#former.get(memory);
-    if (former && missingVectors === 0 && this.#former.delete(memory)) (await former).close();
-    return missingVectors;
+  /** How many vectors an index lacks. With the last, it takes over from the one that a rebuild left serving. */
+  async #progressOf(index: OwnerIndex): Promise<number> {
+    const former = await this.#former.get(index.memory);
+    if (former && former !== index && index.missingVectors === 0) {
+      this.#former.delete(index.memory);
+      former.close();
+    }
+    return index.missingVectors;
   }
 
   /** Starts the owner from their snapshot, if they have a sound one. */
