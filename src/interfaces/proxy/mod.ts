@@ -107,8 +107,17 @@ function storingJson(api: ChatApi, exchange: Exchange): TransformStream<Uint8Arr
       client.enqueue(chunk);
       text += decoder.decode(chunk, { stream: true });
     },
-    flush: () => exchange.store(() => api.answerIn(JSON.parse(text))),
+    flush: () => exchange.store(() => api.answerIn(parseAnswer(text))),
   });
+}
+
+/** The parser's own error would quote the answer in the log. */
+function parseAnswer(text: string): object {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Error("The provider's answer is not JSON; check the URLs under [proxy]");
+  }
 }
 
 /** The same for events. A client may stop reading at the last, so that one waits until the answer is stored. */
