@@ -9,6 +9,7 @@ import { ERASURE_STRATEGIES } from "./operations/erasure/strategies.ts";
 import { createChatModel } from "./providers/models/chat.ts";
 import { createEmbedder, type Embedder } from "./providers/models/embedder.ts";
 import { PromptSlots } from "./providers/models/prompts.ts";
+import { createReranker } from "./providers/models/reranker.ts";
 import { startTelemetry } from "./support/telemetry/telemetry.ts";
 import { OmeFile } from "./ome/ome_file.ts";
 import { ThreadRunner } from "./ome/runners.ts";
@@ -159,6 +160,7 @@ async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Prom
     }),
     backfill: new VectorBackfill({ database, folders, indexes, embedder, backendId: backend.id, clock }),
     chat: createChatModel(settings.llm, clock),
+    reranker: createReranker(settings.rerank),
     parser: parts.use(
       new Parser({
         settings,

@@ -4,6 +4,7 @@ import type { Cascade } from "../store/cascade/cascade.ts";
 import type { ChatModel } from "../providers/models/chat.ts";
 import type { Embedder } from "../providers/models/embedder.ts";
 import type { PromptSlots } from "../providers/models/prompts.ts";
+import type { Reranker } from "../providers/models/reranker.ts";
 import type { Telemetry } from "../support/telemetry/telemetry.ts";
 import type { OmeFile } from "../ome/ome_file.ts";
 import type { Scheduler } from "../ome/scheduler.ts";
@@ -40,6 +41,7 @@ export interface Services {
   telemetry: Telemetry;
   /** Null when none is configured. */
   chat: ChatModel | null;
+  reranker: Reranker | null;
   prompts: PromptSlots;
   parser: Parser;
   uploads: Uploads;

@@ -81,7 +81,7 @@ export async function reranked(
   matches: Choice[],
   signal: AbortSignal,
 ): Promise<Choice[]> {
-  const scores = await reranker(query, matches.map(({ excerpt }) => excerpt), signal).catch((cause) => {
+  const scores = await reranker.score(query, matches.map(({ excerpt }) => excerpt), signal).catch((cause) => {
     throw new Error(`The reranker failed: ${messageOf(cause)}`, { cause });
   });
   return matches.map((match, at) => ({ ...match, score: scores[at] })).sort((a, b) => b.score - a.score);

@@ -118,13 +118,12 @@ Deno.test("each rerank provider orders skills, in batches, and its failure costs
       ? Response.json(replies[new URL(request.url).pathname](await request.json()))
       : new Response("no", { status: 401 })
   );
-  await using server = await TestServer.start();
+  await using server = await TestServer.start({ rerank: { base_url: service.url } });
   await addExperience(server, "bot", EXPERIENCE);
   const best = async (provider: string, api_key: string) => {
     Object.assign(server.services.settings.rerank, {
       provider,
       api_key,
-      base_url: service.url,
       model: "judge",
       batch_size: 2,
     });
@@ -142,4 +141,10 @@ Deno.test("each rerank provider orders skills, in batches, and its failure costs
     "fix_docker",
     "The reranker failed: it refuses the key (401): check api_key under [rerank], then restart, so this is a hybrid search",
   ]);
+  const reasons = async () => (await server.request("/health")).body.llm.reasons;
+  assert.deepEqual(await reasons(), [
+    "The reranker failed: it refuses the key (401): check api_key under [rerank], then restart",
+  ]);
+  await best("vllm", "right");
+  assert.deepEqual(await reasons(), []);
 });

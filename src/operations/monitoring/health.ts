@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { createReranker } from "../../providers/models/reranker.ts";
 import { VERSION } from "../../support/version.ts";
 import { defineOperation } from "../operation.ts";
 import { healthOfParts, partsSchema } from "./health_parts.ts";
@@ -23,7 +22,7 @@ export const health = defineOperation({
   reach: () => ({}),
 
   async run(_input, { services }) {
-    const { chat, parser, settings } = services;
+    const { chat, parser, reranker } = services;
     const parts = await healthOfParts(services);
     const hasVectors = parts.index.healthy;
     return {
@@ -32,7 +31,7 @@ export const health = defineOperation({
       capabilities: {
         llm: chat !== null,
         embed: hasVectors,
-        rerank: createReranker(settings.rerank) !== null,
+        rerank: reranker !== null,
         multimodal_llm: parser.hasModel,
         parser: true,
       },

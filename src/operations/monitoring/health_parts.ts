@@ -90,9 +90,9 @@ async function indexHealth({ embedder, indexes, backfill }: Services): Promise<P
   };
 }
 
-async function chatHealth({ chat, parser, prompts, database }: Services): Promise<Parts["llm"]> {
+async function chatHealth({ chat, parser, reranker, prompts, database }: Services): Promise<Parts["llm"]> {
   return {
-    ...verdictOn([chat?.problem ?? [], parser.modelProblem ?? [], prompts.problems].flat()),
+    ...verdictOn([chat?.problem ?? [], parser.modelProblem ?? [], reranker?.problem ?? [], prompts.problems].flat()),
     episodes: chat && !chat.problem ? "narrative" : "verbatim",
     awaiting_upgrade: await countUnfinished(database.sql, "upgrade_episode"),
   };

@@ -2,7 +2,6 @@
 
 import type { Owner } from "../../memory/owner.ts";
 import { type ChatModel, createChatModel } from "../../providers/models/chat.ts";
-import { createReranker } from "../../providers/models/reranker.ts";
 import type { Shelf } from "../../search/matches.ts";
 import { type Choice, orderedByModel, reranked, searchInRounds } from "../../search/rerank.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -100,10 +99,9 @@ function refinementOf(
   notices: Set<string>,
 ): Refinement | null {
   const { text: query, method } = request;
-  const { prompts, settings: { decider, rerank } } = services;
+  const { prompts, reranker, settings: { decider } } = services;
   if (method === "keyword" || method === "vector") return null;
   const chat = method === "llm_multiround" ? deciderOf(services) : services.chat;
-  const reranker = createReranker(rerank);
   const byReranker = reranker &&
     ((matches: Choice[], signal: AbortSignal): Promise<Choice[]> =>
       reranked(reranker, query, matches.slice(0, Math.max(MAX_RERANKED, request.count ?? 0)), signal));

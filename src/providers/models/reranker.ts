@@ -2,15 +2,14 @@ import { z } from "zod";
 import { clip } from "../../memory/text.ts";
 import { HOSTED_RERANK_URL, isConfigured, type Settings } from "../../support/settings/schema.ts";
 import { mapInBatches } from "../../support/batches.ts";
+import { messageOf } from "../../support/errors.ts";
+import { log } from "../../support/log.ts";
 import { asModelCall } from "../../support/model_calls.ts";
 import { exchange, ProviderError } from "./provider.ts";
 
 /** A query and a text of these lengths together fit the smallest rerankers' window in most scripts. */
 const MAX_QUERY_CHARACTERS = 500;
 const MAX_TEXT_CHARACTERS = 1200;
-
-/** Scores how well each text answers a query, from 0 to 1. It rejects with a message that holds none of the texts. */
-export type Reranker = (query: string, texts: readonly string[], signal?: AbortSignal) => Promise<number[]>;
 
 interface Protocol {
   path(model: string): string;
@@ -48,19 +47,38 @@ const PROTOCOLS: Record<Settings["rerank"]["provider"], Protocol> = {
 
 /** Null until a key or another URL is set. */
 export function createReranker(settings: Settings["rerank"]): Reranker | null {
-  if (!isConfigured(settings, HOSTED_RERANK_URL)) return null;
-  return async (query, texts, signal) => {
+  return isConfigured(settings, HOSTED_RERANK_URL) ? new Reranker(settings) : null;
+}
+
+export class Reranker {
+  /** Why its last request failed. */
+  problem: string | null = null;
+
+  constructor(private readonly settings: Settings["rerank"]) {}
+
+  /** How well each text answers a query, from 0 to 1. It rejects with a message that holds none of the texts. */
+  async score(query: string, texts: readonly string[], signal?: AbortSignal): Promise<number[]> {
+    const { settings } = this;
     const deadline = AbortSignal.any([AbortSignal.timeout(settings.timeout_seconds * 1000), ...signal ? [signal] : []]);
     const scores = await mapInBatches(
       texts.map((text) => clip(text, MAX_TEXT_CHARACTERS)),
       settings,
       (batch) => request(settings, clip(query, MAX_QUERY_CHARACTERS), batch, deadline),
-    );
+    ).catch((error) => {
+      if (!signal?.aborted) this.#note(`The reranker failed: ${messageOf(error)}`);
+      throw error;
+    });
+    if (texts.length > 0) this.problem = null;
     // Some servers answer with logits and some with probabilities, which must not be squashed again.
     return scores.every((score) => score >= 0 && score <= 1)
       ? scores
       : scores.map((logit) => 1 / (1 + Math.exp(-logit)));
-  };
+  }
+
+  #note(problem: string): void {
+    if (problem !== this.problem) log.warn`Serving results in the ranker's order. ${problem}`;
+    this.problem = problem;
+  }
 }
 
 function request(

@@ -1,6 +1,5 @@
 import type { KnowledgeDocument, Topic } from "../../../memory/kinds/mod.ts";
 import type { Owner } from "../../../memory/owner.ts";
-import { createReranker } from "../../../providers/models/reranker.ts";
 import type { Query } from "../../../search/retrieve.ts";
 import { messageOf } from "../../../support/errors.ts";
 import type { Services } from "../../services.ts";
@@ -64,15 +63,14 @@ function passageOf({ content }: Topic, searched: string): TopicHit["passage"] {
 
 /** A reranker's scores for a hybrid search, when there is one and it answers; otherwise the ranker's. */
 async function scoresOf(
-  { settings }: Services,
+  { reranker }: Services,
   { text, method }: Query,
   hits: RankedTopic[],
   notices: string[],
 ): Promise<number[]> {
-  const reranker = method === "hybrid" && hits.length > 1 ? createReranker(settings.rerank) : null;
   try {
-    if (reranker) {
-      return await reranker(
+    if (reranker && method === "hybrid" && hits.length > 1) {
+      return await reranker.score(
         text,
         hits.map((hit) => hit.text),
         AbortSignal.timeout(RERANK_TIMEOUT_MS),

@@ -61,6 +61,6 @@ async function chatModel(settings: ChatSettings, whenUnset: Verdict[]): Promise<
 
 async function reranker(settings: Settings["rerank"]): Promise<Verdict[]> {
   const rerank = createReranker({ ...settings, timeout_seconds: PATIENCE_SECONDS });
-  await rerank?.("Are you there?", ["I am."]);
+  await rerank?.score("Are you there?", ["I am."]);
   return rerank ? [ok(`${settings.model} answers`)] : [];
 }
