@@ -3,13 +3,13 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { burn } from "@kenjiuno/msgreader/lib/Burner.js";
-import { strToU8, zipSync } from "fflate";
+import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
 import iconv from "iconv-lite";
 import { readEmail, readOutlookItem } from "../../src/providers/parsers/sandboxed/email.ts";
 import { readPage } from "../../src/providers/parsers/sandboxed/html.ts";
 import { readOffice } from "../../src/providers/parsers/sandboxed/office.ts";
 import { decodeText } from "../../src/providers/parsers/sandboxed/text.ts";
-import { jobFor } from "../support/files.ts";
+import { fixture, jobFor } from "../support/files.ts";
 
 const CHART = "Chart: Catch by boat\n\n|  | Crates |\n| --- | --- |\n| Tern | 41 |\n| Skua | 17 |";
 
@@ -44,10 +44,74 @@ Deno.test("a sheet keeps its strokes, notes and charts, whichever library wrote 
   }
 });
 
+/** A fixture, with the text of some of its parts changed. */
+async function readEdited(name: string, edits: Record<string, [string | RegExp, string]>) {
+  const parts = unzipSync(fixture(name));
+  for (const [path, [before, after]] of Object.entries(edits)) {
+    parts[path] = strToU8(strFromU8(parts[path]).replace(before, after));
+  }
+  return (await readOffice(jobFor(name, zipSync(parts)))).text;
+}
+
+function zipOf(parts: Record<string, string>) {
+  return zipSync(Object.fromEntries(Object.entries(parts).map(([path, text]) => [path, strToU8(text)])));
+}
+
+Deno.test("a sign from one of Word's symbol fonts is kept", async () => {
+  const sign = (font: string, code: string) => `<w:sym w:font="${font}" w:char="${code}"/>`;
+  const run = `${sign("Wingdings", "F0FE")}${sign("Symbol", "F0A3")}<w:t>5</w:t>${sign("Symbol", "F06D")}<w:t>g</w:t>`;
+  const body = `<w:body><w:p><w:r>${run}${sign("Webdings", "F021")}</w:r></w:p></w:body>`;
+  assert.equal(
+    await readEdited("marks.docx", { "word/document.xml": [/<w:body>[^]*<\/w:body>/, body] }),
+    "☑≤5μg\ufffd",
+  );
+});
+
+Deno.test("a cell keeps its unit, its digits, and the marks within its text", async () => {
+  const formats = ["0.0%", "&quot;£&quot;#,##0.00", "00000", "#,##0"];
+  const styles = `<styleSheet><numFmts>${
+    formats.map((code, at) => `<numFmt numFmtId="${164 + at}" formatCode="${code}"/>`).join("")
+  }</numFmts><cellXfs><xf/>${formats.map((_, at) => `<xf numFmtId="${164 + at}"/>`).join("")}</cellXfs></styleSheet>`;
+  const numbers = [0.125, 1234.5, 42, 1234.56].map((value, at) => `<c s="${at + 1}"><v>${value}</v></c>`).join("");
+  const runs =
+    '<r><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>2</t></r><r><rPr><strike/></rPr><t> 9</t></r>';
+  const row = `<sheetData><row r="1">${numbers}<c t="inlineStr"><is>${runs}</is></c></row></sheetData>`;
+  const text = await readEdited("marks-openpyxl.xlsx", {
+    "xl/styles.xml": [/[^]+/, styles],
+    "xl/worksheets/sheet1.xml": [/<sheetData>[^]*<\/sheetData>/, row],
+  });
+  assert.equal(text.split("\n")[2], "| 12.5% | £1,234.50 | 00042 | 1234.56 | 10^2 ~~9~~ |");
+});
+
+Deno.test("an OpenDocument text keeps its marks and a form's answers", async () => {
+  const style = (name: string, property: string) =>
+    `<style:style style:name="${name}" style:family="text"><style:text-properties style:${property}/></style:style>`;
+  const spaces = ["office", "style", "text", "loext"].map((name) => `xmlns:${name}="urn:${name}"`).join(" ");
+  const file = zipOf({
+    "mimetype": "application/vnd.oasis.opendocument.text",
+    "content.xml": `<office:document-content ${spaces}><office:automatic-styles>` +
+      style("up", 'text-position="33% 58%"') + style("old", 'text-line-through-type="single"') +
+      '</office:automatic-styles><office:body><office:text><text:p>10<text:span text:style-name="up">2</text:span> for ' +
+      '<text:span text:style-name="old">900</text:span> <loext:content-control>950</loext:content-control></text:p>' +
+      "</office:text></office:body></office:document-content>",
+  });
+  assert.equal((await readOffice(jobFor("a.odt", file))).text, "10^2 for ~~900~~ 950");
+});
+
+Deno.test("a page's cells stay in their columns beside one that spans rows or columns", async () => {
+  const html = "<table><tr><th>Boat<th>Day<th>Crates<tr><td rowspan=2>Tern<td>Mon<td>4<tr><td>Tue<td>5" +
+    "<tr><td colspan=2>All<td>9</table>";
+  assert.deepEqual((await readPage(jobFor("a.html", html))).split("\n").slice(2), [
+    "| Tern | Mon | 4 |",
+    "|  | Tue | 5 |",
+    "| All |  | 9 |",
+  ]);
+});
+
 Deno.test("a page and a mail keep their strokes and raised text", async () => {
-  const html = `<style>.old { text-decoration: line-through }</style>
-    <p><del>900</del> or <s>9<b>10</b></s> or <span class=old>920</span> for 10<sup>2</sup> of H<sub>2</sub>O`;
-  const expected = "~~900~~ or ~~910~~ or ~~920~~ for 10^2 of H2O";
+  const html = `<style>.old { text-decoration: line-through } a:hover, p .up { vertical-align: super }</style>
+    <p><del>900</del> or <s>9<b>10</b></s> or <span class=old>920</span> for 10<sup>2</sup> m<span class=up>3</span> of H<sub>2</sub>O`;
+  const expected = "~~900~~ or ~~910~~ or ~~920~~ for 10^2 m^3 of H2O";
   assert.equal(await readPage(jobFor("a.html", html)), expected);
   const mail = "Subject: Fee\nContent-Type: multipart/alternative; boundary=b\n\n" +
     `--b\n\n900 or 910 or 920 for 102 of H2O\n--b\nContent-Type: text/html\n\n${html}\n--b--`;
@@ -73,20 +137,30 @@ Deno.test("text and pages are read in the encodings that programs save", async (
   }
 });
 
-Deno.test("a book is read in the order of its spine, and names a chapter that it lacks", async () => {
-  const chapter = (name: string) => `<html xmlns="http://www.w3.org/1999/xhtml"><body><h1>${name}</h1></body></html>`;
+Deno.test("ISO-2022-JP is read, and text that two code pages fit is refused", () => {
+  assert.equal(decodeText(jobFor("a.txt", "\x1b$B%U%'%j!<\x1b(B 7").file), "フェリー 7");
+  for (const text of ["item,price\nrope,£12\nhook,£3", "name,town\nMuñoz,Leeds", "It’s fine"]) {
+    const { file } = jobFor("a.csv", iconv.encode(text, "cp1252"));
+    assert.throws(() => decodeText(file), /could be Windows-1252 or .*; save it as UTF-8/, text);
+    assert.equal(decodeText({ ...file, charset: "windows-1252" }), text);
+  }
+});
+
+Deno.test("a book is read in the order of its spine, with its styles' marks, and names a chapter that it lacks", async () => {
+  const chapter = (name: string) =>
+    `<html xmlns="http://www.w3.org/1999/xhtml"><head><link href="a.css"/></head><body><h1>${name}</h1></body></html>`;
   const parts = {
     "mimetype": "application/epub+zip",
     "META-INF/container.xml": '<container><rootfiles><rootfile full-path="book.opf"/></rootfiles></container>',
     "book.opf": `<package><manifest>${
       [..."abc"].map((id) => `<item id="${id}" href="${id}.xhtml" media-type="application/xhtml+xml"/>`).join("")
     }</manifest><spine><itemref idref="b"/><itemref idref="c"/><itemref idref="a"/></spine></package>`,
-    "a.xhtml": chapter("Ebb"),
+    "a.xhtml": chapter('Ebb &amp; <span class="old">9</span> 10<span class="up">2</span>'),
+    "a.css": '@charset "utf-8"; .old { text-decoration: line-through } /* } */ span.up { vertical-align: super }',
     "b.xhtml": chapter("Flood"),
   };
-  const book = zipSync(Object.fromEntries(Object.entries(parts).map(([path, text]) => [path, strToU8(text)])));
-  assert.deepEqual(await readOffice(jobFor("a.epub", book)), {
-    text: "# Flood\n\n# Ebb",
+  assert.deepEqual(await readOffice(jobFor("a.epub", zipOf(parts))), {
+    text: "# Flood\n\n# Ebb & ~~9~~ 10^2",
     leftOut: ["c.xhtml: not readable"],
   });
 });

@@ -110,6 +110,14 @@ Deno.test("a Claude export gives its newest branch, with attachments and without
   ]);
 });
 
+Deno.test("what was dictated to Claude is a message", async () => {
+  const content = [{ type: "voice_note", title: "Tides", text: "High at noon." }];
+  const { messages } = await read(
+    JSON.stringify([{ uuid: "c", chat_messages: [{ uuid: "m", sender: "human", content }] }]),
+  );
+  assert.deepEqual(messages.map(({ role, content }) => [role, content]), [["user", "High at noon."]]);
+});
+
 Deno.test("a Claude Code transcript gives its tool calls, and nothing that was injected", async () => {
   const { messages } = await read(textOf("claude_code.jsonl"));
   assert.deepEqual(

@@ -1,4 +1,4 @@
-import { isUtf8 } from "node:buffer";
+import { Buffer, isUtf8 } from "node:buffer";
 import pLimit, { type LimitFunction } from "p-limit";
 import { maskerFor } from "../../memory/secrets.ts";
 import { clip } from "../../memory/text.ts";
@@ -131,7 +131,8 @@ function isLasting(error: unknown): boolean {
   return error instanceof EverkeepError && ["UNSUPPORTED_FORMAT", "CAPABILITY_UNAVAILABLE"].includes(error.code);
 }
 
-/** Spares most text files the trip to a sandbox. UTF-16 can pass for UTF-8 but for its zeros. */
+/** Spares most text files the trip to a sandbox. UTF-16 passes for UTF-8 but for its zeros, ISO-2022-JP but for its shifts. */
 function needsNoDecoding({ bytes, charset = "utf-8" }: Attachment): boolean {
-  return charset.toLowerCase() === "utf-8" && isUtf8(bytes) && !bytes.includes(0);
+  return charset.toLowerCase() === "utf-8" && isUtf8(bytes) && !bytes.includes(0) &&
+    !Buffer.from(bytes).includes("\x1b$B");
 }

@@ -8,7 +8,7 @@ import { readOffice } from "./office.ts";
 import { decodeText } from "./text.ts";
 
 const [LF, CR] = [0x0a, 0x0d];
-const MARKS = /<(?:s|del|strike|sup)[\s>]|line-through/i;
+const MARKS = /<(?:s|del|strike|sup)[\s>]|line-through|vertical-align: ?super/i;
 /** The Windows code page of an item that names only the encoding in which it was sent. */
 const CODE_PAGES: Record<number, string> = {
   932: "cp932",
@@ -72,7 +72,8 @@ export async function readOutlookItem(job: Job): Promise<Parsed> {
     End: iso(item.apptEndWhole),
     Location: item.apptLocation,
   };
-  const html = item.bodyHtml ?? (item.html && decodeText({ ...job.file, bytes: item.html, charset: undefined }));
+  const html = item.bodyHtml ??
+    (item.html && decodeText({ ...job.file, bytes: item.html, charset: `cp${internetCodepage}` }));
   let body = await bodyOf(item.body, html, job);
   if (body === "" && item.compressedRtf) {
     const bytes = Uint8Array.from(decompressRTF([...item.compressedRtf]));

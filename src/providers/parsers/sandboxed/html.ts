@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { type CheerioAPI, load } from "cheerio";
 import type { Job } from "../job.ts";
+import { markStyledText } from "./mending.ts";
 import { readOffice } from "./office.ts";
 import { decodeText } from "./text.ts";
 
@@ -36,7 +37,7 @@ async function markdownOf($: CheerioAPI, job: Job): Promise<string> {
     const cells = $(table).children().children("tr").children();
     $(table).replaceWith(cells.each((_, cell) => void (cell.tagName = "div")));
   });
-  // A style sheet may be what strikes words out.
+  markStyledText($, $("style").text());
   const bytes = Buffer.from($.html($("style").remove()) + $("body").html());
   const { text: body } = await readOffice({ ...job, file: { bytes, name: null, format: "html" } });
   const title = $("title").text().trim();

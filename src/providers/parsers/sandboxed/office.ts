@@ -3,6 +3,7 @@
 
 import { Buffer } from "node:buffer";
 import {
+  type CellMetadata,
   type OfficeContentNode as Node,
   type OfficeIssue,
   type OfficeParserAST,
@@ -12,20 +13,20 @@ import {
 import { unreadable } from "../formats.ts";
 import type { Job, Parsed } from "../job.ts";
 import { comment, marked, numbered } from "./markdown.ts";
+import { mended } from "./mending.ts";
 import {
   bareChart,
   type CellNote,
   cellNotes,
   type ChartData,
   type Place,
-  withNumbering,
   type WordStyle,
   wordStyles,
 } from "./office_parts.ts";
 
 export async function readOffice(job: Job): Promise<Parsed> {
   const styles = job.file.format === "docx" ? wordStyles(job) : new Map<string, WordStyle>();
-  const document = await parseDocument(styles.size > 0 ? withNumbering(job, styles) : job.file.bytes, job);
+  const document = await parseDocument(mended(job, styles), job);
   const editor = new Editor(document, styles, job);
   const { headers, footers } = document.auxiliary ?? {};
   document.metadata = {};
@@ -141,6 +142,7 @@ class Editor {
       return [...this.edit([...node.children ?? [], ...notes]), ...commentsOn(node).map((text) => paragraph([text]))];
     }
     if (node.type === "sheet") return this.#sheet(node, node.metadata?.sheetName ?? "");
+    if (node.type === "table") placeCells(node);
     if (node.type === "image") this.#pictures.push(this.#slide);
     if (node.type === "chart") {
       const chart = this.#charts.get(node.metadata?.attachmentName ?? "");
@@ -180,6 +182,7 @@ class Editor {
     for (const cell of rows.flatMap(({ children = [] }) => children)) {
       others.push(...cell.children?.filter(({ type }) => type === "chart") ?? []);
       cell.children = cell.children?.filter(({ type }) => type !== "chart");
+      if (cell.type === "cell") showUnit(cell, cell.metadata);
       const place = cell.type === "cell" ? `${cell.metadata?.row} ${cell.metadata?.col}` : "";
       const note = notes.get(place);
       if (note) cell.comments = [{ type: "comment", text: note.text, metadata: { author: note.author } }];
@@ -213,6 +216,27 @@ function withMarks(nodes: Node[]): Node[] {
       ? { ...node, text: marked(node.text ?? "", node.formatting ?? {}, joined[at - 1]?.text) }
       : node
   );
+}
+
+/** HTML does not say which column a cell is in, and one that spans rows pushes those below it to the right. */
+function placeCells({ children: rows = [] }: Node): void {
+  const firstFreeRow: number[] = [];
+  for (const [row, { children = [] }] of rows.entries()) {
+    let col = 0;
+    for (const cell of children) {
+      if (cell.type !== "cell" || cell.metadata?.col !== undefined) continue;
+      while (firstFreeRow[col] > row) col++;
+      const { rowSpan = 1, colSpan = 1 } = cell.metadata = { ...cell.metadata, row, col };
+      for (const end = col + colSpan; col < end; col++) firstFreeRow[col] = row + rowSpan;
+    }
+  }
+}
+
+/** A format may give a number its meaning: 12.5%, £3.00, a postcode's zeros. One that only rounds is passed over. */
+function showUnit({ children: [run] = [] }: Node, { valueType, shownText = "" }: Partial<CellMetadata> = {}): void {
+  if (run && valueType === "number" && /[^\d\s.,()E+-]|^0\d/.test(shownText) && /\d/.test(shownText)) {
+    run.text = shownText.trim();
+  }
 }
 
 function commentsOn({ comments = [] }: Node): Node[] {

@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { type CheerioAPI, load } from "cheerio";
-import { strFromU8, strToU8, type Unzipped, unzipSync, zipSync } from "fflate";
+import { strFromU8, type Unzipped, unzipSync } from "fflate";
 import type { OfficeAttachment } from "officeparser";
 import type { Job } from "../job.ts";
 
@@ -45,20 +45,6 @@ export function wordStyles(job: Job): Map<string, WordStyle> {
       numbering: list ? `<w:numPr><w:ilvl w:val="${depth || 0}"/><w:numId w:val="${list}"/></w:numPr>` : undefined,
     }];
   }));
-}
-
-/** The Word file with its styles' numbering written into each paragraph, which is where officeparser looks for it. */
-export function withNumbering(job: Job, styles: Map<string, WordStyle>): Uint8Array {
-  const [{ bytes }, path] = [job.file, "word/document.xml"];
-  const body = unpacked(job, /^word\/document\.xml$/)[path];
-  const before = body ? strFromU8(body) : "";
-  // Only these may stand between a style and the paragraph's own numbering.
-  const after = before.replace(
-    /<w:pStyle w:val="([^"]*)" ?\/>(?!(?:\s*<w:(?:keep|page|frame|widow)[^>]*>)*\s*<w:numPr)/g,
-    (tag, id) => tag + (styles.get(id)?.numbering ?? ""),
-  );
-  const parts = after === before ? {} : unpacked(job, /./);
-  return parts[path] ? zipSync({ ...parts, [path]: strToU8(after) }, { level: 0 }) : bytes;
 }
 
 /** A chart that was saved without its figures, as openpyxl saves one. `cellsAt` looks them up in the sheets. */
@@ -128,7 +114,7 @@ function partsOf(job: Job, wanted: RegExp): (path: string) => CheerioAPI {
 }
 
 /** Nothing, of a file that is encrypted or too large: officeparser goes on to say which. */
-function unpacked({ file: { bytes }, maxUnpackedBytes }: Job, wanted: RegExp): Unzipped {
+export function unpacked({ file: { bytes }, maxUnpackedBytes }: Job, wanted: RegExp): Unzipped {
   if (strFromU8(bytes.subarray(0, 2)) !== "PK") return {};
   let room = maxUnpackedBytes;
   const parts = unzipSync(bytes, {
