@@ -6,7 +6,6 @@ import type { ChatModel } from "../providers/models/chat.ts";
 import type { PromptSlots } from "../providers/models/prompts.ts";
 import { fillTemplate } from "../support/templates.ts";
 import type { Reranker } from "../providers/models/reranker.ts";
-import { messageOf } from "../support/errors.ts";
 
 /** What a model is shown of all the matches together, which fits a context of 4,000 tokens. */
 const SHOWN_CHARACTERS = 9000;
@@ -81,9 +80,7 @@ export async function reranked(
   matches: Choice[],
   signal: AbortSignal,
 ): Promise<Choice[]> {
-  const scores = await reranker.score(query, matches.map(({ excerpt }) => excerpt), signal).catch((cause) => {
-    throw new Error(`The reranker failed: ${messageOf(cause)}`, { cause });
-  });
+  const scores = await reranker.score(query, matches.map(({ excerpt }) => excerpt), signal);
   return matches.map((match, at) => ({ ...match, score: scores[at] })).sort((a, b) => b.score - a.score);
 }
 

@@ -139,11 +139,11 @@ Deno.test("each rerank provider orders skills, in batches, and its failure costs
   }
   assert.deepEqual(await best("vllm", "wrong"), [
     "fix_docker",
-    "The reranker failed: it refuses the key (401): check api_key under [rerank], then restart, so this is a hybrid search",
+    "The reranker refuses the key (401): check api_key under [rerank], then restart, so this is a hybrid search",
   ]);
-  const reasons = async () => (await server.request("/health")).body.llm.reasons;
+  const reasons = async () => (await server.request("GET", "/health")).body.llm.reasons;
   assert.deepEqual(await reasons(), [
-    "The reranker failed: it refuses the key (401): check api_key under [rerank], then restart",
+    "The reranker refuses the key (401): check api_key under [rerank], then restart",
   ]);
   await best("vllm", "right");
   assert.deepEqual(await reasons(), []);

@@ -65,7 +65,7 @@ export class Reranker {
       settings,
       (batch) => request(settings, clip(query, MAX_QUERY_CHARACTERS), batch, deadline),
     ).catch((error) => {
-      if (!signal?.aborted) this.#note(`The reranker failed: ${messageOf(error)}`);
+      if (!signal?.aborted) this.#note(messageOf(error));
       throw error;
     });
     if (texts.length > 0) this.problem = null;
@@ -93,11 +93,11 @@ function request(
   return asModelCall({ kind: "rerank", name: "rerank", model }, async () => {
     const request = JSON.stringify(body(model, query, documents));
     const answer = await exchange(provider, path(model), request, signal).catch((cause) => {
-      throw cause instanceof ProviderError ? new Error(`it ${cause.message}`, { cause }) : cause;
+      throw cause instanceof ProviderError ? new Error(`The reranker ${cause.message}`, { cause }) : cause;
     });
     const scores = reply.safeParse(answer).data;
     if (scores?.length !== documents.length) {
-      throw new Error(`its reply does not hold ${documents.length} scores`);
+      throw new Error(`The reranker's reply does not hold ${documents.length} scores`);
     }
     return scores;
   });

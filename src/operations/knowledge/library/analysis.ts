@@ -99,7 +99,8 @@ function asker({ chat, prompts }: AnalysisParts, onFailure: (error: ChatError) =
         return await chat?.ask({ name, schema, system: prompts.get(name), user: JSON.stringify(data), signal }) ?? null;
       } catch (error) {
         if (!(error instanceof ChatError)) throw error;
-        log.warn`A document waits for its ${part}: ${error.message}`;
+        // The model logs an outage once, however often the waiting work asks.
+        if (error.fault !== "outage") log.warn`A document waits for its ${part}: ${error.message}`;
         onFailure(error);
         return null;
       }
