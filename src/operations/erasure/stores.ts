@@ -65,6 +65,7 @@ const STORES: Record<keyof Services, Erase | null> = {
   omeFile: NO_TEXT,
   telemetry: NO_TEXT,
   chat: NO_TEXT,
+  reranker: NO_TEXT,
   prompts: NO_TEXT,
   parser: NO_TEXT,
   embedder: NO_TEXT,
