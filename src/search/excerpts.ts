@@ -5,7 +5,7 @@ import type { Span } from "../providers/models/encoding.ts";
 import { ASKS, sentencesIn, statementsOf } from "./index/sentences.ts";
 import { tokenize } from "./index/tokenizer.ts";
 import type { Question } from "./ranking/question.ts";
-import type { Hit } from "./ranking/ranker.ts";
+import { type Hit, SHORT_TEXT } from "./ranking/ranker.ts";
 import { LASTING } from "./ranking/traits.ts";
 
 const CHARACTERS_PER_TOKEN = 4.2;
@@ -20,7 +20,7 @@ const GAP = "…";
 export function excerptOf({ passage, statementScores }: Hit, { terms, wants }: Question, tokens: number): string {
   const { text } = passage;
   const wanted = tokens * CHARACTERS_PER_TOKEN;
-  if (text.length <= wanted * SLACK) return text;
+  if (text.length <= Math.max(SHORT_TEXT, wanted * SLACK)) return text;
 
   const statements = statementScores.length > 0 ? statementsOf(passage) : [];
   const total = terms.reduce((sum, { weight }) => sum + weight, 0) || 1;

@@ -14,12 +14,13 @@ const VOWELLESS_RUN = /[^aeiouy ]{3}/gi;
 /** The pieces' costs are right on average. This covers their spread, and other makers' tokenizers in part. */
 const MARGIN = 1.01;
 
+/** Each after its space. */
 let known: Set<string> | undefined;
 
 export function countTokens(text: string): number {
-  known ??= new Set(wholeWords.split("\n"));
+  known ??= new Set(wholeWords.split("\n").map((word) => ` ${word}`));
   let tokens = 0;
-  for (const piece of text.match(PIECE) ?? []) tokens += costOf(piece, known);
+  for (const piece of text.match(PIECE) ?? []) tokens += known.has(piece) ? 1 : costOf(piece, known);
   return Math.ceil(tokens * MARGIN);
 }
 
@@ -32,10 +33,10 @@ function costOf(piece: string, known: Set<string>): number {
     const rare = body.replace(COMMON_SCRIPTS, "");
     return estimateTokens(body) - estimateTokens(rare) + Buffer.byteLength(rare) + Number(isSpaced && rare !== "");
   }
-  if (body.length === 1 || (isSpaced && known.has(body))) return 1;
+  if (body.length === 1) return 1;
   if (code <= 0x20 || (code >= 0x30 && code <= 0x39)) return 1;
   if (!/[a-z]/i.test(body[0])) return /^'[a-z]/.test(body) ? 1 : Math.ceil(body.trimEnd().length / 1.5 - 0.4) || 1;
-  if (known.has(body) || known.has(body.toLowerCase())) {
+  if (known.has(` ${body}`) || known.has(` ${body.toLowerCase()}`)) {
     return Math.min(3, 1 + body.length / (/^.[A-Z]/.test(body) ? 4 : 9));
   }
   const perToken = /^.[A-Z]/.test(body) ? 1.5 : 2.8;

@@ -48,8 +48,10 @@ export class CalibratedEmbedder implements Embedder {
   }
 
   async encodeQuery(text: string): Promise<Encoding> {
-    this.#anchors ??= anchorsOf(this.model).catch(() => (this.#anchors = undefined, null));
-    const [encoding, anchors] = await Promise.all([this.model.encodeQuery(text), this.#anchors]);
+    // A provider that is failing gets no more requests than the query's own.
+    const underWay = this.model.problem ? undefined : this.#anchorsOnce();
+    const encoding = await this.model.encodeQuery(text);
+    const anchors = await (underWay ?? this.#anchorsOnce());
     const fits = anchors?.aboutMe.length === encoding.whole.length;
     const calibration = fits ? calibrate(encoding.whole, anchors) : UNCALIBRATED;
     const { relatedCosine } = this;
@@ -64,6 +66,10 @@ export class CalibratedEmbedder implements Embedder {
 
   close(): Promise<void> {
     return this.model.close();
+  }
+
+  #anchorsOnce(): Promise<Anchors | null> {
+    return this.#anchors ??= anchorsOf(this.model).catch(() => (this.#anchors = undefined, null));
   }
 }
 

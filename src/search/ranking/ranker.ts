@@ -23,7 +23,9 @@ const HALF_SCORE_BM25 = 2;
 /** How many of the best statements are checked for an update, and among how many hits. */
 export const UPDATES = { checked: 12, searched: 40 };
 /** A wrong mark is a wrong answer, while a statement that is wrongly brought along costs only a line. */
-const CHANCE = { marked: 0.55, brought: 0.25 };
+const CHANCE = { marked: 0.6, brought: 0.25 };
+/** No excerpt is made of a passage of this many characters. */
+export const SHORT_TEXT = 100;
 /** An update goes this far above what it overtakes. */
 const MARGIN = 0.05;
 
@@ -193,7 +195,7 @@ export function hitOf(evidence: Evidence, item: Item, score: number, shares: () 
   const row = evidence.bestRow(item);
   return {
     passage: evidence.index.rows[row]!,
-    statementScores: evidence.statementScores(row),
+    statementScores: evidence.index.rows[row]!.text.length > SHORT_TEXT ? evidence.statementScores(row) : [],
     successor: successor && { passage: successor.passage, since: evidence.index.times[successor.row], isSure: false },
     score,
     matchedWords: evidence.mask(item) !== 0,

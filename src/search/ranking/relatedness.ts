@@ -83,15 +83,16 @@ export function nearEnough<T extends Scored>(evidence: Evidence, ranked: readonl
   const places = size * BY_RANK.share - BY_RANK.fewer;
   const ranksHigh = ({ item, logit }: Scored, place: number): boolean =>
     vector !== null && place < places && logit > ranked[0].logit - BY_RANK.logitGap &&
-    (evidence.nearness(item) >= BY_RANK.leastNearness || size >= LONG_HISTORY);
+    (size >= LONG_HISTORY || evidence.nearness(item) >= BY_RANK.leastNearness);
   return ranked.filter((scored, place) => {
     const { item } = scored;
     if (place === 0) return true;
     // A reply that only acknowledges is worth no line.
     if (isAssistant(item) && !wants.assistant && item.passage.text.length < SHORT_REPLY) return isNear(item);
+    if (ranksHigh(scored, place)) return true;
     const isRunnerUp = vector !== null && place < RUNNERS_UP.places &&
       evidence.nearness(item) >= best - RUNNERS_UP.behind;
-    return isRunnerUp || ranksHigh(scored, place) || isNear(item) || goesOn(item) ||
+    return isRunnerUp || isNear(item) || goesOn(item) ||
       (dating !== null && isWithin(dating.periods, times[item.row]));
   });
 }

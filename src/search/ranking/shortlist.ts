@@ -56,7 +56,10 @@ export function bestItems(
 export function closestItems(evidence: Evidence, scan: Float32Array, selection: Selection): Item[] {
   const depth = selection.depth * SCAN_SURPLUS + scan.length / ROWS_PER_EXTRA;
   return bestItems(evidence, scan, { ...selection, depth })
-    .filter((item) => evidence.cosine(item) > -1 && evidence.cosine(item) >= selection.radius);
+    .filter((item) =>
+      evidence.cosineAt(item.row) > selection.radius ||
+      (evidence.cosine(item) > -1 && evidence.cosine(item) >= selection.radius)
+    );
 }
 
 /** Best first by rough score. */
@@ -86,14 +89,18 @@ export function shortlist(evidence: Evidence, selection: Selection): Candidate[]
 
 /** The cheapest of the signals that matter most, with weights from a linear fit. */
 function roughJudge(evidence: Evidence, byWords: Item[], bestWords: number): (item: Item) => Candidate {
-  const { question: { dating, wants }, index: { times, postings } } = evidence;
+  const { question: { dating, wants, named }, index: { times, postings } } = evidence;
+  // A question about a named speaker is direct, and is spared the cost of every statement's cosines here.
+  const meaningOf = (item: Item): number =>
+    named.length > 0
+      ? ROUGH.meaning * evidence.standing(evidence.cosineAt(item.row))
+      : ROUGH.meaning * evidence.meaning(item) + (isAssistant(item) ? 0 : ROUGH.bearing * evidence.bearing(item));
   const coverageOf = (item: Item): number => evidence.coverageAround(item, 5, 0.9);
   const bestCoverage = Math.max(1e-9, ...byWords.slice(0, 10).map(coverageOf));
   return (item) => ({
     item,
     rough: Math.min(1.2, coverageOf(item) / bestCoverage) + ROUGH.words * evidence.words(item) / bestWords +
-      ROUGH.meaning * evidence.meaning(item) +
-      (isAssistant(item) ? 0 : ROUGH.bearing * evidence.bearing(item)) +
+      meaningOf(item) +
       ROUGH.speaker * Number(nameRank(evidence, item) === 0) +
       ROUGH.assistant * Number(isAssistant(item) && !wants.assistant && !wants.summary) +
       ROUGH.date * (dating ? sincePeriod(dating.periods, times[item.row]) : 0) +

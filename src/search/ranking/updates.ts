@@ -24,7 +24,9 @@ export interface Pair {
 /** Each of the first `checked` of a user's statements, with every later one of theirs that could overtake it. */
 export function possibleUpdates(evidence: Evidence, items: readonly Item[], checked: number): Pair[] {
   const statements = items.filter((item) => item.passage.message?.role === "user" && !item.laterRows);
-  const { wants } = evidence.question;
+  const { wants, named } = evidence.question;
+  // "When did Ines move?" asks for what was, not for what holds.
+  if (named.length > 0 && wants.past && !wants.former) return [];
   // "Who is my insurer?" has one answer, so two statements that both answer it well are rivals, whatever their wording.
   const wantsOne = wants.self && wants.answer && !wants.past && !wants.list && !wants.aboutMe;
   // Among a handful of statements, being among the best says nothing.
