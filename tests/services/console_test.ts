@@ -186,6 +186,9 @@ Deno.test("the console", async (t) => {
     const { results: [{ new_item_id }] } = await server.call("edit", { user_id: "ines", operations: [operation] });
     await open("owner", { user_id: "ines", tab: "Profile" });
     await inspect("profile");
+    await follow("Asked to forget");
+    await see("Nothing is hidden");
+    await follow("Profile");
     await press("Correct", part(".line", "oboe"));
     await dialog.getByLabel("Description").fill("Plays the bassoon.");
     await press("Save", dialog);
@@ -237,6 +240,7 @@ Deno.test("the console", async (t) => {
 
   await t.step("forgetting a member of a group says what stays, and can erase that too", async () => {
     await server.remember("club", [said("olga", "My wombat is ill."), said("piet", "Poor thing.", T0 + 1000)]);
+    await server.call("add", { user_id: "quinn", session_id: "club", messages: [{ role: "user", content: "Mine." }] });
     await open("owner", { user_id: "olga" });
     await press("Forget everything");
     await see("What stays: the others' copies of 1 group chat", dialog);
@@ -245,6 +249,7 @@ Deno.test("the console", async (t) => {
     await press("Forget", dialog);
     await told(/^Erased 4 messages(,| and) 2 episodes/);
     assert.deepEqual(await server.episodes("piet"), []);
+    assert.equal((await server.call("open", { user_id: "quinn" })).total_count, 1);
   });
 
   await t.step("an agent has cases and skills", async () => {
@@ -341,6 +346,26 @@ Deno.test("the console", async (t) => {
     await follow("← Knowledge");
     await see("citric acid");
     assert.equal(await page.getByRole("searchbox").inputValue(), "citric acid");
+  });
+
+  await t.step("a knowledge base is searched and read in the same way, and its document forgotten", async () => {
+    const post = (path: string, body: object) => server.request("POST", `/api/v2/knowledge_bases${path}`, body);
+    const { id } = (await post("", { name: "Recipes", owner_id: "chef" })).data;
+    await open("knowledge");
+    await follow("Recipes");
+    await see("No documents here");
+    const text = "# Bread\nProve it overnight.\n# Soup\nSimmer the lentils.";
+    await post(`/${id}/documents`, { title: "Winter", content: { type: "text", text } });
+    await see("Winter");
+    await server.embedded();
+    await page.getByRole("searchbox").fill("lentils");
+    await press("Search");
+    await follow(/Soup/);
+    await part("mark", "Simmer the lentils.").waitFor();
+    await press("Forget");
+    await press("Forget", dialog);
+    await told("Erased 2 topics.");
+    await see("Nothing related");
   });
 
   for (const stage of ["before", "after"]) {

@@ -30,6 +30,8 @@ const ID_FIELDS = ["user_id", "agent_id", "session_id"] as const;
 export const AT_MOST_ONE_OWNER = "Value error, user_id and agent_id cannot be given together";
 
 export const dry_run = truth.default(false).describe("Says what would go, and changes nothing");
+export const group_only = truth.default(false)
+  .describe("With no owner: spares users who are not in the shared session, but have their own with this id");
 
 export const erasedSchema = z.object({
   count: z.int().describe("Memories of all types; messages are not among them"),
@@ -49,7 +51,7 @@ export const deleteMemory = defineOperation({
   summary: "Erase an owner, a session, or one owner's copy of a session",
   access: "write",
   // Strict, since a field that was ignored would widen what is erased.
-  input: z.strictObject({ ...scopeFields, ...ownerFields, session_id: sessionId.nullish(), dry_run })
+  input: z.strictObject({ ...scopeFields, ...ownerFields, session_id: sessionId.nullish(), group_only, dry_run })
     .refine(
       (input) => ID_FIELDS.some((field) => input[field]),
       "Value error, at least one of user_id / agent_id / session_id required",
@@ -58,9 +60,9 @@ export const deleteMemory = defineOperation({
   reach: reachOf,
 
   async run(input, call) {
-    const { session_id } = input;
+    const { session_id, group_only: groupOnly } = input;
     const target: Target = session_id
-      ? { what: "session", session: sessionOf({ ...input, session_id }), owner: ownerIfNamed(input) }
+      ? { what: "session", session: sessionOf({ ...input, session_id }), owner: ownerIfNamed(input), groupOnly }
       : { what: "owner", owner: ownerOf(input) };
     const filters = ID_FIELDS.filter((field) => input[field]);
     return { filters, ...await eraseFor(call, [target], scopeOf(input), input.dry_run) };

@@ -19,6 +19,7 @@ import {
   type Erased,
   erasedSchema,
   eraseFor,
+  group_only,
   hasAtMostOneOwner,
   reachOf,
 } from "./delete.ts";
@@ -30,6 +31,7 @@ const messageSchema = z.strictObject({
   session_id: sessionId,
   message_id: z.string().min(1).max(512),
   quote: wording.max(MAX_MESSAGE_CHARACTERS).nullish().describe("Only this part of it. 409 if it does not say that"),
+  group_only,
   dry_run,
 });
 
@@ -96,7 +98,7 @@ async function targetOf(
     if (!(await messagesIn(sql, cell)).some((message) => message.messageId === messageId)) continue;
     throw new EverkeepError("CONFLICT", "The message is in a group's buffer; flush the session, or name no owner");
   }
-  return { what: "message", session, owner, messageId };
+  return { what: "message", session, owner, messageId, groupOnly: request.group_only };
 }
 
 /** Its holders' copies differ once one of them has changed theirs. */

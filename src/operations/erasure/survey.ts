@@ -36,7 +36,9 @@ export async function survey(sql: Sql, target: Target): Promise<Survey> {
   if (target.what === "expired") {
     return { sessions: [target.session], holders: (await holdersOfSession(sql, target.session)).map(ownerOfKey) };
   }
-  const holdings = await holdingsWithId(sql, target.session, target.owner);
+  const withId = await holdingsWithId(sql, target.session, target.owner);
+  const group = new Set(withId.filter(({ session }) => !session.userId).map(({ owner }) => ownerKey(owner)));
+  const holdings = target.groupOnly ? withId.filter(({ owner }) => group.has(ownerKey(owner))) : withId;
   const sessions = holdings.map(({ session }) => session);
   // Naming someone else's session must not reach its cases, uploads or runs.
   if (target.owner) return { sessions, holders: [target.owner] };

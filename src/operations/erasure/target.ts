@@ -23,11 +23,14 @@ import type { Selection } from "./erasure_set.ts";
 
 export type Expired = { what: "expired" } & Expiry & ({ session: Session; owner: null } | { owner: Owner });
 
-/** What to erase. Where `owner` is null, every holder's copy goes. */
+/**
+ * What to erase. Where `owner` is null, every holder's copy goes. `groupOnly` spares the users who are not in the shared
+ * session, but have one of their own with its id.
+ */
 export type Target =
   | { what: "owner"; owner: Owner }
-  | { what: "session"; session: Session; owner: Owner | null }
-  | { what: "message"; session: Session; owner: Owner | null } & OneMessage
+  | { what: "session"; session: Session; owner: Owner | null; groupOnly?: boolean }
+  | { what: "message"; session: Session; owner: Owner | null; groupOnly?: boolean } & OneMessage
   /** The ids of facts, of episodes and their cells, or of documents. `withSources` takes the sentences behind a fact. */
   | { what: "records"; owner: Owner; ids: string[]; withSources?: boolean }
   | Expired;
