@@ -89,8 +89,10 @@ async function longestRun(contents: string[], history: History, head: Head | und
     endsAtHead: length > 0 && hashes[length - 1] === head?.hash,
   });
   const hashes = chain("", contents);
-  const starts = await startsOf(contents, history);
-  if (starts.length === 0 && contents.length < CONVINCING_RUN) return runOf(hashes, 0);
+  // So short a batch repeats history only by way of the head, which spares the usual add any lookup.
+  if (contents.length < CONVINCING_RUN && !contents.some((content) => head?.hash.startsWith(content))) {
+    return runOf(hashes, 0);
+  }
 
   // A known hash vouches for all before it, also those that were erased long ago.
   const known = await history.known(hashes);
@@ -98,7 +100,7 @@ async function longestRun(contents: string[], history: History, head: Head | und
   if (best.endsAtHead || best.length === contents.length || contents.length === 1) return best;
 
   // An app may also send only its latest messages, or have sent the earlier ones a few at a time.
-  for (const [skipped, start] of starts) {
+  for (const [skipped, start] of await startsOf(contents, history)) {
     const followed = await follow(start, contents.slice(skipped + 1), history, head);
     const length = skipped + followed.length;
     if (length <= best.length) continue;

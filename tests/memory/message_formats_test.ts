@@ -186,6 +186,18 @@ Deno.test("add takes messages as apps have them", async (t) => {
     );
   });
 
+  await t.step("a picture is read as an image item is", async () => {
+    const data = Deno.readFileSync(new URL("../fixtures/files/notice.png", import.meta.url)).toBase64();
+    const forms = [{ type: "image", base64: data, ext: "png" }, {
+      type: "image_url",
+      image_url: { url: `data:image/png;base64,${data}` },
+    }, { type: "image", source: { type: "base64", media_type: "image/png", data } }];
+    await server.add("notice", forms.map((part) => ({ role: "user", content: [part] })), { user_id: "ann" });
+    const [item, ...parts] = (await stored("notice")).map(({ text }) => text);
+    assert.match(item, /^\[IMAGE\]\n\w+/);
+    assert.deepEqual(parts, [item, item]);
+  });
+
   await t.step("a picture that cannot be read does not cost its message", async () => {
     const pictures = [
       { type: "image_url", image_url: { url: "data:image/gif;base64,R0lGOD" } },
