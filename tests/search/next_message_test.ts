@@ -150,6 +150,20 @@ Deno.test("a few messages are enough to tell what is related from what is not", 
     });
   }
 
+  await t.step("a change is marked, and an addition is not", async () => {
+    const pairs = [
+      ["I live in Chicago.", "Finally unpacked the last box here in Denver.", "Where do I live now?", true],
+      ["I booked a trip to Tokyo for June 10.", "I had to call off Japan.", "What trips do I have planned?", true],
+      ["I'm allergic to kiwi.", "I'm allergic to latex.", "What am I allergic to?", false],
+    ] as const;
+    for (const [at, [first, second, query, isChange]] of pairs.entries()) {
+      await tell(server, `p${at}`, [first, second]);
+      const { items } = await recall(server, `p${at}`, query);
+      const [older, newer] = [first, second].map((text) => items.find((item: any) => item.text === text));
+      assert.deepEqual([older.superseded_by, newer.superseded_by], [isChange ? newer.id : null, null], query);
+    }
+  });
+
   await t.step("a word of a sender's name stays a search term", async () => {
     const texts = [
       "I am learning Python.",

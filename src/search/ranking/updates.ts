@@ -14,6 +14,8 @@ const LEAST_CLOSENESS = 0.25;
 
 /** So many of the best statements are compared even if the later tells of no change. */
 const RIVALS = 5;
+/** Two homes or jobs are rivals to this degree even when little else was said. */
+const ROLE_CONTEST = 0.6;
 
 export interface Pair {
   earlier: Item;
@@ -39,10 +41,11 @@ export function possibleUpdates(evidence: Evidence, items: readonly Item[], chec
       const isTold = tellsOfUpdate(before, after);
       if (!canOvertake(before, after) || !(areBest || (isTold && isNear(evidence, earlier, later)))) return [];
       if (wasReadByModel(evidence.index, later)) return [];
+      const sharesRole = !before.roles.isDisjointFrom(after.roles);
       // "What do you know about me?" asks for each home, job and so on at once.
       const rivalry = wants.aboutMe
-        ? Number(!before.roles.isDisjointFrom(after.roles))
-        : contest * 2 / (1 + place + laterPlace);
+        ? Number(sharesRole)
+        : Math.max(contest, isTold && sharesRole ? ROLE_CONTEST : 0) * 2 / (1 + place + laterPlace);
       const signs = {
         ...signsOf(evidence, earlier, later),
         told: +isTold,
