@@ -1,12 +1,12 @@
 // Masking cannot be undone, so each pattern only finds candidates. What the value looks like decides.
 
-export const MASK = "[redacted]";
+const MASK = "[redacted]";
 
 const anyOf = (...patterns: RegExp[]): string => `(?:${patterns.map(({ source }) => source).join("|")})`;
 
-/** A word, an acronym, camelCase or a number, as identifiers are made of: `retry`, `v2`, `SHA256`, `getUserID`, `4o`. */
+/** A word, an acronym, camelCase or a number, as identifiers are made of: `retry`, `v2`, `SHA256`, `getUserID`, `4o`, `k8s`. */
 const WORD =
-  /^(?:(?:[a-z]{1,16}|[A-Z]{1,12}|[a-z]{0,16}(?:[A-Z][a-z]{2,16})+(?:[A-Z]{2,4})?)\d{0,4}|\d{1,8}[a-z]{0,4})$/;
+  /^(?:(?:[a-z]{1,16}|[A-Z]{1,12}|[a-z]{0,16}(?:[A-Z][a-z]{2,16})+(?:[A-Z]{2,4})?)\d{0,4}|\d{1,8}[a-z]{0,4}|[a-z]\d\d?[a-z])$/;
 /** Words with digits that are said of credentials. */
 const TECHNICAL =
   /^(?:sha|md|base|utf|argon|pbkdf|aes|rsa|hs|rs|es|oauth|ed|int|uint)-?\d{1,5}(?:[a-z]{1,2}|-[a-z-]+)?$/i;
@@ -32,6 +32,7 @@ function isMadeUp(value: string): boolean {
 }
 
 const isLiteral = (value: string): boolean => !PLACEHOLDER.test(value);
+const isPassword = (value: string): boolean => isLiteral(value) && isMadeUp(value);
 
 /** Between a private key's markers stands base64, unless the text is about them. */
 function isKeyMaterial(body: string): boolean {
@@ -56,6 +57,12 @@ const FORMS: [RegExp, (value: string) => boolean][] = [
     /\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|hf_|npm_|pypi-|ek_|gsk_|whsec_|xai-)(?<value>[\w-]{20,})/g,
     isGenerated,
   ],
+  [
+    /\b(?:shp(?:at|ca|ss)_|do[opr]_v1_|xapp-|GOCSPX-|pplx-|r8_|ntn_|lin_api_|dckr_pat_|hvs\.|ya29\.|SG\.[\w-]{22}\.|AGE-SECRET-KEY-)(?<value>[\w-]{24,})/g,
+    isGenerated,
+  ],
+  // A Telegram bot's.
+  [/(?<!\d)\d{8,10}:AA(?<value>[\w-]{33})(?![\w-])/g, isGenerated],
   [/\b(?:AKIA|ASIA)(?<value>[A-Z0-9]{16})\b/g, isGenerated],
   [/\bAIza(?<value>[\w-]{35})/g, isGenerated],
   [/(?<![\w-])eyJ[\w-]{8,2048}\.eyJ[\w-]{8,8192}\.(?<value>[\w-]{8,})/g, isLiteral],
@@ -65,14 +72,31 @@ const FORMS: [RegExp, (value: string) => boolean][] = [
   ],
   [/\b(?<lead>Bearer )(?<value>[\w.~+/=-]{11,}[\w~+/=-])/gi, isGenerated],
   [/(?<lead>:\/\/[^\s:/@]{0,128}:)(?!\d{1,5}[?#])(?<value>[^\s/"]{1,256})(?=@)/g, isLiteral],
+  [/(?<lead>https:\/\/)(?<value>\w{20,256})(?=@)/g, isGenerated],
   [
-    /(?<lead>\/\/hooks\.slack\.com\/services\/)(?<value>[\w/]{20,})/g,
+    /(?<lead>\/\/hooks\.slack\.com\/services\/|\/\/discord\.com\/api\/webhooks\/)(?<value>[\w/-]{20,})/g,
     (value) => isGenerated(value) && !/X{8}/.test(value),
   ],
   [/(?<lead> (?:-u|--user) (?<=\bcurl .{0,300})\\?["']?[^\s:]{1,128}:)(?<value>[^\s"'\\]+)/g, isLiteral],
   [/(?<lead>--(?:[a-z]{1,12}-)?(?:password|token|secret|api-key) \\?["']?)(?![$<-])(?<value>[^\s"'\\]+)/g, isMadeUp],
   [/(?<lead><(?:password|secret|api_?key)>)(?<value>[^\s<]+)(?=<\/)/gi, isLiteral],
-  [/(?<lead>\bpassword (?:is|was) ["'`]?)(?<value>[^\s"'`\\]{5,512}[^\s"'`\\.,])/gi, isMadeUp],
+  [
+    /(?<lead> -p(?<=\bmysql\w{0,5} (?:-\S{1,64} (?:[^\s-]\S{0,64} )?){0,6}-p)|\bsshpass -p ?|;Pwd=)(?<value>[^\s"'`\\;$<{][^\s"'`\\;]*)/g,
+    isMadeUp,
+  ],
+  [
+    /(?<lead>\b(?:PASSWORD|IDENTIFIED BY) '|password(?:\\?["']\] ?= ?\\?["']|: `))(?<value>[^\s"'`\\]+)(?=\\?["'`])/gi,
+    isPassword,
+  ],
+  [
+    /(?<lead>\bpassword (?:for (?:[\w.-]{1,30} ){1,3})?(?:is|was):? ["'`]?)(?<value>[^\s"'`\\]{5,512}[^\s"'`\\.,])/gi,
+    isMadeUp,
+  ],
+  // However the name leads to it: in a sentence, through a subscript, past a type.
+  [
+    /(?<lead>(?:(?:api|secret|openai|anthropic)[_ -]?key|(?:api|access|auth)[_ -]?token|client[_ -]?secret)[\\"'`*\]]{0,4}(?:(?: is:?|: str(?:ing)? =| ?[=:])?[ *]{1,4}\\?["'`]?|=`))(?<value>[\w+-][\w+/-]{19,}={0,2})(?![\w+/=(-]|\.\w)/gi,
+    (value) => isGenerated(value) && /\d/.test(value),
+  ],
 ];
 
 const STAGE = /(?:_(?:base|prod|production|staging|dev|test|\d))?/.source;
@@ -101,6 +125,16 @@ const CREDENTIAL = new RegExp(
   ) + `${STAGE}$`,
   "i",
 );
+/** Names that end as a credential's do, and are known to be something else. */
+const NO_CREDENTIAL =
+  /(?:public|idempotency|partition|sort|cache|object)_key$|(?:boarding|ski|season|day|bus|render|first|second)_pass$|existing_?secret$/i;
+/** Where a credential is kept. Base64 has slashes too, but no dots, and is not all in lower case. */
+const PATH =
+  /^(?:(?:\.\.?|~)\/[\w./-]+|(?:\/[a-z][a-z\d_.-]*){2,}|[\w./-]+\/[\w.-]+\.[a-z]{3,4}|[\w.-]+\.(?:pem|key))$/;
+/** "Her secret:" and "the token:" go on with anything, unlike "client secret:". */
+const IN_PROSE = /\p{L} (?<!\b(?:client|app|api|jwt|webhook|shared|signing|access|auth|refresh|bot) )$/iu;
+/** A standard or a product, such as `ERC-1155` or `gpt-4o-mini`. */
+const DESIGNATION = /^[A-Z]{2,6}-?\d+(?:[A-Z][a-z]+)*$|^[a-z]+(?:-[a-z\d]{1,5}){2,}$/;
 /** What is code, unless it is in quotes. */
 const CODE = new RegExp(
   anyOf(
@@ -149,23 +183,44 @@ export function maskerFor({ mask_secrets }: { mask_secrets: boolean }): (text: s
   return mask_secrets ? maskSecrets : (text) => text;
 }
 
+/** Masks the strings in a value. One that only its key marks as a credential goes whole. */
+export function maskedJson<T extends object>(value: T, mask: (text: string) => string): T {
+  const isMasked = (text: string): boolean => mask(text) !== text;
+  return JSON.parse(JSON.stringify(value, (key, inner) => {
+    if (typeof inner !== "string") return inner;
+    const isMarkedByKey = isMasked(JSON.stringify({ [key]: inner })) && !isMasked(JSON.stringify(inner));
+    return isMarkedByKey && !isMasked(key) ? MASK : mask(inner);
+  }));
+}
+
+/** Code with digits in it, such as `form.password1.data` or `base64Token`. */
+function isExpression(value: string): boolean {
+  return /^[a-z_]\w*(?:\.[a-z_]\w*){2,}$|^[a-z]+\d+(?:_[a-z]+|[A-Z][a-z]+)+$/.test(value) && !isGenerated(value);
+}
+
 function assignsSecret(assignment: Assignment, before: string, after: string): boolean {
   const { lead, sign, nameQuote, quoted, bare } = assignment;
   const value = quoted ?? bare!;
   const name = /[\w-]*$/.exec(before.replace(/\\[nrt]/g, " "))![0] + assignment.name;
-  if ([PLACEHOLDER, TECHNICAL, PASSWORD_HASH, bare ? CODE : SAMPLE].some((text) => text.test(value))) return false;
+  if ([PLACEHOLDER, TECHNICAL, PASSWORD_HASH, PATH, bare ? CODE : SAMPLE].some((text) => text.test(value))) {
+    return false;
+  }
+  if (NO_CREDENTIAL.test(name) || /^[a-z]:\\$/i.test(value + after)) return false;
+  if (bare && sign === ":" && /^(?:secret|token)$/i.test(name) && IN_PROSE.test(before)) return isGenerated(value);
   // A type, or a variable in a statement.
   if (bare && lead.endsWith(" ") && /^[a-z_]\w*$/i.test(bare) && /^(?:;|\):| [|?=])/.test(after)) return false;
+  if (bare && lead.endsWith("= ") && isExpression(bare)) return false;
   if (!CREDENTIAL.test(name)) {
-    return !/\s/.test(value) &&
-      (isGenerated(value) || (/token/i.test(name) && /^[^\W_][^_:]{7,}$/.test(value) && isMadeUp(value)));
+    const mayBeToken = /token/i.test(name) && /^[^\W_][^_:]{7,}$/.test(value) && !DESIGNATION.test(value);
+    return !/\s/.test(value) && (isGenerated(value) || mayBeToken && isMadeUp(value));
   }
   if (isMadeUp(value) && !/\s/.test(value)) return true;
 
   const isIdentifier = nameQuote !== undefined || /[_-]|[a-z][A-Z]|^[A-Z]+$/.test(name);
   // A label or a message, such as "Password is required".
   if (quoted) {
-    return !/(?:^| )(?:password|secret|token|key)s?\b/i.test(quoted) &&
+    const isCaption = /^(?:forgot|reset|change|show|hide|enter|confirm)/i.test(name) && quoted.includes(" ");
+    return !isCaption && !/(?:^| )(?:password|secret|token|key)s?\b/i.test(quoted) &&
       (sign !== ":" || isIdentifier || !quoted.includes(" "));
   }
   if (nameQuote) return /^\d{4,}$/.test(value);

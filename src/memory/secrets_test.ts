@@ -33,6 +33,9 @@ Deno.test("a generated token is masked, whatever its prefix and alphabet", async
     ["ghp_", `${letters}0123456789`, 36],
     ["hf_", letters, 34],
     ["xoxb-1234567890-1234567890-", `${letters}0123456789`, 24],
+    ["shpat_", "0123456789abcdef", 32],
+    ["GOCSPX-", `${letters}0123456789`, 28],
+    ["123456789:AA", `${letters}0123456789`, 33],
     ["Bearer ", "0123456789abcdef", 32],
     ["MAPS_KEY=", "0123456789abcdef", 32],
     ["session_token: ", `${letters}0123456789`, 24],
@@ -44,6 +47,24 @@ Deno.test("a generated token is masked, whatever its prefix and alphabet", async
     ) {
       assert.match(maskSecrets(`Use ${prefix}${drawn} now`), /^Use (?:\S+[ =])?\[redacted\] now$/);
     }
+  }
+});
+
+Deno.test("a generated value is masked however its name leads to it", () => {
+  const forms = [
+    "my api key is %.",
+    "Here is my OpenAI key: %",
+    "**API key**: `%`",
+    "API_KEY=`%`",
+    "ENV API_KEY %",
+    'os.environ["API_KEY"] = "%"',
+    'api_key: str = "%"',
+    "git clone https://%@example.com/a/b",
+    "https://discord.com/api/webhooks/%",
+    "My secret: %",
+  ];
+  for (const form of forms) {
+    assert.equal(maskSecrets(form.replace("%", "Zq8vK2mXw9Lp4Rt7Yb3Nc6Hd")), form.replace("%", "[redacted]"));
   }
 });
 
@@ -62,6 +83,12 @@ const SETTINGS = [
   "API key: %",
   "密码\uff1a%",
   "my password is %.",
+  "the password for the guest wifi is: %",
+  "password: `%`",
+  "config['password'] = '%'",
+  "ALTER USER ann WITH PASSWORD '%';",
+  "mysql -u root -p% shop",
+  "Server=db;Pwd=%;",
   "<password>%</password>",
   "mysql --password %",
   "curl -s -u ann:% localhost",
@@ -118,6 +145,16 @@ Deno.test("talk about credentials is left alone", () => {
     "API_KEY=your_api_key_here OPENAI_API_KEY=sk-... require_password=1",
     "postgres://user:password@localhost/app and http://localhost:3000?email=ann@example.com",
     "The password is base64-encoded. My secret: self-control. Password: case-sensitive and long",
+    "My secret: vitamin-D3 every day. Victoria's Secret: 20%off. The token: USDC-2024",
+    "token: ERC-1155, next_page_token=page-2-of-10",
+    "PRIVATE_KEY=./keys/id_rsa DB_PASSWORD=/run/secrets/db2 private_key: 'certs/server.key'",
+    "ssh_private_key: C:\\Users\\ann\\key.pem",
+    "IDEMPOTENCY_KEY=550e8400-e29b-41d4-a716-446655440000 BOARDING_PASS=AA1234 existingSecret: postgres-auth",
+    "password = form.password1.data\naccess_token = oauth2_scheme",
+    'forgotPassword: "Mot de passe oublié"',
+    "git checkout sk-add-s3-to-k8s-i18n-a11y-e2e-tests",
+    "mysql -p shop2 && mkdir -pv2024x; PASSWORD=`cat file2`",
+    "The API key rotation-policy-for-2024-onwards is new",
     "It starts with -----BEGIN PRIVATE KEY----- and it ends with -----END PRIVATE KEY-----",
     "Look for -----BEGIN RSA PRIVATE KEY----- in the file. Then call me.",
   ];

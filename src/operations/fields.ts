@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { type Owner, ownerIn, ownSession, type Scope, type Session, type Track } from "../memory/owner.ts";
-import { maskSecrets } from "../memory/secrets.ts";
+import { maskedJson, maskerFor } from "../memory/secrets.ts";
 import type { Settings } from "../support/settings/schema.ts";
 import { RESERVED_NAME } from "../store/root/folders.ts";
 import { EverkeepError } from "../support/errors.ts";
@@ -77,8 +77,7 @@ export function ownerIfNamed(input: OwnerInput): Owner | null {
 
 /** A copy of part of a request, with the credentials in its strings masked. */
 export function masked<T extends object>({ memory }: Settings, sent: T): T {
-  if (!memory.mask_secrets) return sent;
-  return JSON.parse(JSON.stringify(sent, (_key, value) => typeof value === "string" ? maskSecrets(value) : value));
+  return maskedJson(sent, maskerFor(memory));
 }
 
 export function checkedOwner(scope: Scope, track: Track, id: string, field: string): Owner {

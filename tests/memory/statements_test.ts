@@ -80,6 +80,9 @@ Deno.test("with no model", async (test) => {
     const replies = [await add({}, 0), await add({}, 0), await add(keys), await add({ description: " " })];
     assert.deepEqual(replies.map(({ status }) => status), [200, 409, 422, 422]);
     assert.equal((await server.call("get", { user_id: "eve", memory_type: "profile" })).profiles[0].version, 1);
+    const { description, password } = (await add({ description: "Wifi", password: "otter" })).data.profile
+      .explicit_info.at(-1);
+    assert.deepEqual([description, password], ["Wifi", "[redacted]"]);
   });
 });
 

@@ -2,7 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { z } from "zod";
-import { MASK, maskerFor } from "../../memory/secrets.ts";
+import { maskedJson, maskerFor } from "../../memory/secrets.ts";
 import { withoutRecalledContext } from "../../memory/text.ts";
 import { type Attachment, unreadable } from "../../providers/parsers/formats.ts";
 import type { UploadUse } from "../../store/uploads/uploads.ts";
@@ -125,15 +125,6 @@ function checkItem(item: ContentItem): void {
       `An item of type ${type} needs ${type === "text" ? "a text, " : ""}a uri, or base64 that is not empty`,
     );
   }
-}
-
-/** A key's name can be what marks its value as a credential, so each is masked with its key. */
-export function maskedJson<T extends object>(value: T, mask: (text: string) => string): T {
-  return JSON.parse(JSON.stringify(value, (key, inner) => {
-    if (typeof inner !== "string") return inner;
-    const [masked, pair] = [mask(inner), JSON.stringify({ [key]: inner })];
-    return masked === inner && mask(pair) !== pair ? MASK : masked;
-  }));
 }
 
 function naming(field: string, error: unknown): unknown {

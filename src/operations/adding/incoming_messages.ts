@@ -2,13 +2,13 @@
 
 import type { Metadata, Role, ToolCall } from "../../memory/message.ts";
 import { type Session, sessionKey } from "../../memory/owner.ts";
-import { maskerFor } from "../../memory/secrets.ts";
+import { maskedJson, maskerFor } from "../../memory/secrets.ts";
 import { withoutRecalledContext } from "../../memory/text.ts";
 import { contentHashOf } from "../../sessions/history.ts";
 import { hasSeen, type IncomingMessage } from "../../store/catalogue/identities.ts";
 import { digest, randomHex } from "../../support/hash.ts";
 import type { Call } from "../operation.ts";
-import { type ContentItem, hasFiles, maskedJson, readContent } from "./content.ts";
+import { type ContentItem, hasFiles, readContent } from "./content.ts";
 
 /** A message to add, whichever form it came in. */
 export interface NewMessage {
