@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { Webhook } from "standardwebhooks";
+import { assertGone, erase } from "../support/erasing.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { eventually, said, TestServer } from "../support/server.ts";
 
@@ -43,4 +44,24 @@ Deno.test("the chosen events are posted, signed, and sent again under one id unt
   await server.services.omeFile.load();
   const reasons = (await server.health()).ome.reasons.join();
   assert.deepEqual([/expected whsec_.*settings\.secret/.test(reasons), reasons.includes("hunter2")], [true, false]);
+});
+
+Deno.test("an erasure drops the app's own undelivered events that name the user or the session", async () => {
+  await using hook = serveOnLoopback(() => new Response(null, { status: 503 }));
+  const toml = table("webhook", hook.url, ["noted"]);
+  await using server = await TestServer.start({}, (root) => Deno.writeTextFileSync(`${root}/ome.toml`, toml));
+  const payloads = [
+    { user_id: "ann", text: "Zanzibar" },
+    { app_id: "shop", session_id: "s", text: "Timbuktu" },
+    { app_id: "shop", user_id: "ann", text: "Oslo" },
+    { user_id: 7, app_id: "../", text: "Lima" },
+  ];
+  for (const payload of payloads) await server.request("POST", "/api/v2/ome/events", { name: "noted", payload });
+  await erase(server, "delete", { user_id: "ann" });
+  await erase(server, "delete", { app_id: "shop", session_id: "s" });
+
+  await assertGone(server, "Zanzibar", "Timbuktu");
+  const runs = await server.services.database.sql.selectFrom("runs").select("payload").where("strategy", "=", "webhook")
+    .execute();
+  assert.deepEqual(runs.map(({ payload }) => JSON.parse(payload).text).sort(), ["Lima", "Oslo"]);
 });

@@ -2,7 +2,7 @@
 
 import { resolve } from "node:path";
 import { z } from "zod";
-import { type Owner, ownerKey, scopeKey, type Session, sessionKey } from "../../memory/owner.ts";
+import { type Owner, ownerIn, ownerKey, scopeKey, type Session, sessionKey } from "../../memory/owner.ts";
 import { cronSchema } from "../../ome/cron.ts";
 import { grantsIn, type Table } from "../../ome/overrides.ts";
 import { inThisThread, type Runner } from "../../ome/runners.ts";
@@ -10,6 +10,7 @@ import { Sandbox } from "../../ome/sandbox.ts";
 import type { AnyStrategy, Caller, Labels, RemoteFunctions } from "../../ome/strategy.ts";
 import { type Stamps, StrategyFile } from "../../ome/strategy_file.ts";
 import type { AnyStrategy as Definition } from "../../sdk/api.ts";
+import { ownerFields, scopeFields, scopeOf, sessionId } from "../fields.ts";
 import type { Declaration, Target, WorkerCalls } from "../../sdk/protocol.ts";
 import { configured, serveStrategies } from "../../sdk/worker.ts";
 import { EverkeepError, messageOf } from "../../support/errors.ts";
@@ -143,9 +144,24 @@ const namesSchema = z.object({
   session: z.looseObject(scopeShape).optional().catch(undefined),
 }).catch({});
 
+/** An app's own event names them as the HTTP API does. */
+const apiNamesSchema = z.object({ ...scopeFields, ...ownerFields, session_id: sessionId.nullish().catch(null) })
+  .transform(({ user_id, agent_id, session_id, ...input }): Names => {
+    const [scope, id] = [scopeOf(input), user_id ?? agent_id];
+    return {
+      owner: id ? ownerIn(scope, user_id ? "user" : "agent", id) : undefined,
+      session: session_id ? { ...scope, id: session_id, userId: user_id ?? undefined } : undefined,
+    };
+  }).catch({});
+
+interface Names {
+  owner?: Owner;
+  session?: Session;
+}
+
 /** For a strategy that gives no labels. With these, erasing an owner or a session reaches what its runs have saved. */
 function labelsIn(payload: unknown): Labels {
-  const { owner, session } = namesSchema.parse(payload) as { owner?: Owner; session?: Session };
+  const { owner, session } = { ...apiNamesSchema.parse(payload), ...namesSchema.parse(payload) as Names };
   const scope = owner ?? session;
   return { scope: scope && scopeKey(scope), owner: owner && ownerKey(owner), session: session && sessionKey(session) };
 }
