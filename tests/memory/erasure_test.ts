@@ -389,6 +389,14 @@ Deno.test("no id is issued again after a stale editor's save and the loss of the
   });
   await server.remember("s", [said("ann", "Four")]);
   assert.deepEqual((await server.episodes("ann")).map(({ id }) => id.at(-1)), ["1", "4"]);
+
+  await erase(server, "delete_by_ids", { memory_type: "episode", memory_ids: ["ann_ep_20260504_00000004"] });
+  await server.restart(() => {
+    Deno.writeTextFileSync(server.pathOf("ann", EPISODES), stale);
+    deleteIndex(server.root);
+  });
+  await server.remember("s", [said("ann", "Five")]);
+  assert.deepEqual((await server.episodes("ann")).map(({ id }) => id.at(-1)), ["1", "5"]);
 });
 
 Deno.test("an erasure takes the entries that are damaged or copied too, and only its own", async () => {
