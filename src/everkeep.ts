@@ -169,7 +169,7 @@ async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Prom
       }),
     ),
     retention: new Retention(() => services, clock, settings.memory.retention_days),
-    uploads: new Uploads(join(folders.state, "uploads"), clock),
+    uploads: new Uploads(join(folders.state, "uploads"), clock, settings.multimodal.max_stored_upload_bytes),
     exchangeProblems: new Map(),
   };
   return services;

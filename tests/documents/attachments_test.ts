@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { mayConnect } from "../../src/providers/downloads/download.ts";
 import { attached, fixture, formWith } from "../support/files.ts";
+import { keyFor } from "../support/keys.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { temporaryRoot } from "../support/process.ts";
 import { scriptedModel } from "../support/scripted_model.ts";
-import { MINUTE, said, TestServer } from "../support/server.ts";
+import { DAY, MINUTE, said, TestServer } from "../support/server.ts";
 
 const REPORT = [
   "# Harbour report",
@@ -289,6 +290,34 @@ Deno.test("an upload needs its signature, in time and within its size, and is er
   await assertRefused(server, item, /Nothing was uploaded/);
   server.clock.jump(16 * MINUTE);
   assert.equal((await upload(server, url, "late")).status, 403);
+});
+
+Deno.test("signed uploads take only so much disk, and one owner's only a part of that", async () => {
+  await using server = await TestServer.start({ multimodal: { max_stored_upload_bytes: 1_000_000 } });
+  const [app, ann, bob] = [
+    await keyFor(server, {}),
+    await keyFor(server, { owner: { track: "user", id: "ann" } }),
+    await keyFor(server, { owner: { track: "user", id: "bob" } }),
+  ];
+  const put = async ({ headers }: typeof app, size: number) => {
+    const objectList = [{ fileId: "a", fileName: "a.txt", fileType: "file" }];
+    const { body } = await server.request("POST", "/api/v2/object/sign", { objectList }, headers);
+    return await upload(server, body.result.data.objectList[0].objectSignedInfo.url, new Uint8Array(size));
+  };
+  assert.equal((await put(ann, 60_000)).status, 204);
+  await server.restart();
+  const { status, error } = await put(ann, 60_000);
+  assert.equal(status, 429);
+  assert.match(error.message, /One owner's uploads may take 100000 bytes.*max_stored_upload_bytes/);
+  assert.equal((await put(bob, 60_000)).status, 204);
+  await server.post("delete", { user_id: "ann" }, ann.headers);
+  assert.equal((await put(ann, 60_000)).status, 204);
+
+  const together = await Promise.all([put(app, 500_000), put(app, 500_000)]);
+  assert.ok(together.some(({ status }) => status === 429));
+  assert.equal((await put(app, 900_000)).status, 429);
+  await server.restart(() => server.clock.jump(8 * DAY));
+  assert.equal((await put(app, 900_000)).status, 204);
 });
 
 Deno.test("sign fails in its own envelope", async () => {

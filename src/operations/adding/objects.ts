@@ -103,7 +103,7 @@ export const uploadObject = defineOperation({
     const { key, max_size } = permit;
     const excess = (): Error =>
       new EverkeepError("PAYLOAD_TOO_LARGE", `This upload may have at most ${max_size} bytes`);
-    await uploads.save(key, atMost(max_size, file, excess));
+    await uploads.receive(key, atMost(max_size, file, excess));
     return {};
   },
 });

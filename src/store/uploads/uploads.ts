@@ -1,14 +1,16 @@
 import { Buffer } from "node:buffer";
 import { createCipheriv, createDecipheriv, hash, randomBytes } from "node:crypto";
 import { createWriteStream } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { type Grant, soleOwner } from "../../memory/grant.ts";
 import { ownerKey, scopeKey } from "../../memory/owner.ts";
 import type { Clock } from "../../support/clock.ts";
 import { absent, statOrNull, syncFolder } from "../../support/files.ts";
 import { digest, randomHex } from "../../support/hash.ts";
+import { forEachPaced } from "../../support/pacing.ts";
 import { Routine } from "../../support/routine.ts";
+import { UploadQuota } from "./quota.ts";
 
 const RETENTION_MS = 7 * 86_400_000;
 const CIPHER = "aes-256-ctr";
@@ -35,7 +37,7 @@ function marksOf(grant: Grant): string[] {
 }
 
 function marksIn(key: string): string[] {
-  return /^uploads\/[\da-f]+_([\da-f_]+)/.exec(key)?.[1].split("_") ?? [];
+  return /^uploads\/[\da-f]+_([\da-f_]{1,129})/.exec(key)?.[1].split("_") ?? [];
 }
 
 /**
@@ -44,14 +46,26 @@ function marksIn(key: string): string[] {
  */
 export class Uploads {
   readonly expiry: Routine;
+  readonly #quota: UploadQuota;
 
-  constructor(private readonly folder: string, private readonly clock: Clock) {
-    this.expiry = new Routine(
-      "Expiring uploads",
-      clock,
-      3_600_000,
-      () => this.#removeWhere((path) => (statOrNull(path)?.mtime?.getTime() ?? 0) < clock.now() - RETENTION_MS),
-    );
+  constructor(private readonly folder: string, clock: Clock, maxBytes: number) {
+    this.#quota = new UploadQuota(maxBytes);
+    this.expiry = new Routine("Expiring uploads", clock, 3_600_000, async () => {
+      await this.#removeWhere((path) => (statOrNull(path)?.mtime?.getTime() ?? 0) < clock.now() - RETENTION_MS);
+      // Other nodes add and remove uploads too.
+      await forEachPaced(new Set([...this.#quota.names, ...await namesIn(folder)]), (name) => this.#measure(name));
+    });
+  }
+
+  /** `save` for a signed upload, which nothing but the quota bounds: it stays for days, whether it is used or not. */
+  async receive(key: string, content: AsyncIterable<Uint8Array>): Promise<void> {
+    await this.expiry.idle();
+    const name = basename(this.#folderOf(key));
+    try {
+      await this.#quota.admit(name, content, (counted) => this.save(key, counted));
+    } finally {
+      this.#measure(name);
+    }
   }
 
   /** Stores all of `content` durably, or none of it. */
@@ -99,18 +113,28 @@ export class Uploads {
   }
 
   async remove(key: string): Promise<void> {
-    await Deno.remove(this.#folderOf(key), { recursive: true }).catch(absent);
+    await this.#remove(basename(this.#folderOf(key)));
   }
 
   async #removeWhere(isDoomed: (path: string) => boolean | Promise<boolean>): Promise<void> {
     for (const name of await namesIn(this.folder)) {
-      const path = join(this.folder, name);
-      if (await isDoomed(path)) await Deno.remove(path, { recursive: true }).catch(absent);
+      if (await isDoomed(join(this.folder, name))) await this.#remove(name);
     }
   }
 
+  async #remove(name: string): Promise<void> {
+    await Deno.remove(join(this.folder, name), { recursive: true }).catch(absent);
+    this.#measure(name);
+  }
+
+  #measure(name: string): void {
+    const path = join(this.folder, name);
+    this.#quota.note(name, statOrNull(path) && (statOrNull(join(path, "content"))?.size ?? 0));
+  }
+
+  /** Its name ends in its signer's marks, by which the quota knows whose it is. */
   #folderOf(key: string): string {
-    return join(this.folder, digest(`folder:${key}`, 32));
+    return join(this.folder, [digest(`folder:${key}`, 32), ...marksIn(key)].join("_"));
   }
 }
 

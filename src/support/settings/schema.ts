@@ -118,6 +118,7 @@ export const settingsSchema = z.object({
     http_uri_allow_hosts: json(z.array(text)).default([]),
     file_uri_allow_dirs: json(z.array(text)).default([]),
     file_uri_max_bytes: count.default(50 * 2 ** 20),
+    max_stored_upload_bytes: count.default(10 * 2 ** 30),
   }),
   parsing: section({
     timeout_seconds: amount.default(120),
