@@ -79,9 +79,10 @@ export const edit = defineOperation({
       const memory = await draft.memory();
       const before = memory.get(profileKind, input.user_id) ?? emptyProfile(input.user_id);
       checkVersion("profile", before.version, input.version);
+      // Before masking, which takes seconds for as many values as a body can hold.
+      checkGrowth(before, input.operations);
       let profile = structuredClone(before);
       const results = masked(settings, input.operations).map((change, at) => apply(profile, change, at));
-      checkGrowth(before, profile);
       const applied = results.filter(({ status }) => status === "applied").length;
       if (applied > 0) await draft.put(profileKind, profile = revised(profile, clock.now()));
       const { profile_data } = new Views(memory, viewerOf(call)).profile(profile);
@@ -103,7 +104,9 @@ function problemWith({ action, type, item_id, data }: Change): string | null {
 }
 
 /** One that is over the limit already can still shrink. */
-function checkGrowth(before: Profile, after: Profile): void {
+function checkGrowth(before: Profile, changes: readonly Change[]): void {
+  const after = structuredClone(before);
+  changes.forEach((change, at) => apply(after, change, at));
   const [old, size] = [before, after].map((profile) => {
     let values = 0;
     const { length: characters } = JSON.stringify(itemsOf(profile), (_key, value) => (values++, value));
