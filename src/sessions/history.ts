@@ -13,6 +13,8 @@ const CONVINCING_RUN = 3;
 const SHORTEST_RETRY = 12;
 const RETRY_MS = 5 * 60_000;
 const PAUSE_MS = 5000;
+/** A summary and the answer to it, or an edited turn. */
+const MOST_REWRITTEN = 2;
 
 /** What a session has seen, erased messages included. */
 export interface History {
@@ -58,12 +60,14 @@ export async function withoutHistory(
     ? { hashes: chain("", contents), length: 0, endsAtHead: false }
     : await longestRun(contents, history, head);
   const isHistory = isResent(run, batch, head, now);
-  const hashes = isHistory || run.length === 0 ? run.hashes : chain("", contents);
+  const pieced = head && !batch[0].dated && !run.endsAtHead && await piecedHistory(contents, run, history, head);
+  const hashes = pieced ||
+    (isHistory ? run.hashes.map((hash, at) => at < run.length ? null : hash) : chain("", contents));
   let position = -1;
   return incoming.flatMap((one) => {
     if (!one.contentHash) return one;
-    if (++position < run.length && isHistory) return [];
-    return { ...one, message: { ...one.message, historyHash: hashes[position] } };
+    const historyHash = hashes[++position];
+    return historyHash ? { ...one, message: { ...one.message, historyHash } } : [];
   });
 }
 
@@ -109,6 +113,36 @@ async function longestRun(contents: string[], history: History, head: Head | und
     if (best.endsAtHead) break;
   }
   return best;
+}
+
+/**
+ * An app may put a greeting, the first question or a summary before its latest messages, or edit an earlier turn. Such
+ * a batch has the session's last two messages, little that is new before them, and goes on. Returns its history hashes,
+ * with null for each message that the session has.
+ */
+async function piecedHistory(
+  contents: string[],
+  run: Run,
+  history: History,
+  head: Head,
+): Promise<(string | null)[] | null> {
+  if (!contents.slice(Math.max(run.length, CONVINCING_RUN - 1), -1).some((one) => head.hash.startsWith(one))) {
+    return null;
+  }
+  const hashes: (string | null)[] = [];
+  let [rewritten, previous] = [0, [] as string[]];
+  for (const [at, content] of contents.slice(0, -1).entries()) {
+    if (at >= run.length && previous.some((hash) => linked(hash, content) === head.hash)) {
+      return at + 1 - rewritten < CONVINCING_RUN
+        ? null
+        : [...hashes, null, ...chain(head.hash, contents.slice(at + 1))];
+    }
+    previous = at < run.length ? [run.hashes[at]] : await history.saying(content);
+    const isKnown = previous.length > 0 || await history.hasErased(content);
+    if (!isKnown && ++rewritten > MOST_REWRITTEN) break;
+    hashes.push(isKnown ? null : linked("", content));
+  }
+  return null;
 }
 
 /** Where in the history a batch may begin, each with the number of its first messages that were erased. */

@@ -69,6 +69,7 @@ Deno.test("a history that is sent again is stored once, and what is really said 
   await using server = await TestServer.start();
   const [a, b, c, d] = ["I keep bees.", ">Nice.", "I have three hives.", ">Good."];
   const [go, on] = ["yes", ">Shall I go on?"];
+  const [hi, e, f, g, h] = [">Welcome!", "They swarmed.", ">When?", "In May.", ">I see."];
   const cases: [name: string, batches: string[][], stored: string[], alsoStamped?: false][] = [
     ["growing", [[a, b], [a, b, c, d], [a, b, c, d]], [a, b, c, d]],
     ["sent before each answer", [[a], [a, b, c], [a, b, c, d]], [a, b, c, d]],
@@ -82,6 +83,25 @@ Deno.test("a history that is sent again is stored once, and what is really said 
     ["in parts, then whole", [[a, b], [c], [d], [a, b, c, d, go]], [a, b, c, d, go]],
     ["two conversations", [[a, b], [go, on], [a, b, c, d], [go, on, go]], [a, b, go, on, c, d, go], false],
     ["a retry", [[a], [a], [a, b], [c, d], [c, d]], [a, b, c, d], false],
+    [
+      "a greeting before a window",
+      [[hi, a, b], [hi, a, b, c, d], [hi, c, d, e, f], [hi, e, f, g, h], [hi, g, h, g, h]],
+      [hi, a, b, c, d, e, f, g, h, g, h],
+      false,
+    ],
+    [
+      "a summary before a window",
+      [[a, b, c, d], [">Bees.", b, c, d, e, f], [">Hives.", d, e, f, g, h]],
+      [a, b, c, d, ">Bees.", e, f, ">Hives.", g, h],
+      false,
+    ],
+    [
+      "an earlier turn edited",
+      [[a, b, c, d], [go, b, c, d, e, f], [go, b, c, d, e, f, g, h]],
+      [a, b, c, d, go, e, f, g, h],
+      false,
+    ],
+    ["a script that ends alike", [[hi, a, on, go, d], [hi, c, on, go, d]], [hi, a, on, go, d, hi, c, on, go, d], false],
   ];
   for (const [name, batches, stored, alsoStamped = true] of cases) {
     await t.step(name, async () => {
