@@ -105,6 +105,16 @@ Deno.test("one sentence of a message is forgotten or corrected by its id, and th
   await server.settled();
   assert.equal((await server.episodes("ines"))[1].episode, "She plays the oboe. She lives in Oslo.");
   assert.deepEqual(server.filesHolding("has a cat"), []);
+
+  // A quote is whole words, and leaves longer ones alone.
+  await server.remember("trip", [said("ines", "Our Annual trip is in May."), said("ines", "I go with Ann and Bea.")]);
+  const trip = (await server.episodes("ines")).find(({ episode }) => episode.includes("Annual"))!.id;
+  await mcp.call("correct_memory", { memory_id: trip, quote: "Ann", text: "Ma" });
+  await mcp.call("forget_memory", { memory_id: trip, quote: "Ma" });
+  await assert.rejects(mcp.call("forget_memory", { memory_id: trip, quote: "Ann" }), /no such words/);
+  await server.settled();
+  const { episode } = (await server.episodes("ines")).find(({ id }) => id === trip)!;
+  assert.match(episode, /Our Annual trip is in May\.[^]*I go with and Bea\.$/);
 });
 
 Deno.test("with a chat model, a fact or a sentence of a narrative is corrected or forgotten alone", async () => {

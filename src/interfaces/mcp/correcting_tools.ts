@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Input, Output } from "../../client/mod.ts";
-import { closestSentences, sentencesOf, sentencesSaying } from "../../memory/sentences.ts";
+import { closestSentences, sentencesOf, sentencesSaying, withQuoteReplaced } from "../../memory/sentences.ts";
 import { opening } from "../../memory/text.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { asData } from "./listing.ts";
@@ -73,7 +73,7 @@ async function find(id: string, quote: string | undefined, { client, scope, user
 
   const texts = [text, ...messages.map(textOf)];
   const words = quote ?? texts.flatMap(statementsOf).find((statement) => markOf(statement) === mark);
-  if (words && texts.some((text) => text.includes(words))) return { address, text, messages, words };
+  if (words && texts.some((text) => says(text, words))) return { address, text, messages, words };
   throw new EverkeepError("NOT_FOUND", `The episode has no such words now; give ${memory_id} and an exact quote`);
 }
 
@@ -88,25 +88,25 @@ function meantBy(correction: string, { address, text }: Target): string {
 
 /** Replaces words where they were said or, if they are the episode's own, there. */
 async function replace(target: Target, words: string, content: string, connection: Connection): Promise<void> {
-  const places = placesOf(target, connection, (said) => said.includes(words) ? [words] : []);
+  const places = placesOf(target, connection, (said) => says(said, words) ? [words] : []);
   for (const place of places) await connection.client.updateMessage({ ...place, content });
-  if (places.length === 0) await rewrite(target.address, target.text.replace(words, () => content), connection);
+  if (places.length === 0) await rewrite(target.address, withQuoteReplaced(target.text, words, content)!, connection);
 }
 
 /** Returns the texts that went. A narrative's sentence takes with it those that it was told from. */
 async function eraseWords(target: Target, words: string, connection: Connection): Promise<string[]> {
   const { address, messages } = target;
-  const isSaid = messages.some((message) => textOf(message).includes(words));
+  const isSaid = messages.some((message) => says(textOf(message), words));
   const quotesIn = (said: string): string[] =>
-    isSaid ? said.includes(words) ? [words] : [] : sentencesSaying(statementsOf(said), words);
+    isSaid ? says(said, words) ? [words] : [] : sentencesSaying(statementsOf(said), words);
   const gone = [words];
   for (const place of placesOf(target, connection, quotesIn)) {
     const { removed, corrections } = await connection.client.deleteMessage(place);
     gone.push(...removed, ...corrections.flatMap(({ lost }) => lost));
   }
   const left = await connection.client.provenance(address).catch(unlessMissing);
-  if (!left?.text.includes(words)) return gone;
-  const text = left.text.replaceAll(`${words} `, "").replaceAll(words, "").trim();
+  const text = left && withQuoteReplaced(left.text, words, "");
+  if (text === null) return gone;
   if (text) await rewrite(address, text, connection);
   else await erase(target, connection);
   return gone;
@@ -136,6 +136,11 @@ async function erase({ address, text }: Target, { client }: Connection): Promise
   const { memory_id, ...rest } = address;
   const { removed } = await client.deleteByIds({ ...rest, memory_ids: [memory_id], with_sources: true });
   return [text, ...removed];
+}
+
+/** As whole words: "Ann" is not in "Annual". */
+function says(text: string, words: string): boolean {
+  return withQuoteReplaced(text, words, "") !== null;
 }
 
 function textOf({ content }: Target["messages"][number]): string {
