@@ -142,6 +142,15 @@ Deno.test("the proxy", async (t) => {
     assert.deepEqual(await stored("ann"), []);
   });
 
+  await t.step("an answer that is streamed as parts is stored as its text", async () => {
+    const events = [[{ type: "thinking", thinking: [] }], [{ type: "text", text: "Good " }], "day."]
+      .map((content) => `data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\n`);
+    const headers = { "content-type": "text/event-stream" };
+    provider.answers.push(() => new Response(`${events.join("")}data: [DONE]\n\n`, { headers }));
+    await Array.fromAsync(await openai.chat.completions.create({ ...hello, user: "pat", stream: true }));
+    assert.deepEqual(await stored("pat"), [["user", "Hello"], ["assistant", "Good day."]]);
+  });
+
   await t.step("if memory fails the chat goes through, and /health says so until it works again", async () => {
     const { indexes, database } = server.services;
     const down = () => Promise.reject(new Error("out of order"));

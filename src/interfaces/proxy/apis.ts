@@ -49,7 +49,7 @@ const chatCompletions: ChatApi = {
         const { choices, error } = JSON.parse(data);
         const { delta, finish_reason } = listIn(choices).find(({ index }) => !index) ?? {};
         hasFailed ||= Boolean(error);
-        message.content += delta?.content ?? delta?.refusal ?? delta?.audio?.transcript ?? "";
+        message.content += textIn(delta?.content ?? delta?.refusal ?? delta?.audio?.transcript);
         for (const { index, id, function: called, custom } of listIn(delta?.tool_calls)) {
           const call = calls.getOrInsert(index ?? id, { id: "", function: { name: "", arguments: "" } });
           call.id ||= id ?? "";
@@ -142,6 +142,12 @@ function appended(messages: Json[], position: number, context: string, type: str
     ? `${content}\n\n${context}`
     : [...listIn(content), { type, text: context }];
   return messages.with(position, { ...messages[position], content: longer });
+}
+
+/** Some providers stream a list of parts, with their reasoning among them. */
+function textIn(content: unknown): string {
+  if (typeof content === "string") return content;
+  return listIn(content).map(({ type, text }) => type === "text" ? text : "").join("");
 }
 
 function listIn(value: unknown): Json[] {
