@@ -17,6 +17,8 @@ import { isObject, type Piece, readPart, said, toolCall } from "./message_parts.
 /** An app may send its whole conversation each time. */
 export const MAX_HISTORY = 5000;
 const MAX_METADATA_KEYS = 32;
+/** The year 2001. Any earlier, it was meant as a duration, and would erase its messages at once. */
+const EARLIEST_EXPIRY = 1e12;
 const DEFAULT_ASSISTANT = "assistant";
 
 export const instant = z.union([numeric(z.number().positive().max(LATEST_TIMESTAMP)), z.string().max(64)])
@@ -95,7 +97,7 @@ export class Conversion {
   readonly #expiresAt: number | undefined;
 
   constructor(private readonly defaults: Defaults, private readonly options: ConversionOptions) {
-    this.#expiresAt = this.#time(defaults.expires_at, "expires_at");
+    this.#expiresAt = this.#expiry(defaults.expires_at, "expires_at");
   }
 
   convertAll(sent: readonly MessageInput[]): NewMessage[] {
@@ -120,7 +122,7 @@ export class Conversion {
     const shared = {
       timestamp: this.#time(time, `${field}.timestamp`),
       metadata: this.#metadata(sent, path),
-      expiresAt: this.#time(sent.expires_at, `${field}.expires_at`) ?? this.#expiresAt,
+      expiresAt: this.#expiry(sent.expires_at, `${field}.expires_at`) ?? this.#expiresAt,
       field: `${field}.${sent.parts ? "parts" : "content"}`,
     };
     // EverOS names a message by its time as it was sent, in seconds or milliseconds.
@@ -211,6 +213,12 @@ export class Conversion {
       if (!fits) this.ignored.push([...path, key].join("."));
       return fits;
     }));
+  }
+
+  #expiry(value: unknown, field: string): number | undefined {
+    const ms = this.#time(value, field);
+    if (ms === undefined || ms >= EARLIEST_EXPIRY) return ms;
+    throw invalid(`Input should be the time at which it expires, not a duration: ${field}`);
   }
 
   #time(value: unknown, field: string): number | undefined {
