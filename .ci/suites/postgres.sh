@@ -9,5 +9,6 @@ source .ci/postgres.sh
   tests/search/search_test.ts \
   tests/guards/{keys,tenants}_test.ts \
   tests/services/residue_test.ts \
+  tests/interfaces/browsing_test.ts \
   tests/documents/knowledge_test.ts
 exec deno run -A tests/services/run_on.ts postgres "$@"

@@ -86,7 +86,8 @@ async function anchorsOf(model: Embedder): Promise<Anchors | null> {
   const spread = mean(asked.map((vector, at) => dot(vector, told[at]))) - unrelated;
   if (!(spread > Math.max(0.01, SPREAD.least * (1 - unrelated)))) return null;
 
-  const subjects = new Float32Array(SUBJECTS.length * aboutMe.length);
+  // It goes to a shard with every query, and shared memory is not copied.
+  const subjects = new Float32Array(new SharedArrayBuffer(SUBJECTS.length * aboutMe.byteLength));
   told.forEach((vector, at) => {
     addScaled(addScaled(subjects.subarray(at * vector.length, (at + 1) * vector.length), vector, 0.5), asked[at], 0.5);
   });

@@ -68,14 +68,16 @@ export async function loadEncoder({ folder, weights }: ModelFiles, options: Enco
     if (pooling === "cls" || output.dims.length < 3) {
       return { whole: normalized(stateAt(0).slice()), words: [], spans: [], isUnread };
     }
-    const meanOf = (start: number, end: number): Float32Array => {
-      const mean = new Float32Array(width);
+    const found = wordsIn(tokens.slice(0, MAX_TOKENS - 1)).filter(({ text }) => !STOP_WORDS.has(text));
+    // One buffer crosses between threads much faster than many.
+    const means = new Float32Array((1 + found.length) * width);
+    const meanOf = (start: number, end: number, place: number): Float32Array => {
+      const mean = means.subarray(place * width, (place + 1) * width);
       for (let token = start; token < end; token++) addScaled(mean, stateAt(token), 1 / (end - start));
       return mean;
     };
-    const whole = normalized(meanOf(0, kept.length));
-    const words = wordsIn(tokens.slice(0, MAX_TOKENS - 1)).filter(({ text }) => !STOP_WORDS.has(text))
-      .map((word) => ({ ...word, vector: meanOf(word.start, word.end) }));
+    const whole = normalized(meanOf(0, kept.length, 0));
+    const words = found.map((word, at) => ({ ...word, vector: meanOf(word.start, word.end, 1 + at) }));
     const pooled = spans.map((span) => {
       const [from, to] = span.map((offset) => lettersIn(text.slice(0, offset)));
       const sum = new Float32Array(width);
