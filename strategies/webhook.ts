@@ -65,7 +65,8 @@ export const webhook = defineStrategy({
 
 /** A user's own events may have any name, but one that only begins like ours would never come. */
 function isMisspelt(name: string): boolean {
-  return !OURS.includes(name) && OURS.some((ours) => ours.split(".")[0] === name.split(/[._]/)[0]);
+  const subjectOf = (event: string): string => event.toLowerCase().split(/[._]/)[0].replace(/s$/, "");
+  return !OURS.includes(name) && OURS.map(subjectOf).includes(subjectOf(name));
 }
 
 type Payload = Partial<CellClosed & EpisodeWritten & CaseChanged & MemoryRemoved>;

@@ -44,6 +44,10 @@ Deno.test("the chosen events are posted, signed, and sent again under one id unt
   await server.services.omeFile.load();
   const reasons = (await server.health()).ome.reasons.join();
   assert.deepEqual([/expected whsec_.*settings\.secret/.test(reasons), reasons.includes("hunter2")], [true, false]);
+
+  Deno.writeTextFileSync(`${server.root}/ome.toml`, table("other", hook.url, ["paid", "fact.written"]));
+  await server.services.omeFile.load();
+  assert.match((await server.health()).ome.reasons.join(), /expected one of .*facts\.written.*settings\.events\.1/);
 });
 
 Deno.test("an erasure drops the app's own undelivered events that name the user or the session", async () => {
