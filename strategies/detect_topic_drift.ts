@@ -6,9 +6,10 @@ const WINDOW = 6;
 /** A cut needs messages across it to be this much less alike than messages on the same side are. */
 const MAX_COHESION_RATIO = 0.35;
 
-/** Cuts an open cell where its topic changes. The new topic's messages stay buffered. */
+/** The new topic's messages stay buffered. */
 export const detectTopicDrift = defineStrategy({
   name: "detect_topic_drift",
+  description: "Cuts an open cell where its topic changes",
   triggers: [onEvent(cellGrew)],
   when: (_, { chat, settings }) => chat === null || settings.boundary_detection.detector === "local",
   pool: "upkeep",
