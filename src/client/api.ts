@@ -792,7 +792,7 @@ export interface Api {
       dry_run?: boolean;
     };
     output: {
-      /** Memories of all types; messages are not among them */
+      /** Memories of all types; messages and knowledge bases are not among them */
       count: number;
       counts: Record<string, number>;
       /** What went from a message that was named, or that said a fact */
@@ -827,7 +827,7 @@ export interface Api {
       project_id?: string | null;
     };
     output: {
-      /** Memories of all types; messages are not among them */
+      /** Memories of all types; messages and knowledge bases are not among them */
       count: number;
       counts: Record<string, number>;
       /** What went from a message that was named, or that said a fact */
@@ -862,7 +862,7 @@ export interface Api {
       dry_run?: boolean;
     };
     output: {
-      /** Memories of all types; messages are not among them */
+      /** Memories of all types; messages and knowledge bases are not among them */
       count: number;
       counts: Record<string, number>;
       /** What went from a message that was named, or that said a fact */
@@ -896,7 +896,7 @@ export interface Api {
       content: string;
     };
     output: {
-      /** Memories of all types; messages are not among them */
+      /** Memories of all types; messages and knowledge bases are not among them */
       count: number;
       counts: Record<string, number>;
       /** What went from a message that was named, or that said a fact */

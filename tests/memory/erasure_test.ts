@@ -29,7 +29,7 @@ Deno.test("erasing a user leaves no word or id of theirs, and touches no other o
   assert.deepEqual([data.filters, data.count], [["user_id"], 5]);
   assert.deepEqual(data.counts, {
     ...{ episodes: 2, atomic_facts: 2, profiles: 1, messages: 3 },
-    ...{ foresights: 0, agent_cases: 0, agent_skills: 0 },
+    ...{ foresights: 0, agent_cases: 0, agent_skills: 0, knowledge_bases: 0 },
   });
   assert.deepEqual(await server.search("wombat", "Zanzibar"), []);
   assert.deepEqual(await listed(server, "profile", { user_id: "wombat" }), []);

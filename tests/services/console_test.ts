@@ -227,6 +227,25 @@ Deno.test("the console", async (t) => {
     await told("Nothing was erased: it was already gone.");
   });
 
+  await t.step("a message with Windows line endings that is saved untouched is not rewritten", async () => {
+    await server.add("pasted", [said("uma", "First line.\r\nSecond line.")]);
+    await open("owner", { user_id: "uma" });
+    await press("Correct", part(".bubble", "Second line."));
+    await dialog.getByRole("textbox").waitFor();
+    await press("Save", dialog);
+    await told("Nothing was changed.");
+    assert.equal((await server.buffered("uma", "pasted"))[0].content, "First line.\r\nSecond line.");
+  });
+
+  await t.step("a knowledge base that goes with its owner is counted, before and after", async () => {
+    await server.request("POST", "/api/v2/knowledge_bases", { name: "Notes", owner_id: "vera" });
+    await open("owner", { user_id: "vera" });
+    await press("Forget everything");
+    await see("This erases 1 knowledge base.", dialog);
+    await press("Forget", dialog);
+    await told("Erased 1 knowledge base.");
+  });
+
   await t.step("a message in a group's open conversation is forgotten for all, from a search too", async () => {
     await server.add("trip", [said("rosa", "My passport number is a capybara."), said("sam", "Noted.", T0 + 1000)]);
     await server.embedded();

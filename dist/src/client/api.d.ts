@@ -709,7 +709,7 @@ export interface Api {
             dry_run?: boolean;
         };
         output: {
-            /** Memories of all types; messages are not among them */
+            /** Memories of all types; messages and knowledge bases are not among them */
             count: number;
             counts: Record<string, number>;
             /** What went from a message that was named, or that said a fact */
@@ -744,7 +744,7 @@ export interface Api {
             project_id?: string | null;
         };
         output: {
-            /** Memories of all types; messages are not among them */
+            /** Memories of all types; messages and knowledge bases are not among them */
             count: number;
             counts: Record<string, number>;
             /** What went from a message that was named, or that said a fact */
@@ -779,7 +779,7 @@ export interface Api {
             dry_run?: boolean;
         };
         output: {
-            /** Memories of all types; messages are not among them */
+            /** Memories of all types; messages and knowledge bases are not among them */
             count: number;
             counts: Record<string, number>;
             /** What went from a message that was named, or that said a fact */
@@ -813,7 +813,7 @@ export interface Api {
             content: string;
         };
         output: {
-            /** Memories of all types; messages are not among them */
+            /** Memories of all types; messages and knowledge bases are not among them */
             count: number;
             counts: Record<string, number>;
             /** What went from a message that was named, or that said a fact */

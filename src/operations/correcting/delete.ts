@@ -34,7 +34,7 @@ export const group_only = truth.default(false)
   .describe("With no owner: spares users who are not in the shared session, but have their own with this id");
 
 export const erasedSchema = z.object({
-  count: z.int().describe("Memories of all types; messages are not among them"),
+  count: z.int().describe("Memories of all types; messages and knowledge bases are not among them"),
   counts: countsSchema,
   removed: z.array(z.string()).describe("What went from a message that was named, or that said a fact"),
   corrections: z.array(z.object({ episode_id: z.string(), lost: z.array(z.string()) }))

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import {
+  baseKind,
   caseKind,
   episodeKind,
   factKind,
@@ -18,6 +19,7 @@ const COUNTED = {
   agent_cases: caseKind,
   agent_skills: skillKind,
   messages: sourceKind,
+  knowledge_bases: baseKind,
 };
 
 const NAMES = Object.keys(COUNTED) as (keyof typeof COUNTED)[];
@@ -37,7 +39,7 @@ export function sumOf(parts: readonly Partial<Counts>[]): Counts {
   ) as Counts;
 }
 
-/** The memories among them: all but the messages. */
-export function memoriesIn({ messages: _, ...memories }: Counts): number {
+/** The memories among them: all but messages and knowledge bases. */
+export function memoriesIn({ messages: _, knowledge_bases: __, ...memories }: Counts): number {
   return Object.values(memories).reduce((sum, count) => sum + count, 0);
 }

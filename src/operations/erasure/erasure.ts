@@ -4,7 +4,7 @@ import { deleteFinishedRuns } from "../../store/runs/traces.ts";
 import { dropExpiries } from "../../store/catalogue/expiries.ts";
 import type { Transaction } from "../../store/sql/database.ts";
 import type { Services } from "../services.ts";
-import { type Counts, sumOf } from "./counts.ts";
+import { type Counts, memoriesIn, sumOf } from "./counts.ts";
 import type { Selection } from "./erasure_set.ts";
 import { FileErasure, type Loss } from "./files.ts";
 import { barPendingCases, fewAtATime, labelOfRecord, purgeRuns, type Steps, stepsUnder, writeEach } from "./journal.ts";
@@ -52,7 +52,7 @@ export class Erasure {
     await steps.step("sessions", () => fewAtATime(touched, (session) => this.#tidy(session)));
     await steps.transaction("regeneration", (tx) => this.#queueRegeneration(tx, held));
     const counts = sumOf([buffered, ...losses.map((loss) => loss.counts)]);
-    const foundAny = Object.values(counts).some(Boolean) || losses.some(({ ids }) => ids?.length);
+    const foundAny = memoriesIn(counts) + counts.messages > 0 || losses.some(({ ids }) => ids?.length);
     await eraseFromStores(services, { target, losses, sessions: touched, foundAny });
     return counts;
   }

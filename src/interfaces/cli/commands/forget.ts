@@ -34,8 +34,10 @@ export function forgetCommand(): Command {
       await awaitErasures(client, erasures);
       const count = erasures.reduce((sum, erasure) => sum + erasure.count, 0);
       const messages = erasures.reduce((sum, erasure) => sum + (erasure.counts.messages ?? 0), 0);
-      const erased = `Erased ${counted(count, "memory", "memories")} and ${counted(messages, "message")}.`;
-      report(options, { count, messages }, () => count + messages > 0 ? erased : "Nothing matched.");
+      const bases = erasures.reduce((sum, erasure) => sum + (erasure.counts.knowledge_bases ?? 0), 0);
+      const besides = bases > 0 ? `, with ${counted(bases, "knowledge base")}` : "";
+      const erased = `Erased ${counted(count, "memory", "memories")} and ${counted(messages, "message")}${besides}.`;
+      report(options, { count, messages }, () => count + messages + bases > 0 ? erased : "Nothing matched.");
       if (count === 0 && ids.length > 0) Deno.exitCode = 1;
     });
 }

@@ -164,7 +164,8 @@ function askForCorrection({ what, fields, consequence, read, losses, write }) {
   ask({ title: `Correct ${what}`, action: "Save", load, content, submit });
 }
 
-/** @param {Texts} before @param {Texts} after */
+/** A text box gives every line ending back as "\n", which is no change. @param {Texts} before @param {Texts} after */
 function changed(before, after) {
-  return Object.fromEntries(Object.entries(after).filter(([name, text]) => text !== before[name]));
+  const asTyped = (text = "") => text.replace(/\r\n?/g, "\n");
+  return Object.fromEntries(Object.entries(after).filter(([name, text]) => asTyped(text) !== asTyped(before[name])));
 }

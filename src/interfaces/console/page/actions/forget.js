@@ -36,6 +36,7 @@ const NOUNS = [
   ["profiles", "profile"],
   ["agent_cases", "case"],
   ["agent_skills", "skill"],
+  ["knowledge_bases", "knowledge base"],
 ];
 
 /** @param {Owner} owner @param {Placing} placing */
@@ -43,7 +44,7 @@ export function forgetOwner(owner, placing) {
   return forgetButton(placing, {
     what: owner.user_id ?? owner.agent_id,
     owner,
-    consequence: "Their uploads and knowledge bases go too.",
+    consequence: "Their uploads go too.",
     erase: (dry_run) => api.deleteMemory({ ...owner, dry_run }),
   });
 }
