@@ -1,4 +1,4 @@
-import { Buffer, isUtf8 } from "node:buffer";
+import { isUtf8 } from "node:buffer";
 import type { Clock } from "../../support/clock.ts";
 import { EverkeepError, messageOf } from "../../support/errors.ts";
 import { wellFormed } from "../../support/lenient.ts";
@@ -37,25 +37,29 @@ export class RequestBody {
       new EverkeepError("PAYLOAD_TOO_LARGE", `A request body may have at most ${limit} bytes`);
     try {
       if (declared > limit) throw excess();
-      return await this.keep(atMost(limit, this.chunks(), excess));
+      return await this.keep(this.chunks(), limit, excess);
     } finally {
       await this.discard();
     }
   }
 
-  /** Gathers chunks that come from this body. */
-  async keep(chunks: AsyncIterable<Uint8Array>): Promise<Uint8Array<ArrayBuffer>> {
-    const kept: Uint8Array[] = [];
+  /** Gathers chunks that come from this body, and throws `excess()` past `limit` bytes. */
+  async keep(chunks: AsyncIterable<Uint8Array>, limit: number, excess: () => Error): Promise<Uint8Array<ArrayBuffer>> {
+    // Shrinking it gives the memory back at once. Garbage would be collected only after hundreds of megabytes.
+    const kept = new ArrayBuffer(0, { maxByteLength: Math.min(limit, 2 ** 32) });
     try {
-      for await (const chunk of chunks) {
+      for await (const chunk of atMost(limit, chunks, excess)) {
         this.place?.keep(chunk.length);
-        kept.push(chunk);
+        kept.resize(kept.byteLength + chunk.length);
+        new Uint8Array(kept).set(chunk, kept.byteLength - chunk.length);
       }
+      return new Uint8Array(kept).slice();
     } catch (error) {
       this.place?.drop();
       throw error;
+    } finally {
+      kept.resize(0);
     }
-    return Buffer.concat(kept);
   }
 
   /** What has not been read yet. Leaving a loop over it early leaves the rest for `discard`. */

@@ -1,7 +1,6 @@
 import { on } from "node:events";
 import { Readable } from "node:stream";
 import { EverkeepError } from "../../support/errors.ts";
-import { atMost } from "../../support/streams.ts";
 import type { RequestBody } from "./body.ts";
 
 const LIMITS = { fieldSize: 65_536, parts: 50, files: 1 };
@@ -12,7 +11,7 @@ export async function readForm(body: RequestBody, limit: number): Promise<Record
   for await (const { name, content, fileName, type } of filesIn(body, fields)) {
     const excess = (): Error =>
       new EverkeepError("INVALID_INPUT", `An upload may have at most ${limit} bytes: ${name}`);
-    fields[name] = new File([await body.keep(atMost(limit, content, excess))], fileName, { type });
+    fields[name] = new File([await body.keep(content, limit, excess)], fileName, { type });
   }
   return fields;
 }
