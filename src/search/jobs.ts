@@ -2,7 +2,7 @@
 // in the thread that holds the index. These are the jobs that know nothing of any interface.
 
 import type { PassageKind } from "./index/passages.ts";
-import type { Hit } from "./ranking/ranker.ts";
+import { portable, type PortableHit } from "./ranking/ranker.ts";
 import { prepareQuery, type Query, type Radius, type Searcher } from "./retrieve.ts";
 
 export type Job = (searcher: Searcher, request: never) => Promise<unknown>;
@@ -20,7 +20,7 @@ export interface RetrievalRequest extends Query {
 
 export interface Retrieval {
   /** Best first. `shares` is empty unless the request `explains`. */
-  hits: (Omit<Hit, "explain"> & { shares: Record<string, number> })[];
+  hits: (PortableHit & { shares: Record<string, number> })[];
   notices: string[];
 }
 
@@ -33,7 +33,7 @@ export async function retrieve(searcher: Searcher, request: RetrievalRequest): P
     depth,
     admits: ({ kind, id }) => (kinds?.includes(kind) ?? true) && !except?.has(id),
   });
-  return { notices, hits: hits.map(({ explain, ...hit }) => ({ ...hit, shares: explains ? explain() : {} })) };
+  return { notices, hits: hits.map((hit) => ({ ...portable(hit), shares: explains ? hit.explain() : {} })) };
 }
 
 /** The vector of each message of a cell (of a long one's first chunk), by message id. */

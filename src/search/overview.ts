@@ -91,7 +91,7 @@ function lastingStatements(evidence: Evidence, newestFirst: Item[]): Hit[] {
   const worths = new Map(chosen.map(({ item, worths }) => [item, worths.slice(1)]));
   return [...new Set([...current, ...successors.keys(), ...successors.values()])].map((item, place) => ({
     ...hitOf(evidence, item, scoreAt(place), () => [["lasting", scoreAt(place)]], successors.get(item)),
-    statementScores: worths.get(item) ?? [],
+    statementScores: () => worths.get(item) ?? [],
   }));
 }
 
@@ -124,7 +124,7 @@ function latestConversation(evidence: Evidence, newestFirst: Item[], now: number
   return conversation.sort((a, b) => precedence(a) - precedence(b)).slice(0, MAX_TURNS).map((item, place) => ({
     ...hitOf(evidence, item, scoreAt(place), () => [["latest", scoreAt(place)]]),
     passage: item.passage,
-    statementScores: [],
+    statementScores: () => [],
   }));
 }
 

@@ -10,13 +10,19 @@ const MIN_CUT_LENGTH = 8;
 const MAX_CHARACTERS_PER_TOKEN = 6;
 /** Of `[2026-03-02 09:14] `, whose space goes with the next word. */
 const STAMP_TOKENS = 12;
+/** Of one source: its whole text and a few excerpts. */
+const KEPT_COUNTS = 4;
 
 export interface Line {
   /** Who said it, or what it is. */
   label: string;
   text: string;
   time: number | undefined;
+  /** What the text is taken from. The same lines come up again and again, so their counts are kept while it lasts. */
+  source?: object;
 }
+
+const counted = new WeakMap<object, { label: string; text: string; tokens: number }[]>();
 
 export class Context {
   readonly #lines: { line: Line; times: number[] }[] = [];
@@ -29,7 +35,14 @@ export class Context {
   }
 
   cost(line: Line): number {
-    return line.time === undefined ? countTokens(bodyOf(line)) : STAMP_TOKENS + countTokens(` ${bodyOf(line)}`);
+    const { label, text, source } = line;
+    if (!source) return tokensOf(line);
+    const counts = counted.get(source) ?? [];
+    const known = counts.find((count) => count.text === text && count.label === label);
+    if (known) return known.tokens;
+    const tokens = tokensOf(line);
+    counted.set(source, [{ label, text, tokens }, ...counts.slice(0, KEPT_COUNTS - 1)]);
+    return tokens;
   }
 
   /** False if it does not fit. */
@@ -82,6 +95,10 @@ export class Context {
   #find({ label, text }: Line): { times: number[] } | undefined {
     return this.#lines.find(({ line }) => line.text === text && line.label === label);
   }
+}
+
+function tokensOf(line: Line): number {
+  return line.time === undefined ? countTokens(bodyOf(line)) : STAMP_TOKENS + countTokens(` ${bodyOf(line)}`);
 }
 
 function stampOf(time: number, zone: string): string {

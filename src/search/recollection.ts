@@ -104,13 +104,14 @@ function packHits(context: Context, question: Question, hits: Hit[], places: num
   let misses = 0;
   for (const hit of hits) {
     if (isFull() || misses > MAX_MISSES) break;
-    if (said.has(keyOf(hit))) {
+    const key = keyOf(hit);
+    if (said.has(key)) {
       if (hit.passage.message) repeated.push(hit);
       continue;
     }
     const line = addFitting(context, question, hit, packed.size);
     if (!line) misses++;
-    else said.set(keyOf(hit), packed.set(hit, line).get(hit)!);
+    else said.set(key, packed.set(hit, line).get(hit)!);
   }
   for (const [{ passage }, line] of packed) {
     if (line.text.length < passage.text.length) context.extend(line, passage.text);
@@ -126,14 +127,15 @@ function packHits(context: Context, question: Question, hits: Hit[], places: num
 /** Adds a case or a skill whole if it can, and a message as an excerpt. The best hit is cut rather than left out. */
 function addFitting(context: Context, question: Question, hit: Hit, place: number): Line | null {
   const { whole, text, message, facets } = hit.passage;
+  const label = labelOf(hit, context.zone);
   const added = (text: string | null | undefined): Line | null => {
-    const line = { label: labelOf(hit, context.zone), text: text ?? "", time: facets.timestamp };
-    return text && context.add(line) ? line : null;
+    if (!text) return null;
+    const line = { label, text, time: facets.timestamp, source: hit.passage };
+    return context.add(line) ? line : null;
   };
   const share = EXCERPT_SHARES[place] ?? EXCERPT_SHARE[message && message.role !== "user" ? "reply" : "said"];
   const excerpt = (): string => excerptOf(hit, question, context.budget * share);
-  const cut = (): string | null =>
-    context.cutToFit({ label: labelOf(hit, context.zone), text: excerpt(), time: facets.timestamp });
+  const cut = (): string | null => context.cutToFit({ label, text: excerpt(), time: facets.timestamp });
   return added(whole) ?? added(message ? null : text) ?? added(excerpt()) ?? added(place === 0 ? cut() : null);
 }
 

@@ -164,7 +164,7 @@ function isMuchTheSame(terms: Set<string>, others: Set<string>): boolean {
 /** Puts a passage just before a hit, unless it is further up already. */
 function bring(hits: Map<Passage, Hit>, passage: Passage, by: Hit, reason: string): void {
   const score = Math.min(1, by.score + LEAD);
-  const known = hits.get(passage) ?? { passage, score: 0, matchedWords: false, statementScores: [] };
+  const known = hits.get(passage) ?? { passage, score: 0, matchedWords: false, statementScores: () => [] };
   if (known.score < score) hits.set(passage, { ...known, score, explain: () => ({ [reason]: score }) });
 }
 

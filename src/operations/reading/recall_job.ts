@@ -21,7 +21,7 @@ import type { Passage } from "../../search/index/passages.ts";
 import { overviewFor } from "../../search/overview.ts";
 import { Context } from "../../search/packing.ts";
 import type { Question } from "../../search/ranking/question.ts";
-import type { Hit } from "../../search/ranking/ranker.ts";
+import { type Hit, portable, type PortableHit } from "../../search/ranking/ranker.ts";
 import { isSmallTalk } from "../../search/ranking/wording.ts";
 import { type Offer, recollect } from "../../search/recollection.ts";
 import { prepareQuery, type Searcher } from "../../search/retrieve.ts";
@@ -64,7 +64,7 @@ export interface RecallQuery {
 
 /** What an agent or a library has to add. Its index may be in another shard, so its hits come with their origins. */
 export interface Contribution {
-  hits: (Omit<Hit, "explain"> & { origin: Origin })[];
+  hits: (PortableHit & { origin: Origin })[];
   notices: string[];
 }
 
@@ -88,10 +88,10 @@ export async function contribute(searcher: Searcher, request: RecallQuery): Prom
   const views = new Views(searcher.index.memory, request.viewer);
   return {
     notices,
-    hits: hits.slice(0, request.count ?? MAX_OFFERED).map((hit) => {
-      const { explain: _, ...plain } = hit;
-      return { ...plain, origin: originOf(searcher.index.memory, views, hit, request.explains) };
-    }),
+    hits: hits.slice(0, request.count ?? MAX_OFFERED).map((hit) => ({
+      ...portable(hit),
+      origin: originOf(searcher.index.memory, views, hit, request.explains),
+    })),
   };
 }
 
@@ -100,7 +100,10 @@ export async function recall(searcher: Searcher, request: RecallRequest): Promis
   const { kinds, asOf, contributions } = request;
   const { hits, question, filter, notices } = await hitsFor(searcher, request);
   const origins = new Map(contributions.flatMap(({ hits }) => hits.map((hit) => [hit.passage, hit.origin])));
-  const contributed = contributions.map(({ hits }) => hits.map((hit): Hit => ({ ...hit, explain: () => ({}) })));
+  // Cases, skills and documents have no statements.
+  const contributed = contributions.map(({ hits }) =>
+    hits.map((hit): Hit => ({ ...hit, explain: () => ({}), statementScores: () => [] }))
+  );
 
   const isPersonal = hits.length > 0 || request.namesKinds || request.count !== null || question.wants.self ||
     question.wants.advice || question.wants.aboutMe;
@@ -178,13 +181,14 @@ function foresightsFor({ index: { memory }, now, zone }: Searcher, filter: Filte
 
 function originOf(memory: OwnerMemory, views: Views, { passage, successor, explain }: Hit, explains: boolean): Origin {
   const { kind, id, facets, group, message } = passage;
-  const blank = { ...NO_ORIGIN, ...explains && { explain: explain() } };
-  if (kind === "knowledge") return { kind, id, ...blank };
-  if (kind === "agent_skill") return { kind, id: views.idOf(skillKind, memory.get(skillKind, id) ?? { id }), ...blank };
+  const explained = explains ? { explain: explain() } : null;
+  if (kind === "knowledge") return { kind, id, ...NO_ORIGIN, ...explained };
+  if (kind === "agent_skill") {
+    return { kind, id: views.idOf(skillKind, memory.get(skillKind, id) ?? { id }), ...NO_ORIGIN, ...explained };
+  }
   return {
     kind,
     id: message ? id : views.idOf(kind === "fact" ? factKind : kind === "episode" ? episodeKind : caseKind, { id }),
-    ...blank,
     timestamp: views.time(facets.timestamp!),
     session_id: facets.sessionId ?? null,
     sender_id: message?.senderId ?? null,
@@ -192,5 +196,6 @@ function originOf(memory: OwnerMemory, views: Views, { passage, successor, expla
     message_ids: message ? [id] : kind === "fact" ? memory.get(factKind, id)?.messageIds ?? null : null,
     superseded_by: views.successorId(successorOf(memory, passage)) ?? successor?.passage.id ?? null,
     metadata: mergedMetadata(facets.metadata),
+    ...explained,
   };
 }

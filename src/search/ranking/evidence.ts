@@ -45,7 +45,8 @@ export class Evidence {
   readonly vector: Float32Array | null = null;
   readonly calibration: Calibration;
   /** The query's weightiest words, to be matched one by one. Their weights add up to 1. */
-  readonly probes: { probe: SignProbe; weight: number }[] = [];
+  readonly probes: SignProbe[] = [];
+  readonly probeWeights: number[] = [];
   /** The query together with what bears on it. */
   readonly #sought: Float32Array | null = null;
   readonly #cosines: Float32Array;
@@ -54,8 +55,9 @@ export class Evidence {
   /** The terms that say what the query is about. */
   #subjectMask = 0;
   readonly #bitWeights = new Float64Array(MASK_BITS + 1);
+  readonly #subjectWords = new Map<Item, number>();
   readonly #wordMatches = new Map<Item, number[] | null>();
-  #subjectProbe: SignProbe | undefined;
+  #subjectProbes: SignProbe[] | undefined;
   #baseline: { mean: number; spread: number } | undefined;
 
   constructor(
@@ -87,7 +89,8 @@ export class Evidence {
     this.#sought = bearsOn ? normalized(addScaled(this.vector.slice(), bearsOn, this.#subjectWeight)) : this.vector;
     const probed = words.sort((a, b) => b.weight - a.weight).slice(0, MAX_PROBES);
     const probedWeight = probed.reduce((sum, { weight }) => sum + weight, 0);
-    this.probes = probed.map(({ vector, weight }) => ({ probe: new SignProbe(vector), weight: weight / probedWeight }));
+    this.probes = probed.map(({ vector }) => new SignProbe(vector));
+    this.probeWeights = probed.map(({ weight }) => weight / probedWeight);
   }
 
   /** A rough likeness of every row to the query, above zero where it has a vector. */
@@ -118,7 +121,7 @@ export class Evidence {
     return this.#best(item, this.vector, this.#bestCosines);
   }
 
-  /** The nearness of each of a row's statements. */
+  /** The nearness of each of a row's statements. It reads nothing that is borrowed, so it may be asked later. */
   statementScores(row: number): number[] {
     const { slots, vectors } = this.index;
     const { floor, stretch } = this.calibration;
@@ -140,12 +143,17 @@ export class Evidence {
 
   /** Its closeness to what people tell of the query's subject, as far as the query has one: gluten for a restaurant. */
   bearing(item: Item): number {
+    if (this.#subjectWeight === 0) return 0;
     const { bearsOn, passageFloor, stretch } = this.calibration;
     const cosine = this.#best(item, this.vector && bearsOn, this.#bearings);
     if (!(cosine > -1)) return 0;
     // One word may be all that bears on it: "Dad turns 70" for a question about family.
-    const word = this.#closestWord(item, this.#subjectProbe ??= new SignProbe(bearsOn!)) - WORD_FLOOR;
-    return Math.max(cosine - passageFloor, this.#wordCount(item) > 0 ? word : -1) * stretch * 2 * this.#subjectWeight;
+    let word = this.#subjectWords.get(item);
+    if (word === undefined) {
+      const closest = this.#closestWords(item, this.#subjectProbes ??= [new SignProbe(bearsOn!)]);
+      this.#subjectWords.set(item, word = closest ? closest[0] - WORD_FLOOR : -1);
+    }
+    return Math.max(cosine - passageFloor, word) * stretch * 2 * this.#subjectWeight;
   }
 
   /** How close it is to the query, or to what bears on the query's subject. */
@@ -213,7 +221,7 @@ export class Evidence {
   wordMatches(item: Item): number[] | null {
     let matches = this.#wordMatches.get(item);
     if (matches !== undefined) return matches;
-    matches = this.#wordCount(item) === 0 ? null : this.probes.map(({ probe }) => this.#closestWord(item, probe));
+    matches = this.#closestWords(item, this.probes);
     this.#wordMatches.set(item, matches);
     return matches;
   }
@@ -248,19 +256,20 @@ export class Evidence {
     return this.traits(item).terms[chunk] ??= tokenize(this.index.rows[rows[chunk]]!.text);
   }
 
-  #wordCount({ row, laterRows }: Item): number {
-    const { slots: { [row]: slot }, vectors: { wordStarts, wordEnds } } = this.index;
-    return laterRows || slot < 0 ? 0 : (wordEnds[slot] - wordStarts[slot]) / SIGN_WORDS;
-  }
-
-  #closestWord(item: Item, probe: SignProbe): number {
-    const { slots, vectors: { wordSigns, wordStarts } } = this.index;
-    const count = this.#wordCount(item);
-    if (count === 0) return 0;
-    probe.compare(wordSigns, wordStarts[slots[item.row]], count, wordDifferences);
-    let fewest = wordDifferences[0];
-    for (let word = 1; word < count; word++) fewest = Math.min(fewest, wordDifferences[word]);
-    return Math.max(0, 1 - 2 * fewest / probe.counted);
+  #closestWords({ row, laterRows }: Item, probes: readonly SignProbe[]): number[] | null {
+    const { slots, vectors: { wordSigns, wordStarts, wordEnds } } = this.index;
+    const slot = slots[row];
+    if (laterRows || slot < 0 || wordEnds[slot] === wordStarts[slot]) return null;
+    const start = wordStarts[slot];
+    const count = (wordEnds[slot] - start) / SIGN_WORDS | 0;
+    const matches: number[] = [];
+    for (const probe of probes) {
+      probe.compare(wordSigns, start, count, wordDifferences);
+      let fewest = wordDifferences[0];
+      for (let word = 1; word < count; word++) fewest = Math.min(fewest, wordDifferences[word]);
+      matches.push(Math.max(0, 1 - 2 * fewest / probe.counted));
+    }
+    return matches;
   }
 
   get #subjectWeight(): number {

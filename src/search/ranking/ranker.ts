@@ -24,8 +24,6 @@ const HALF_SCORE_BM25 = 2;
 export const UPDATES = { checked: 12, searched: 40 };
 /** A wrong mark is a wrong answer, while a statement that is wrongly brought along costs only a line. */
 const CHANCE = { marked: 0.6, brought: 0.25 };
-/** No excerpt is made of a passage of this many characters. */
-export const SHORT_TEXT = 100;
 /** An update goes this far above what it overtakes. */
 const MARGIN = 0.05;
 
@@ -38,12 +36,15 @@ export interface Hit {
   /** It has one of the query's words. */
   matchedWords: boolean;
   /** How well each of the passage's statements answers. Empty if they have no vectors. */
-  statementScores: number[];
+  statementScores(): number[];
   /** What overtakes it. That is among the hits too. It `isSure` if a chat model said so. */
   successor?: { passage: Passage; since: number; isSure: boolean };
   /** Each signal's part in what the hit is ranked by. */
   explain(): Record<string, number>;
 }
+
+/** What can go to another thread. */
+export type PortableHit = Omit<Hit, "explain" | "statementScores">;
 
 export interface Reading {
   index: OwnerIndex;
@@ -195,12 +196,16 @@ export function hitOf(evidence: Evidence, item: Item, score: number, shares: () 
   const row = evidence.bestRow(item);
   return {
     passage: evidence.index.rows[row]!,
-    statementScores: evidence.index.rows[row]!.text.length > SHORT_TEXT ? evidence.statementScores(row) : [],
+    statementScores: () => evidence.statementScores(row),
     successor: successor && { passage: successor.passage, since: evidence.index.times[successor.row], isSure: false },
     score,
     matchedWords: evidence.mask(item) !== 0,
     explain: () => Object.fromEntries(shares().filter(([, share]) => share !== 0).sort((a, b) => b[1] - a[1])),
   };
+}
+
+export function portable({ explain: _, statementScores: __, ...hit }: Hit): PortableHit {
+  return hit;
 }
 
 function plainHit(evidence: Evidence, item: Item, signal: string, score: number): Hit {

@@ -3,7 +3,7 @@
 import { factKind } from "../../memory/kinds/mod.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
 import { ASKS } from "../index/sentences.ts";
-import { claimsOf, HOME, JOB, type Telling, tellingOf } from "./claims.ts";
+import { type Claim, claimsOf, HOME, JOB, type Telling, tellingOf } from "./claims.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Signs } from "./logistic.ts";
 import type { Item } from "./threads.ts";
@@ -39,19 +39,18 @@ export function possibleUpdates(evidence: Evidence, items: readonly Item[], chec
       const [before, after] = [tellingOf(earlier), tellingOf(later)];
       const areBest = wants.self && after.isEvent && !before.isOneOfMany && Math.max(place, laterPlace) < RIVALS;
       const isTold = tellsOfUpdate(before, after);
-      if (!canOvertake(before, after) || !(areBest || (isTold && isNear(evidence, earlier, later)))) return [];
+      if (!(areBest || isTold) || !canOvertake(before, after)) return [];
+      if (!areBest && !isNear(evidence, earlier, later)) return [];
       if (wasReadByModel(evidence.index, later)) return [];
       const sharesRole = !before.roles.isDisjointFrom(after.roles);
       // "What do you know about me?" asks for each home, job and so on at once.
       const rivalry = wants.aboutMe
         ? Number(sharesRole)
         : Math.max(contest, isTold && sharesRole ? ROLE_CONTEST : 0) * 2 / (1 + place + laterPlace);
-      const signs = {
-        ...signsOf(evidence, earlier, later),
-        told: +isTold,
-        rivalry,
-        rivalry_for_one: +wantsOne * rivalry,
-      };
+      const signs = signsOf(evidence, earlier, later);
+      signs.told = +isTold;
+      signs.rivalry = rivalry;
+      signs.rivalry_for_one = +wantsOne * rivalry;
       return [{ earlier, later, signs }];
     });
     const fit = ({ signs }: Pair): number =>
@@ -75,8 +74,10 @@ function canOvertake(before: Telling, after: Telling): boolean {
 
 /** It tells of a change, or gives another home, job or the like. */
 function tellsOfUpdate(before: Telling, after: Telling): boolean {
+  if (after.ends || after.differs) return true;
+  if (before.roles.size === 0 || after.roles.size === 0) return false;
   const roles = before.roles.intersection(after.roles);
-  return after.ends || after.differs || statesSameAttribute(before, after) || (roles.size > 0 && after.begins) ||
+  return statesSameAttribute(before, after) || (roles.size > 0 && after.begins) ||
     ((roles.has(HOME) || roles.has(JOB)) && after.names.size > 0);
 }
 
@@ -101,6 +102,12 @@ function bothAsked(evidence: Evidence, earlier: Item, later: Item): number {
   return Math.min(1.2, Math.max(0, Math.min(evidence.nearness(earlier), evidence.nearness(later))));
 }
 
+function closestTo(subject: number, claims: readonly Claim[]): number {
+  let best = 0;
+  for (const { subjects } of claims) if (subjects[subject] > best) best = subjects[subject];
+  return best;
+}
+
 function signsOf(evidence: Evidence, earlier: Item, later: Item): Signs {
   const { calibration: { passageFloor, stretch }, index: { vectors, postings, size }, question } = evidence;
   const [before, after] = [tellingOf(earlier), tellingOf(later)];
@@ -111,10 +118,10 @@ function signsOf(evidence: Evidence, earlier: Item, later: Item): Signs {
   for (const one of claimed) {
     for (const other of claims) {
       likeness = Math.max(likeness, (vectors.cosineBetween(one.slot, other.slot) - passageFloor) * stretch);
-      for (let at = 0; at < one.subjects.length; at++) {
-        sameSubject = Math.max(sameSubject, Math.min(1, one.subjects[at], other.subjects[at]));
-      }
     }
+  }
+  for (let at = 0; at < (claimed[0]?.subjects.length ?? 0); at++) {
+    sameSubject = Math.max(sameSubject, Math.min(1, closestTo(at, claimed), closestTo(at, claims)));
   }
   const rare = [...before.terms.intersection(after.terms)]
     .filter((term) => postings.holdersOf(term) <= Math.max(3, size / 100));

@@ -19,9 +19,11 @@ export const MEANING_SIGNALS: Signals = {
     measure: (evidence) => (item) => evidence.standing(evidence.cosineAt(item.row)),
   },
   meaning_before: around((item, meaning) => beside(item, -1, meaning)),
-  meaning_around: around((item, meaning) =>
-    [1, 2, 3, 4].reduce((sum, far) => sum + (beside(item, -far, meaning) + beside(item, far, meaning)) / (2 + far), 0)
-  ),
+  meaning_around: around((item, meaning) => {
+    let sum = 0;
+    for (let far = 1; far <= 4; far++) sum += (beside(item, -far, meaning) + beside(item, far, meaning)) / (2 + far);
+    return sum;
+  }),
   /** It goes on with what the message before it was about. */
   continues: around((item, _, evidence) =>
     beside(item, -1, (other) => item.continuity ||= evidence.likeness(item, other))
@@ -64,7 +66,7 @@ export const MEANING_SIGNALS: Signals = {
           best[probe] = Math.max(best[probe], NEARBY_WORD * matches[probe]);
         }
       }
-      return best.reduce((sum, match, at) => sum + match * evidence.probes[at].weight, 0);
+      return best.reduce((sum, match, at) => sum + match * evidence.probeWeights[at], 0);
     },
   },
 };

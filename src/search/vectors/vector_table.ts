@@ -70,8 +70,13 @@ export class VectorTable {
     const values = this.#values;
     const { width } = this;
     const [start, otherStart] = [this.#starts[one], this.#starts[other]];
-    let sum = 0;
-    for (let at = 0; at < width; at++) sum += values[start + at] * values[otherStart + at];
+    let sum = 0, at = 0;
+    for (; at + 3 < width; at += 4) {
+      const i = start + at, j = otherStart + at;
+      sum += Math.imul(values[i], values[j]) + Math.imul(values[i + 1], values[j + 1]) +
+        Math.imul(values[i + 2], values[j + 2]) + Math.imul(values[i + 3], values[j + 3]);
+    }
+    for (; at < width; at++) sum += values[start + at] * values[otherStart + at];
     return sum * this.#scales[one] * this.#scales[other];
   }
 
