@@ -23,7 +23,7 @@ const HALF_SCORE_BM25 = 2;
 /** How many of the best statements are checked for an update, and among how many hits. */
 export const UPDATES = { checked: 12, searched: 40 };
 /** A wrong mark is a wrong answer, while a statement that is wrongly brought along costs only a line. */
-const CHANCE = { marked: 0.6, brought: 0.25 };
+const CHANCE = { marked: 0.66, brought: 0.25 };
 /** An update goes this far above what it overtakes. */
 const MARGIN = 0.05;
 
