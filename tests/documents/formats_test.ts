@@ -67,6 +67,46 @@ Deno.test("a sign from one of Word's symbol fonts is kept", async () => {
   );
 });
 
+Deno.test("Word's hidden text is left out, and text that is raised by position is marked", async () => {
+  const run = (text: string, format = "") => `<w:r><w:rPr>${format}</w:rPr><w:t>${text}</w:t></w:r>`;
+  const up = (height: string) => `<w:position w:val="${height}"/>`;
+  const paragraphs = [
+    run("10") + run("5", up("8")) + run("+10") + run("6", up("3pt")) + run("+1") + run("7", up("1")),
+    run("Level", up("8")),
+    run("a") + run("X", "<w:vanish/>") + run("b", '<w:vanish w:val="0"/>') + run("X", '<w:rStyle w:val="Aside"/>') +
+    run("c", `<w:rPrChange><w:rPr><w:vanish/>${up("8")}</w:rPr></w:rPrChange>`),
+    `<w:pPr><w:rPr><w:vanish/></w:rPr></w:pPr>${run("Mark")}`,
+    `<w:pPr><w:pStyle w:val="Hint"/></w:pPr>${run("X")}${run("Shown", '<w:vanish w:val="false"/>')}`,
+  ];
+  const styles = '<w:style w:styleId="Hint"><w:rPr><w:vanish/></w:rPr></w:style>' +
+    '<w:style w:styleId="Aside"><w:basedOn w:val="Hint"/></w:style>';
+  const text = await readEdited("marks.docx", {
+    "word/document.xml": [/<w:body>[^]*<\/w:body>/, `<w:body><w:p>${paragraphs.join("</w:p><w:p>")}</w:p></w:body>`],
+    "word/styles.xml": ["</w:styles>", `${styles}$&`],
+  });
+  assert.deepEqual(text.split("\n\n"), ["10^5+10^6+17", "Level", "abc", "Mark", "Shown"]);
+});
+
+Deno.test("RTF's double strike is marked", async () => {
+  const rtf = String.raw`{\rtf1\ansi {\striked1 900} or \striked1 920\striked0  950 \\striked1}`;
+  assert.equal((await readOffice(jobFor("a.rtf", rtf))).text, String.raw`~~900~~ or ~~920~~ 950 \striked1`);
+});
+
+Deno.test("a page's form keeps its answers", async () => {
+  const html = `<form><p>Boat:<input value="Tern &lt;II&gt;"><input type=hidden value=X><input type=password value=X>
+    <p>Quay: <select><option>North<option selected>South</select><input hidden value=X>
+    <p><input type=checkbox checked>Fuel <input type=radio value=X>Ice
+    <p>Note: <textarea>Late &amp; wet</textarea><input type=submit value=X>
+    <ul class=contains-task-list><li class=task-list-item><input type=checkbox checked> Paid</ul></form>`;
+  assert.deepEqual((await readPage(jobFor("a.html", html))).split("\n\n"), [
+    "Boat: Tern <II>",
+    "Quay: South",
+    "☑ Fuel ☐ Ice",
+    "Note: Late & wet",
+    "- ☑ Paid",
+  ]);
+});
+
 Deno.test("a cell keeps its unit, its digits, and the marks within its text", async () => {
   const formats = ["0.0%", "&quot;£&quot;#,##0.00", "00000", "#,##0"];
   const styles = `<styleSheet><numFmts>${
@@ -83,19 +123,25 @@ Deno.test("a cell keeps its unit, its digits, and the marks within its text", as
   assert.equal(text.split("\n")[2], "| 12.5% | £1,234.50 | 00042 | 1234.56 | 10^2 ~~9~~ |");
 });
 
-Deno.test("an OpenDocument text keeps its marks and a form's answers", async () => {
+Deno.test("an OpenDocument text or cell keeps its marks and a form's answers", async () => {
   const style = (name: string, property: string) =>
     `<style:style style:name="${name}" style:family="text"><style:text-properties style:${property}/></style:style>`;
-  const spaces = ["office", "style", "text", "loext"].map((name) => `xmlns:${name}="urn:${name}"`).join(" ");
-  const file = zipOf({
-    "mimetype": "application/vnd.oasis.opendocument.text",
-    "content.xml": `<office:document-content ${spaces}><office:automatic-styles>` +
-      style("up", 'text-position="33% 58%"') + style("old", 'text-line-through-type="single"') +
-      '</office:automatic-styles><office:body><office:text><text:p>10<text:span text:style-name="up">2</text:span> for ' +
-      '<text:span text:style-name="old">900</text:span> <loext:content-control>950</loext:content-control></text:p>' +
-      "</office:text></office:body></office:document-content>",
-  });
-  assert.equal((await readOffice(jobFor("a.odt", file))).text, "10^2 for ~~900~~ 950");
+  const spaces = ["office", "style", "table", "text", "loext"].map((name) => `xmlns:${name}="urn:${name}"`).join(" ");
+  const file = (kind: string, body: string) =>
+    zipOf({
+      "mimetype": `application/vnd.oasis.opendocument.${kind}`,
+      "content.xml": `<office:document-content ${spaces}><office:automatic-styles>` +
+        style("up", 'text-position="33% 58%"') + style("old", 'text-line-through-type="single"') +
+        `</office:automatic-styles><office:body><office:${kind}>${body}</office:${kind}></office:body>` +
+        "</office:document-content>",
+    });
+  const line = '<text:p>10<text:span text:style-name="up">2</text:span> for ' +
+    '<text:span text:style-name="old">900</text:span> <loext:content-control>950</loext:content-control></text:p>';
+  assert.equal((await readOffice(jobFor("a.odt", file("text", line)))).text, "10^2 for ~~900~~ 950");
+  const sheet = `<table:table table:name="Fees"><table:table-row><table:table-cell>${line}</table:table-cell>` +
+    "</table:table-row></table:table>";
+  const { text } = await readOffice(jobFor("a.ods", file("spreadsheet", sheet)));
+  assert.equal(text.split("\n")[2], "| 10^2 for ~~900~~ 950 |");
 });
 
 Deno.test("a page's cells stay in their columns beside one that spans rows or columns", async () => {

@@ -1,12 +1,13 @@
 // officeparser misreads some ways of writing a number, a mark or a sign. Before it gets a file, each of these is
 // rewritten in a way that it reads right.
 
+import { Buffer } from "node:buffer";
 import { posix } from "node:path";
 import { type CheerioAPI, load } from "cheerio";
 import { strFromU8, strToU8, zipSync } from "fflate";
 import type { Job } from "../job.ts";
 import { marked } from "./markdown.ts";
-import { unpacked, type WordStyle } from "./office_parts.ts";
+import { hides, unpacked, type WordStyle } from "./office_parts.ts";
 
 const LATIN = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 const GREEK = "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖαβχδεφγηιϕκλμνοπθρστυϖωξψζ";
@@ -15,11 +16,19 @@ const SYMBOL_FONTS = new Map([
   ["Symbol", [`${LATIN} +-=¢£¥¬®°±³´·¸¹»ÒÓÔÖâãä`, `${GREEK} +−=′≤∞←→°±≥×•÷≠≈®©™√®©™`]],
   ["Wingdings", ["o¨ßàûüýþ", "☐☐←→✗✓☒☑"]],
 ]);
+const WORD_TEXT = /^word\/(?:document|(?:foot|end)notes|(?:head|foot)er\d*)\.xml$/;
+/** Up to its end, or to the first run of a text box inside it. */
+const WORD_RUN = /<w:r[ >][^]*?(?=<\/?w:r[ >]|$)/g;
+const WORD_RUN_TEXT = /<w:t(?: [^<>]*)?>[^<]+<\/w:t>/g;
+/** Less than this only lines text up with its neighbours. */
+const MIN_RAISE_POINTS = 2;
 
 export function mended(job: Job, styles: Map<string, WordStyle>): Uint8Array {
   switch (job.file.format) {
     case "docx":
-      return rewritten(job, /^word\/(?:document|(?:foot|end)notes)\.xml$/, (xml) => withSigns(numbered(xml, styles)));
+      return rewritten(job, WORD_TEXT, (xml) => asShown(withSigns(numbered(xml, styles)), styles));
+    case "rtf":
+      return withSingleStrikes(job.file.bytes);
     case "xlsx":
       return rewritten(job, /^xl\/worksheets\/[^/]*\.xml$/, withInlineMarks);
     case "odt":
@@ -67,6 +76,35 @@ function numbered(xml: string, styles: Map<string, WordStyle>): string {
     /<w:pStyle w:val="([^"]*)" ?\/>(?!(?:\s*<w:(?:keep|page|frame|widow)[^>]*>)*\s*<w:numPr)/g,
     (tag, id) => tag + (styles.get(id)?.numbering ?? ""),
   );
+}
+
+/** Drops Word's hidden text, and makes a superscript of what is raised by its position. */
+function asShown(xml: string, styles: Map<string, WordStyle>): string {
+  const styleOf = (part: string, name: string): WordStyle | undefined =>
+    styles.get(part.match(`<w:${name} w:val="([^"]*)"`)?.[1] ?? "");
+  // What follows is the formatting before a tracked change.
+  const current = (run: string): string => run.split("<w:rPrChange", 1)[0];
+  const isRaised = (run: string): boolean => {
+    const [, height, unit] = /<w:position w:val="([\d.]+)(pt)?"/.exec(current(run)) ?? [];
+    return Number(height) / (unit ? 1 : 2) >= MIN_RAISE_POINTS;
+  };
+  return xml.split(/(?=<w:p[ >])/).map((paragraph) => {
+    // A paragraph that is raised as a whole has no exponent.
+    const hasBaseline = paragraph.match(WORD_RUN)?.some((run) => run.match(WORD_RUN_TEXT) && !isRaised(run));
+    const style = styleOf(paragraph, "pStyle");
+    return paragraph.replace(WORD_RUN, (run) => {
+      const isHidden = hides(current(run)) ?? styleOf(current(run), "rStyle")?.isHidden ?? style?.isHidden;
+      if (isHidden) return run.replace(WORD_RUN_TEXT, "");
+      if (!hasBaseline || !isRaised(run) || current(run).includes('"subscript"')) return run;
+      return run.replace("<w:position ", '<w:vertAlign w:val="superscript"/>$&');
+    });
+  }).join("");
+}
+
+/** RTF's double strike. An escaped backslash is matched so that it starts no control word. */
+function withSingleStrikes(rtf: Uint8Array): Uint8Array {
+  const text = Buffer.from(rtf).toString("latin1");
+  return Buffer.from(text.replace(/(\\\\)|(\\strike)d(?![a-z])/g, "$1$2"), "latin1");
 }
 
 /** Without its sign, 5 μg would be 5 g. One that is not known leaves a gap that can be seen. */

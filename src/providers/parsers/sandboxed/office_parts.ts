@@ -26,6 +26,13 @@ export interface WordStyle {
   level: number;
   /** The XML of its automatic numbering. */
   numbering?: string;
+  isHidden?: boolean;
+}
+
+/** Whether Word's formatting hides text or shows it, if it says. */
+export function hides(xml: string): boolean | undefined {
+  const [tag] = /<w:vanish\b[^<>]*>/.exec(xml) ?? [];
+  return tag ? !/"(?:0|false|off)"/.test(tag) : undefined;
 }
 
 /** Word's paragraph styles, with what each inherits. Their ids follow Word's language, and people derive their own. */
@@ -36,6 +43,10 @@ export function wordStyles(job: Job): Map<string, WordStyle> {
     const valueOf = (name: string): string | undefined => styles.get(id!)?.find(`w\\:${name}`).attr("w:val");
     return id && depth < 10 ? valueOf(name) ?? inherited(valueOf("basedOn"), name, depth + 1) : undefined;
   };
+  const isHidden = (id: string | undefined, depth = 0): boolean | undefined => {
+    const style = depth < 10 ? styles.get(id!) : undefined;
+    return style && (hides(style.html() ?? "") ?? isHidden(style.find("w\\:basedOn").attr("w:val"), depth + 1));
+  };
   return new Map([...styles.keys()].map((id) => {
     const named = /^heading (\d)$|^title$/i.exec(inherited(id, "name") ?? "");
     const [outline, list, depth] = ["outlineLvl", "numId", "ilvl"].map((name) => Number(inherited(id, name)));
@@ -43,6 +54,7 @@ export function wordStyles(job: Job): Map<string, WordStyle> {
       // Outline level 9 is body text.
       level: named ? Number(named[1] ?? 1) : outline < 9 ? outline + 1 : 0,
       numbering: list ? `<w:numPr><w:ilvl w:val="${depth || 0}"/><w:numId w:val="${list}"/></w:numPr>` : undefined,
+      isHidden: isHidden(id),
     }];
   }));
 }
