@@ -27,7 +27,8 @@ async function read(content: string | Uint8Array, chunkSize = 65_536) {
     open: () => Promise.resolve(Readable.from(chunks)),
   };
   const tally = new Tally();
-  const stretches = await Array.fromAsync(stretchesIn(source, { userId: "ines", modifiedAt: T0, tally }, () => {}));
+  const reading = { userId: "ines", modifiedAt: T0, tally, firstSessions: new Map() };
+  const stretches = await Array.fromAsync(stretchesIn(source, reading, () => {}));
   const messages = stretches.flatMap(({ messages }) => messages);
   return {
     messages,
@@ -80,7 +81,12 @@ Deno.test("a date is read as it was meant, or its line is skipped", async () => 
     "2020-03-04T10:15": [
       ...[20200304101500, "202003041015", 1583316900, "1583316900.0", 1583316900e3, 1583316900e6, 1583316900e9],
       ...["Wed, 04 Mar 2020 11:15:00 +0100", "2020-03-04 10:15:00 UTC", "March 4, 2020 at 10:15 AM"],
+      ...["2020年3月4日 10:15", "２０２０年３月４日10時15分", "2020年03月04日 10时15分0秒", "2020년 3월 4일 10시 15분"],
+      "Wed Mar 04 2020 11:15:00 GMT+0100 (Central European Standard Time)",
+      "Wed Mar 04 2020 02:15:00 GMT-0800 (PST)",
+      "Wed Mar 04 2020 15:45:00 GMT+0530",
     ],
+    "2020-04-03T00:00": ["2020年4月3日"],
     "2020-03-14T00:00": ["14/03/2020", "3/14/2020"],
     "1965-06-01T10:00": ["1965-06-01T10:00:00Z"],
   };
@@ -99,6 +105,10 @@ Deno.test("a date is read as it was meant, or its line is skipped", async () => 
     "March 2020",
     "yesterday",
     "0020-03-04",
+    "20年3月4日",
+    "2020年2月30日",
+    "2020年13月4日",
+    "2020年3月4日 午後3時15分",
   ];
   for (const form of [...unclear, "30 February 2020", true]) assert.equal(await dateOf(form), undefined, String(form));
 });
@@ -231,6 +241,19 @@ Deno.test("an import keeps its dates, adds nothing twice, and adds only the end 
 
   await importer(server, "bob")(fixture("export.zip"));
   assert.equal((await server.episodes("bob")).length, 2);
+});
+
+Deno.test("the turns that a fork copied are imported once", async () => {
+  await using server = await TestServer.start();
+  using folder = temporaryRoot();
+  const parent = textOf("claude_code.jsonl");
+  const own = { type: "user", uuid: "f1", sessionId: "cc-2", message: { content: "Try Valkey." } };
+  Deno.writeTextFileSync(join(folder.path, "cc-1.jsonl"), parent);
+  Deno.writeTextFileSync(join(folder.path, "cc-2.jsonl"), parent.replaceAll("cc-1", "cc-2") + JSON.stringify(own));
+  const { messages, skipped } = await importer(server)(folder.path);
+  assert.deepEqual([messages, skipped.find(({ reason }) => reason.includes("fork"))?.count], [5, 4]);
+  const text = (await server.episodes("ines")).map(({ episode }) => episode).join();
+  assert.deepEqual([text.match(/test fail\?/g)!.length, text.match(/Valkey/g)!.length], [1, 1]);
 });
 
 Deno.test("an import brings back what was erased, and a refused message costs no other", async () => {

@@ -62,14 +62,18 @@ Deno.test("each typed prompt is stored once, and nothing else is the user's, aft
   assert.deepEqual(new Set(plugin.queries), new Set(typed));
   assert.deepEqual(plugin.server.filesHolding("walrus"), []);
 
-  const before = await plugin.server.episodes("ines", { project_id: plugin.project_id });
   const scope = { app_id: "default", project_id: "default" };
-  const { skipped } = await importConversations(createClient({ fetch: plugin.server.handler }), [
-    join(claude.home, ".claude/projects"),
-  ], { scope, userId: "ines", assistantId: "assistant-ines", byFolder: true });
-  await plugin.server.settled();
-  assert.deepEqual(await plugin.server.episodes("ines", { project_id: plugin.project_id }), before);
-  assert.equal(skipped.length, 1, "only Claude Code's own notes are skipped");
+  /** Checks that an import adds nothing, and gives its reasons for skipping. */
+  const importAgain = async () => {
+    const before = await plugin.server.episodes("ines", { project_id: plugin.project_id });
+    const { skipped } = await importConversations(createClient({ fetch: plugin.server.handler }), [
+      join(claude.home, ".claude/projects"),
+    ], { scope, userId: "ines", assistantId: "assistant-ines", byFolder: true });
+    await plugin.server.settled();
+    assert.deepEqual(await plugin.server.episodes("ines", { project_id: plugin.project_id }), before);
+    return skipped;
+  };
+  assert.equal((await importAgain()).length, 1, "only Claude Code's own notes are skipped");
 
   typed.push("Try it another way.");
   {
@@ -77,6 +81,7 @@ Deno.test("each typed prompt is stored once, and nothing else is the user's, aft
     await fork.ask(typed[3]);
   }
   await eventually(async () => assert.deepEqual((await prompts()).sort(), typed.toSorted()));
+  assert.match((await importAgain())[1].reason, /fork/);
 });
 
 Deno.test("a repository's worktrees and subfolders share one memory, and its namesake has none of it", async () => {

@@ -13,7 +13,7 @@ const lineSchema = z.looseObject({
 export const claudeCode: Format = {
   recognises: (record) => "type" in record && !("role" in record),
 
-  reader: ({ userId, modifiedAt, tally }) => {
+  reader: ({ userId, modifiedAt, tally, firstSessions }) => {
     const transcript = new TranscriptReader();
     let projectId: string | undefined;
     let sessionId = "";
@@ -27,6 +27,11 @@ export const claudeCode: Format = {
       // The session started in the project's folder, wherever it went later.
       projectId ??= line.cwd ? projectOf(line.cwd) : undefined;
       sessionId = line.sessionId ?? (sessionId || sessionIdOf("claude-code", messages[0].message_id, userId));
+      // A fork starts with its parent's lines, under its own session's id.
+      if (line.uuid && firstSessions.getOrInsert(`${line.uuid} ${line.timestamp}`, sessionId) !== sessionId) {
+        tally.skip("copied into a fork from another session");
+        return { sessionId, messages: [] };
+      }
       return { sessionId, projectId, messages };
     };
   },

@@ -13,6 +13,11 @@ const MS_PER_UNIT = [1e3, 1, 1e-3, 1e-6];
 const EARLIEST_EPOCH = 1e11;
 const YEAR_MS = 366 * 86_400_000;
 const NUMERIC_DATE = /^(\d\d?)([/.-])(\d\d?)\2\d{4}\b/;
+/** 2020年3月4日 or 2020년 3월 4일, and the same with 10時15分30秒. */
+const EAST_ASIAN_DATE = /^(\d{4}) ?[年년] ?(0?\d|1[0-2]) ?[月월] ?(\d\d?) ?[日일] ?/;
+const EAST_ASIAN_TIME = /(\d\d?)[時时点시] ?(\d\d?)[分분](?: ?(\d\d?)[秒초])?$/;
+/** The name that JavaScript's `Date.toString()` puts after the offset. */
+const ZONE_NAME = /(?<=GMT[+-]\d{4}) \([^()]*\)$/;
 
 /** Epoch milliseconds. A time is UTC unless it says otherwise. */
 export const instant = z.unknown().optional().transform((value, context) => {
@@ -26,7 +31,7 @@ export const instant = z.unknown().optional().transform((value, context) => {
   context.addIssue(
     isAmbiguous
       ? "its day and month could be either way round; write it as 2024-02-01"
-      : "expected a date with a four-digit year, or an epoch number of a time since 1973",
+      : "not a known form of date; write it as 2024-02-01T10:15:00Z, or as an epoch number of a time since 1973",
   );
   return z.NEVER;
 });
@@ -35,9 +40,17 @@ function readDate(text: string, isDayFirst: boolean): number | null {
   const [, day, time = "0000"] = COMPACT.exec(text) ?? [];
   const compact = day ? parseTime(`${day}T${time}`, "UTC") : null;
   if (compact !== null) return compact;
-  if (!/^[\d.]+$/.test(text) || Number.isNaN(+text)) return parseTime(text, "UTC") ?? inWords(text, isDayFirst);
+  if (!/^[\d.]+$/.test(text) || Number.isNaN(+text)) {
+    return parseTime(text, "UTC") ?? inWords(plainly(text), isDayFirst);
+  }
   return MS_PER_UNIT.map((unit) => Math.round(+text * unit))
     .find((ms) => ms >= EARLIEST_EPOCH && ms < Date.now() + YEAR_MS) ?? null;
+}
+
+function plainly(text: string): string {
+  const twoDigits = (part = ""): string => part.padStart(2, "0");
+  return text.replace(ZONE_NAME, "").normalize("NFKC").replace(EAST_ASIAN_DATE, "$1/$2/$3 ")
+    .replace(EAST_ASIAN_TIME, (_, hour, minute, second) => [hour, minute, second].map(twoDigits).join(":")).trim();
 }
 
 function inWords(text: string, isDayFirst: boolean): number | null {

@@ -19,6 +19,8 @@ export interface Reading {
   /** When the file was last changed, which dates what has no date. */
   modifiedAt: number;
   tally: Tally;
+  /** The session in which this import first met each line of a transcript. */
+  firstSessions: Map<string, string>;
 }
 
 export interface Format {

@@ -47,12 +47,13 @@ export async function importConversations(
   const totalBytes = sources.reduce((sum, { size }) => sum + size, 0);
   const tally = new Tally();
   const uploader = new Uploader(client, tally);
+  const firstSessions = new Map<string, string>();
   let bytes = 0;
   const onRead = (more: number): void =>
     onProgress?.({ bytes: bytes += more, totalBytes, messages: uploader.messages });
 
   for (const source of sources) {
-    const reading = { userId, modifiedAt: source.modifiedAt, tally };
+    const reading = { userId, modifiedAt: source.modifiedAt, tally, firstSessions };
     for await (const { sessionId, projectId, messages } of stretchesIn(source, reading, onRead)) {
       const session = { ...scope, session_id: sessionId, project_id: (byFolder && projectId) || scope.project_id };
       for (const message of messages) {

@@ -12,6 +12,8 @@ import { statOrNull } from "../../support/files.ts";
 /** Exports hold other JSON too, such as account details. */
 const WANTED = /(?:^|[/\\])(?:conversations(?:-\d+)?\.json|[^./\\][^/\\]*\.jsonl)$/i;
 const ZIP = /(?:^|\/)[^./][^/]*\.zip$/i;
+/** Claude Code names a transcript by its session's random id. */
+const TRANSCRIPT = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\.jsonl$/;
 const MAX_ZIP_DEPTH = 3;
 const MAX_INNER_ZIPS = 200;
 const MAX_INNER_BYTES = 4 * 2 ** 30;
@@ -27,6 +29,8 @@ export interface Source {
   name: string;
   size: number;
   modifiedAt: number;
+  /** Where the file system knows it. */
+  createdAt?: number;
   open(): Promise<Readable>;
 }
 
@@ -37,8 +41,13 @@ export async function sourcesIn(path: string, cleanUp: DisposableStack): Promise
   if (!info.isDirectory && !(info.isFile && isZip(path))) return [fileSource(path)];
   const unpacking = { cleanUp, zipsLeft: MAX_INNER_ZIPS, bytesLeft: MAX_INNER_BYTES };
   const sources = await (info.isDirectory ? sourcesInFolder(path, unpacking) : sourcesInZip(path, path, unpacking));
-  if (sources.length > 0) return sources.sort((a, b) => a.name.localeCompare(b.name));
+  if (sources.length > 0) return sources.sort((a, b) => startOf(a) - startOf(b) || a.name.localeCompare(b.name));
   throw new EverkeepError("UNSUPPORTED_FORMAT", `${path} holds no conversations.json and no .jsonl file`);
+}
+
+/** A session is read before its forks, so that the turns they share stay its own. Other files go by name. */
+function startOf({ name, createdAt = 0 }: Source): number {
+  return TRANSCRIPT.test(name) ? createdAt : 0;
 }
 
 function isZip(path: string): boolean {
@@ -49,11 +58,12 @@ function isZip(path: string): boolean {
 }
 
 function fileSource(path: string): Source {
-  const { size, mtime } = Deno.statSync(path);
+  const { size, mtime, birthtime } = Deno.statSync(path);
   return {
     name: path,
     size,
     modifiedAt: mtime?.getTime() || Date.now(),
+    createdAt: birthtime?.getTime(),
     open: () => Promise.resolve(createReadStream(path)),
   };
 }
