@@ -78,9 +78,9 @@ export class Blend {
     const matrix = this.#matrix;
     const start = unit * inputs.length;
     let even = 0, odd = 0, at = 0;
-    for (; at + 1 < inputs.length; at += 2) {
-      even += matrix[start + at] * inputs[at];
-      odd += matrix[start + at + 1] * inputs[at + 1];
+    for (let from = start, last = inputs.length - 1; at < last; at = at + 2 | 0, from = from + 2 | 0) {
+      even += matrix[from] * inputs[at];
+      odd += matrix[from + 1 | 0] * inputs[at + 1 | 0];
     }
     return even + odd + (at < inputs.length ? matrix[start + at] * inputs[at] : 0);
   }

@@ -54,13 +54,13 @@ export class VectorTable {
     const values = this.#values;
     const { width } = this;
     const start = this.#starts[slot];
-    // Four sums, so that no addition waits for the one before it.
+    // Four sums, so that no addition waits for the one before it. `| 0` spares each index its overflow check.
     let a = 0, b = 0, c = 0, d = 0, at = 0;
-    for (; at + 3 < width; at += 4) {
-      a += query[at] * values[start + at];
-      b += query[at + 1] * values[start + at + 1];
-      c += query[at + 2] * values[start + at + 2];
-      d += query[at + 3] * values[start + at + 3];
+    for (let from = start; at < width - 3; at = at + 4 | 0, from = from + 4 | 0) {
+      a += query[at] * values[from];
+      b += query[at + 1 | 0] * values[from + 1 | 0];
+      c += query[at + 2 | 0] * values[from + 2 | 0];
+      d += query[at + 3 | 0] * values[from + 3 | 0];
     }
     for (; at < width; at++) a += query[at] * values[start + at];
     return (a + b + c + d) * (this.#scales[slot] || NaN);
