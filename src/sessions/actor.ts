@@ -105,7 +105,8 @@ export class SessionActor {
       await noteExpiries(this.#sql, this.session, messages);
       const arrival = this.#arrival(deferred);
       const hash = messages.at(-1)!.historyHash ?? "";
-      const decision = receive({ ...this.#state, head: { hash, at: clock.now() } }, messages, arrival);
+      const isOpening = !head || (head.isOpening && messages.every(({ role }) => role !== "user"));
+      const decision = receive({ ...this.#state, head: { hash, at: clock.now(), isOpening } }, messages, arrival);
       const { cell } = decision.state;
       const countBefore = before?.id === cell?.id ? before?.count ?? 0 : 0;
       if (cell && !deferred && (limits.detector === "model" || isWorthJudging(countBefore, cell.count))) {

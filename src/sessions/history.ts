@@ -23,12 +23,15 @@ export interface History {
   /** Some of its history hashes that begin with this content hash. */
   saying(contentHash: string): Promise<string[]>;
   hasErased(contentHash: string): Promise<boolean>;
+  hasErasures: boolean;
 }
 
 /** A session's newest message, and when it arrived. */
 export interface Head {
   hash: string;
   at: number;
+  /** No user has spoken since the session's first batch. */
+  isOpening?: boolean;
 }
 
 /** The start of a batch, found in a session's history. */
@@ -59,10 +62,10 @@ export async function withoutHistory(
   const run = isNew
     ? { hashes: chain("", contents), length: 0, endsAtHead: false }
     : await longestRun(contents, history, head);
-  const isHistory = isResent(run, batch, head, now);
-  const pieced = head && !batch[0].dated && !run.endsAtHead && await piecedHistory(contents, run, history, head);
-  const hashes = pieced ||
-    (isHistory ? run.hashes.map((hash, at) => at < run.length ? null : hash) : chain("", contents));
+  const resent = isResent(run, batch, head, now) ? run.length : 0;
+  const pieced = !batch[0].dated && !run.endsAtHead && await piecedHistory(contents, run, history, head);
+  const known = resent || (regeneratesFirstAnswer(batch, head, now) ? 1 : 0);
+  const hashes = pieced || (resent ? run.hashes : chain("", contents)).map((hash, at) => at < known ? null : hash);
   let position = -1;
   return incoming.flatMap((one) => {
     if (!one.contentHash) return one;
@@ -78,7 +81,18 @@ function isResent({ length, endsAtHead }: Run, batch: IncomingMessage[], head: H
   if (isDated && hasPauses(batch.slice(0, Math.max(length, 2)))) return false;
   if (length >= CONVINCING_RUN) return true;
   if (length < batch.length) return endsAtHead || (length > 1 && (!isDated || !head));
-  return !isDated && endsAtHead && now - head!.at < RETRY_MS && batch[0].message.text.length >= SHORTEST_RETRY;
+  return endsAtHead && mayBeRetry(batch[0], head!, now);
+}
+
+function mayBeRetry({ dated, message }: IncomingMessage, head: Head, now: number): boolean {
+  return !dated && now - head.at < RETRY_MS && message.text.length >= SHORTEST_RETRY;
+}
+
+/** Later on, a question that comes again with no history before it was asked again: "Tell me another joke". */
+function regeneratesFirstAnswer(batch: IncomingMessage[], head: Head | undefined, now: number): boolean {
+  if (!head?.isOpening || batch.length !== 2 || batch[1].message.role !== "assistant") return false;
+  const [, answer] = chain("", [batch[0].contentHash!, head.hash.slice(0, CONTENT_DIGITS)]);
+  return answer === head.hash && mayBeRetry(batch[0], head, now);
 }
 
 /** Then their times are those at which they were said, not that at which they were sent. */
@@ -119,30 +133,54 @@ async function longestRun(contents: string[], history: History, head: Head | und
  * An app may put a greeting, the first question or a summary before its latest messages, or edit an earlier turn. Such
  * a batch has the session's last two messages, little that is new before them, and goes on. Returns its history hashes,
  * with null for each message that the session has.
+ *
+ * An erasure or a rebuild leaves no head, and an erased message must not return in a batch that lacks the head. Then
+ * the history ends with the last two messages that are known to have followed each other.
  */
 async function piecedHistory(
   contents: string[],
   run: Run,
   history: History,
-  head: Head,
+  head: Head | undefined,
 ): Promise<(string | null)[] | null> {
-  if (!contents.slice(Math.max(run.length, CONVINCING_RUN - 1), -1).some((one) => head.hash.startsWith(one))) {
-    return null;
-  }
+  const hasHead = contents.slice(Math.max(run.length, CONVINCING_RUN - 1), -1).some((one) =>
+    head?.hash.startsWith(one)
+  );
+  if (contents.length < CONVINCING_RUN || (head && !hasHead && !history.hasErasures)) return null;
+
   const hashes: (string | null)[] = [];
-  let [rewritten, previous] = [0, [] as string[]];
-  for (const [at, content] of contents.slice(0, -1).entries()) {
-    if (at >= run.length && previous.some((hash) => linked(hash, content) === head.hash)) {
-      return at + 1 - rewritten < CONVINCING_RUN
-        ? null
-        : [...hashes, null, ...chain(head.hash, contents.slice(at + 1))];
+  const endingWith = (hash: string, length: number): (string | null)[] => [
+    ...hashes.slice(0, length - 1),
+    null,
+    ...chain(hash, contents.slice(length)),
+  ];
+  let [rewritten, previous, hasErased] = [0, [] as string[], false];
+  let end: { hash: string; length: number; hasErased: boolean } | undefined;
+  for (const [at, content] of contents.entries()) {
+    if (at < run.length) {
+      previous = [run.hashes[at]];
+      hashes.push(null);
+      continue;
     }
-    previous = at < run.length ? [run.hashes[at]] : await history.saying(content);
-    const isKnown = previous.length > 0 || await history.hasErased(content);
+    const isConvincing = at + 1 - rewritten >= CONVINCING_RUN;
+    const ways = previous.map((hash) => linked(hash, content));
+    // What was erased or reworded has no place in the history, so any known message may follow it.
+    const followsGap = previous.length === 0;
+    if (head?.hash.startsWith(content) && at < contents.length - 1) {
+      if (isConvincing && (followsGap || ways.includes(head.hash))) return endingWith(head.hash, at + 1);
+      if (ways.includes(head.hash)) return null;
+    }
+    const [following, isErased] = [[...await history.known(ways)], await history.hasErased(content)];
+    previous = [...new Set([...following, ...await history.saying(content)])];
+    const isKnown = previous.length > 0 || isErased;
     if (!isKnown && ++rewritten > MOST_REWRITTEN) break;
+    hasErased ||= isErased;
+    if (isConvincing && (following.length > 0 || (isKnown && followsGap && hashes.at(-1) === null))) {
+      end = { hash: previous[0] ?? linked("", content), length: at + 1, hasErased };
+    }
     hashes.push(isKnown ? null : linked("", content));
   }
-  return null;
+  return end && (end.hasErased || (!head && end.length < contents.length)) ? endingWith(end.hash, end.length) : null;
 }
 
 /** Where in the history a batch may begin, each with the number of its first messages that were erased. */

@@ -15,6 +15,7 @@ export async function unseenAmong(
     known: async (hashes) => new Set([...await identities.historyAmong(hashes), ...await erasedAmong?.(hashes) ?? []]),
     saying: (contentHash) => identities.historyFrom(contentHash),
     hasErased: async (contentHash) => Boolean((await erasedAmong?.([contentHash]))?.size),
+    hasErasures: erasedAmong !== null,
   };
   const fresh = await withoutHistory(incoming, history, head, now);
   if (!erasedAmong) return fresh;

@@ -115,6 +115,18 @@ Deno.test("one sentence of a message is forgotten or corrected by its id, and th
   await server.settled();
   const { episode } = (await server.episodes("ines")).find(({ id }) => id === trip)!;
   assert.match(episode, /Our Annual trip is in May\.[^]*I go with and Bea\.$/);
+
+  // An id is of a whole sentence, and not of the same words inside another.
+  const lines = ["I smoke. My wife hates that I smoke. I jog. She likes that I jog.", "Bea knows I smoke."];
+  await server.remember("habits", lines.map((line) => said("ines", line)));
+  const habits = await mcp.call("search_memory", { query: "smoke wife jog", top_k: 1 });
+  await mcp.call("correct_memory", { memory_id: idAfter("ines: I smoke.", habits), text: "I quit." });
+  await mcp.call("forget_memory", { memory_id: idAfter(") I jog.", habits) });
+  await server.settled();
+  assert.match(
+    (await server.episodes("ines")).find(({ episode }) => episode.includes("wife"))!.episode,
+    /ines: I quit\. My wife hates that I smoke\. She likes that I jog\.\n.*ines: Bea knows I smoke\.$/,
+  );
 });
 
 Deno.test("with a chat model, a fact or a sentence of a narrative is corrected or forgotten alone", async () => {

@@ -101,6 +101,14 @@ Deno.test("a history that is sent again is stored once, and what is really said 
       [a, b, c, d, go, e, f, g, h],
       false,
     ],
+    ["the first answer regenerated", [[a, b], [a, d], [a, f], [a, f, c, h]], [a, b, d, f, c, h], false],
+    ["a later question asked again", [[a, b], [c, d], [c, f]], [a, b, c, d, c, f], false],
+    [
+      "retrieved text in the last turn only",
+      [[a, b], [a, b, `Notes. ${c}`, d], [a, b, c, d, `Notes. ${e}`, f], [a, b, c, d, e, f, g, h]],
+      [a, b, `Notes. ${c}`, d, c, `Notes. ${e}`, f, e, g, h],
+      false,
+    ],
     ["a script that ends alike", [[hi, a, on, go, d], [hi, c, on, go, d]], [hi, a, on, go, d, hi, c, on, go, d], false],
   ];
   for (const [name, batches, stored, alsoStamped = true] of cases) {
@@ -153,6 +161,27 @@ Deno.test("a history that is sent again is stored once, and what is really said 
     await add([a, b, c, d, go, on]);
     assert.deepEqual(texts(await server.buffered("bob", "default")), [go, on]);
   });
+
+  for (const erased of [[], [c], [d], [c, d]]) {
+    await t.step(`a greeting before a window, after ${erased.join(" ") || "a rebuild"} went`, async () => {
+      const user_id = `dora${erased.join("").length}`;
+      const add = (lines: string[]) => server.call("add", { user_id, messages: turns(lines), defer_extraction: true });
+      await add([hi, a, b]);
+      await add([hi, a, b, c, d]);
+      const messages = await server.buffered(user_id, "default");
+      await server.call("flush", { user_id });
+      if (erased.length === 0) await loseIndex(server);
+      for (const { id, content } of messages) {
+        if (!erased.includes(content)) continue;
+        await server.call("delete_message", { user_id, session_id: "default", message_id: id });
+      }
+      await add([hi, c, d, e, f]);
+      if (erased.length > 0) await add([hi, c, d, e, f]);
+      await add([hi, c, d, e, f, g, h]);
+      await add([hi, g, h, c, on]);
+      assert.deepEqual(texts(await server.buffered(user_id, "default")), [e, f, g, h, c, on]);
+    });
+  }
 });
 
 Deno.test("times may be ISO or fractional, and an absurd one does not date the episode", async () => {
@@ -160,12 +189,15 @@ Deno.test("times may be ISO or fractional, and an absurd one does not date the e
   const given = ["1965-06-01T10:00:00Z", "1972-06-01T10:00:00Z", "2026-05-28T21:26:40", 1780000000.25];
   await server.add("times", given.map((timestamp) => said("ann", "Hi", T0, { timestamp })), { defer_extraction: true });
   await server.add("times", [said("ann", "Hi", T0, { timestamp: "1780000001" })], { defer_extraction: true });
+  const created = { role: "user", sender_id: "ann", content: "Hi", created_at: 1780000002 };
+  await server.add("times", [created], { defer_extraction: true });
   assert.deepEqual((await server.buffered("ann", "times")).map(({ timestamp }) => Date.parse(timestamp)), [
     Date.UTC(1965, 5, 1, 10),
     Date.UTC(1972, 5, 1, 10),
     1780000000000,
     1780000000250,
     1780000001000,
+    1780000002000,
   ]);
   await server.remember("s", [said("bob", "I keep bees.", 1780000000000), answered("Nice.", 178000000000000)]);
   assert.deepEqual((await server.episodes("bob")).map(({ id }) => id), ["bob_ep_20260528_00000001"]);

@@ -118,6 +118,15 @@ Deno.test("the console", async (t) => {
     await inspect("memory");
   });
 
+  await t.step("the browser's Back closes a dialog", async () => {
+    await press("Correct");
+    await dialog.getByLabel("What happened").waitFor();
+    await page.goBack();
+    await dialog.waitFor({ state: "detached" });
+    await follow(/Ines moves to Lisbon/);
+    await part(".bubble", "Which part of the city?").waitFor();
+  });
+
   await t.step("an edit of only spaces is refused, and a stale one shows both texts", async () => {
     await press("Correct");
     const text = dialog.getByLabel("What happened");

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import type { Input, Output } from "../../client/mod.ts";
+import type { Output } from "../../client/mod.ts";
 import { closestSentences, sentencesOf, sentencesSaying, withQuoteReplaced } from "../../memory/sentences.ts";
 import { opening } from "../../memory/text.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { asData } from "./listing.ts";
-import { markOf, statementsOf, withStatementIds } from "./statements.ts";
+import { markOf, statementsOf, withStatementIds, withStatementReplaced } from "./statements.ts";
 import { type Connection, defineTool, type Tool } from "./tool.ts";
 
 const QUOTED_CHARACTERS = 1000;
@@ -19,6 +19,15 @@ const quote = z.string().trim().min(1).optional()
 interface Target extends Pick<Output<"provenance">, "text" | "messages"> {
   address: { app_id: string; project_id: string; memory_type: "episode" | "atomic_fact"; memory_id: string };
   words: string | undefined;
+  /** A quote is meant wherever it stands; a statement only where it is a whole sentence. */
+  replaced: typeof withQuoteReplaced;
+}
+
+/** Without `content`, the quote is erased. */
+interface Edit {
+  message: Target["messages"][number];
+  quote: string;
+  content: string;
 }
 
 export const CORRECTING_TOOLS: Tool[] = [
@@ -69,11 +78,12 @@ async function find(id: string, quote: string | undefined, { client, scope, user
   const found = owner === userId && await client.provenance(address).catch(unlessMissing);
   if (!found) throw new EverkeepError("NOT_FOUND", `This user has no memory '${id}'; search_memory gives ids`);
   const { text, messages } = found;
-  if (kind === "af" || !(mark || quote)) return { address, text, messages, words: undefined };
+  const target = { address, text, messages, replaced: quote ? withQuoteReplaced : withStatementReplaced };
+  if (kind === "af" || !(mark || quote)) return { ...target, words: undefined };
 
   const texts = [text, ...messages.map(textOf)];
   const words = quote ?? texts.flatMap(statementsOf).find((statement) => markOf(statement) === mark);
-  if (words && texts.some((text) => says(text, words))) return { address, text, messages, words };
+  if (words && texts.some((text) => says(text, words))) return { ...target, words };
   throw new EverkeepError("NOT_FOUND", `The episode has no such words now; give ${memory_id} and an exact quote`);
 }
 
@@ -88,40 +98,51 @@ function meantBy(correction: string, { address, text }: Target): string {
 
 /** Replaces words where they were said or, if they are the episode's own, there. */
 async function replace(target: Target, words: string, content: string, connection: Connection): Promise<void> {
-  const places = placesOf(target, connection, (said) => says(said, words) ? [words] : []);
-  for (const place of places) await connection.client.updateMessage({ ...place, content });
-  if (places.length === 0) await rewrite(target.address, withQuoteReplaced(target.text, words, content)!, connection);
+  const edits = editsOf(target, words, content);
+  for (const edit of edits) await apply(edit, connection);
+  if (edits.length === 0) await rewrite(target.address, target.replaced(target.text, words, content)!, connection);
 }
 
 /** Returns the texts that went. A narrative's sentence takes with it those that it was told from. */
 async function eraseWords(target: Target, words: string, connection: Connection): Promise<string[]> {
   const { address, messages } = target;
-  const isSaid = messages.some((message) => says(textOf(message), words));
-  const quotesIn = (said: string): string[] =>
-    isSaid ? says(said, words) ? [words] : [] : sentencesSaying(statementsOf(said), words);
+  const said = editsOf(target, words, "");
+  const edits = said.length > 0
+    ? said
+    : messages.flatMap((message) =>
+      sentencesSaying(statementsOf(textOf(message)), words).map((quote) => ({ message, quote, content: "" }))
+    );
   const gone = [words];
-  for (const place of placesOf(target, connection, quotesIn)) {
-    const { removed, corrections } = await connection.client.deleteMessage(place);
-    gone.push(...removed, ...corrections.flatMap(({ lost }) => lost));
+  for (const edit of edits) {
+    const { removed, corrections } = await apply(edit, connection);
+    gone.push(...edit.content ? [] : removed, ...corrections.flatMap(({ lost }) => lost));
   }
   const left = await connection.client.provenance(address).catch(unlessMissing);
-  const text = left && withQuoteReplaced(left.text, words, "");
+  const text = left && target.replaced(left.text, words, "");
   if (text === null) return gone;
   if (text) await rewrite(address, text, connection);
   else await erase(target, connection);
   return gone;
 }
 
-function placesOf(
-  { messages }: Target,
-  { scope, userId }: Connection,
-  quotesIn: (said: string) => string[],
-): Input<"deleteMessage">[] {
-  return messages.flatMap((message) =>
-    quotesIn(textOf(message)).map((quote) => (
-      { ...scope, user_id: userId, session_id: message.session_id, message_id: message.id, quote }
-    ))
-  );
+/** The server replaces a quote everywhere in its message. Where that would be too much, all of the message is quoted. */
+function editsOf({ messages, replaced }: Target, words: string, content: string): Edit[] {
+  return messages.flatMap((message) => {
+    const said = textOf(message);
+    const wanted = replaced(said, words, content);
+    if (wanted === null) return [];
+    return wanted === withQuoteReplaced(said, words, content)
+      ? { message, quote: words, content }
+      : { message, quote: said, content: wanted };
+  });
+}
+
+function apply(
+  { message, quote, content }: Edit,
+  { client, scope, userId }: Connection,
+): Promise<Output<"deleteMessage">> {
+  const place = { ...scope, user_id: userId, session_id: message.session_id, message_id: message.id, quote };
+  return content ? client.updateMessage({ ...place, content }) : client.deleteMessage(place);
 }
 
 async function rewrite(address: Target["address"], episode: string, { client }: Connection): Promise<void> {

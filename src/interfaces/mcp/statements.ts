@@ -29,6 +29,17 @@ export function withStatementIds(text: string, episodeId: string, query: string)
   }).join("");
 }
 
+/** The text with something else, or nothing, for each sentence that is this statement. Null if none is. */
+export function withStatementReplaced(text: string, statement: string, replacement: string): string | null {
+  if (!statementsOf(text).includes(statement)) return null;
+  return sentencesOf(text).map((sentence) => {
+    if (statementIn(sentence) !== statement) return sentence;
+    const at = sentence.lastIndexOf(statement);
+    const space = sentence.slice(at + statement.length);
+    return sentence.slice(0, at) + replacement + (replacement ? space : space.replace(/^ /, ""));
+  }).join("").trim();
+}
+
 function statementIn(sentence: string): string {
   return sentence.trim().replace(SPEAKER, "");
 }

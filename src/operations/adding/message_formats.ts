@@ -67,6 +67,7 @@ const rareFieldsSchema = z.object({
   audio: z.object({ transcript: long.nullish() }).nullish(),
   function_call: functionSchema.nullish(),
   createdAt: instant.nullish(),
+  created_at: instant.nullish(),
 });
 
 const FIELDS = new Set([...Object.keys(messageSchema.shape), ...Object.keys(rareFieldsSchema.shape)]);
@@ -111,7 +112,7 @@ export class Conversion {
     if (sent.role === "system" || sent.role === "developer") return [];
     if (!sent.role && (!sent.type || sent.type === "message")) throw invalid(`Field required: ${field}.role`);
     const rare = this.#rareFields(sent, path);
-    const time = sent.timestamp ?? rare.createdAt;
+    const time = sent.timestamp ?? rare.createdAt ?? rare.created_at;
     if (!user_id && !sent.sender_id) throw invalid(`Field required: ${field}.sender_id`);
     if (!user_id && !time) throw invalid(`Field required: ${field}.timestamp`);
 

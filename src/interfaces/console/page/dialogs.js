@@ -101,7 +101,15 @@ export function ask({ title, action, tone = "primary", load, content, submit, ca
 
   element.ariaLabel = title;
   element.addEventListener("cancel", (event) => mustWait() ? event.preventDefault() : dismiss());
-  element.onclose = () => element.remove();
+  // It asks about the page that was left. What is being submitted goes on, and says how it went.
+  // The click that opens it may also change the place, by leaving a field, and that event comes later.
+  const { hash } = location;
+  const close = () => location.hash === hash || element.close();
+  addEventListener("hashchange", close);
+  element.onclose = () => {
+    removeEventListener("hashchange", close);
+    element.remove();
+  };
   redraw();
   element.showModal();
   reload().then(() => /** @type {HTMLElement | null} */ (element.querySelector("[autofocus]"))?.focus());
