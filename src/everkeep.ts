@@ -17,7 +17,12 @@ import { Scheduler } from "./ome/scheduler.ts";
 import type { AnyStrategy } from "./ome/strategy.ts";
 import { KNOWLEDGE_STRATEGIES } from "./operations/knowledge/library/ingestion.ts";
 import { SERVER_CALLS } from "./operations/work/attempt_server.ts";
-import { runnerInThisThread, StrategyLoader, type StrategyRunner } from "./operations/work/strategy_loader.ts";
+import {
+  labelsIn,
+  runnerInThisThread,
+  StrategyLoader,
+  type StrategyRunner,
+} from "./operations/work/strategy_loader.ts";
 import { awaitEpisodes } from "./operations/work/tasks.ts";
 import { Parser } from "./providers/parsers/parser.ts";
 import { moveIn } from "./operations/portability/everos/move_in.ts";
@@ -120,6 +125,7 @@ async function wire(options: EverkeepOptions, parts: AsyncDisposableStack): Prom
     database,
     clock,
     probe,
+    labelsOfEvent: labelsIn,
     strategies: [
       ...loader.defaults(),
       awaitEpisodes,

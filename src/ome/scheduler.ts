@@ -14,9 +14,9 @@ import { clearErrors, deleteMatching, lockResumableRuns, type RunFilter, trimHis
 import { Registry } from "./registry.ts";
 import { type EnqueueOptions, RunQueue } from "./run_queue.ts";
 import { dropResults, forgetReads, saveStepIfResumable } from "../store/runs/steps.ts";
-import type { AnyStrategy, Strategy } from "./strategy.ts";
+import type { AnyStrategy, Labels, Strategy } from "./strategy.ts";
 import { Timetable } from "./timetable.ts";
-import { deliver } from "../store/runs/waits.ts";
+import { deliver, forgetEvents } from "../store/runs/waits.ts";
 import { type Outcome, Watchers } from "./watchers.ts";
 import { Workers } from "./workers.ts";
 
@@ -33,6 +33,8 @@ export interface SchedulerParts<Services> extends Pick<AttemptParts<Services>, "
   retentionMs: number;
   /** Of cron triggers. */
   timezone: string;
+  /** Whom an event is about, so that erasing them reaches the runs that waited for it. */
+  labelsOfEvent?: (payload: unknown) => Labels;
   probe?: Probe;
 }
 
@@ -89,7 +91,10 @@ export class Scheduler<Services> {
     payload: Payload,
     urgent = false,
   ): Promise<string[]> {
-    if (await deliver(tx.sql, name, payload, this.parts.clock.now()) > 0) tx.afterCommit(() => this.#workers.wake());
+    const { clock, labelsOfEvent } = this.parts;
+    if (await deliver(tx.sql, name, payload, clock.now(), labelsOfEvent) > 0) {
+      tx.afterCommit(() => this.#workers.wake());
+    }
     return await this.#dispatcher.emit(tx, name, payload, urgent);
   }
 
@@ -141,10 +146,14 @@ export class Scheduler<Services> {
     }
   }
 
-  /** Cancels the matching runs and deletes every trace of them: rows, steps, gate counts and idle deadlines. */
+  /**
+   * Cancels the matching runs and deletes every trace of them: rows, steps, gate counts and idle deadlines. Other runs
+   * that took an event with these labels forget it and what they have read, and so wait again.
+   */
   async purge(tx: Transaction, filter: Omit<RunFilter, "id">): Promise<void> {
     await this.cancel(tx, filter);
     await deleteMatching(tx.sql, filter);
+    for (const id of await forgetEvents(tx.sql, filter)) await this.rewind(tx, { id });
   }
 
   /** Makes the matching runs forget what they have read and start again. Their effects stay done. */

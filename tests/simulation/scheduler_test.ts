@@ -3,7 +3,7 @@ import { KEPT_RUNS } from "../../src/store/runs/history.ts";
 import type { EnqueueOptions } from "../../src/ome/run_queue.ts";
 import type { AnyStrategy } from "../../src/ome/strategy.ts";
 import { onCron, onEvent, onIdle } from "../../src/support/triggers.ts";
-import { hosted, runnerInThisThread } from "../../src/operations/work/strategy_loader.ts";
+import { hosted, labelsIn, runnerInThisThread } from "../../src/operations/work/strategy_loader.ts";
 import type { Run } from "../../src/sdk/api.ts";
 import type { Services } from "../../src/operations/services.ts";
 import { EverkeepError } from "../../src/support/errors.ts";
@@ -296,6 +296,33 @@ Deno.test("a wait takes the first event that matches, even one that its own run 
   assert.deepEqual(replies, { ann: 1 });
   await rig.world.advance(MINUTE, MINUTE);
   assert.deepEqual(replies, { ann: 1, bob: null });
+});
+
+Deno.test("an event that a run waited for is erased with the owner or session that it names", async () => {
+  const reply = defineEvent<{ user_id: string; session_id: string; text: string }>("reply");
+  const heard: string[] = [];
+  await using rig = await startOnApi(async (run) => {
+    const { text } = (await run.waitFor("reply", reply))!;
+    const loud = await run.step("shout", () => text.toUpperCase());
+    await run.sleep("nap", { minutes: 5 });
+    heard.push(loud);
+  });
+  const answer = async (payload: { user_id: string; session_id: string; text: string }) => {
+    await rig.world.database.write((tx) => rig.node.scheduler.emit(tx, reply, payload));
+    await rig.world.settle();
+  };
+  const secret = { user_id: "bob", session_id: "s", text: "my secret" };
+  const { owner, session } = labelsIn(secret);
+  for (const labels of [{ owner }, { session }]) {
+    await rig.emit({ owner: "ann" });
+    await answer(secret);
+    assert.match(JSON.stringify(await rig.rows("steps")), /my secret.*MY SECRET/);
+    await rig.world.database.write((tx) => rig.node.scheduler.purge(tx, labels));
+    assert.doesNotMatch(JSON.stringify(await rig.rows("steps")), /secret|bob/i);
+    await rig.world.advance(5 * MINUTE, MINUTE);
+    await answer({ user_id: "cat", session_id: "t", text: "hello" });
+  }
+  assert.deepEqual(heard, ["HELLO", "HELLO"]);
 });
 
 Deno.test("a wait that cannot work says why", async () => {

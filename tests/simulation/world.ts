@@ -2,6 +2,7 @@
 
 import { setImmediate } from "node:timers/promises";
 import { Scheduler, type SchedulerParts } from "../../src/ome/scheduler.ts";
+import { labelsIn } from "../../src/operations/work/strategy_loader.ts";
 import type { Services } from "../../src/operations/services.ts";
 import type { Database } from "../../src/store/sql/database.ts";
 import { migrate } from "../../src/store/sql/migrations.ts";
@@ -94,6 +95,7 @@ export class Node {
       clock: this.clock,
       // All that a strategy needs which leaves memory alone.
       services: () => ({ settings, chat: null, clock: this.clock }) as Services,
+      labelsOfEvent: labelsIn,
       maxConcurrent: 2,
       timeoutMs: 0,
       retentionMs: 86_400_000,

@@ -159,8 +159,8 @@ interface Names {
   session?: Session;
 }
 
-/** For a strategy that gives no labels. With these, erasing an owner or a session reaches what its runs have saved. */
-function labelsIn(payload: unknown): Labels {
+/** For an event, or a strategy that gives none. With these, erasing an owner or a session reaches what runs have saved. */
+export function labelsIn(payload: unknown): Labels {
   const { owner, session } = { ...apiNamesSchema.parse(payload), ...namesSchema.parse(payload) as Names };
   const scope = owner ?? session;
   return { scope: scope && scopeKey(scope), owner: owner && ownerKey(owner), session: session && sessionKey(session) };

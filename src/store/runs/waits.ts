@@ -5,7 +5,7 @@ import type { Sql } from "../sql/database.ts";
 import { prepared } from "../sql/prepared.ts";
 import type { StepWaitRow } from "../sql/tables.ts";
 import { digest } from "../../support/hash.ts";
-import { fieldOf, type Wait } from "../../support/triggers.ts";
+import { fieldOf, type Labels, type Wait } from "../../support/triggers.ts";
 import { makeReady } from "./claims.ts";
 import { type FinishedStep, lockResumable, savedStep, saveStep } from "./steps.ts";
 
@@ -65,7 +65,13 @@ const selectAsleep = prepared((sql, { id }: { id: string }) =>
  * Ends the waits that an event matches, and returns how many. It takes one look-up for each set of fields that is
  * matched on, however many runs wait.
  */
-export async function deliver(sql: Sql, event: string, payload: unknown, now: number): Promise<number> {
+export async function deliver(
+  sql: Sql,
+  event: string,
+  payload: unknown,
+  now: number,
+  labelsOf?: (payload: unknown) => Labels,
+): Promise<number> {
   let ended = 0;
   for (let after = "";;) {
     const [next] = await selectNextFields(sql, { event, after });
@@ -76,10 +82,22 @@ export async function deliver(sql: Sql, event: string, payload: unknown, now: nu
       const id = wait.run_id;
       if ((wait.due_at ?? Infinity) <= now || (await lockResumable(sql, { id })).length === 0) continue;
       if (!await endWait(sql, wait, payload, now)) continue;
+      const { owner = null, session = null } = labelsOf?.(payload) ?? {};
+      await sql.updateTable("steps").set({ event_owner: owner, event_session: session }).where("run_id", "=", id)
+        .where("name", "=", wait.name).execute();
       if ((await selectAsleep(sql, { id })).length > 0) await makeReady(sql, { id });
       ended++;
     }
   }
+}
+
+/** Deletes the steps that saved an event about this owner or session, and returns the ids of their runs. */
+export async function forgetEvents(sql: Sql, { owner, session }: Labels): Promise<Set<string>> {
+  if (owner === undefined && session === undefined) return new Set();
+  let steps = sql.deleteFrom("steps");
+  if (owner !== undefined) steps = steps.where("event_owner", "=", owner);
+  if (session !== undefined) steps = steps.where("event_session", "=", session);
+  return new Set((await steps.returning("run_id").execute()).map(({ run_id }) => run_id));
 }
 
 export function waitsOf(sql: Sql, runId: string): Promise<Pick<StepWaitRow, "name" | "event" | "due_at">[]> {

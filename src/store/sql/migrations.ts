@@ -91,6 +91,12 @@ const MIGRATIONS: ((dialect: Pick<Dialect, "serialKey" | "clustered">) => string
     create table expiries (session text not null, due_at bigint not null, primary key (session, due_at)) ${clustered};
     create index expiries_due on expiries (due_at)
   `,
+  () => `
+    alter table steps add column event_owner text;
+    alter table steps add column event_session text;
+    create index steps_event_owner on steps (event_owner) where event_owner is not null;
+    create index steps_event_session on steps (event_session) where event_session is not null
+  `,
 ];
 
 /** A PostgreSQL database may hold other people's tables too. */

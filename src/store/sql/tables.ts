@@ -11,7 +11,7 @@ export interface Tables {
   /** Journal: the one commit per owner that may be part-written. */
   intents: { owner: string; body: string };
   runs: RunRow;
-  steps: StepRow;
+  steps: StepRow & EventLabels;
   /** Journal: how many unfinished runs have each key. */
   run_keys: { key: string; unfinished: number };
   /** Journal: `run_id` starts only after `after_id`. */
@@ -92,6 +92,12 @@ export interface StepRow {
   finished_at: number;
   input_tokens: number;
   output_tokens: number;
+}
+
+/** On a step that saved an event's payload: whom the event was about. */
+interface EventLabels {
+  event_owner: string | null;
+  event_session: string | null;
 }
 
 /** Journal: a step that waits for a time, an event, or whichever comes first. */
