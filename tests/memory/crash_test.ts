@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { CRASH_POINTS } from "../../src/support/probe.ts";
-import { said, T0, TestServer } from "../support/server.ts";
+import { eventually, said, T0, TestServer } from "../support/server.ts";
 
 const messages = (word: string) => [said("ann", `Ann says ${word}`), said("bob", `Bob says ${word}`, T0 + 1)];
 
@@ -23,6 +23,14 @@ async function crashDuringFlush(server: TestServer, ...at: Parameters<TestServer
   const crashed = server.crashAt(...at);
   server.post("flush", { session_id: "s" });
   await crashed;
+  // The owners' commits go side by side, and a crash freezes only one. The other must not outlive the server.
+  const finishing = at[0] === "commit.after_catalogue" ? 2 : Number(at[0].startsWith("commit"));
+  return await eventually(async () => {
+    const unfinished = [];
+    for (const user of ["ann", "bob"]) if ((await server.episodes(user)).length < 2) unfinished.push(user);
+    assert.ok(unfinished.length <= 2 - finishing);
+    return unfinished;
+  });
 }
 
 for (const point of CRASH_POINTS) {
@@ -40,9 +48,9 @@ for (const point of CRASH_POINTS) {
 for (const [place, cut] of [["in its end marker", 10], ["in its text", 50], ["in its first marker", -8]] as const) {
   Deno.test(`an entry torn ${place} is repaired from the intent`, async () => {
     await using server = await TestServer.start();
-    await crashDuringFlush(server, "commit.after_file", 0);
+    const [frozen] = await crashDuringFlush(server, "commit.after_file", 0);
     await server.restart(() => {
-      const path = server.pathOf("ann", ".sources", "source-2026-05-04.md");
+      const path = server.pathOf(frozen, ".sources", "source-2026-05-04.md");
       const text = Deno.readTextFileSync(path);
       Deno.writeTextFileSync(path, text.slice(0, cut > 0 ? -cut : text.lastIndexOf("<!-- entry:") - cut));
     });
