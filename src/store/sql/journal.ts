@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Settings } from "../../support/settings/schema.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { statOrNull } from "../../support/files.ts";
+import { markAllUnembedded } from "../catalogue/unembedded.ts";
 import { pairingPath, pairRoot } from "../postgres/pairing.ts";
 import type { Folders } from "../root/folders.ts";
 import { adoptRescued } from "../sqlite/journal_files.ts";
@@ -38,11 +39,7 @@ export async function openSqlite(folders: Folders, parts: AsyncDisposableStack):
   const wasRescued = adoptRescued(sqlitePath(folders));
   const database = await migrated(new SqliteDatabase(sqlitePath(folders), folders.root), parts);
   // Whatever took the journal's files may have taken the vectors too.
-  if (wasRescued) {
-    await database.write(({ sql }) =>
-      sql.updateTable("owners").set((row) => ({ unembedded: row("unembedded", "+", 1) })).execute()
-    );
-  }
+  if (wasRescued) await database.write(({ sql }) => markAllUnembedded(sql));
   return database;
 }
 
