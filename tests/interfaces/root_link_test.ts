@@ -10,8 +10,8 @@ const query = { user_id: "ines", query: "sesame", method: "keyword" as const };
 
 Deno.test("commands share a root, outlive whoever holds it, and give way to a server", async () => {
   using root = temporaryRoot();
-  const first = await connect({ root: root.path });
-  await using second = await connect({ root: root.path });
+  const first = connect({ root: root.path });
+  await using second = connect({ root: root.path });
   const found = async () => (await second.search(query)).episodes.length;
   await first.add({ session_id: "s", messages: [sesame] });
   assert.equal(await found(), 1);
@@ -28,14 +28,14 @@ Deno.test("commands share a root, outlive whoever holds it, and give way to a se
 
 Deno.test("a borrowed root answers only those who can read it, and a key given narrows what they may do", async () => {
   using root = temporaryRoot();
-  await using owner = await connect({ root: root.path });
+  await using owner = connect({ root: root.path });
   await owner.add({ session_id: "s", messages: [sesame] });
   assert.equal((await fetch(`${(await findHolder(root.path))!.url}/health`)).status, 403);
   assert.equal(Deno.statSync(join(root.path, ".index/everkeep/holder.json")).mode! & 0o077, 0);
 
   const grant = { access: "read" as const, scope: null, owner: null };
   const { secret } = await createKey(root.path, { name: "reader", grant, requestsPerMinute: null });
-  await using reader = await connect({ root: root.path, key: secret });
+  await using reader = connect({ root: root.path, key: secret });
   await assert.rejects(reader.flush({ session_id: "s" }), { code: "FORBIDDEN" });
   assert.equal((await owner.flush({ session_id: "s" })).status, "extracted");
 });

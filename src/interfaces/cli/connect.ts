@@ -1,7 +1,12 @@
-// How a command calls operations: `await using client = await connect(options)`.
+// How a command calls operations: `await using client = connect(options)`.
 
-import type { Client } from "../../client/mod.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Client, createClient } from "../../client/mod.ts";
 import { type ConnectOptions, remoteUrlOf, rootOf, variable } from "./options.ts";
+import { counted, Progress } from "./output.ts";
+import { RootLink } from "./root/link.ts";
+
+const POLL_MS = 30;
 
 export type Connected = Client & AsyncDisposable & {
   /** Whether the root is open in this process, whose end then stops its background work. */
@@ -9,8 +14,7 @@ export type Connected = Client & AsyncDisposable & {
 };
 
 /** Calls the server at `--url`, else the one that runs on the root, else opens the root until disposed. */
-export async function connect(options: ConnectOptions): Promise<Connected> {
-  const [{ createClient }, { RootLink }] = await Promise.all([import("../../client/mod.ts"), import("./root/link.ts")]);
+export function connect(options: ConnectOptions): Connected {
   const baseUrl = remoteUrlOf(options);
   const link = baseUrl ? undefined : new RootLink(rootOf(options));
   const client = createClient({ baseUrl, apiKey: options.key ?? variable("EVEROS_API_KEY"), fetch: link?.fetch });
@@ -19,4 +23,32 @@ export async function connect(options: ConnectOptions): Promise<Connected> {
     holdsRoot: () => link?.holdsRoot ?? false,
     [Symbol.asyncDispose]: async () => await link?.[Symbol.asyncDispose](),
   };
+}
+
+/** With no server, background work ends with this process: so a command that caused some waits for it. */
+export async function finishRuns(client: Connected): Promise<void> {
+  if (!client.holdsRoot()) return;
+  using bar = new Progress("Extracting");
+  // One run may be about to start the next, so it takes two quiet looks.
+  for (let quiet = 0; quiet < 2;) {
+    await sleep(POLL_MS);
+    const { total } = await client.listRuns({ status: "running", page_size: 1 });
+    quiet = total === 0 ? quiet + 1 : 0;
+    if (total > 0) bar.update(0, undefined, `${counted(total, "run")} under way (Ctrl-C leaves them for later)`);
+  }
+}
+
+export async function finishVectors(client: Connected): Promise<void> {
+  if (client.holdsRoot()) await awaitVectors(client);
+}
+
+/** Returns how many passages are left without a vector, which is none unless the embedder fails. */
+export async function awaitVectors(client: Connected): Promise<number> {
+  using bar = new Progress("Embedding");
+  for (let most = 0;; await sleep(POLL_MS * 8)) {
+    const { healthy, pending_vectors: left = 0 } = (await client.health()).index ?? {};
+    if (!healthy || left === 0) return left;
+    most = Math.max(most, left);
+    bar.update(most - left, most, `${counted(left, "passage")} to go (Ctrl-C leaves them for later)`);
+  }
 }

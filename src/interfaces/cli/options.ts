@@ -1,9 +1,10 @@
 // The options that commands share, and what they come to with the environment's defaults.
 
-import { Command, InvalidArgumentError, Option } from "commander";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { assistantOf, DEFAULT_USER } from "../../client/identity.ts";
 import { parseTime } from "../../memory/time.ts";
-import { resolveRoot } from "../../support/settings/load.ts";
 
 export interface RootOptions {
   root?: string;
@@ -22,22 +23,21 @@ export interface OwnerOptions extends ConnectOptions {
   project?: string;
 }
 
-export function commandOnRoot(name: string, description: string): Command {
-  return new Command(name).description(description)
-    .option("--root <dir>", "the memory folder (default: EVEROS_ROOT, else ~/.everos)");
+export function withRoot(command: Command): Command {
+  return command.option("--root <dir>", "the memory folder (default: EVEROS_ROOT, else ~/.everos)");
 }
 
-/** A command that calls operations, with `--root`, `--url`, `--key` and `--json`. */
-export function clientCommand(name: string, description: string): Command {
-  return commandOnRoot(name, description)
+/** For a command that calls operations: `--root`, `--url`, `--key` and `--json`. */
+export function withClient(command: Command): Command {
+  return withRoot(command)
     .option("--url <url>", "a server to call instead (default: EVEROS_BASE_URL, unless --root is given)")
     .option("--key <key>", "a bearer key (default: EVEROS_API_KEY; whoever can read the root needs none)")
     .option("--json", "print JSON");
 }
 
 /** The same, with `--user`, `--app` and `--project`. */
-export function ownerCommand(name: string, description: string): Command {
-  return clientCommand(name, description)
+export function withOwner(command: Command): Command {
+  return withClient(command)
     .option("--user <id>", "whose memory (default: EVEROS_USER_ID, else default-user)")
     .addOption(appOption()).addOption(projectOption());
 }
@@ -50,8 +50,8 @@ export function projectOption(): Option {
   return new Option("--project <id>", "the scope's project (default: EVEROS_PROJECT_ID, else default)");
 }
 
-export function rootOf(options: RootOptions): string {
-  return resolveRoot(options.root, Deno.env.toObject());
+export function rootOf({ root }: RootOptions): string {
+  return resolve((root || variable("EVEROS_ROOT") || "~/.everos").replace(/^~(?=$|[/\\])/, homedir));
 }
 
 export function remoteUrlOf({ url, root }: ConnectOptions): string | undefined {

@@ -1,9 +1,8 @@
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { parse } from "smol-toml";
 import { EverkeepError, messageOf } from "../errors.ts";
 import { readText } from "../files.ts";
-import type { Settings } from "./schema.ts";
+import { DEFAULT_CHAT_MODEL, IGNORED_SETTINGS, type Settings, settingsSchema } from "./schema.ts";
 
 type Table = Record<string, unknown>;
 export type Environment = Record<string, string | undefined>;
@@ -25,19 +24,12 @@ const VARIABLE_ALIASES: Record<string, string> = {
   HF_ENDPOINT: "EVEROS_EMBEDDING__HUB_URL",
 };
 
-export function resolveRoot(flag: string | undefined, environment: Environment): string {
-  const root = flag || environment.EVEROS_ROOT || "~/.everos";
-  return resolve(root.replace(/^~(?=$|[/\\])/, homedir));
-}
-
 /** Defaults, then `<root>/everos.toml`, then the environment, then `overrides`. */
 export async function loadSettings(
   root: string,
   environment: Environment,
   overrides: Table = {},
 ): Promise<LoadedSettings> {
-  // A command that only calls a server reads no settings, and starts sooner without their schema.
-  const { DEFAULT_CHAT_MODEL, IGNORED_SETTINGS, settingsSchema } = await import("./schema.ts");
   const path = join(root, "everos.toml");
   const given = [await readToml(path), fromEnvironment(environment), overrides].reduce(merge);
   const { data, error } = settingsSchema.safeParse(given);

@@ -1,24 +1,24 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { commandOnRoot, rootOf, type RootOptions } from "../options.ts";
-import { counted } from "../output.ts";
-import { Progress } from "../progress.ts";
+import { backUp, restore } from "../../../operations/portability/backup.ts";
+import { rootOf, type RootOptions, withRoot } from "../options.ts";
+import { counted, Progress } from "../output.ts";
 
-export function backupCommand(): Command {
-  return commandOnRoot("backup", "copy a root as it is at one moment, also while its server runs")
+export const COMMANDS = { backup: backupCommand, restore: restoreCommand };
+
+function backupCommand(command: Command): void {
+  withRoot(command)
     .argument("<folder>", "a new folder outside the root")
     .action(async (folder: string, options: RootOptions) => {
-      const { backUp } = await import("../../../operations/portability/backup.ts");
       const files = await showing("Backing up", (onFile) => backUp(rootOf(options), resolve(folder), onFile));
       console.log("Backed up %s to %s", counted(files, "file"), resolve(folder));
     });
 }
 
-export function restoreCommand(): Command {
-  return commandOnRoot("restore", "check a backup and make a new root from it")
+function restoreCommand(command: Command): void {
+  withRoot(command)
     .argument("<folder>", "what `everkeep backup` wrote")
     .action(async (folder: string, options: RootOptions) => {
-      const { restore } = await import("../../../operations/portability/backup.ts");
       const files = await showing("Restoring", (onFile) => restore(resolve(folder), rootOf(options), onFile));
       console.log("Restored %s to %s", counted(files, "file"), rootOf(options));
     });

@@ -1,56 +1,50 @@
 import { resolve } from "node:path";
-import { Command, Option } from "commander";
+import { type Command, Option } from "commander";
 import type { Output } from "../../../client/mod.ts";
 import { EverkeepError } from "../../../support/errors.ts";
 import { statOrNull } from "../../../support/files.ts";
 import { endsWithin } from "../../../support/pacing.ts";
-import { awaitVectors, finishRuns } from "../background.ts";
-import { connect, type Connected } from "../connect.ts";
-import { clientCommand, commandOnRoot, type ConnectOptions } from "../options.ts";
-import { counted, notice, plain, report, table } from "../output.ts";
-import { Progress } from "../progress.ts";
+import { awaitVectors, connect, type Connected, finishRuns } from "../connect.ts";
+import { type ConnectOptions, withClient, withRoot } from "../options.ts";
+import { counted, notice, plain, Progress, report, table } from "../output.ts";
 
 const POLL_MS = 250;
+const PHASES = ["vectors", "clusters", "skills", "all"] as const;
 
 type Status = Output<"cascadeStatus">;
 type Options = ConnectOptions & { forceAll?: boolean; apply?: boolean; yes?: boolean; phase?: Phase };
-type Phase = "vectors" | "clusters" | "skills" | "all";
+type Phase = typeof PHASES[number];
 
-export function cascadeCommand(): Command {
-  return commandOnRoot("cascade", "keep the indexes in step with the files")
-    .addCommand(subcommand("status", "count what the files hold, and list those that need mending", status))
-    .addCommand(
-      subcommand("sync", "take in edits by hand now", sync)
-        .argument("[path]", "a file or folder in the root (default: all of it)")
-        .option("--force-all", "read files that look unchanged too"),
-    )
-    .addCommand(subcommand("fix", "list the files that need mending", fix).option("--apply", "read them again first"))
-    .addCommand(
-      subcommand("rebuild", "make every index and vector again from the files", rebuild).option(
-        "-y, --yes",
-        "do not ask",
-      ),
-    )
-    .addCommand(
-      subcommand("backfill", "add what was skipped for want of an embedder or a model", backfill)
-        .addOption(
-          new Option("--phase <phase>", "what to add").choices(["vectors", "clusters", "skills", "all"]).default("all"),
-        )
-        .option("-y, --yes", "do not ask"),
-    );
+export const COMMANDS = { cascade: cascadeCommand };
+
+function cascadeCommand(command: Command): void {
+  withRoot(command);
+  subcommand(command, "status", "count what the files hold, and list those that need mending", status);
+  subcommand(command, "sync", "take in edits by hand now", sync)
+    .argument("[path]", "a file or folder in the root (default: all of it)")
+    .option("--force-all", "read files that look unchanged too");
+  subcommand(command, "fix", "list the files that need mending", fix).option("--apply", "read them again first");
+  subcommand(command, "rebuild", "make every index and vector again from the files", rebuild)
+    .option("-y, --yes", "do not ask");
+  subcommand(command, "backfill", "add what was skipped for want of an embedder or a model", backfill)
+    .addOption(new Option("--phase <phase>", "what to add").choices(PHASES).default("all"))
+    .option("-y, --yes", "do not ask");
 }
 
 /** `--root` may come before the subcommand's name or after it. */
 function subcommand(
+  parent: Command,
   name: string,
   description: string,
   action: (client: Connected, options: Options, path?: string) => Promise<void>,
 ): Command {
-  return clientCommand(name, description).action(async function (this: Command): Promise<void> {
-    const options = this.optsWithGlobals<Options>();
-    await using client = await connect(options);
-    await action(client, options, this.args[0]);
-  });
+  return withClient(parent.command(name).description(description)).action(
+    async function (this: Command): Promise<void> {
+      const options = this.optsWithGlobals<Options>();
+      await using client = connect(options);
+      await action(client, options, this.args[0]);
+    },
+  );
 }
 
 async function status(client: Connected, options: Options): Promise<void> {

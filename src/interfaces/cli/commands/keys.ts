@@ -1,8 +1,8 @@
-import { Command, Option } from "commander";
+import { type Command, Option } from "commander";
 import { createKey, type Key, readKeys, revokeKey } from "../../../store/keys/key_file.ts";
 import { DEFAULT_SCOPE } from "../../../memory/owner.ts";
 import { EverkeepError } from "../../../support/errors.ts";
-import { commandOnRoot, positiveInteger, rootOf, type RootOptions } from "../options.ts";
+import { positiveInteger, rootOf, type RootOptions, withRoot } from "../options.ts";
 import { notice, report, table } from "../output.ts";
 
 interface CreateOptions extends RootOptions {
@@ -17,13 +17,16 @@ interface CreateOptions extends RootOptions {
   json?: boolean;
 }
 
-export function keysCommand(): Command {
-  return new Command("keys").description("manage bearer keys")
-    .addCommand(createCommand()).addCommand(listCommand()).addCommand(revokeCommand());
+export const COMMANDS = { keys: keysCommand };
+
+function keysCommand(command: Command): void {
+  createCommand(command);
+  listCommand(command);
+  revokeCommand(command);
 }
 
-function createCommand(): Command {
-  return commandOnRoot("create", "make a key and print it, once")
+function createCommand(command: Command): void {
+  withRoot(command.command("create").description("make a key and print it, once"))
     .option("--name <name>", "what it is for", "")
     .addOption(new Option("--access <level>", "what it may do").choices(["read", "write", "admin"]).default("write"))
     .option("--app <id>", "the scope's app (default: default)")
@@ -54,8 +57,8 @@ function createCommand(): Command {
     });
 }
 
-function listCommand(): Command {
-  return commandOnRoot("list", "list the keys, without their secrets")
+function listCommand(command: Command): void {
+  withRoot(command.command("list").description("list the keys, without their secrets"))
     .option("--json", "print JSON")
     .action((options: RootOptions & { json?: boolean }) => {
       const keys = readKeys(rootOf(options));
@@ -67,8 +70,8 @@ function listCommand(): Command {
     });
 }
 
-function revokeCommand(): Command {
-  return commandOnRoot("revoke", "refuse a key from its next request on")
+function revokeCommand(command: Command): void {
+  withRoot(command.command("revoke").description("refuse a key from its next request on"))
     .argument("<id>", "as `keys list` shows it")
     .option("--json", "print JSON")
     .action(async (id: string, options: RootOptions & { json?: boolean }) => {

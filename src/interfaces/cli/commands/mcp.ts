@@ -1,15 +1,17 @@
 import type { Command } from "commander";
 import { randomHex } from "../../../support/hash.ts";
+import { serveStdio } from "../../mcp/stdio.ts";
 import { connect } from "../connect.ts";
-import { assistantIdOf, ownerCommand, type OwnerOptions, scopeOf, userOf, variable } from "../options.ts";
+import { assistantIdOf, type OwnerOptions, scopeOf, userOf, variable, withOwner } from "../options.ts";
 import { stopSignal } from "../process.ts";
 
-export function mcpCommand(): Command {
-  return ownerCommand("mcp", "serve MCP tools over stdio; no server needs to be running")
+export const COMMANDS = { mcp: mcpCommand };
+
+function mcpCommand(command: Command): void {
+  withOwner(command)
     .action(async (options: OwnerOptions) => {
       const stopped = stopSignal();
-      const { serveStdio } = await import("../../mcp/stdio.ts");
-      await using client = await connect(options);
+      await using client = connect(options);
       // Opening the root now gets the model downloaded, and work that is waiting done, before the first call.
       client.health().catch(() => {});
       await serveStdio({

@@ -1,7 +1,17 @@
+// Background work.
+
 import { type Command, InvalidArgumentError } from "commander";
 import type { Input, Output } from "../../../client/mod.ts";
 import { connect } from "../connect.ts";
-import { clientCommand, type ConnectOptions, positiveInteger } from "../options.ts";
+import {
+  appOption,
+  type ConnectOptions,
+  type OwnerOptions,
+  positiveInteger,
+  projectOption,
+  scopeOf,
+  withClient,
+} from "../options.ts";
 import { counted, report, table } from "../output.ts";
 
 type Run = Output<"listRuns">["items"][number];
@@ -15,8 +25,10 @@ interface RunsOptions extends ConnectOptions {
   cancel?: string;
 }
 
-export function runsCommand(): Command {
-  return clientCommand("runs", "list background runs, newest first, or retry or cancel one")
+export const COMMANDS = { runs: runsCommand, trigger: triggerCommand, reextract: reextractCommand };
+
+function runsCommand(command: Command): void {
+  withClient(command)
     .option("--strategy <name>", "only this strategy's")
     .option("--status <status>", "queued, running, success, dead_letter or cancelled")
     .option("--limit <n>", "how many a page (default: 20)", positiveInteger)
@@ -25,7 +37,7 @@ export function runsCommand(): Command {
     .option("--cancel <run>", "cancel this run")
     .action(async (options: RunsOptions) => {
       const { strategy, status, limit, page, retry, cancel } = options;
-      await using client = await connect(options);
+      await using client = connect(options);
       if (retry || cancel) {
         const run = await (retry ? client.retryRun({ run_id: retry }) : client.cancelRun({ run_id: cancel! }));
         return report(options, run, () => runTable([run]));
@@ -40,8 +52,8 @@ export function runsCommand(): Command {
     });
 }
 
-export function triggerCommand(): Command {
-  return clientCommand("trigger", "run a strategy now, and wait for it")
+function triggerCommand(command: Command): void {
+  withClient(command)
     .argument("<strategy>")
     .option("--force", "even if it is switched off")
     .option("--payload <json>", "for a strategy that takes one", jsonOption)
@@ -49,7 +61,7 @@ export function triggerCommand(): Command {
     .action(
       async (name: string, options: ConnectOptions & { force?: boolean; timeout?: number; payload?: unknown }) => {
         const { force, timeout, payload } = options;
-        await using client = await connect(options);
+        await using client = connect(options);
         const outcome = await client.trigger({ name, force, timeout, payload });
         report(options, outcome, ({ status, runs }) => {
           if (status === "not_dispatched") {
@@ -88,4 +100,25 @@ function runTable(runs: Run[]): string {
       run.error,
     ]),
   );
+}
+
+function reextractCommand(command: Command): void {
+  withClient(command)
+    .option("--user <id>", "one user (default: all in the scope)")
+    .option("--session <id>", "one session")
+    .addOption(appOption()).addOption(projectOption())
+    .option("--yes", "start the work")
+    .action(async (options: OwnerOptions & { session?: string; yes?: boolean }) => {
+      await using client = connect(options);
+      const { user: user_id, session: session_id, yes: confirm } = options;
+      const data = await client.reextract({ ...scopeOf(options), user_id, session_id, confirm });
+      report(options, data, ({ status, episodes, model_calls, input_tokens, output_tokens }) => {
+        if (episodes === 0) return "Nothing is left to extract.";
+        const cost = `${counted(episodes, "episode")}: about ${counted(model_calls, "model call")}, ` +
+          `${counted(input_tokens, "token")} in and ${output_tokens.toLocaleString("en")} out.`;
+        return `${cost}\n${
+          status === "queued" ? "Queued. It goes on while a server runs on this root." : "Add --yes to start."
+        }`;
+      });
+    });
 }

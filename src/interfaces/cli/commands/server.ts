@@ -1,13 +1,16 @@
-import { Command } from "commander";
+import type { Command } from "commander";
 import { log, startLogging } from "../../../support/log.ts";
 import { VERSION } from "../../../support/version.ts";
-import { commandOnRoot, rootOf, type RootOptions } from "../options.ts";
+import { startServer } from "../../http/server.ts";
+import { rootOf, type RootOptions, withRoot } from "../options.ts";
 import { settingsOf, stopSignal } from "../process.ts";
 import { announce } from "../root/holder.ts";
 import { takeRoot } from "../root/link.ts";
 
-export function serverCommand(): Command {
-  const start = commandOnRoot("start", "serve a memory folder over HTTP")
+export const COMMANDS = { server: serverCommand };
+
+function serverCommand(command: Command): void {
+  withRoot(command.command("start").description("serve a memory folder over HTTP"))
     .option("--host <host>", "the address to listen on (default: 127.0.0.1)")
     .option("--port <port>", "the port to listen on (default: 8000)")
     .option("--log-level <level>", "debug, info, warning or error (default: EVEROS_LOG_LEVEL, else [logging] level)")
@@ -18,7 +21,6 @@ export function serverCommand(): Command {
         const root = rootOf(options);
         const stopped = stopSignal();
         surviveStrayRejections();
-        const { startServer } = await import("../../http/server.ts");
         const settings = await settingsOf(root, { api: { host, port }, logging: { level: logLevel } });
         startLogging(settings.logging.level, { serving: true });
         await using server = await takeRoot(root, () => startServer({ root, settings }));
@@ -28,7 +30,6 @@ export function serverCommand(): Command {
         log.info`Stopping`;
       },
     );
-  return new Command("server").description("run the server").addCommand(start);
 }
 /** A promise that a user's strategy forgot to await would otherwise end the process, again after each restart. */
 function surviveStrayRejections(): void {

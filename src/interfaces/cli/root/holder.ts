@@ -2,7 +2,7 @@
 
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
-import { Folders } from "../../../store/root/folders.ts";
+import { stateFolder } from "../../../store/root/places.ts";
 import { absent, statOrNull, writeAll } from "../../../support/files.ts";
 
 export interface Holder {
@@ -19,7 +19,7 @@ export const HOLDER_KEY_HEADER = "x-everkeep-holder-key";
 export const HAND_OVER_PATH = "/hand-over";
 
 function holderPath(root: string): string {
-  return join(new Folders(root).state, "holder.json");
+  return join(stateFolder(root), "holder.json");
 }
 
 /** The file stays locked while this process lives, so one that a crash left behind is never believed. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { RootTakenError } from "../../../store/root/root_lock.ts";
+import { importOnDemand } from "../../../support/packages.ts";
 import type { BorrowedRoot } from "./borrow.ts";
 import { findHolder, HAND_OVER_PATH, type Holder, lineTo } from "./holder.ts";
 
@@ -64,7 +65,9 @@ export class RootLink {
       }
       if (holder) return { holder, send: lineTo(holder) };
       try {
-        this.#borrowed = await (await import("./borrow.ts")).borrowRoot(this.root);
+        const url = import.meta.resolve("./borrow.ts");
+        const { borrowRoot } = await importOnDemand<typeof import("./borrow.ts")>("the server", url);
+        this.#borrowed = await borrowRoot(this.root);
       } catch (error) {
         if (!(error instanceof RootTakenError) || Date.now() > deadline) throw error;
         await sleep(RETRY_MS);

@@ -1,20 +1,83 @@
+// Conversations and exports, in and out.
+
 import { dirname } from "node:path";
 import type { Command } from "commander";
 import type { Client } from "../../../client/mod.ts";
 import type { Tally } from "../../../operations/portability/export_file.ts";
-import { Folders } from "../../../store/root/folders.ts";
+import { transferPath } from "../../../store/root/places.ts";
 import { EverkeepError } from "../../../support/errors.ts";
 import { absent, statOrNull } from "../../../support/files.ts";
 import { randomHex } from "../../../support/hash.ts";
+import { importOnDemand } from "../../../support/packages.ts";
 import { isWithin } from "../../../support/paths.ts";
-import { connect } from "../connect.ts";
-import { appOption, commandOnRoot, type OwnerOptions, projectOption, rootOf, scopeOf } from "../options.ts";
-import { counted, report } from "../output.ts";
+import type { ImportReport } from "../../importers/mod.ts";
+import { connect, finishRuns, finishVectors } from "../connect.ts";
+import {
+  appOption,
+  assistantIdOf,
+  type OwnerOptions,
+  projectOption,
+  rootOf,
+  scopeOf,
+  userOf,
+  withOwner,
+  withRoot,
+} from "../options.ts";
+import { counted, notice, Progress, report, table } from "../output.ts";
+
+interface ImportCommandOptions extends OwnerOptions {
+  byFolder?: boolean;
+  wait: boolean;
+}
 
 const EXPORT_ATTEMPTS = 10;
 
-export function exportCommand(): Command {
-  return commandOnRoot("export", "write a scope's memory, or one owner's, to a file that `import` reads")
+export const COMMANDS = { import: importCommand, export: exportCommand };
+
+function importCommand(command: Command): void {
+  withOwner(command)
+    .argument("<paths...>", "files, zips or folders; the format is recognised")
+    .option("--by-folder", "give each Claude Code transcript to its folder's project, where the plugin looks")
+    .option("--no-wait", "with no server running, leave embedding and extraction for later")
+    .action(async (paths: string[], options: ImportCommandOptions) => {
+      const conversations = paths.filter((path) => !isExport(path));
+      for (const path of paths.filter(isExport)) await importExport(path, options);
+      if (conversations.length === 0) return;
+      const { importConversations } = await importOnDemand<typeof import("../../importers/mod.ts")>(
+        "importing",
+        import.meta.resolve("../../importers/mod.ts"),
+      );
+      await using client = connect(options);
+      let imported: ImportReport;
+      {
+        using bar = new Progress("Importing");
+        imported = await importConversations(client, conversations, {
+          scope: scopeOf(options),
+          userId: userOf(options),
+          assistantId: assistantIdOf(options),
+          byFolder: options.byFolder,
+          onProgress: ({ bytes, totalBytes, messages }) => bar.update(bytes, totalBytes, counted(messages, "message")),
+        });
+      }
+      report(options, imported, () => summary(imported, userOf(options)));
+      if (imported.messages === 0) notice("everkeep: found no messages to import");
+      if (imported.messages === 0 || imported.incomplete) Deno.exitCode = 1;
+      if (!options.wait) return;
+      await finishRuns(client);
+      await finishVectors(client);
+    });
+}
+
+function summary({ messages, conversations, skipped }: ImportReport, userId: string): string {
+  const done = `Imported ${counted(messages, "message")} in ${counted(conversations, "conversation")} for ${userId}.`;
+  if (skipped.length === 0) return done;
+  return `${done}\n\n${
+    table(["Skipped", "Why", "First at"], skipped.map(({ count, reason, first }) => [count, reason, first]))
+  }`;
+}
+
+function exportCommand(command: Command): void {
+  withRoot(command)
     .argument("<file>", "a new file, such as ann.jsonl")
     .option("--user <id>", "only this user")
     .option("--agent <id>", "only this agent")
@@ -42,7 +105,7 @@ export function exportCommand(): Command {
     });
 }
 
-export function isExport(file: string): boolean {
+function isExport(file: string): boolean {
   if (!statOrNull(file)?.isFile) return false;
   using opened = Deno.openSync(file);
   const start = new Uint8Array(64);
@@ -50,7 +113,7 @@ export function isExport(file: string): boolean {
   return /^\s*\{\s*"everkeep_export"/.test(new TextDecoder().decode(start));
 }
 
-export function importExport(file: string, options: OwnerOptions): Promise<void> {
+function importExport(file: string, options: OwnerOptions): Promise<void> {
   if (options.url || options.user) {
     throw new EverkeepError(
       "INVALID_INPUT",
@@ -63,7 +126,7 @@ export function importExport(file: string, options: OwnerOptions): Promise<void>
   });
 }
 
-/** Lends `work` a file that both this command and whoever has the root open can reach. */
+/** Gives `work` a file that both this command and whoever has the root open can reach. */
 async function throughRoot(
   options: OwnerOptions,
   verb: string,
@@ -71,8 +134,8 @@ async function throughRoot(
 ): Promise<void> {
   const root = rootOf(options);
   const transfer = randomHex();
-  const path = new Folders(root).transfer(transfer);
-  await using client = await connect({ root });
+  const path = transferPath(root, transfer);
+  await using client = connect({ root });
   await Deno.mkdir(dirname(path), { recursive: true, mode: 0o700 });
   const tally = await work(client, transfer, path).finally(() => Deno.remove(path).catch(absent));
   report(

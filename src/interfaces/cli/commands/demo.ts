@@ -1,16 +1,46 @@
 import { readdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Client, createClient } from "../../../../client/mod.ts";
-import { openEverkeep } from "../../../../everkeep.ts";
-import { createHandler } from "../../../http/app.ts";
-import type { Embedder } from "../../../../providers/models/embedder.ts";
-import { settingsSchema } from "../../../../support/settings/schema.ts";
-import { readText } from "../../../../support/files.ts";
-import { rootOf, type RootOptions } from "../../options.ts";
-import { counted, report, styled } from "../../output.ts";
-import { settingsOf } from "../../process.ts";
-import { CONVERSATIONS, FORGOTTEN, QUESTIONS, USER } from "./story.ts";
+import type { Command } from "commander";
+import { type Client, createClient } from "../../../client/mod.ts";
+import { openEverkeep } from "../../../everkeep.ts";
+import type { Embedder } from "../../../providers/models/embedder.ts";
+import { readText } from "../../../support/files.ts";
+import { settingsSchema } from "../../../support/settings/schema.ts";
+import { createHandler } from "../../http/app.ts";
+import { rootOf, type RootOptions, withRoot } from "../options.ts";
+import { counted, report, styled } from "../output.ts";
+import { settingsOf } from "../process.ts";
+
+// Invented. The questions share hardly a word with their answers, so finding them takes meaning.
+
+const USER = "ines";
+
+const CONVERSATIONS = [
+  {
+    id: "dinner",
+    daysAgo: 41,
+    said: "I'm allergic to sesame, so leave the tahini out of anything you suggest for dinner.",
+    answered: "Understood. How about a lentil stew with lemon?",
+  },
+  {
+    id: "puppy",
+    daysAgo: 19,
+    said: "We adopted a greyhound puppy on Saturday. We're calling him Biscuit.",
+    answered: "Congratulations! Short walks are best for the first weeks.",
+  },
+  {
+    id: "trip",
+    daysAgo: 3,
+    said: "I booked a flight to Kyoto for April, to see the cherry blossom with my sister.",
+    answered: "Lovely. Hotels fill up early in that season.",
+  },
+];
+
+const QUESTIONS = ["Which food allergies do I have?", "What is my dog called?", "Where am I flying on holiday?"];
+
+/** The conversation to erase, and a word that is in no other. */
+const FORGOTTEN = { id: "trip", word: "Kyoto" };
 
 const DAY_MS = 86_400_000;
 
@@ -19,13 +49,22 @@ interface Step {
   lines: string[];
 }
 
-export interface DemoOptions extends RootOptions {
+interface DemoOptions extends RootOptions {
   keep?: boolean;
   json?: boolean;
 }
 
+export const COMMANDS = { demo: demoCommand };
+
+function demoCommand(command: Command): void {
+  withRoot(command)
+    .option("--keep", "keep the folder, to look around in")
+    .option("--json", "print JSON")
+    .action(runDemo);
+}
+
 /** All that it shows is read back from a real Everkeep. It uses none of the user's memory, providers or database. */
-export async function runDemo(options: DemoOptions): Promise<void> {
+async function runDemo(options: DemoOptions): Promise<void> {
   const { cache_dir, hub_url } = (await settingsOf(rootOf(options))).embedding;
   const root = Deno.makeTempDirSync({ prefix: "everkeep-demo-" });
   await using parts = new AsyncDisposableStack();

@@ -1,0 +1,13 @@
+// Where our own files are in a root. Commands find them through this, without loading the store.
+
+import { join } from "node:path";
+
+/** Deleting it loses only work in flight. */
+export function stateFolder(root: string): string {
+  return join(root, ".index", "everkeep");
+}
+
+/** A file that a command and the server hand each other, or without a name the folder of those. */
+export function transferPath(root: string, name = ""): string {
+  return join(stateFolder(root), "transfers", name);
+}
