@@ -45,6 +45,8 @@ import { openJournal } from "./store/sql/journal.ts";
 import { MemoryWriter } from "./store/writer.ts";
 import { type Clock, systemClock } from "./support/clock.ts";
 import type { Probe } from "./support/probe.ts";
+import { Routine } from "./support/routine.ts";
+import { sweepScratch } from "./support/scratch.ts";
 
 const SHUTDOWN_GRACE_MS = 5000;
 const WARM_UP_DELAY_MS = 250;
@@ -221,7 +223,8 @@ async function startWork(services: Services, parts: AsyncDisposableStack, graceM
   parts.defer(() => cascade.stop());
   await moveIn(services);
   const tombstones = tombstoneExpiry(database, clock, retentionOf(settings));
-  const upkeep = [backfill.routine, sessions.idleSweep, uploads.expiry, omeFile.routine, tombstones];
+  const scratch = new Routine("Removing what killed processes left", clock, 3_600_000, sweepScratch);
+  const upkeep = [backfill.routine, sessions.idleSweep, uploads.expiry, omeFile.routine, tombstones, scratch];
   for (const routine of [...upkeep, ...services.retention.routines]) {
     routine.start();
     parts.defer(() => routine.stop());

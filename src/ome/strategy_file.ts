@@ -1,15 +1,14 @@
 // A user's strategy as a program: its modules, its packages, and the command that runs it with what it was granted.
 
-import { rmSync } from "node:fs";
 import { dirname, join, parse, relative, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { stampAt } from "../support/files.ts";
 import { DENO_CONFIG } from "../support/packages.ts";
+import { scratchFolder } from "../support/scratch.ts";
 import type { Grants } from "./overrides.ts";
 
 /** A compiled binary takes no permission flags, so it needs a Deno beside it. */
 const DENO = Deno.build.standalone ? "deno" : Deno.execPath();
-const PREFIX = "everkeep-strategy-";
 const HOME = dirname(DENO_CONFIG);
 /** Importing any other kind of file is reading it, which takes a grant. */
 const CODE = /\.[cm]?[jt]sx?$/;
@@ -41,30 +40,27 @@ export class StrategyFile {
   static async read(path: string, stamps: Stamps, signal: AbortSignal): Promise<StrategyFile> {
     stamps.set(path, stampAt(path));
     if (stamps.get(path) === null) throw new Error(`there is no file ${path}`);
-    const folder = await Deno.makeTempDir({ prefix: PREFIX });
-    try {
-      writeProject(folder, await Deno.readTextFile(join(HOME, "deno.lock")));
-      const args = ["info", "--json", "--quiet", "--config", join(folder, "deno.json"), path];
-      const { success, stdout, stderr } = await new Deno.Command(DENO, { args, env: { NO_COLOR: "1" }, signal })
-        .output();
-      if (!success) throw new Error(new TextDecoder().decode(stderr).replace(/^error: /, ""));
-      const { modules }: ModuleGraph = JSON.parse(new TextDecoder().decode(stdout));
-      const files = modules.filter(({ specifier }) => specifier.startsWith("file:"))
-        .map(({ specifier }) => fileURLToPath(specifier)).filter((file) => !file.startsWith(join(HOME, "src")));
-      for (const file of files) stamps.getOrInsert(file, stampAt(file));
-      const broken = modules.find(({ error }) => error);
-      if (broken) throw new Error(broken.error);
-      const sources = files.filter((file) => CODE.test(file))
-        .map((file) => [file, { stamp: stamps.get(file)!, bytes: Deno.readFileSync(file) }] as const);
-      return new StrategyFile(path, new Map(sources), await Deno.readTextFile(join(folder, "deno.lock")));
-    } finally {
-      await Deno.remove(folder, { recursive: true });
-    }
+    using scratch = scratchFolder();
+    const folder = scratch.path;
+    writeProject(folder, await Deno.readTextFile(join(HOME, "deno.lock")));
+    const args = ["info", "--json", "--quiet", "--config", join(folder, "deno.json"), path];
+    const { success, stdout, stderr } = await new Deno.Command(DENO, { args, env: { NO_COLOR: "1" }, signal })
+      .output();
+    if (!success) throw new Error(new TextDecoder().decode(stderr).replace(/^error: /, ""));
+    const { modules }: ModuleGraph = JSON.parse(new TextDecoder().decode(stdout));
+    const files = modules.filter(({ specifier }) => specifier.startsWith("file:"))
+      .map(({ specifier }) => fileURLToPath(specifier)).filter((file) => !file.startsWith(join(HOME, "src")));
+    for (const file of files) stamps.getOrInsert(file, stampAt(file));
+    const broken = modules.find(({ error }) => error);
+    if (broken) throw new Error(broken.error);
+    const sources = files.filter((file) => CODE.test(file))
+      .map((file) => [file, { stamp: stamps.get(file)!, bytes: Deno.readFileSync(file) }] as const);
+    return new StrategyFile(path, new Map(sources), await Deno.readTextFile(join(folder, "deno.lock")));
   }
 
   /** `entry` gets the strategy's URL. Granted paths are relative to `base`. */
   launch(entry: URL, grants: Grants, base: string): Launch {
-    const folder = Deno.makeTempDirSync({ prefix: PREFIX });
+    const { path: folder, [Symbol.dispose]: cleanUp } = scratchFolder();
     const isAsRead = this.sources.entries().every(([file, { stamp }]) => stampAt(file) === stamp);
     const placeOf = (file: string): string => isAsRead ? file : join(folder, "copy", relative(parse(file).root, file));
     for (const [file, { bytes }] of isAsRead ? [] : this.sources) {
@@ -85,7 +81,7 @@ export class StrategyFile {
       `--v8-flags=--max-old-space-size=${Math.ceil(grants.max_memory_mb * 0.75)}`,
       ...[fileURLToPath(entry), pathToFileURL(placeOf(this.path)).href],
     ];
-    return { command: DENO, args, cleanUp: () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }) };
+    return { command: DENO, args, cleanUp };
   }
 }
 

@@ -8,6 +8,7 @@ import { pipeline } from "node:stream/promises";
 import { openPromise } from "yauzl";
 import { EverkeepError, messageOf } from "../../support/errors.ts";
 import { statOrNull } from "../../support/files.ts";
+import { scratchFolder } from "../../support/scratch.ts";
 
 /** Exports hold other JSON too, such as account details. */
 const WANTED = /(?:^|[/\\])(?:conversations(?:-\d+)?\.json|[^./\\][^/\\]*\.jsonl)$/i;
@@ -108,7 +109,7 @@ async function sourcesInInnerZip(zip: Source, unpacking: Unpacking, depth: numbe
       throw new Error(`a zip may hold ${limits}; unpack it`);
     }
     unpacking.bytesLeft -= zip.size;
-    const copy = unpacking.cleanUp.adopt(await Deno.makeTempFile({ prefix: "everkeep-" }), Deno.removeSync);
+    const copy = join(unpacking.cleanUp.use(scratchFolder()).path, "inner.zip");
     await pipeline(await zip.open(), createWriteStream(copy));
     return await sourcesInZip(copy, zip.name, unpacking, depth);
   } catch (error) {

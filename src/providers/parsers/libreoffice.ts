@@ -5,6 +5,7 @@ import process from "node:process";
 import { pathToFileURL } from "node:url";
 import { EverkeepError } from "../../support/errors.ts";
 import { absent } from "../../support/files.ts";
+import { scratchFolder } from "../../support/scratch.ts";
 import { type Attachment, unreadable } from "./formats.ts";
 
 /**
@@ -30,11 +31,8 @@ const PROFILE = `<oor:items xmlns:oor="http://openoffice.org/2001/registry">
 /** Converts a legacy office file to its modern format. */
 export async function modernize(file: Attachment, program: string, timeoutSeconds: number): Promise<Attachment> {
   const [format, filter] = CONVERSIONS[file.format];
-  await using cleanup = new AsyncDisposableStack();
-  const folder = cleanup.adopt(
-    await Deno.makeTempDir({ prefix: "everkeep-" }),
-    (path) => Deno.remove(path, { recursive: true }),
-  );
+  using cleanup = new DisposableStack();
+  const folder = cleanup.use(scratchFolder()).path;
   const source = join(folder, `file.${file.format}`);
   await Deno.mkdir(join(folder, "user"));
   await Deno.writeTextFile(join(folder, "user", "registrymodifications.xcu"), PROFILE);
