@@ -20,3 +20,16 @@ export function stopSignal(): Promise<void> {
   }
   return promise;
 }
+
+/**
+ * For a process that serves. A rejection that nothing awaits, a callback that throws, or a socket's `error` with no
+ * listener would end it for everyone. Going on is safe: work is in the journal, and is tried again from there.
+ */
+export function surviveStrayErrors(): void {
+  const survive = (event: Event, error: Error | undefined): void => {
+    event.preventDefault();
+    log.error`Nothing handled an error: ${error?.stack ?? error}`;
+  };
+  globalThis.addEventListener("unhandledrejection", (event) => survive(event, event.reason));
+  globalThis.addEventListener("error", (event) => survive(event, event.error));
+}

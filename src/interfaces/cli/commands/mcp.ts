@@ -3,7 +3,7 @@ import { randomHex } from "../../../support/hash.ts";
 import { serveStdio } from "../../mcp/stdio.ts";
 import { connect } from "../connect.ts";
 import { assistantIdOf, type OwnerOptions, scopeOf, userOf, variable, withOwner } from "../options.ts";
-import { stopSignal } from "../process.ts";
+import { stopSignal, surviveStrayErrors } from "../process.ts";
 
 export const COMMANDS = { mcp: mcpCommand };
 
@@ -11,6 +11,7 @@ function mcpCommand(command: Command): void {
   withOwner(command)
     .action(async (options: OwnerOptions) => {
       const stopped = stopSignal();
+      surviveStrayErrors();
       await using client = connect(options);
       // Opening the root now gets the model downloaded, and work that is waiting done, before the first call.
       client.health().catch(() => {});

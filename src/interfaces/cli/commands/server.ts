@@ -3,7 +3,7 @@ import { log, startLogging } from "../../../support/log.ts";
 import { VERSION } from "../../../support/version.ts";
 import { startServer } from "../../http/server.ts";
 import { rootOf, type RootOptions, withRoot } from "../options.ts";
-import { settingsOf, stopSignal } from "../process.ts";
+import { settingsOf, stopSignal, surviveStrayErrors } from "../process.ts";
 import { announce } from "../root/holder.ts";
 import { takeRoot } from "../root/link.ts";
 
@@ -20,7 +20,7 @@ function serverCommand(command: Command): void {
       ) => {
         const root = rootOf(options);
         const stopped = stopSignal();
-        surviveStrayRejections();
+        surviveStrayErrors();
         const settings = await settingsOf(root, { api: { host, port }, logging: { level: logLevel } });
         startLogging(settings.logging.level, { serving: true });
         await using server = await takeRoot(root, () => startServer({ root, settings }));
@@ -30,11 +30,4 @@ function serverCommand(command: Command): void {
         log.info`Stopping`;
       },
     );
-}
-/** A promise that a user's strategy forgot to await would otherwise end the process, again after each restart. */
-function surviveStrayRejections(): void {
-  globalThis.addEventListener("unhandledrejection", (event) => {
-    event.preventDefault();
-    log.error`A promise that nothing awaits failed: ${event.reason?.stack ?? event.reason}`;
-  });
 }
