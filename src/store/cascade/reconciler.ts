@@ -14,7 +14,7 @@ import type { Database, Sql } from "../sql/database.ts";
 import type { FileRow } from "../sql/tables.ts";
 import type { MemoryWriter, WriterParts } from "../writer.ts";
 import { inBatches } from "../../support/batches.ts";
-import { stampOf, statOrNull } from "../../support/files.ts";
+import { stampAt, stampOf, statOrNull } from "../../support/files.ts";
 import { forEachPaced } from "../../support/pacing.ts";
 import { EntryDiff } from "./entry_diff.ts";
 import { IssuedIds } from "./issued_ids.ts";
@@ -59,7 +59,9 @@ interface Findings {
   /** These note the files' sessions and messages, and are safe to repeat. */
   queries: Query[];
   diff: EntryDiff;
+  /** An estimate, for the embedder: the new records, and one for each file that changed. */
   passages: number;
+  hasLosses: boolean;
 }
 
 /** Brings the catalogue in line with an owner's folder, which tells every reader and the embedder what changed. */
@@ -90,7 +92,7 @@ export class Reconciler {
       const issued = !check.paths && differences.every(({ row }) => !row) ? new IssuedIds() : null;
       for (const batch of inBatches(differences, FILES_PER_BATCH)) {
         const findings = await this.#read(owner, folder, batch, issued);
-        hasLosses ||= findings.readings.some(({ records }, at) => records < (batch[at].row?.records ?? 0));
+        hasLosses ||= findings.hasLosses;
         if (unmarked && findings.diff.unmarked.size > 0) {
           findings.diff.unmarked.forEach((hash, id) => unmarked.set(id, hash));
         } else await this.#save(owner, folder, findings);
@@ -157,10 +159,13 @@ export class Reconciler {
     const key = ownerKey(owner);
     const readings: Reading[] = [];
     const queries: Query[] = [];
+    let [passages, hasLosses] = [0, false];
     for (const { path, info, row } of batch) {
       const kind = kindAt(owner.track, path)!;
       const file = { kind, owner, folder: folder!, path, zone };
       const parsed = info ? await readRecords(file) : parsedAs([]);
+      // Half a save would pass for entries that were removed by hand. Its end brings another look.
+      if (info && stampAt(join(folder!, path)) !== stampOf(info)) continue;
       issued?.note(kind, path, parsed);
       await diff.compare(database.sql, kind, path, parsed, row !== undefined);
       // Erasing a session has to find its damaged entries too.
@@ -169,6 +174,9 @@ export class Reconciler {
       for (const source of kind === sourceKind ? parsed.records as Source[] : []) {
         queries.push((sql) => noteIdentity(sql, owner, source));
       }
+      const gained = parsed.records.length - (row?.records ?? 0);
+      passages += Math.max(1, gained);
+      hasLosses ||= gained < 0;
       readings.push({
         owner: key,
         path,
@@ -182,7 +190,7 @@ export class Reconciler {
         unchecked: 0,
       });
     }
-    return { readings, queries, diff, passages: passagesIn(readings, batch) };
+    return { readings, queries, diff, passages, hasLosses };
   }
 
   /** Writes into the file what only the catalogue knew, so that a rebuild also hides what was made from the old text. */
@@ -199,9 +207,4 @@ export class Reconciler {
 
 async function runAll(sql: Sql, queries: readonly Query[]): Promise<void> {
   for (const query of queries) await query(sql);
-}
-
-/** An estimate, for the embedder: the new records, and one for each file that changed. */
-function passagesIn(readings: readonly Reading[], batch: readonly Difference[]): number {
-  return readings.reduce((sum, { records }, at) => sum + Math.max(1, records - (batch[at].row?.records ?? 0)), 0);
 }
