@@ -120,6 +120,7 @@ function caseOf(parts: Answer[], episode: Episode, { messages }: Trajectory): Un
   const { sessionId, timestamp, parentType, parentId } = episode;
   return {
     ...{ sessionId, timestamp, parentType, parentId },
+    ownSession: messages[0].ownSession,
     earlierCellIds: [...new Set(messages.map((message) => message.parentId))].filter((id) => id !== parentId),
     userIds: sendersIn(messages, "user"),
     taskIntent: opening(parts[0].task_intent, 500),

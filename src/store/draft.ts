@@ -19,6 +19,7 @@ import { erasedMark, fileRow } from "./catalogue/catalogue.ts";
 import { type Change, type FileEdit, sourceOfEntry } from "./markdown/edit_file.ts";
 import { markIn, splitFor } from "./markdown/read_file.ts";
 import { isVouchedFor, readForWriting } from "./markdown/write_file.ts";
+import { keptMark } from "./root/erased_marks.ts";
 import { type FolderChange, stageFile, STAGING_FOLDER } from "./root/folder_changes.ts";
 import type { Sql, Transaction } from "./sql/database.ts";
 
@@ -35,6 +36,7 @@ export class Draft {
   constructor(
     readonly owner: Owner,
     private readonly sql: Sql,
+    private readonly root: string,
     private readonly folder: string | null,
     /**
      * The owner's memory as it is now, without this draft's changes. Looking for edits by hand takes a look at every
@@ -135,7 +137,8 @@ export class Draft {
     const found = folder && !isVouchedFor(row, statOrNull(join(folder, path)))
       ? markIn(splitFor(kind, (await readForWriting({ kind, owner, folder, path }, erasedWords !== undefined)).text))
       : 0;
-    const issued = row?.mark ?? await erasedMark(this.sql, ownerKey(this.owner), path);
+    const issued = row?.mark ??
+      Math.max(await erasedMark(this.sql, ownerKey(owner), path), await keptMark(this.root, ownerKey(owner), path));
     if (!this.edits.has(path)) {
       this.edits.set(path, { path, changes: [], onlyAdds: true, mark: Math.max(issued, found), erasedWords });
     }

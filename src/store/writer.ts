@@ -77,7 +77,7 @@ export class MemoryWriter {
       let memory: ReturnType<MemoryReader["open"]> | undefined;
       const read: Draft["memory"] = ({ checked = true } = {}) =>
         memory ??= checked ? reader.openChecked(owner) : reader.open(owner);
-      const draft = new Draft(owner, database.sql, folders.find(owner), read);
+      const draft = new Draft(owner, database.sql, folders.root, folders.find(owner), read);
       const result = await plan(draft);
       const edits = [...draft.edits.values()];
       const intent: Intent = {

@@ -63,18 +63,6 @@ Deno.test("browsing", async (t) => {
     assert.deepEqual(await open(), [["own", false, 1]]);
   });
 
-  await t.step("erasing a group chat can spare an outsider's own session of the same id", async () => {
-    const note = (content: string) => ({ role: "user", content, message_id: "m1" });
-    await server.call("add", { user_id: "cy", session_id: "club", messages: [note("Private")] });
-    await server.remember("club", [said("ann", "Hi", T0, { message_id: "m1" }), said("bob", "Hello", T0 + 1000)]);
-    await server.call("flush", { user_id: "cy" });
-    const erase = async (verb: string, more: object) =>
-      (await server.call(verb, { session_id: "club", group_only: true, ...more })).counts.messages;
-    assert.deepEqual([await erase("delete_message", { message_id: "m1" }), await erase("delete", {})], [2, 2]);
-    assert.match((await server.episodes("cy"))[0].episode, /Private/);
-    assert.equal(await erase("delete", { group_only: false }), 1);
-  });
-
   const upload = (doc_id: string, text: string) => {
     const form = new FormData();
     for (const [name, value] of Object.entries({ doc_id, title: "Manual" })) form.set(name, value);

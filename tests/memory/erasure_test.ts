@@ -4,7 +4,10 @@ import { existsSync } from "node:fs";
 import { episodeKind } from "../../src/memory/kinds/mod.ts";
 import { DEFAULT_SCOPE, ownerIn } from "../../src/memory/owner.ts";
 import { liveEpisodes } from "../../src/memory/visibility.ts";
+import { type Run, Suspension } from "../../src/ome/run.ts";
+import { defineEvent } from "../../src/support/events.ts";
 import { CRASH_POINTS } from "../../src/support/probe.ts";
+import { onEvent, onIdle } from "../../src/support/triggers.ts";
 import { echoModel, task } from "../support/echo_model.ts";
 import { deleteIndex, editFile, EPISODES, episodeTexts, SOURCES } from "../support/edits.ts";
 import { assertGone, erase, purged } from "../support/erasing.ts";
@@ -139,6 +142,41 @@ Deno.test("erasing one participant leaves the others' copies, and erasing the se
   await server.restart(() => Deno.remove(`${server.root}/.index`, { recursive: true }));
   assert.equal((await erase(server, "delete", { session_id: "group" })).count, 3);
   await assertGone(server, "Zanzibar");
+});
+
+Deno.test("a session_id alone erases one conversation, never users' own of that id besides", async () => {
+  await using model = echoModel();
+  await using server = await TestServer.start({ llm: model.settings });
+  const withId = (messages: object[]) => messages.map((message, at) => ({ ...message, message_id: `m${at}` }));
+  await server.remember("club", withId(task("ann", "Fix Oslo")), { user_id: "ann" });
+  await server.remember("club", withId(task("cy", "Fix Lima")), { user_id: "cy" });
+  await server.remember("club", withId([...task("ann", "Fix Zanzibar"), said("bob", "Thanks", T0 + 9000)]));
+  await server.add("club", [said("ann", "Oslo again", T0 + DAY)], { user_id: "ann" });
+  await server.settled();
+  const texts = async () => JSON.stringify([await server.search("ann", "Oslo"), await server.episodes("cy")]);
+  const intents = async () =>
+    (await listed(server, "agent_case", { agent_id: "bot" })).map(({ approach }: never) => /Fix \w+/.exec(approach)![0])
+      .sort();
+
+  assert.equal((await erase(server, "delete_message", { session_id: "club", message_id: "m1" })).counts.messages, 2);
+  await server.settled();
+  const { counts } = await server.call("delete", { session_id: "club", dry_run: true });
+  assert.deepEqual((await erase(server, "delete", { session_id: "club" })).counts, counts);
+  await assertGone(server, "Zanzibar");
+  assert.match(await texts(), /(?=.*Fix Oslo)(?=.*Oslo again).*Fix Lima/);
+  assert.deepEqual(await intents(), ["Fix Lima", "Fix Oslo"]);
+
+  // Neither with two users' own left, nor with one and the memory of the shared one.
+  for (const user_id of ["ann", "cy"]) {
+    const { status, error } = await server.post("delete", { session_id: "club" });
+    assert.deepEqual([status, /give user_id/.test(error.message)], [409, true]);
+    await erase(server, "delete", { user_id, session_id: "club" });
+  }
+  await server.remember("solo", task("ann", "Fix Rome"), { user_id: "ann" });
+  await server.settled();
+  await erase(server, "delete", { session_id: "solo" });
+  await server.settled();
+  await assertGone(server, "Oslo", "Lima", "Rome");
 });
 
 Deno.test("erasing a session takes what it gave the profile, and leaves the rest", async () => {
@@ -327,13 +365,19 @@ Deno.test("two clones' entries under one id are told apart, however they were me
   }
 });
 
-Deno.test("a skill outlasts a session without quoting it, and goes with that session's user", async () => {
+Deno.test("a skill goes with its session. One that is kept quotes none of it, and goes with its user", async () => {
   await using model = echoModel();
   await using server = await TestServer.start({ llm: model.settings });
+  const skills = () => listed(server, "agent_skill", { agent_id: "bot" });
+  await server.remember("r", task("ann", "Repair the build at the office in Lima"));
+  await server.settled();
+  assert.equal((await erase(server, "delete", { session_id: "r" })).counts.agent_skills, 1);
+  await server.settled();
+  assert.deepEqual(await skills(), []);
+
   await server.remember("s", task("ann", "Repair the build at the office in Zanzibar"));
   await server.settled();
-  const skills = () => listed(server, "agent_skill", { agent_id: "bot" });
-  await erase(server, "delete", { session_id: "s" });
+  await purged(server, (await server.post("delete", { session_id: "s" }, SDK)).data);
   await assertGone(server, "Zanzibar");
   assert.match((await skills())[0].content, /^1\. Look\n2\. Try/);
   assert.equal((await erase(server, "delete", { user_id: "ann" })).counts.agent_skills, 1);
@@ -363,6 +407,41 @@ Deno.test("what an earlier program left is reached too: items without origins, a
   ]);
 });
 
+Deno.test("an event of one's own loses what it quotes of the erased, wherever a run keeps it", async () => {
+  const asked = defineEvent("asked");
+  const seen: unknown[] = [];
+  const labels = () => ({ owner: "default/default/user/ann" });
+  const strategies = [{
+    name: "follow_up",
+    triggers: [onEvent(asked), onIdle(asked, { seconds: 7200, field: "user_id" })],
+    labels,
+    async execute(run: Run<unknown>) {
+      const reply = await run.wait({ name: "reply", event: "replied" });
+      if (!reply) throw new Suspension(["reply"]);
+      await run.step("read", () => reply);
+      if (!await run.wait({ name: "later", ms: 3_600_000 })) throw new Suspension(["later"]);
+      seen.push(run.payload, reply.result);
+    },
+  }];
+  await using server = await TestServer.start();
+  const { registry } = server.services.scheduler;
+  registry.replace([...registry.all(), ...strategies]);
+  await server.remember("s", [said("ann", "Ann is off to Zanzibar", T0, { message_id: "m1" }), said("ann", "Hi")]);
+  await server.add("s", [said("ann", "Then Lima", T0 + 1, { message_id: "m2" })]);
+  for (
+    const [name, note] of [["asked", "Is it Zanzibar? Or Lima? Say so."], ["replied", "Approved. Enjoy Zanzibar."]]
+  ) {
+    await server.request("POST", "/api/v2/ome/events", { name, payload: { user_id: "ann", note } });
+    await server.settled();
+  }
+  for (const message_id of ["m1", "m2"]) await erase(server, "delete_message", { session_id: "s", message_id });
+  await assertGone(server, "Zanzibar", "Lima");
+  server.clock.jump(3_600_000);
+  await eventually(() =>
+    assert.deepEqual(seen, [{ user_id: "ann", note: "Say so." }, { user_id: "ann", note: "Approved." }])
+  );
+});
+
 Deno.test("a staged export goes only with what it holds", async () => {
   await using server = await TestServer.start();
   const transfer = "a".repeat(32);
@@ -378,7 +457,7 @@ Deno.test("a staged export goes only with what it holds", async () => {
   assert.equal(staged(), false);
 });
 
-Deno.test("no id is issued again after a stale editor's save and the loss of the index", async () => {
+Deno.test("no id is issued again after a stale editor's save or an erasure, and the loss of the index", async () => {
   await using server = await TestServer.start();
   await server.remember("s", [said("ann", "One")]);
   const stale = Deno.readTextFileSync(server.pathOf("ann", EPISODES));
@@ -397,6 +476,11 @@ Deno.test("no id is issued again after a stale editor's save and the loss of the
   });
   await server.remember("s", [said("ann", "Five")]);
   assert.deepEqual((await server.episodes("ann")).map(({ id }) => id.at(-1)), ["1", "5"]);
+
+  await erase(server, "delete", { user_id: "ann" });
+  await server.restart(() => deleteIndex(server.root));
+  await server.remember("s", [said("ann", "Six")]);
+  assert.deepEqual((await server.episodes("ann")).map(({ id }) => id.at(-1)), ["6"]);
 });
 
 Deno.test("an erasure takes the entries that are damaged or copied too, and only its own", async () => {

@@ -703,8 +703,8 @@ export interface Api {
             user_id?: string | null;
             agent_id?: string | null;
             session_id?: string | null;
-            /** With no owner: spares users who are not in the shared session, but have their own with this id */
-            group_only?: boolean;
+            /** With a session: skills learned from it stay, less the lines that quote it. The Python SDK's default */
+            keep_skills?: boolean | null;
             /** Says what would go, and changes nothing */
             dry_run?: boolean;
         };
@@ -773,8 +773,6 @@ export interface Api {
             message_id: string;
             /** Only this part of it. 409 if it does not say that */
             quote?: string | null;
-            /** With no owner: spares users who are not in the shared session, but have their own with this id */
-            group_only?: boolean;
             /** Says what would go, and changes nothing */
             dry_run?: boolean;
         };
@@ -806,8 +804,6 @@ export interface Api {
             message_id: string;
             /** Only this part of it. 409 if it does not say that */
             quote?: string | null;
-            /** With no owner: spares users who are not in the shared session, but have their own with this id */
-            group_only?: boolean;
             /** Says what would go, and changes nothing */
             dry_run?: boolean;
             content: string;

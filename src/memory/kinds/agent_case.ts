@@ -1,9 +1,11 @@
-import { list, nullable, number, orElse, section, text, time } from "./columns.ts";
+import { flag, list, nullable, number, optional, orElse, section, text, time } from "./columns.ts";
 import type { LogKind, LogRecord } from "./kind.ts";
 
 /** How an agent went about one task. */
 export interface AgentCase extends LogRecord {
   sessionId: string | null;
+  /** Its session is its first user's own. */
+  ownSession?: boolean;
   parentType: string;
   parentId: string | null;
   /** If the task was cut over several cells: those before the one in which it ended, which is its parent. */
@@ -25,6 +27,7 @@ export const caseKind: LogKind<AgentCase> = {
   inputs: ({ parentId, earlierCellIds = [] }) => ({ drawnFrom: [parentId, ...earlierCellIds] }),
   columns: {
     sessionId: nullable(text("session_id")),
+    ownSession: optional(flag("own_session")),
     timestamp: time("timestamp"),
     parentType: orElse(text("parent_type"), "memcell"),
     parentId: nullable(text("parent_id")),

@@ -4,12 +4,13 @@ import { z } from "zod";
 import { soleOwner } from "../../memory/grant.ts";
 import { isAlias, isEntryId } from "../../memory/ids.ts";
 import { episodeKind, factKind } from "../../memory/kinds/mod.ts";
-import type { Scope } from "../../memory/owner.ts";
+import type { Owner, Scope, Session } from "../../memory/owner.ts";
 import { truth } from "../../support/lenient.ts";
-import { viewerOf } from "../dialect.ts";
+import { isSdkRequest, viewerOf } from "../dialect.ts";
 import { countsSchema, memoriesIn, sumOf } from "../erasure/counts.ts";
 import { type Preview, preview, sharedSessions } from "../erasure/preview.ts";
 import { erase } from "../erasure/strategies.ts";
+import { ownerOfSessionId } from "../erasure/survey.ts";
 import { picksSentences, type Target } from "../erasure/target.ts";
 import {
   ownerFields,
@@ -30,8 +31,8 @@ const ID_FIELDS = ["user_id", "agent_id", "session_id"] as const;
 export const AT_MOST_ONE_OWNER = "Value error, user_id and agent_id cannot be given together";
 
 export const dry_run = truth.default(false).describe("Says what would go, and changes nothing");
-export const group_only = truth.default(false)
-  .describe("With no owner: spares users who are not in the shared session, but have their own with this id");
+const keep_skills = truth.nullish()
+  .describe("With a session: skills learned from it stay, less the lines that quote it. The Python SDK's default");
 
 export const erasedSchema = z.object({
   count: z.int().describe("Memories of all types; messages and knowledge bases are not among them"),
@@ -51,7 +52,7 @@ export const deleteMemory = defineOperation({
   summary: "Erase an owner, a session, or one owner's copy of a session",
   access: "write",
   // Strict, since a field that was ignored would widen what is erased.
-  input: z.strictObject({ ...scopeFields, ...ownerFields, session_id: sessionId.nullish(), group_only, dry_run })
+  input: z.strictObject({ ...scopeFields, ...ownerFields, session_id: sessionId.nullish(), keep_skills, dry_run })
     .refine(
       (input) => ID_FIELDS.some((field) => input[field]),
       "Value error, at least one of user_id / agent_id / session_id required",
@@ -60,9 +61,10 @@ export const deleteMemory = defineOperation({
   reach: reachOf,
 
   async run(input, call) {
-    const { session_id, group_only: groupOnly } = input;
+    const { session_id } = input;
+    const keepsSkills = input.keep_skills ?? isSdkRequest(call);
     const target: Target = session_id
-      ? { what: "session", session: sessionOf({ ...input, session_id }), owner: ownerIfNamed(input), groupOnly }
+      ? { what: "session", ...await sessionMeant(call, { ...input, session_id }), keepsSkills }
       : { what: "owner", owner: ownerOf(input) };
     const filters = ID_FIELDS.filter((field) => input[field]);
     return { filters, ...await eraseFor(call, [target], scopeOf(input), input.dry_run) };
@@ -96,6 +98,14 @@ export const deleteByIds = defineOperation({
     return { memory_type, success: true as const, ...await eraseFor(call, targets, call.grant.scope, input.dry_run) };
   },
 });
+
+export async function sessionMeant(
+  { services }: Call,
+  input: OwnerInput & { session_id: string },
+): Promise<{ session: Session; owner: Owner | null }> {
+  const session = sessionOf(input);
+  return { session, owner: ownerIfNamed(input) ?? await ownerOfSessionId(services, session) };
+}
 
 export function hasAtMostOneOwner({ user_id, agent_id }: OwnerInput): boolean {
   return !(user_id && agent_id);

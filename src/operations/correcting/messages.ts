@@ -10,8 +10,8 @@ import { EverkeepError } from "../../support/errors.ts";
 import { digest, randomHex } from "../../support/hash.ts";
 import { MAX_MESSAGE_CHARACTERS } from "../adding/content.ts";
 import { survey } from "../erasure/survey.ts";
-import type { Target } from "../erasure/target.ts";
-import { ownerFields, ownerIfNamed, scopeFields, sessionId, sessionOf } from "../fields.ts";
+import { isInSession, type Target } from "../erasure/target.ts";
+import { ownerFields, scopeFields, sessionId } from "../fields.ts";
 import { type Call, defineOperation } from "../operation.ts";
 import {
   AT_MOST_ONE_OWNER,
@@ -19,9 +19,9 @@ import {
   type Erased,
   erasedSchema,
   eraseFor,
-  group_only,
   hasAtMostOneOwner,
   reachOf,
+  sessionMeant,
 } from "./delete.ts";
 import { wording } from "./fields.ts";
 
@@ -31,7 +31,6 @@ const messageSchema = z.strictObject({
   session_id: sessionId,
   message_id: z.string().min(1).max(512),
   quote: wording.max(MAX_MESSAGE_CHARACTERS).nullish().describe("Only this part of it. 409 if it does not say that"),
-  group_only,
   dry_run,
 });
 
@@ -87,18 +86,16 @@ async function reword(call: Call, request: MessageRequest, replacement: string):
 }
 
 /** A group has one buffer, so until it is flushed nobody has a copy of their own to change. */
-async function targetOf(
-  { services: { database: { sql }, cascade } }: Call,
-  request: MessageRequest,
-): Promise<MessageTarget> {
-  const [session, owner, messageId] = [sessionOf(request), ownerIfNamed(request), request.message_id];
+async function targetOf(call: Call, request: MessageRequest): Promise<MessageTarget> {
+  const { database: { sql }, cascade } = call.services;
+  const [{ session, owner }, messageId] = [await sessionMeant(call, request), request.message_id];
   await cascade.ready;
   for (const [cell, holders] of owner ? await cellsInSession(sql, sessionKey(session)) : []) {
     if (holders.length === 1 || !holders.includes(ownerKey(owner!))) continue;
     if (!(await messagesIn(sql, cell)).some((message) => message.messageId === messageId)) continue;
     throw new EverkeepError("CONFLICT", "The message is in a group's buffer; flush the session, or name no owner");
   }
-  return { what: "message", session, owner, messageId, groupOnly: request.group_only };
+  return { what: "message", session, owner, messageId };
 }
 
 /** Its holders' copies differ once one of them has changed theirs. */
@@ -107,8 +104,8 @@ async function textsOf({ services: { database, reader } }: Call, target: Message
   for (const holder of (await survey(database.sql, target)).holders) {
     const memory = await reader.openChecked(holder);
     const buffered = [...memory.bufferedCells.values()].flatMap(({ messages }) => messages);
-    for (const { sessionId, messageId, text } of [...memory.all(sourceKind), ...buffered]) {
-      if (sessionId === target.session.id && messageId === target.messageId) texts.add(text);
+    for (const message of [...memory.all(sourceKind), ...buffered]) {
+      if (isInSession(target, message) && message.messageId === target.messageId) texts.add(message.text);
     }
   }
   return [...texts];

@@ -6,6 +6,7 @@ import type { Transaction } from "../../store/sql/database.ts";
 import type { Services } from "../services.ts";
 import { type Counts, memoriesIn, sumOf } from "./counts.ts";
 import type { Selection } from "./erasure_set.ts";
+import { clearEvents } from "./events.ts";
 import { FileErasure, type Loss } from "./files.ts";
 import { barPendingCases, fewAtATime, labelOfRecord, purgeRuns, type Steps, stepsUnder, writeEach } from "./journal.ts";
 import { eraseFromStores } from "./stores.ts";
@@ -29,6 +30,8 @@ export class Erasure {
         possessions: await possessionsOf(services, target),
       };
     });
+    // An owner's runs go whole.
+    if (target.what !== "owner") await steps.step("events", () => clearEvents(services, target, { holders, sessions }));
     const buffered = await steps.step("buffers", () => this.#eraseBuffers(sessions));
     if (target.what === "records" && LIBRARY_TRACKS.includes(target.owner.track)) {
       await steps.transaction("ingestion", async (tx) => {

@@ -5,19 +5,19 @@ import {
   episodeKind,
   type MemoryRecord,
   receiptKind,
-  sessionIdOf,
   sessionOfSource,
   sessionsOf,
   type Source,
   sourceKind,
 } from "../../memory/kinds/mod.ts";
-import { type Owner, ownerKey, type Session, sessionKey } from "../../memory/owner.ts";
+import { type Owner, ownerKey, ownSession, type Session, sessionKey, sharedSession } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { sourcesOf } from "../../memory/visibility.ts";
 import { addTombstones } from "../../store/catalogue/tombstones.ts";
-import { dropDeletedFiles, dropOwner } from "../../store/catalogue/catalogue.ts";
+import { dropDeletedFiles, dropOwner, marksOf } from "../../store/catalogue/catalogue.ts";
 import { dropHolder } from "../../store/catalogue/holders.ts";
 import type { Draft } from "../../store/draft.ts";
+import { keepMarks } from "../../store/root/erased_marks.ts";
 import type { Transaction } from "../../store/sql/database.ts";
 import { unservedRecords } from "../../store/unserved.ts";
 import { inBatches } from "../../support/batches.ts";
@@ -26,7 +26,7 @@ import type { Services } from "../services.ts";
 import { type Counts, countsBy } from "./counts.ts";
 import { ErasureSet, type Regeneration, type Selection } from "./erasure_set.ts";
 import { purgeRuns, type Steps, writeEach } from "./journal.ts";
-import { scopeOfTarget, type Target } from "./target.ts";
+import type { Target } from "./target.ts";
 
 const MESSAGES_PER_TOMBSTONING = 100;
 /** An episode that will lose another message so soon is not worth a model's narration. */
@@ -58,10 +58,11 @@ export class FileErasure {
   }
 
   async eraseFolder(): Promise<Loss> {
-    const { owner, steps, services: { writer, reader, folders } } = this;
+    const { owner, steps, services: { writer, reader, folders, database } } = this;
     await steps.step("intent", () => writer.abandon(owner));
     return await writer.locked(owner, async () => {
       const loss = await steps.step("inventory", () => this.#takeInventory());
+      await steps.step("marks", async () => keepMarks(folders.root, this.#key, await marksOf(database.sql, this.#key)));
       await steps.step("folder", () => folders.remove(owner));
       await steps.transaction("catalogue", async (tx) => {
         await purgeRuns(this.services, tx, { owner: this.#key });
@@ -109,8 +110,9 @@ export class FileErasure {
     const episodes = [...set.gone(episodeKind), ...set.regenerations.map(({ before }) => before)];
     const origins = originsOf(owner, [...set.messages.keys(), ...episodes, ...set.gone(caseKind)]);
     const named = [...origins.sessions, ..."session" in target ? [target.session] : []];
-    for (const id of new Set(named.map(({ id }) => id)).difference(new Set(set.left.map(sessionIdOf)))) {
-      draft.transact(({ sql }) => dropHolder(sql, { ...scopeOfTarget(target), id }, this.#key));
+    const stillHeld = new Set(sessionsOf(owner, set.left).map(sessionKey));
+    for (const session of named.flatMap((one) => [sharedSession(one), ownSession(owner, one.id)])) {
+      if (!stillHeld.has(sessionKey(session))) draft.transact(({ sql }) => dropHolder(sql, session, this.#key));
     }
     const staysAWhile = ({ redaction }: Regeneration): boolean =>
       redaction.after.every(({ expiresAt = Infinity }) => target.what !== "expired" || expiresAt > now + EXPIRING_MS);

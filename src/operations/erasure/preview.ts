@@ -1,21 +1,32 @@
 // What an erasure would take, from the same sets that it is carried out by. Nothing is written.
 
-import { type Episode, episodeKind, factKind, sessionsOf } from "../../memory/kinds/mod.ts";
+import { type Episode, episodeKind, factKind, sessionsOf, sourceKind } from "../../memory/kinds/mod.ts";
 import type { Message } from "../../memory/message.ts";
 import { type Owner, ownerKey, ownerOfKey, type Session } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
+import { Redaction } from "../../memory/redaction.ts";
 import { holdersOfSession } from "../../store/catalogue/holders.ts";
 import type { Services } from "../services.ts";
 import { type Counts, sumOf } from "./counts.ts";
 import { ErasureSet, type Selection, sentencesLost } from "./erasure_set.ts";
 import { agentsOf, distinctOwners, distinctSessions, possessionsOf, sparingFor, survey } from "./survey.ts";
-import { lessonsOf, picksSentences, selectionOf, takesWholeSessions, type Target, textAfter } from "./target.ts";
+import {
+  isInSession,
+  lessonsOf,
+  picksSentences,
+  selectionOf,
+  takesWholeSessions,
+  type Target,
+  textAfter,
+} from "./target.ts";
 
 export interface Preview {
   counts: Counts;
   /** What goes from each message that is picked by itself, or that says a fact. */
   removed: string[];
   corrections: { memory: OwnerMemory; episode: Episode; lost: string[] }[];
+  /** Of all that the holders have said. */
+  redaction(): Redaction;
 }
 
 export async function preview(services: Services, target: Target): Promise<Preview> {
@@ -47,7 +58,8 @@ export async function preview(services: Services, target: Target): Promise<Previ
   for (const base of bases) others.push(await setOf(base, () => ({ picks: () => true })));
 
   const buffered = held.map(({ memory }) => inBuffers(memory, target));
-  const changes = picksSentences(target) ? [...held, ...buffered].flatMap(({ messages }) => [...messages]) : [];
+  const lostText = [...held, ...buffered].flatMap(({ messages }) => [...messages]);
+  const changes = picksSentences(target) ? lostText : [];
   return {
     counts: sumOf([...held, ...others, ...buffered].map(({ counts }) => counts)),
     removed: [...new Set(changes.flatMap(([{ text }, after]) => after === null ? text : sentencesLost(text, after)))],
@@ -56,7 +68,19 @@ export async function preview(services: Services, target: Target): Promise<Previ
       : held.flatMap(({ memory, lostCorrections }) =>
         lostCorrections.map(([episode, lost]) => ({ memory, episode, lost }))
       ),
+    redaction: () => redactionOf(held.map(({ memory }) => memory), new Map(lostText)),
   };
+}
+
+function redactionOf(memories: OwnerMemory[], changes: Map<Message, string | null>): Redaction {
+  const before = memories.flatMap((memory): Message[] => [
+    ...memory.all(sourceKind),
+    ...[...memory.bufferedCells.values()].flatMap(({ messages }) => messages),
+  ]);
+  const after = before.flatMap((one) =>
+    changes.get(one) === null ? [] : { ...one, text: changes.get(one) ?? one.text }
+  );
+  return new Redaction(before, after, []);
 }
 
 /** The group chats in which others keep their own copy of what an owner is about to lose. */
@@ -82,8 +106,8 @@ function inBuffers(
   target: Target,
 ): { counts: Partial<Counts>; messages: Map<Message, string | null> } {
   const cells = [...memory.bufferedCells.values()].filter(({ id }) => memory.childrenOf(episodeKind, id).length === 0);
-  const taken = cells.filter(({ id, messages: [{ sessionId }] }) =>
-    target.what === "owner" || (target.what === "session" && sessionId === target.session.id) ||
+  const taken = cells.filter(({ id, messages: [first] }) =>
+    target.what === "owner" || (target.what === "session" && isInSession(target, first)) ||
     (target.what === "records" && target.ids.includes(id))
   );
   const messages = new Map(

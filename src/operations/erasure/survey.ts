@@ -1,6 +1,15 @@
 // Who has what an erasure is after. The catalogue knows, so nobody else's memory is read.
 
-import { baseKind, caseKind, type KnowledgeBase, type Skill, skillKind, sourceKind } from "../../memory/kinds/mod.ts";
+import {
+  type AgentCase,
+  baseKind,
+  caseKind,
+  type KnowledgeBase,
+  type Skill,
+  skillKind,
+  type Source,
+  sourceKind,
+} from "../../memory/kinds/mod.ts";
 import { casesBehind } from "../../memory/lineage.ts";
 import {
   type Owner,
@@ -13,14 +22,23 @@ import {
 } from "../../memory/owner.ts";
 import { unquotingLines } from "../../memory/redaction.ts";
 import { filesOfKind } from "../../store/catalogue/catalogue.ts";
-import { holdersOfSession, holdingsWithId, sessionsHeldBy } from "../../store/catalogue/holders.ts";
+import {
+  holdersOfSession,
+  sessionsHeldBy,
+  sessionsWithId,
+  usersOwning,
+  wasSpokenIn,
+} from "../../store/catalogue/holders.ts";
+import { tombstonesOf } from "../../store/catalogue/tombstones.ts";
 import { salvageRecords } from "../../store/markdown/salvage.ts";
 import type { Sql } from "../../store/sql/database.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { digest } from "../../support/hash.ts";
 import { giveWay } from "../../support/pacing.ts";
 import { ownerOfBase } from "../access/base_owner.ts";
 import type { Services } from "../services.ts";
 import type { Selection } from "./erasure_set.ts";
-import type { Target } from "./target.ts";
+import { isInSession, type Target } from "./target.ts";
 
 export interface Survey {
   sessions: Session[];
@@ -33,19 +51,26 @@ export async function survey(sql: Sql, target: Target): Promise<Survey> {
     const sessions = target.what === "expired" ? [] : await sessionsHeldBy(sql, ownerKey(target.owner), cells);
     return { sessions, holders: [target.owner] };
   }
-  if (target.what === "expired") {
-    return { sessions: [target.session], holders: (await holdersOfSession(sql, target.session)).map(ownerOfKey) };
-  }
-  const withId = await holdingsWithId(sql, target.session, target.owner);
-  const group = new Set(withId.filter(({ session }) => !session.userId).map(({ owner }) => ownerKey(owner)));
-  const holdings = target.groupOnly ? withId.filter(({ owner }) => group.has(ownerKey(owner))) : withId;
-  const sessions = holdings.map(({ session }) => session);
   // Naming someone else's session must not reach its cases, uploads or runs.
-  if (target.owner) return { sessions, holders: [target.owner] };
-  return {
-    sessions: distinctSessions([target.session, ...sessions]),
-    holders: distinctOwners(holdings.map(({ owner }) => owner)),
-  };
+  if (target.owner) {
+    return { sessions: await sessionsWithId(sql, target.session, target.owner), holders: [target.owner] };
+  }
+  return { sessions: [target.session], holders: (await holdersOfSession(sql, target.session)).map(ownerOfKey) };
+}
+
+/**
+ * Whose session an id alone means: nobody's if it is a shared one, else that of the only user who has it. A shared one
+ * that was lately erased still counts, or a retry of its erasure would take the user's.
+ */
+export async function ownerOfSessionId(
+  { database: { sql }, cascade }: Services,
+  session: Session,
+): Promise<Owner | null> {
+  await cascade.ready;
+  const users = await usersOwning(sql, session, 2);
+  if (users.length === 0 || await wasSpokenIn(sql, session)) return null;
+  if (users.length === 1 && !await tombstonesOf(sql, digest(sessionKey(session)))) return users[0];
+  throw new EverkeepError("CONFLICT", `More than one conversation has had session_id '${session.id}'; give user_id`);
 }
 
 /** The agents who hold a session, as they do once they have learned from it. */
@@ -74,18 +99,15 @@ export async function possessionsOf(services: Services, target: Target): Promise
   return found;
 }
 
-/**
- * The Cloud's API promises that skills outlast a session. They do, less the lines that quote it, which can only be
- * told while its messages are there.
- */
+/** Skills that are kept lose the lines that quote the session, which can only be told while its messages are there. */
 export async function sparingFor(
   services: Services,
   target: Target,
   { holders }: Survey,
 ): Promise<Selection["sparing"]> {
-  if (target.what !== "session") return undefined;
+  if (target.what !== "session" || !target.keepsSkills) return undefined;
   const { reader, database: { sql } } = services;
-  const isFromIt = ({ sessionId }: { sessionId: string | null }): boolean => sessionId === target.session.id;
+  const isFromIt = (record: Source | AgentCase): boolean => isInSession(target, record);
   const users = holders.filter(({ track }) => track === "user");
   const lines: string[] = [];
   for (const agent of await agentsOf(sql, target.session)) {

@@ -71,11 +71,13 @@ export async function ownersWithHandle(sql: Sql, prefix: string): Promise<string
   return rows.map(({ key }) => key);
 }
 
-/** Drops an owner's rows. Only their files' marks stay, under hashes. */
+/** The highest entry number that each of an owner's logs has issued. */
+export function marksOf(sql: Sql, owner: string): Promise<{ path: string; mark: number }[]> {
+  return sql.selectFrom("files").select(["path", "mark"]).where("owner", "=", owner).where("mark", ">", 0).execute();
+}
+
 export async function dropOwner(sql: Sql, owner: string): Promise<void> {
-  const files = await sql.deleteFrom("files").where("owner", "=", owner).returning(["path", "mark"]).execute();
-  for (const { path, mark } of files.filter(({ mark }) => mark > 0)) await raiseMark(sql, owner, path, mark);
-  for (const table of ["tracked_entries", "holders"] as const) {
+  for (const table of ["files", "tracked_entries", "holders"] as const) {
     await sql.deleteFrom(table).where("owner", "=", owner).execute();
   }
   await sql.deleteFrom("owners").where("key", "=", owner).execute();

@@ -1,6 +1,6 @@
 // Which owners have records from a session, so that neither erasing it nor resuming it has to read everyone's files.
 
-import type { ExpressionBuilder, ExpressionWrapper, SqlBool } from "kysely";
+import type { ExpressionBuilder, ExpressionWrapper, SelectQueryBuilder, SqlBool } from "kysely";
 import { isSource, type MemoryRecord, sessionOfSource, sessionsOf, type Source } from "../../memory/kinds/mod.ts";
 import {
   type Owner,
@@ -82,18 +82,33 @@ export function withSessionId(session: Session): (row: Keyed) => ExpressionWrapp
     or([eb("session", "=", key), and([eb("session", ">", `${key}/`), eb("session", "<", `${key}0`)])]);
 }
 
-/** Who holds which of the sessions with this one's id. Given an owner, only what they hold. */
-export async function holdingsWithId(
-  sql: Sql,
-  session: Session,
-  only: Owner | null,
-): Promise<{ session: Session; owner: Owner }[]> {
+/** Those of an owner's sessions that have this one's id: the shared one, and their own. */
+export async function sessionsWithId(sql: Sql, session: Session, holder: Owner): Promise<Session[]> {
+  const rows = await holdingsWithId(sql, session).where("owner", "=", ownerKey(holder)).execute();
+  return rows.map(({ session }) => sessionOfKey(session));
+}
+
+/** Some of the users who have a session of their own with a shared one's id. */
+export async function usersOwning(sql: Sql, shared: Session, limit: number): Promise<Owner[]> {
+  const rows = await holdingsWithId(sql, shared).where("session", "!=", sessionKey(shared)).limit(limit)
+    .execute();
+  return rows.map(({ owner }) => ownerOfKey(owner));
+}
+
+/** Whether anybody has more of it than an agent's cases, which may be from users' own sessions with its id. */
+export async function wasSpokenIn(sql: Sql, session: Session): Promise<boolean> {
+  const key = sessionKey(session);
+  const rows = await sql.selectFrom("holders").select(["owner", "last_cell"]).where("session", "=", key)
+    .union(sql.selectFrom("cell_owners").select(["owner", "cell as last_cell"]).where("session", "=", key)).execute();
+  return rows.some(({ owner, last_cell }) => last_cell !== null || ownerOfKey(owner).track === "user");
+}
+
+/** Who has records or buffered messages from which of the sessions with this one's id. */
+function holdingsWithId(sql: Sql, session: Session): SelectQueryBuilder<{ held: Holder }, "held", Holder> {
   const [onDisk, buffered] = (["holders", "cell_owners"] as const).map((table) =>
     sql.selectFrom(table).select(["session", "owner"]).where(withSessionId(session))
-      .$if(only !== null, (rows) => rows.where("owner", "=", ownerKey(only!)))
   );
-  const rows = await onDisk.union(buffered).execute();
-  return rows.map(({ session, owner }) => ({ session: sessionOfKey(session), owner: ownerOfKey(owner) }));
+  return sql.selectFrom(onDisk.union(buffered).as("held")).select(["session", "owner"]);
 }
 
 /** The sessions from which an owner has records or buffered messages. With `cells`, only those buffering one of them. */
@@ -114,8 +129,7 @@ export async function bufferingSessions(sql: Sql, named: Session | null, user: O
   return rows.map(({ session }) => sessionOfKey(session));
 }
 
-/** The owner has no record left from any session with this one's id. */
+/** The owner has no record left from the session. */
 export async function dropHolder(sql: Sql, session: Session, owner: string): Promise<void> {
-  const keys = [sharedSession(session), ownSession(ownerOfKey(owner), session.id)].map(sessionKey);
-  await sql.deleteFrom("holders").where("session", "in", keys).where("owner", "=", owner).execute();
+  await sql.deleteFrom("holders").where("session", "=", sessionKey(session)).where("owner", "=", owner).execute();
 }

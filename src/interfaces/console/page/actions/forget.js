@@ -162,7 +162,7 @@ function askToForget(erasure, { next, text }) {
     if (others && everywhere) done.push(await everywhere.erase());
     else if (others) {
       for (const session_id of plan.shared_sessions) {
-        done.push(await api.deleteMemory({ ...scopeOf(owner), session_id, group_only: true }));
+        done.push(await api.deleteMemory({ ...scopeOf(owner), session_id }));
       }
     }
     const [gone, kept] = [countsIn(done), others ? [] : done[0].shared_sessions];

@@ -23,7 +23,7 @@ export const PROFILE_LABELS = { explicit_info: "category", implicit_traits: "tra
 
 /** @param {MessageTarget} target @param {boolean} inEveryCopy */
 export function messageFields({ owner, session_id, id }, inEveryCopy) {
-  return { ...inEveryCopy ? { ...scopeOf(owner), group_only: true } : owner, session_id, message_id: id };
+  return { ...inEveryCopy ? scopeOf(owner) : owner, session_id, message_id: id };
 }
 
 /**
