@@ -29,7 +29,7 @@ export class ThreadRunner<Calls extends object> implements Runner<Calls>, Dispos
     try {
       return await untilAborted(signal, work((this.#running ??= this.#start()).worker));
     } finally {
-      if (--this.#users === 0) Deno.unrefTimer(Number(this.#idleTimer = setTimeout(() => this.#end(), IDLE_MS)));
+      if (--this.#users === 0) this.#idleTimer = setTimeout(() => this.#end(), IDLE_MS).unref();
     }
   }
 

@@ -52,8 +52,7 @@ export class MemoryCopies {
     }
     this.#copies.set(key, copy);
     const { least, perCharacter, most } = UNUSED_MS;
-    copy.expiry = setTimeout(() => this.#drop(key), Math.min(least + copy.weight * perCharacter, most));
-    Deno.unrefTimer(Number(copy.expiry));
+    copy.expiry = setTimeout(() => this.#drop(key), Math.min(least + copy.weight * perCharacter, most)).unref();
   }
 
   #drop(key: string): void {
