@@ -2,7 +2,7 @@
 
 import { EverkeepError } from "../support/errors.ts";
 import { type Api, ROUTES } from "./api.ts";
-import { type ClientOptions, pause, requestFor, type Send, sender } from "./transport.ts";
+import { type ClientOptions, notEverkeep, pause, requestFor, type Send, sender } from "./transport.ts";
 
 export { type Api, type ClientOptions, EverkeepError };
 
@@ -52,7 +52,10 @@ export function createClient(options: ClientOptions = {}): Client {
 
 async function dataOf(response: Response): Promise<unknown> {
   if (response.status === 204) return null;
-  const body = await response.json();
+  const body = await response.json().catch((error) => {
+    if (!(error instanceof SyntaxError)) throw error;
+    throw new EverkeepError("EXTERNAL_SERVICE_UNAVAILABLE", notEverkeep(response.url, response.status));
+  });
   if (!("request_id" in body && "data" in body)) return body;
   return response.status === 202 ? { task_id: body.request_id, ...body.data } : body.data;
 }

@@ -75,12 +75,16 @@ async function reach(request: Request): Promise<Response> {
   }
 }
 
+export function notEverkeep(url: string, status: number): string {
+  return `${url} answered ${status}, and not as Everkeep would; check the URL`;
+}
+
 async function errorIn(response: Response, base: string): Promise<EverkeepError> {
   const error = (await response.json().catch(() => null))?.error;
   const seconds = Number(response.headers.get("retry-after"));
   return new EverkeepError(
     error?.code ?? "EXTERNAL_SERVICE_UNAVAILABLE",
-    error?.message ?? `${base} answered ${response.status}, and not as Everkeep would; check the URL`,
+    error?.message ?? notEverkeep(base, response.status),
     { retryAfterMs: seconds > 0 ? 1000 * seconds : undefined },
   );
 }

@@ -3,7 +3,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { API_FILE, apiSource } from "../../scripts/generate_client.ts";
 import { createClient, EverkeepError } from "../../src/client/mod.ts";
 import { VERSION } from "../../src/support/version.ts";
-import { freePort } from "../support/loopback.ts";
+import { freePort, serveOnLoopback } from "../support/loopback.ts";
 import { said, TestServer } from "../support/server.ts";
 
 Deno.test("the client's types are those of the server's schemas", () => {
@@ -25,7 +25,7 @@ Deno.test("the client fills paths, queries and bodies, and follows a task", asyn
   );
 });
 
-Deno.test("the client sends again after a 429, and names a server that is not there", async () => {
+Deno.test("the client sends again after a 429, and names a server that is not there or not ours", async () => {
   const bodies: string[] = [];
   const fetch = async (request: Request) =>
     bodies.push(await request.text()) < 3
@@ -35,6 +35,8 @@ Deno.test("the client sends again after a 429, and names a server that is not th
   assert.deepEqual(bodies, Array(3).fill('{"session_id":"s"}'));
   const baseUrl = `http://127.0.0.1:${freePort()}`;
   await assert.rejects(createClient({ baseUrl }).health(), { message: new RegExp(`No server answers at ${baseUrl}`) });
+  await using otherApp = serveOnLoopback(() => new Response("<html>"));
+  await assert.rejects(createClient({ baseUrl: otherApp.url }).health(), { message: /200, and not as Everkeep would/ });
 });
 
 Deno.test("the npm package has the server's version", () => assert.equal(manifest.version, VERSION));

@@ -1,7 +1,7 @@
 // A client for any runtime that has `fetch`.
 import { EverkeepError } from "../support/errors.js";
 import { ROUTES } from "./api.js";
-import { pause, requestFor, sender } from "./transport.js";
+import { notEverkeep, pause, requestFor, sender } from "./transport.js";
 export { EverkeepError };
 const LONGEST_POLL_MS = 1000;
 export function createClient(options = {}) {
@@ -33,7 +33,10 @@ export function createClient(options = {}) {
 }
 async function dataOf(response) {
   if (response.status === 204) return null;
-  const body = await response.json();
+  const body = await response.json().catch((error)=>{
+    if (!(error instanceof SyntaxError)) throw error;
+    throw new EverkeepError("EXTERNAL_SERVICE_UNAVAILABLE", notEverkeep(response.url, response.status));
+  });
   if (!("request_id" in body && "data" in body)) return body;
   return response.status === 202 ? {
     task_id: body.request_id,

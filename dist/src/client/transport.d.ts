@@ -14,3 +14,4 @@ export declare function requestFor(route: string, input: object): RequestInit & 
     path: string;
 };
 export declare function pause(ms: number): Promise<void>;
+export declare function notEverkeep(url: string, status: number): string;

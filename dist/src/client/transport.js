@@ -73,10 +73,13 @@ async function reach(request) {
     });
   }
 }
+export function notEverkeep(url, status) {
+  return `${url} answered ${status}, and not as Everkeep would; check the URL`;
+}
 async function errorIn(response, base) {
   const error = (await response.json().catch(()=>null))?.error;
   const seconds = Number(response.headers.get("retry-after"));
-  return new EverkeepError(error?.code ?? "EXTERNAL_SERVICE_UNAVAILABLE", error?.message ?? `${base} answered ${response.status}, and not as Everkeep would; check the URL`, {
+  return new EverkeepError(error?.code ?? "EXTERNAL_SERVICE_UNAVAILABLE", error?.message ?? notEverkeep(base, response.status), {
     retryAfterMs: seconds > 0 ? 1000 * seconds : undefined
   });
 }
