@@ -36,3 +36,12 @@ python_env() {
   fi
   echo "$venv"
 }
+
+# Prints the path of Claude Code's program.
+claude_code() {
+  local version=2.1.358
+  local prefix=$CI_TOOLS/claude-code-$version
+  [[ -d $prefix/node_modules ]] ||
+    npm install --silent --ignore-scripts --prefix "$prefix" "@anthropic-ai/claude-code@$version" >&2 || return 1
+  find "$prefix/node_modules/@anthropic-ai" -type f -name claude -print -quit | grep .
+}

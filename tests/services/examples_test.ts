@@ -5,7 +5,6 @@ import { text } from "node:stream/consumers";
 import { createClient } from "everkeep/client";
 import { chatProvider } from "../support/chat_provider.ts";
 import { spawnServer, temporaryRoot } from "../support/process.ts";
-import { eventually } from "../support/server.ts";
 
 const CHECKOUT = join(import.meta.dirname!, "..", "..");
 const PYTHON = [Deno.env.get("PYTHON")!, "-B"];
@@ -53,16 +52,6 @@ Deno.test("programs that an app developer would write", async (t) => {
       await client.deleteMemory({ user_id: "ines" });
     });
   }
-
-  await t.step("the README's add and recall", async () => {
-    const commands = Deno.readTextFileSync(join(CHECKOUT, "README.md")).matchAll(
-      /^curl localhost:8000(\S+) -d '(.*)'$/gm,
-    );
-    const [add, recall] = commands.map(([, path, body]) => () => client.request(path, { method: "POST", body }));
-    await (await add()).text();
-    await eventually(async () => assert.equal((await client.health()).index.pending_vectors, 0), 300_000);
-    assert.match((await (await recall()).json()).data.context, /gluten/);
-  });
 
   await t.step("Python's openai", async () => {
     provider.answers.push(

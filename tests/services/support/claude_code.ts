@@ -53,28 +53,29 @@ function streamed(model: string, answer: Answer) {
   return new Response(body, { headers: { "content-type": "text/event-stream" } });
 }
 
-/** Installs the plugin as the manual says. Nothing of the caller's environment reaches Claude Code but the path. */
-export async function claudeCodeWithPlugin(pluginEnv: Record<string, string>) {
-  const parts = new AsyncDisposableStack();
-  const home = parts.use(temporaryRoot()).path;
-  const model = parts.use(scriptedModel());
-  const env = {
-    ...pluginEnv,
-    PATH: Deno.env.get("PATH")!,
-    HOME: home,
-    TMPDIR: home,
+/** Keeps Claude Code in `home`, and all its traffic at `url`. */
+export function confinedTo(home: string, url: string) {
+  return {
     CLAUDE_CONFIG_DIR: join(home, ".claude"),
     ANTHROPIC_API_KEY: "made-up-key",
-    ANTHROPIC_BASE_URL: model.url,
+    ANTHROPIC_BASE_URL: url,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
     CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
     DISABLE_TELEMETRY: "1",
     DISABLE_ERROR_REPORTING: "1",
     DISABLE_AUTOUPDATER: "1",
     // Whatever it still tries to reach ends here.
-    HTTPS_PROXY: model.url,
+    HTTPS_PROXY: url,
     NO_PROXY: "127.0.0.1",
   };
+}
+
+/** Installs the plugin as the manual says. Nothing of the caller's environment reaches Claude Code but the path. */
+export async function claudeCodeWithPlugin(pluginEnv: Record<string, string>) {
+  const parts = new AsyncDisposableStack();
+  const home = parts.use(temporaryRoot()).path;
+  const model = parts.use(scriptedModel());
+  const env = { ...pluginEnv, PATH: Deno.env.get("PATH")!, HOME: home, TMPDIR: home, ...confinedTo(home, model.url) };
   const command = (args: string[], options: Deno.CommandOptions) =>
     new Deno.Command(Deno.env.get("CLAUDE_CODE_BIN")!, { args, env, clearEnv: true, stderr: "inherit", ...options });
   for (const args of [["marketplace", "add", CHECKOUT], ["install", "everkeep@everkeep"]]) {
