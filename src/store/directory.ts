@@ -1,14 +1,18 @@
 // Finding users and agents by what people call them. A name is personal, so the catalogue does not keep it: it is read
 // from the owner's latest messages, and held in memory until their version changes.
 
-import { isSource, sourceKind } from "../memory/kinds/mod.ts";
+import { Buffer } from "node:buffer";
+import { join } from "node:path";
+import { isSource, type LogKind, sourceKind } from "../memory/kinds/mod.ts";
 import type { Message } from "../memory/message.ts";
 import { type Owner, ownerKey, ownerOfKey, scopeKey } from "../memory/owner.ts";
 import { foldedText } from "../memory/text.ts";
 import { giveWay } from "../support/pacing.ts";
+import { readRest } from "../support/small_reads.ts";
 import { countOwners, latestFiles, type OwnerQuery, type OwnerRow, ownerRows } from "./catalogue/owners.ts";
 import { namedMessagesHeldBy } from "./cells.ts";
-import { readRecords } from "./markdown/read_file.ts";
+import { piecesOf } from "./markdown/entries.ts";
+import { type MemoryFile, parseLog } from "./markdown/read_file.ts";
 import type { Folders } from "./root/folders.ts";
 import type { Database } from "./sql/database.ts";
 
@@ -61,13 +65,34 @@ export class Directory {
     const [{ sql }, owner] = [this.database, ownerOfKey(key)];
     const buffered = nameIn(await namedMessagesHeldBy(sql, key), owner);
     if (buffered) return buffered;
+    const folder = this.folders.find(owner);
+    if (!folder) return null;
     for (const path of await latestFiles(sql, key, sourceKind)) {
-      const folder = this.folders.find(owner);
-      const file = folder ? await readRecords({ kind: sourceKind, owner, folder, path, zone: this.zone }) : null;
-      const name = nameIn(file?.records.filter(isSource) ?? [], owner);
+      const name = await nameInLog({ kind: sourceKind, owner, folder, path, zone: this.zone });
       if (name) return name;
     }
     return null;
+  }
+}
+
+/** Parsing is what costs, so it starts at the end and passes over the parts that name nobody. */
+async function nameInLog(log: MemoryFile<LogKind>): Promise<string | null> {
+  const bytes = await readLog(join(log.folder, log.path));
+  for (const piece of [...piecesOf(bytes)].reverse()) {
+    if (!piece.includes(sourceKind.columns.senderName.label)) continue;
+    const name = nameIn((await parseLog(log, piece)).records.filter(isSource), log.owner);
+    if (name) return name;
+  }
+  return null;
+}
+
+/** The cascade reports a file that cannot be read. */
+async function readLog(path: string): Promise<Buffer> {
+  try {
+    using file = Deno.openSync(path);
+    return await readRest(file);
+  } catch {
+    return Buffer.alloc(0);
   }
 }
 
