@@ -70,6 +70,13 @@ async function tool(stage: Stage, name: string, input: object): Promise<void> {
   if (!result || result.isError) throw new Error(`${name} failed: ${reply}`);
 }
 
+/** A turn of a chat that has `earlier` messages, through the proxy. */
+function proxied(stage: Stage, path: string, take: number, earlier = 0): Promise<string> {
+  const history = turns(user_id, 0, earlier, 2e6).map(({ role, content }) => ({ role, content }));
+  const messages = [...history, { role: "user", content: question(take) }];
+  return http(stage, path, { model: "m", stream: true, [path.endsWith("responses") ? "input" : "messages"]: messages });
+}
+
 async function cli({ root }: Stage, ...args: string[]): Promise<void> {
   const { code, stdout, stderr } = await runCli([...args, "--root", root]);
   if (code !== 0) throw new Error(`${args[0]} failed: ${stdout}${stderr}`);
@@ -106,11 +113,13 @@ export const FEATURES: Record<string, Feature> = {
   "MCP get_profile": (stage) => tool(stage, "get_profile", {}),
   "MCP search_knowledge": (stage, take) => tool(stage, "search_knowledge", { query: question(take) }),
   "MCP recall_agent_experience": (stage, take) => tool(stage, "recall_agent_experience", { task: question(take) }),
+  "console owners": page("/api/v2/owners?search=nobody", "/api/v2/scopes"),
   "console overview": page("/api/v2/owners", "/health", "/api/v2/traffic"),
   "console runs": page("/api/v2/ome/runs", "/api/v2/ome/strategies"),
   "console knowledge": page("/api/v2/knowledge_bases", "/api/v2/knowledge/documents"),
   "console reference": page("/openapi.json"),
   "console search": (stage, take) => http(stage, "/api/v2/memory/recall", { ...asked(take), explain: true }),
+  "console page": page("/console", "/console/main.js", "/console/style.css"),
   "console memory": (stage) => http(stage, "/api/v2/memory/provenance", episode(stage)),
   "console document": async ({ client, doc_id }) =>
     Promise.all((await client.getDocument({ doc_id })).topics.map(({ topic_id }) => client.getTopic({ topic_id }))),
@@ -131,6 +140,14 @@ export const FEATURES: Record<string, Feature> = {
     client.add(exchange(take)).then(() => client.flush({ session_id: `take${take}` })),
   "client add and search": ({ client }, take) => client.add(exchange(take)).then(() => client.search(asked(take))),
   "MCP add_memory": (stage, take) => tool(stage, "add_memory", { user_message: sentence(1e6 + take) }),
+  "MCP record_trajectory": (stage, take) =>
+    tool(stage, "record_trajectory", {
+      messages: exchange(take).messages.map(({ role, content }) => ({ role, content })),
+    }),
+  "proxy chat completion": (stage, take) => proxied(stage, "/v1/chat/completions", take),
+  "proxy chat completion, long chat": (stage, take) => proxied(stage, "/v1/chat/completions", take, stage.size / 10),
+  "proxy response": (stage, take) => proxied(stage, "/v1/responses", take),
+  "proxy Anthropic message": (stage, take) => proxied(stage, "/v1/messages", take),
   "CLI add": (stage, take) => cli(stage, "add", sentence(1e6 + take), "--user", user_id),
   "client update": (stage, take) => stage.client.update({ ...episode(stage), patch: { episode: sentence(take) } }),
   "MCP correct_memory": (stage, take) =>
