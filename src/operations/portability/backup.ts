@@ -5,11 +5,10 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import { backup, DatabaseSync } from "node:sqlite";
 import { z } from "zod";
 import { ownerOfKey } from "../../memory/owner.ts";
-import { pairingPath } from "../../store/postgres/pairing.ts";
 import { Folders } from "../../store/root/folders.ts";
 import { refuseNewer } from "../../store/root/format.ts";
-import { lockFolder, refuseUnfinishedRestore, restoreMarkPath } from "../../store/root/root_lock.ts";
-import { sqlitePath } from "../../store/sql/journal.ts";
+import { pairingPath, restoreMarkPath, sqlitePath } from "../../store/root/places.ts";
+import { lockFolder, refuseUnfinishedRestore } from "../../store/root/root_lock.ts";
 import { forEachConcurrently } from "../../support/batches.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { readText, replaceFile, statOrNull, syncFolder, writable } from "../../support/files.ts";
@@ -36,7 +35,7 @@ export async function backUp(root: string, destination: string, onFile: OnFile):
   const mirror = new Mirror(root, destination);
   let copied = 0;
   const copyAll = (): void => mirror.update("", (path) => LEFT_OUT.test(path), () => onFile(++copied));
-  if (statOrNull(sqlitePath(folders))) await copyWithJournal(folders, new Folders(destination), mirror, copyAll);
+  if (statOrNull(sqlitePath(folders.root))) await copyWithJournal(folders, new Folders(destination), mirror, copyAll);
   else copyAll();
 
   const paths = [...filesIn(destination, () => false)];
@@ -92,7 +91,7 @@ function refuseBackup(folders: Folders, destination: string): void {
   const { root } = folders;
   if (!statOrNull(root)) throw new EverkeepError("NOT_FOUND", `There is no root at ${root}; give --root`);
   refuseUnfinishedRestore(root);
-  if (statOrNull(pairingPath(folders))) {
+  if (statOrNull(pairingPath(folders.root))) {
     throw new EverkeepError("CAPABILITY_UNAVAILABLE", `The journal of ${root} is in PostgreSQL; see docs/backup.md`);
   }
   if (isWithin(root, destination)) {
@@ -109,8 +108,8 @@ function refuseBackup(folders: Folders, destination: string): void {
  * No commit can begin or end then, and one that is part-written has its intent in the journal: it is a crash's state.
  */
 async function copyWithJournal(from: Folders, to: Folders, mirror: Mirror, copyAll: () => void): Promise<void> {
-  using writer = new DatabaseSync(sqlitePath(from), { timeout: 60_000 });
-  using snapshot = new DatabaseSync(sqlitePath(from), { timeout: 60_000 });
+  using writer = new DatabaseSync(sqlitePath(from.root), { timeout: 60_000 });
+  using snapshot = new DatabaseSync(sqlitePath(from.root), { timeout: 60_000 });
   let versions = ownerVersions(writer);
   const catchUp = (): void => {
     const now = ownerVersions(writer);
@@ -132,8 +131,8 @@ async function copyWithJournal(from: Folders, to: Folders, mirror: Mirror, copyA
   writer.exec("rollback");
 
   Deno.mkdirSync(to.state, { recursive: true });
-  await backup(snapshot, sqlitePath(to), { rate: 2 ** 30 });
-  using copy = new DatabaseSync(sqlitePath(to));
+  await backup(snapshot, sqlitePath(to.root), { rate: 2 ** 30 });
+  using copy = new DatabaseSync(sqlitePath(to.root));
   // The vectors were copied earlier, and may lack the newest.
   copy.exec("update owners set unembedded = unembedded + 1");
 }

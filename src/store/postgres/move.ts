@@ -1,11 +1,12 @@
 import { sql as raw } from "kysely";
-import type { Settings } from "../../support/settings/schema.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { absent, readText, statOrNull } from "../../support/files.ts";
+import type { Settings } from "../../support/settings/schema.ts";
 import type { Folders } from "../root/folders.ts";
+import { pairingPath, sqlitePath } from "../root/places.ts";
 import type { Sql } from "../sql/database.ts";
-import { openPostgres, openSqlite, sqlitePath } from "../sql/journal.ts";
-import { pairAfresh, pairedId, pairingPath } from "./pairing.ts";
+import { openPostgres, openSqlite } from "../sql/journal.ts";
+import { pairAfresh, pairedId } from "./pairing.ts";
 
 /** With the widest table, well under the 65,535 parameters that a statement may have. */
 const PAGE_ROWS = 500;
@@ -18,14 +19,14 @@ type Row = Record<string, unknown>;
  * journal that has been copied. The SQLite file goes, since erasure would no longer reach it.
  */
 export async function moveToPostgres(folders: Folders, settings: Settings["database"]): Promise<Map<string, number>> {
-  if (!statOrNull(sqlitePath(folders))) {
+  if (!statOrNull(sqlitePath(folders.root))) {
     throw new EverkeepError(
       "NOT_FOUND",
       `${folders.root} has no SQLite journal: it is moved already, or was never used`,
     );
   }
   const counts = await copyJournal(folders, settings);
-  for (const suffix of ["", "-wal", "-shm"]) await Deno.remove(sqlitePath(folders) + suffix).catch(absent);
+  for (const suffix of ["", "-wal", "-shm"]) await Deno.remove(sqlitePath(folders.root) + suffix).catch(absent);
   return counts;
 }
 
@@ -38,7 +39,7 @@ async function copyJournal(folders: Folders, settings: Settings["database"]): Pr
     await raw`set local idle_in_transaction_session_timeout = 0`.execute(sql);
     await target.serialise(sql, "pairing");
     const id = await pairedId(sql);
-    if (id && id === await readText(pairingPath(folders))) return new Map();
+    if (id && id === await readText(pairingPath(folders.root))) return new Map();
     if (id) throw new EverkeepError("CONFLICT", "The database is in use by another root; give an empty one");
 
     const counts = new Map<string, number>();

@@ -1,19 +1,15 @@
 // A root and its PostgreSQL database hold the same random id, which catches a node whose volume is not mounted or
 // whose URL names another database.
 
-import { join } from "node:path";
 import { EverkeepError } from "../../support/errors.ts";
 import { syncFolder, writeAll } from "../../support/files.ts";
 import { randomHex } from "../../support/hash.ts";
 import type { Folders } from "../root/folders.ts";
+import { pairingPath } from "../root/places.ts";
 import type { Database, Sql } from "../sql/database.ts";
 import { readProperty, writeProperty } from "../sql/properties.ts";
 
 const ID_LENGTH = 32;
-
-export function pairingPath({ root }: Folders): string {
-  return join(root, ".everkeep.postgres");
-}
 
 export function pairedId(sql: Sql): Promise<string | undefined> {
   return readProperty(sql, "root");
@@ -26,7 +22,7 @@ export async function pairRoot(folders: Folders, database: Database): Promise<Di
     await database.serialise(sql, "pairing");
     if (!await pairedId(sql)) await pairAfresh(folders, sql);
   });
-  const file = opened.use(await Deno.open(pairingPath(folders)).catch(() => refuseRoot(folders)));
+  const file = opened.use(await Deno.open(pairingPath(folders.root)).catch(() => refuseRoot(folders)));
   await file.lock(false);
   const bytes = new Uint8Array(ID_LENGTH);
   file.readSync(bytes);
@@ -36,7 +32,7 @@ export async function pairRoot(folders: Folders, database: Database): Promise<Di
 
 /** Gives both a new id. Running nodes share a lock on the file, which makes this fail. */
 export async function pairAfresh(folders: Folders, sql: Sql): Promise<void> {
-  using file = Deno.openSync(pairingPath(folders), { write: true, create: true });
+  using file = Deno.openSync(pairingPath(folders.root), { write: true, create: true });
   if (!file.tryLockSync(true)) {
     throw new EverkeepError("CONFLICT", `The nodes running on ${folders.root} use another database; check the URL`);
   }

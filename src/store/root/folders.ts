@@ -6,6 +6,7 @@ import { absent, hashedPath, isLink, removeWithTarget, statOrNull, syncFolder } 
 import { digest } from "../../support/hash.ts";
 import { escapeForWindows, isWithin } from "../../support/paths.ts";
 import { firstAnswer } from "./first_answer.ts";
+import { stateFolder, transferPath } from "./places.ts";
 
 const TRACK_FOLDERS: Record<Track, string> = {
   user: "users",
@@ -31,9 +32,8 @@ export class Folders {
   /** `shared`: other nodes create folders too. */
   constructor(readonly root: string, private readonly shared = false) {}
 
-  /** Our own state. Deleting it loses only work in flight. */
   get state(): string {
-    return join(this.root, ".index", "everkeep");
+    return stateFolder(this.root);
   }
 
   /** Where an owner's vectors and snapshot are. */
@@ -41,9 +41,8 @@ export class Folders {
     return hashedPath(join(this.state, "owners"), ownerKey);
   }
 
-  /** A file that a command and the server hand each other, or without a name the folder of those. */
   transfer(name = ""): string {
-    return join(this.state, "transfers", name);
+    return transferPath(this.root, name);
   }
 
   find(owner: Owner): string | null {

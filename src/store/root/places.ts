@@ -11,3 +11,17 @@ export function stateFolder(root: string): string {
 export function transferPath(root: string, name = ""): string {
   return join(stateFolder(root), "transfers", name);
 }
+
+export function sqlitePath(root: string): string {
+  return join(stateFolder(root), "journal.db");
+}
+
+/** Holds the id that the root shares with its PostgreSQL database. */
+export function pairingPath(root: string): string {
+  return join(root, ".everkeep.postgres");
+}
+
+/** Stands in a root from before a restore writes its first file until the last is on disk. It names the backup. */
+export function restoreMarkPath(root: string): string {
+  return join(root, ".everkeep.restoring");
+}

@@ -2,17 +2,13 @@ import { join } from "node:path";
 import { EverkeepError } from "../../support/errors.ts";
 import { statOrNull } from "../../support/files.ts";
 import type { Folders } from "./folders.ts";
+import { restoreMarkPath } from "./places.ts";
 
 /** Worth waiting out, since the holder may be a command that is about to end. */
 export class RootTakenError extends EverkeepError {
   constructor(root: string) {
     super("CONFLICT", `Another Everkeep server is running on ${root}; stop it, or give another --root`);
   }
-}
-
-/** Stands in a root from before a restore writes its first file until the last is on disk. It names the backup. */
-export function restoreMarkPath(root: string): string {
-  return join(root, ".everkeep.restoring");
 }
 
 export function refuseUnfinishedRestore(root: string): void {

@@ -4,10 +4,10 @@ import { statOrNull } from "../../support/files.ts";
 import { randomHex } from "../../support/hash.ts";
 import { endsWithin } from "../../support/pacing.ts";
 import { explainStorage } from "../../support/storage_failure.ts";
-import { pairingPath } from "../postgres/pairing.ts";
 import type { Database } from "../sql/database.ts";
 import { writeProperty } from "../sql/properties.ts";
 import type { Folders } from "./folders.ts";
+import { pairingPath } from "./places.ts";
 
 /** The journal reuses room that it has, so it can take a small write on a disk where no new file would fit. */
 const MIN_FREE_BYTES = 2 ** 20;
@@ -21,8 +21,8 @@ export interface Storage {
 
 /** Throws if the nodes' shared volume is away: its mount point would take files that nobody finds again. */
 export function checkVolume({ database, folders }: Storage): void {
-  if (!database.shared || statOrNull(pairingPath(folders))) return;
-  throw unavailable(`Cannot store anything: ${pairingPath(folders)} is gone; mount the shared volume again`);
+  if (!database.shared || statOrNull(pairingPath(folders.root))) return;
+  throw unavailable(`Cannot store anything: ${pairingPath(folders.root)} is gone; mount the shared volume again`);
 }
 
 /** What keeps memory from being stored at present, or null. It finds out by writing. */

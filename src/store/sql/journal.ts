@@ -1,18 +1,14 @@
-import { join } from "node:path";
-import type { Settings } from "../../support/settings/schema.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { statOrNull } from "../../support/files.ts";
+import type { Settings } from "../../support/settings/schema.ts";
 import { markAllUnembedded } from "../catalogue/unembedded.ts";
-import { pairingPath, pairRoot } from "../postgres/pairing.ts";
+import { pairRoot } from "../postgres/pairing.ts";
 import type { Folders } from "../root/folders.ts";
+import { pairingPath, sqlitePath } from "../root/places.ts";
 import { adoptRescued } from "../sqlite/journal_files.ts";
 import { SqliteDatabase } from "../sqlite/sqlite.ts";
 import type { Database } from "./database.ts";
 import { migrate } from "./migrations.ts";
-
-export function sqlitePath({ state }: Folders): string {
-  return join(state, "journal.db");
-}
 
 /**
  * Opens the root's database in the current format, and leaves it to `parts` to close. A root has one journal: to start
@@ -24,8 +20,11 @@ export async function openJournal(
   parts: AsyncDisposableStack,
 ): Promise<Database> {
   const [other, remedy] = settings.url
-    ? [sqlitePath(folders), "SQLite; run 'everkeep database move' to bring it into PostgreSQL"]
-    : [pairingPath(folders), `PostgreSQL; set [database] url, or delete ${pairingPath(folders)} to start without it`];
+    ? [sqlitePath(folders.root), "SQLite; run 'everkeep database move' to bring it into PostgreSQL"]
+    : [
+      pairingPath(folders.root),
+      `PostgreSQL; set [database] url, or delete ${pairingPath(folders.root)} to start without it`,
+    ];
   if (statOrNull(other)) {
     throw new EverkeepError("CONFIGURATION_ERROR", `The journal of ${folders.root} is in ${remedy}`);
   }
@@ -36,8 +35,8 @@ export async function openJournal(
 }
 
 export async function openSqlite(folders: Folders, parts: AsyncDisposableStack): Promise<Database> {
-  const wasRescued = adoptRescued(sqlitePath(folders));
-  const database = await migrated(new SqliteDatabase(sqlitePath(folders), folders.root), parts);
+  const wasRescued = adoptRescued(sqlitePath(folders.root));
+  const database = await migrated(new SqliteDatabase(sqlitePath(folders.root), folders.root), parts);
   // Whatever took the journal's files may have taken the vectors too.
   if (wasRescued) await database.write(({ sql }) => markAllUnembedded(sql));
   return database;
