@@ -10,6 +10,7 @@ import { createChatModel } from "./providers/models/chat.ts";
 import { createEmbedder, type Embedder } from "./providers/models/embedder.ts";
 import { PromptSlots } from "./providers/models/prompts.ts";
 import { createReranker } from "./providers/models/reranker.ts";
+import type { Routine } from "./support/routine.ts";
 import { startTelemetry } from "./support/telemetry/telemetry.ts";
 import { OmeFile } from "./ome/ome_file.ts";
 import { ThreadRunner } from "./ome/runners.ts";
@@ -65,6 +66,8 @@ export interface EverkeepOptions {
   runner?: StrategyRunner;
   /** Beside the built-in ones, or in place of those with their names. */
   strategies?: AnyStrategy<Services>[];
+  /** For a command that is about to end: vectors are left to the first search that needs them. */
+  skipsBackfill?: boolean;
   probe?: Probe;
 }
 
@@ -83,6 +86,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
   await resume(services);
   if (!options.embedder) await startEmbedder(services, parts);
   await startWork(services, parts, () => graceMs);
+  if (!options.skipsBackfill) parts.use(started(services.backfill.routine));
 
   const running = parts.move();
   const close = (grace = SHUTDOWN_GRACE_MS): Promise<void> => {
@@ -216,7 +220,7 @@ async function startEmbedder({ embedder, database }: Services, parts: AsyncDispo
 }
 
 async function startWork(services: Services, parts: AsyncDisposableStack, graceMs: () => number): Promise<void> {
-  const { scheduler, cascade, backfill, sessions, uploads, omeFile, database, clock, settings } = services;
+  const { scheduler, cascade, sessions, uploads, omeFile, database, clock, settings } = services;
   scheduler.start();
   parts.defer(() => scheduler.stop(graceMs()));
   await cascade.start();
@@ -224,11 +228,13 @@ async function startWork(services: Services, parts: AsyncDisposableStack, graceM
   await moveIn(services);
   const tombstones = tombstoneExpiry(database, clock, retentionOf(settings));
   const scratch = new Routine("Removing what killed processes left", clock, 3_600_000, sweepScratch);
-  const upkeep = [backfill.routine, sessions.idleSweep, uploads.expiry, omeFile.routine, tombstones, scratch];
-  for (const routine of [...upkeep, ...services.retention.routines]) {
-    routine.start();
-    parts.defer(() => routine.stop());
-  }
+  const upkeep = [sessions.idleSweep, uploads.expiry, omeFile.routine, tombstones, scratch];
+  for (const routine of [...upkeep, ...services.retention.routines]) parts.use(started(routine));
+}
+
+function started(routine: Routine): AsyncDisposable {
+  routine.start();
+  return { [Symbol.asyncDispose]: () => routine.stop() };
 }
 
 /** How long finished runs and tombstones are kept. */

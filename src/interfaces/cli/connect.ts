@@ -13,10 +13,13 @@ export type Connected = Client & AsyncDisposable & {
   holdsRoot(): boolean;
 };
 
-/** Calls the server at `--url`, else the one that runs on the root, else opens the root until disposed. */
-export function connect(options: ConnectOptions): Connected {
+/**
+ * Calls the server at `--url`, else the one that runs on the root, else opens the root until disposed. It then loads the
+ * embedder and fills in vectors only for a command that `embeds`, since any other would wait for that in order to end.
+ */
+export function connect(options: ConnectOptions, { embeds = false } = {}): Connected {
   const baseUrl = remoteUrlOf(options);
-  const link = baseUrl ? undefined : new RootLink(rootOf(options));
+  const link = baseUrl ? undefined : new RootLink(rootOf(options), embeds);
   const client = createClient({ baseUrl, apiKey: options.key ?? variable("EVEROS_API_KEY"), fetch: link?.fetch });
   return {
     ...client,

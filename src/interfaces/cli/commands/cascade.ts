@@ -41,7 +41,7 @@ function subcommand(
   return withClient(parent.command(name).description(description)).action(
     async function (this: Command): Promise<void> {
       const options = this.optsWithGlobals<Options>();
-      await using client = connect(options);
+      await using client = connect(options, { embeds: name === "rebuild" || name === "backfill" });
       await action(client, options, this.args[0]);
     },
   );

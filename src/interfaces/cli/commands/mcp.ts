@@ -12,7 +12,7 @@ function mcpCommand(command: Command): void {
     .action(async (options: OwnerOptions) => {
       const stopped = stopSignal();
       surviveStrayErrors();
-      await using client = connect(options);
+      await using client = connect(options, { embeds: true });
       // Opening the root now gets the model downloaded, and work that is waiting done, before the first call.
       client.health().catch(() => {});
       await serveStdio({

@@ -92,7 +92,7 @@ function searchCommand(command: Command): void {
   withQuery(command)
     .option("--method <method>", "keyword, vector, hybrid or agentic (default: hybrid)")
     .action(async (words: string[], options: SearchOptions) => {
-      await using client = connect(options);
+      await using client = connect(options, { embeds: options.method !== "keyword" });
       const found = await client.search({ ...asked(words, options), method: options.method });
       report(options, found, () => results(found).join("\n\n") || nothingFor(options));
       if (!options.json) found.notices.forEach(notice);
@@ -104,7 +104,7 @@ function recallCommand(command: Command): void {
     .option("--max-tokens <n>", "the budget (default: 2000)", positiveInteger)
     .option("--as-of <time>", "what held then, in ISO 8601")
     .action(async (words: string[], options: SearchOptions) => {
-      await using client = connect(options);
+      await using client = connect(options, { embeds: true });
       const found = await client.recall({
         ...asked(words, options),
         max_tokens: options.maxTokens,

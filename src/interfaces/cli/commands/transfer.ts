@@ -47,7 +47,7 @@ function importCommand(command: Command): void {
         "importing",
         import.meta.resolve("../../importers/mod.ts"),
       );
-      await using client = connect(options);
+      await using client = connect(options, { embeds: options.wait });
       let imported: ImportReport;
       {
         using bar = new Progress("Importing");

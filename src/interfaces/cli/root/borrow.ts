@@ -1,5 +1,4 @@
-import { openEverkeep, strategiesInThisThread } from "../../../everkeep.ts";
-import { createHandler } from "../../http/app.ts";
+import { createEmbedder } from "../../../providers/models/embedder.ts";
 import { digest } from "../../../support/hash.ts";
 import { endsWithin } from "../../../support/pacing.ts";
 import { settingsOf } from "../process.ts";
@@ -15,11 +14,19 @@ export interface BorrowedRoot extends AsyncDisposable {
  * Opens a root in this process, and serves it on a private port to the commands that come meanwhile.
  * It is given back when disposed, or sooner if a server asks for it.
  */
-export async function borrowRoot(root: string): Promise<BorrowedRoot> {
+export async function borrowRoot(root: string, embeds: boolean): Promise<BorrowedRoot> {
   await using parts = new AsyncDisposableStack();
-  const everkeep = parts.use(
-    await openEverkeep({ root, settings: await settingsOf(root), runner: strategiesInThisThread() }),
-  );
+  const settings = await settingsOf(root);
+  const embedder = parts.adopt(createEmbedder(settings.embedding), (made) => made.close());
+  embedder.start();
+  // A local model loads in its own thread meanwhile, and takes as long as the server's modules do.
+  if (embeds && embedder.isLocal) embedder.encodeQuery("").catch(() => {});
+  const [{ openEverkeep, strategiesInThisThread }, { createHandler }] = await Promise.all([
+    import("../../../everkeep.ts"),
+    import("../../http/app.ts"),
+  ]);
+  const runner = strategiesInThisThread();
+  const everkeep = parts.use(await openEverkeep({ root, settings, embedder, runner, skipsBackfill: !embeds }));
   const handler = createHandler(everkeep);
   const key = everkeep.keyring.localSecret;
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {

@@ -23,7 +23,7 @@ export class RootLink {
   #line: Promise<Line> | undefined;
   #borrowed: BorrowedRoot | undefined;
 
-  constructor(private readonly root: string) {}
+  constructor(private readonly root: string, private readonly embeds: boolean) {}
 
   get holdsRoot(): boolean {
     return this.#borrowed !== undefined;
@@ -67,7 +67,7 @@ export class RootLink {
       try {
         const url = import.meta.resolve("./borrow.ts");
         const { borrowRoot } = await importOnDemand<typeof import("./borrow.ts")>("the server", url);
-        this.#borrowed = await borrowRoot(this.root);
+        this.#borrowed = await borrowRoot(this.root, this.embeds);
       } catch (error) {
         if (!(error instanceof RootTakenError) || Date.now() > deadline) throw error;
         await sleep(RETRY_MS);
