@@ -2,6 +2,7 @@ import { whoami } from "./access/whoami.ts";
 import { add, flush } from "./adding/memorize.ts";
 import { signObjects, uploadObject } from "./adding/objects.ts";
 import { reextract } from "./adding/reextract.ts";
+import { cascadeBackfill, cascadeQuiesce, cascadeRebuild, cascadeStatus, cascadeSync } from "./cascade.ts";
 import { deleteByIds, deleteMemory } from "./correcting/delete.ts";
 import { edit } from "./correcting/edit.ts";
 import { feedback } from "./correcting/feedback.ts";
@@ -10,13 +11,9 @@ import { deleteMessage, updateMessage } from "./correcting/messages.ts";
 import { bindTags, replaceTags, unbindTags } from "./correcting/tags.ts";
 import { update } from "./correcting/update.ts";
 import { KNOWLEDGE_OPERATIONS } from "./knowledge/mod.ts";
-import { cascadeBackfill } from "./maintenance/backfill.ts";
-import { cascadeQuiesce, cascadeRebuild, cascadeStatus, cascadeSync } from "./maintenance/cascade.ts";
 import { exportMemory, importMemory } from "./maintenance/transfers.ts";
-import { health } from "./monitoring/health.ts";
-import { ownHealth } from "./monitoring/own_health.ts";
-import { ready } from "./monitoring/ready.ts";
-import { traffic } from "./monitoring/traffic.ts";
+import { health, ownHealth, ready } from "./monitoring/health.ts";
+import { traffic } from "./monitoring/metrics.ts";
 import type { AnyOperation } from "./operation.ts";
 import { listFacts } from "./reading/facts.ts";
 import { get } from "./reading/get.ts";
@@ -25,11 +22,9 @@ import { listOwners, listScopes } from "./reading/owners.ts";
 import { provenance } from "./reading/provenance.ts";
 import { recall } from "./reading/recall.ts";
 import { search } from "./reading/search.ts";
-import { emitEvent } from "./work/events.ts";
 import { cancelRun, getRun, listRuns, retryRun } from "./work/runs.ts";
-import { listStrategies } from "./work/strategies.ts";
+import { emitEvent, listStrategies, trigger } from "./work/strategies.ts";
 import { getTask, listTasks, taskStats } from "./work/task_routes.ts";
-import { trigger } from "./work/trigger.ts";
 
 /** The route table. A fixed path comes before a path with a parameter that would also match it. */
 export const OPERATIONS = {
