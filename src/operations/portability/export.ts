@@ -1,18 +1,34 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import { dirname, join } from "node:path";
+import { z } from "zod";
 import { sessionOfSource } from "../../memory/kinds/mod.ts";
 import { type Owner, ownerKey, type Scope, scopeKey } from "../../memory/owner.ts";
-import type { Services } from "../services.ts";
 import { allOwners } from "../../store/catalogue/owners.ts";
 import { cellsOf, messagesIn } from "../../store/cells.ts";
 import { MARKDOWN_FORMAT } from "../../store/root/format.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { writeAll } from "../../support/files.ts";
-import { countIn, type Header, type Line, type Tally } from "./export_file.ts";
+import { ownerFields, ownerIfNamed, scopeFields, scopeOf } from "../fields.ts";
+import { defineOperation } from "../operation.ts";
+import type { Services } from "../services.ts";
+import { countIn, type Header, type Line, type Tally, tallySchema, transferName } from "./export_file.ts";
 import { filesIn } from "./mirror.ts";
 
+export const exportMemory = defineOperation({
+  method: "POST",
+  path: "/transfers/export",
+  summary: "Write one owner, or a whole scope, to a file for `everkeep export`",
+  access: "admin",
+  input: z.object({ transfer: transferName, ...scopeFields, ...ownerFields }),
+  output: tallySchema,
+  reach: () => ({}),
+
+  run: (input, { services }) =>
+    exportTo(services, services.folders.transfer(input.transfer), scopeOf(input), ownerIfNamed(input)),
+});
+
 /** Writes one owner, or else all of a scope, to a new file. Each owner is as they were at one moment. */
-export async function exportTo(services: Services, path: string, scope: Scope, only: Owner | null): Promise<Tally> {
+async function exportTo(services: Services, path: string, scope: Scope, only: Owner | null): Promise<Tally> {
   const tally: Tally = { owners: 0, files: 0, buffered_messages: 0 };
   const cellsSeen = new Set<string>();
   await Deno.mkdir(dirname(path), { recursive: true });

@@ -1,14 +1,15 @@
 // An export is JSON Lines: a header; for each owner, their name, files and buffered cells; and an end.
+// It can be far larger than a request, so it passes through a file in the root that the command names.
 
 import { createReadStream } from "node:fs";
 import { z } from "zod";
 import { EARLIEST_TIMESTAMP } from "../../memory/message.ts";
 import { LATEST_TIMESTAMP } from "../../memory/time.ts";
-import { scopeFields, sessionId } from "../fields.ts";
 import { MARKDOWN_FORMAT, refuseNewer } from "../../store/root/format.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { wellFormed } from "../../support/lenient.ts";
 import { isPossiblePath } from "../../support/paths.ts";
+import { scopeFields, sessionId } from "../fields.ts";
 
 const folderName = z.string().regex(/^(?!\.{1,2}$)[^/\\]*$/, "it cannot name a folder");
 
@@ -55,14 +56,15 @@ const lineSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("end") }),
 ]);
 
+export const transferName = z.string().regex(/^[0-9a-f]{32}$/).describe(
+  "The name of a file in .index/everkeep/transfers",
+);
+export const tallySchema = z.object({ owners: z.int(), files: z.int(), buffered_messages: z.int() });
+
 export type Header = z.output<typeof headerSchema>;
 export type Line = z.output<typeof lineSchema>;
 
-export interface Tally {
-  owners: number;
-  files: number;
-  buffered_messages: number;
-}
+export type Tally = z.output<typeof tallySchema>;
 
 export function countIn(tally: Tally, line: Line): void {
   if (line.type === "owner") tally.owners++;

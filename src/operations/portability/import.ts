@@ -1,21 +1,43 @@
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
+import { z } from "zod";
 import { sessionOfSource } from "../../memory/kinds/mod.ts";
 import { type Owner, ownerIn, ownerKey, type Scope, scopeKey } from "../../memory/owner.ts";
-import { checkedOwner } from "../fields.ts";
-import type { Services } from "../services.ts";
 import { EverkeepError } from "../../support/errors.ts";
-import { absent, replaceFile } from "../../support/files.ts";
-import { countIn, type Line, readExport, type Tally } from "./export_file.ts";
+import { absent, replaceFile, statOrNull } from "../../support/files.ts";
+import { checkedOwner, scopeFields } from "../fields.ts";
+import { defineOperation } from "../operation.ts";
+import type { Services } from "../services.ts";
+import { countIn, type Line, readExport, type Tally, tallySchema, transferName } from "./export_file.ts";
 import { type Batch, replay } from "./replay.ts";
 
 type FileLine = Extract<Line, { type: "file" }>;
+
+export const importMemory = defineOperation({
+  method: "POST",
+  path: "/transfers/import",
+  summary: "Read an export from a file left by `everkeep import`",
+  access: "admin",
+  input: z.object({
+    transfer: transferName,
+    app_id: scopeFields.app_id.unwrap().optional().describe("By default, that of the export"),
+    project_id: scopeFields.project_id.unwrap().optional(),
+  }),
+  output: tallySchema,
+  reach: () => ({}),
+
+  async run({ transfer, app_id, project_id }, { services }) {
+    const path = services.folders.transfer(transfer);
+    if (!statOrNull(path)) throw new EverkeepError("NOT_FOUND", `There is no transfer ${transfer}`);
+    return await importFrom(services, path, { appId: app_id, projectId: project_id });
+  },
+});
 
 /**
  * Reads an export into its own scope, or into `target`. All of it is checked before any is written. No file is
  * replaced, and what is there already is passed over, so an import that was cut short can be run again.
  */
-export async function importFrom(services: Services, path: string, target: Partial<Scope>): Promise<Tally> {
+async function importFrom(services: Services, path: string, target: Partial<Scope>): Promise<Tally> {
   const tally: Tally = { owners: 0, files: 0, buffered_messages: 0 };
   const batches: Batch[] = [];
   for await (const [owner, line] of ownedLines(path, target)) {
