@@ -25,7 +25,7 @@ import { recall } from "./reading/recall.ts";
 import { search } from "./reading/search.ts";
 import { cancelRun, getRun, listRuns, retryRun } from "./work/runs.ts";
 import { emitEvent, listStrategies, trigger } from "./work/strategies.ts";
-import { getTask, listTasks, taskStats } from "./work/task_routes.ts";
+import { getTask, listTasks, taskStats } from "./work/tasks.ts";
 
 /** The route table. A fixed path comes before a path with a parameter that would also match it. */
 export const OPERATIONS = {
