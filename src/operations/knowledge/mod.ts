@@ -1,4 +1,5 @@
-import { createBaseCategory, deleteBaseCategory, listBaseCategories, patchBaseCategory } from "./base_categories.ts";
+import { createBase, deleteBase, getBase, listBases, patchBase } from "./bases/bases.ts";
+import { createBaseCategory, deleteBaseCategory, listBaseCategories, patchBaseCategory } from "./bases/categories.ts";
 import {
   addBaseDocument,
   deleteBaseDocument,
@@ -6,11 +7,9 @@ import {
   listBaseDocuments,
   patchBaseDocument,
   replaceBaseDocument,
-} from "./base_documents.ts";
-import { searchBase } from "./base_search.ts";
-import { countTags, listTaggedTopics, replaceTopicTags } from "./base_tags.ts";
-import { getBaseTopic, listBaseTopics } from "./base_topics.ts";
-import { createBase, deleteBase, getBase, listBases, patchBase } from "./bases.ts";
+} from "./bases/documents.ts";
+import { searchBase } from "./bases/search.ts";
+import { countTags, getBaseTopic, listBaseTopics, listTaggedTopics, replaceTopicTags } from "./bases/topics.ts";
 import { getTopic, listCategories, searchKnowledge } from "./space.ts";
 import {
   deleteDocument,

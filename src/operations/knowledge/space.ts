@@ -1,10 +1,6 @@
 // `/knowledge`: the topics, categories and search of a scope's one knowledge space.
 
 import { z } from "zod";
-import { openLibrary } from "./library/documents.ts";
-import { categoriesOf, documentsOf, notFound } from "./library/library.ts";
-import { searchTopics } from "./library/search.ts";
-import { DEFAULT_CATEGORIES, offerTaxonomy } from "./library/taxonomy.ts";
 import { hasAccess } from "../../memory/grant.ts";
 import { documentKind, taxonomyKind, type Topic, topicKind } from "../../memory/kinds/mod.ts";
 import { knowledgeSpaceOf, type Owner } from "../../memory/owner.ts";
@@ -12,6 +8,10 @@ import { truth } from "../../support/lenient.ts";
 import { scopeFields, type ScopeInput, scopeOf } from "../fields.ts";
 import { defineOperation, type Reach } from "../operation.ts";
 import { hitDocument, passage, searchFields, searchFigures, times, timesOf } from "./fields.ts";
+import { openLibrary } from "./library/documents.ts";
+import { categoriesOf, documentsOf, notFound } from "./library/library.ts";
+import { searchTopics } from "./library/search.ts";
+import { DEFAULT_CATEGORIES, offerTaxonomy } from "./library/taxonomy.ts";
 
 export function spaceOf(input: ScopeInput): Owner {
   return knowledgeSpaceOf(scopeOf(input));

@@ -2,9 +2,6 @@
 
 import { join } from "node:path";
 import { z } from "zod";
-import { changeDocument, eraseDocument, openLibrary } from "./library/documents.ts";
-import { addDocument } from "./library/ingestion.ts";
-import { documentIn, documentsOf, originalIn, sorted, topicCount, topicsOf } from "./library/library.ts";
 import { documentKind } from "../../memory/kinds/mod.ts";
 import { formatOfMediaType, formatOfName, knownFormat } from "../../providers/parsers/formats.ts";
 import { barDocument } from "../../store/catalogue/tombstones.ts";
@@ -13,6 +10,9 @@ import { scopeFields } from "../fields.ts";
 import { type Call, defineOperation } from "../operation.ts";
 import { pageFigures, pageOf, paging } from "../paging.ts";
 import { around, categoryId, hitDocument, pageOfTopics, revisionView, times, timesOf, title } from "./fields.ts";
+import { changeDocument, eraseDocument, openLibrary } from "./library/documents.ts";
+import { addDocument } from "./library/ingestion.ts";
+import { documentIn, documentsOf, originalIn, sorted, topicCount, topicsOf } from "./library/library.ts";
 import { inSpace, outlineSchema, outlineView, spaceOf } from "./space.ts";
 
 const doc_id = z.string().regex(/^d_[0-9a-f]{12,32}$/, "Value error, expected d_ and 12 to 32 hex digits");

@@ -6,7 +6,7 @@ import { EverkeepError } from "../../support/errors.ts";
 import { numeric } from "../../support/lenient.ts";
 import { viewerOf } from "../dialect.ts";
 import { explainField, filters, ownerFields, ownerOf, queryText, scopeFields, scopeOf } from "../fields.ts";
-import { openBase, pathId } from "../knowledge/base_access.ts";
+import { openBase, pathId } from "../knowledge/bases/access.ts";
 import { defineOperation } from "../operation.ts";
 import { OWN_KINDS, recalledItemSchema, recalledKindSchema } from "../view_schemas.ts";
 import type { Contribution } from "./recall_job.ts";

@@ -5,10 +5,10 @@ import { documentKind, type KnowledgeDocument, type Topic, topicKind } from "../
 import type { OwnerMemory } from "../../../memory/owner_memory.ts";
 import { slug } from "../../../memory/text.ts";
 import type { Draft } from "../../../store/draft.ts";
+import { escapeForWindows } from "../../../support/paths.ts";
 import { datesOf, documentIn, ORIGINAL_FOLDER, topicsOf } from "./library.ts";
 import type { Section } from "./sections.ts";
 import { FALLBACK_CATEGORY } from "./taxonomy.ts";
-import { escapeForWindows } from "../../../support/paths.ts";
 
 export type NewDocument = Pick<
   KnowledgeDocument,

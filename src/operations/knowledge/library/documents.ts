@@ -5,8 +5,8 @@ import { DATES_ID, datesKind, documentKind } from "../../../memory/kinds/mod.ts"
 import type { Owner } from "../../../memory/owner.ts";
 import type { OwnerMemory } from "../../../memory/owner_memory.ts";
 import { maskerFor } from "../../../memory/secrets.ts";
-import { unfinishedPayloads } from "../../../store/runs/traces.ts";
 import { markdownFilesIn } from "../../../store/root/folders.ts";
+import { unfinishedPayloads } from "../../../store/runs/traces.ts";
 import { messageOf } from "../../../support/errors.ts";
 import { log } from "../../../support/log.ts";
 import { labelOfRecord } from "../../erasure/journal.ts";

@@ -8,15 +8,15 @@ import type { OwnerMemory } from "../../../memory/owner_memory.ts";
 import { maskerFor } from "../../../memory/secrets.ts";
 import { clip } from "../../../memory/text.ts";
 import type { Run } from "../../../ome/run.ts";
-import { unfinishedWithKey } from "../../../store/runs/keys.ts";
 import type { EnqueueOptions } from "../../../ome/run_queue.ts";
 import type { Strategy } from "../../../ome/strategy.ts";
-import { progressOf } from "../../../store/runs/traces.ts";
 import { type Attachment, FORMATS } from "../../../providers/parsers/formats.ts";
 import { isDocumentBarred } from "../../../store/catalogue/tombstones.ts";
+import { unfinishedWithKey } from "../../../store/runs/keys.ts";
+import { progressOf } from "../../../store/runs/traces.ts";
 import { newObjectKey } from "../../../store/uploads/uploads.ts";
 import type { CommitStep } from "../../../store/writer.ts";
-import { ERROR_STATUS, type ErrorCode, EverkeepError } from "../../../support/errors.ts";
+import { ERROR_STATUS, type ErrorCode, EverkeepError, saturated } from "../../../support/errors.ts";
 import { randomHex } from "../../../support/hash.ts";
 import { type ContentItem, fileOf } from "../../adding/content.ts";
 import { labelOfRecord, uploadMarkOf } from "../../erasure/journal.ts";
@@ -96,10 +96,8 @@ export async function queueDocument(
 ): Promise<string> {
   const { services: { database, settings }, requestId: id } = call;
   const limit = settings.memorize.async_queue.max_pending_per_session;
-  if (await unfinishedWithKey(database.sql, queueOf(library.owner)) >= limit) {
-    const message = `The base has ${limit} documents waiting; send this one again shortly`;
-    throw new EverkeepError("QUEUE_SATURATED", message, { retryAfterMs: 1000 });
-  }
+  const waiting = await unfinishedWithKey(database.sql, queueOf(library.owner));
+  if (waiting >= limit) throw saturated(`The base has ${limit} documents waiting`);
   return (await enqueue(call, library, submission, replaced, { id, taskType: "knowledge_document" })).objectId;
 }
 

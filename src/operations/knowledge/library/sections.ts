@@ -1,6 +1,6 @@
 // Cuts a text into topics. However it is cut, the sections' contents add up to the whole text.
 
-import MarkdownIt, { type Token } from "markdown-it";
+import type { MarkdownIt, Token } from "markdown-it";
 import { clip, cutsIn, opening } from "../../../memory/text.ts";
 import { forEachPaced } from "../../../support/pacing.ts";
 
@@ -13,8 +13,7 @@ const WINDOW = 32_768;
 
 const FRONT_MATTER = /^---\n[\w-]+:[^]{0,10000}?\n---\n/;
 
-/** Only blocks are parsed. What is in HTML stays markdown, as a `<details>` around some sections would hide them. */
-const markdown = new MarkdownIt().disable("inline");
+let parser: MarkdownIt | undefined;
 
 /** Where a topic starts. */
 export interface Heading {
@@ -35,7 +34,9 @@ export interface Section {
 /** A markdown text's headings, but for what only looks like one in front matter, code, a list or a quotation. */
 export async function headingsIn(text: string): Promise<Heading[]> {
   const headings: Heading[] = [];
-  await forEachPaced(blocksIn(text), ({ offset, token: { type, tag, markup }, content: name }) => {
+  // Only blocks are parsed. What is in HTML stays markdown, as a `<details>` around some sections would hide them.
+  parser ??= new (await import("markdown-it")).default().disable("inline");
+  await forEachPaced(blocksIn(parser, text), ({ offset, token: { type, tag, markup }, content: name }) => {
     // A rule under a paragraph parts it from the next, and makes no heading of it.
     const isParagraph = markup[0] !== "#" && (name.includes("\n") || name.length > MAX_NAME_LENGTH);
     if (type !== "heading_open" || name === "" || isParagraph) return;
@@ -45,7 +46,7 @@ export async function headingsIn(text: string): Promise<Heading[]> {
 }
 
 /** The outermost blocks. A long text is parsed a window at a time, each from the last block of the one before. */
-function* blocksIn(text: string): Generator<{ offset: number; token: Token; content: string }> {
+function* blocksIn(markdown: MarkdownIt, text: string): Generator<{ offset: number; token: Token; content: string }> {
   let offset = FRONT_MATTER.exec(text)?.[0].length ?? 0;
   for (let length = WINDOW, isLast = false; !isLast;) {
     const start = offset;

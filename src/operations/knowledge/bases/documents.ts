@@ -1,18 +1,18 @@
 // `/knowledge_bases/{kb_id}/documents`
 
 import { z } from "zod";
-import { contentItemSchema, leftOutField, leftOutView } from "../adding/content.ts";
-import { changeDocument, eraseDocument } from "./library/documents.ts";
-import { queueDocument } from "./library/ingestion.ts";
-import { documentIn, documentsOf, sorted, tagsOf, topicCount } from "./library/library.ts";
-import { documentKind, type KnowledgeDocument } from "../../memory/kinds/mod.ts";
-import type { OwnerMemory } from "../../memory/owner_memory.ts";
-import type { Services } from "../services.ts";
-import { type Call, defineOperation } from "../operation.ts";
-import { pageOf, paging } from "../paging.ts";
-import { deletionSchema, inOwnBases, openBase, pathId } from "./base_access.ts";
-import { categoryIn, placementFields, placementOf } from "./base_categories.ts";
-import { categoryId, revisionView, times, timesOf, title } from "./fields.ts";
+import { documentKind, type KnowledgeDocument } from "../../../memory/kinds/mod.ts";
+import type { OwnerMemory } from "../../../memory/owner_memory.ts";
+import { contentItemSchema, leftOutField, leftOutView } from "../../adding/content.ts";
+import { type Call, defineOperation } from "../../operation.ts";
+import { pageOf, paging } from "../../paging.ts";
+import type { Services } from "../../services.ts";
+import { categoryId, revisionView, times, timesOf, title } from "../fields.ts";
+import { changeDocument, eraseDocument } from "../library/documents.ts";
+import { queueDocument } from "../library/ingestion.ts";
+import { documentIn, documentsOf, sorted, tagsOf, topicCount } from "../library/library.ts";
+import { deletionSchema, inOwnBases, openBase, pathId } from "./access.ts";
+import { categoryIn, placementFields, placementOf } from "./categories.ts";
 
 export const documentPath = z.object({ kb_id: pathId, doc_id: pathId });
 

@@ -1,20 +1,21 @@
 // `/knowledge_bases`: the bases themselves.
 
 import { z } from "zod";
-import { reachesOwner, soleOwner } from "../../memory/grant.ts";
-import { ownerOfBase } from "../access/base_owner.ts";
-import { erase } from "../erasure/strategies.ts";
-import { BASE_FILE, baseKind, documentKind, type KnowledgeBase } from "../../memory/kinds/mod.ts";
-import type { Owner } from "../../memory/owner.ts";
-import type { OwnerMemory } from "../../memory/owner_memory.ts";
-import { maskerFor } from "../../memory/secrets.ts";
-import { readRecords } from "../../store/markdown/read_file.ts";
-import { salvageRecords } from "../../store/markdown/salvage.ts";
-import { EverkeepError } from "../../support/errors.ts";
-import { randomHex } from "../../support/hash.ts";
-import { ownerId } from "../fields.ts";
-import { type Call, defineOperation } from "../operation.ts";
-import { pageOf, paging } from "../paging.ts";
+import { reachesOwner, soleOwner } from "../../../memory/grant.ts";
+import { BASE_FILE, baseKind, documentKind, type KnowledgeBase } from "../../../memory/kinds/mod.ts";
+import type { Owner } from "../../../memory/owner.ts";
+import type { OwnerMemory } from "../../../memory/owner_memory.ts";
+import { maskerFor } from "../../../memory/secrets.ts";
+import { readRecords } from "../../../store/markdown/read_file.ts";
+import { salvageRecords } from "../../../store/markdown/salvage.ts";
+import { EverkeepError } from "../../../support/errors.ts";
+import { randomHex } from "../../../support/hash.ts";
+import { ownerOfBase } from "../../access/base_owner.ts";
+import { erase } from "../../erasure/strategies.ts";
+import { ownerId } from "../../fields.ts";
+import { type Call, defineOperation } from "../../operation.ts";
+import { pageOf, paging } from "../../paging.ts";
+import { times, timesOf } from "../fields.ts";
 import {
   baseIn,
   baseOwner,
@@ -26,8 +27,7 @@ import {
   mayUse,
   openBase,
   pathId,
-} from "./base_access.ts";
-import { times, timesOf } from "./fields.ts";
+} from "./access.ts";
 
 const name = z.string().min(1).max(100);
 const description = z.string().max(10_000).nullish();

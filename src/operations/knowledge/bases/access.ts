@@ -2,17 +2,17 @@
 // A key reaches a base as it would reach the memory of the base's owner.
 
 import { z } from "zod";
-import { type Grant, reachesOwner, reachesScope } from "../../memory/grant.ts";
-import { ownerOfBase } from "../access/base_owner.ts";
-import { openLibrary } from "./library/documents.ts";
-import { notFound } from "./library/library.ts";
-import { baseKind, type KnowledgeBase } from "../../memory/kinds/mod.ts";
-import { DEFAULT_SCOPE, type Owner, ownerIn } from "../../memory/owner.ts";
-import type { OwnerMemory } from "../../memory/owner_memory.ts";
-import { ownersOnTrack } from "../../store/catalogue/catalogue.ts";
-import type { Draft } from "../../store/draft.ts";
-import { EverkeepError } from "../../support/errors.ts";
-import type { Call, Reach } from "../operation.ts";
+import { type Grant, reachesOwner, reachesScope } from "../../../memory/grant.ts";
+import { baseKind, type KnowledgeBase } from "../../../memory/kinds/mod.ts";
+import { DEFAULT_SCOPE, type Owner, ownerIn } from "../../../memory/owner.ts";
+import type { OwnerMemory } from "../../../memory/owner_memory.ts";
+import { ownersOnTrack } from "../../../store/catalogue/catalogue.ts";
+import type { Draft } from "../../../store/draft.ts";
+import { EverkeepError } from "../../../support/errors.ts";
+import { ownerOfBase } from "../../access/base_owner.ts";
+import type { Call, Reach } from "../../operation.ts";
+import { openLibrary } from "../library/documents.ts";
+import { notFound } from "../library/library.ts";
 
 /** Ids in paths. An id that we would never issue is simply not found. */
 export const pathId = z.string().max(256);

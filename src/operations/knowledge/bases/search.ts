@@ -1,15 +1,15 @@
 import { z } from "zod";
-import { documentIn, topicsTagged } from "./library/library.ts";
-import { searchTopics, type TopicHit } from "./library/search.ts";
-import { type Topic, topicKind } from "../../memory/kinds/mod.ts";
-import type { OwnerMemory } from "../../memory/owner_memory.ts";
-import type { Services } from "../services.ts";
-import { defineOperation } from "../operation.ts";
-import { pageOf, paging } from "../paging.ts";
-import { inOwnBases, openBase, pathId } from "./base_access.ts";
-import { placementFields, placementOf } from "./base_categories.ts";
-import { tagIds } from "./base_tags.ts";
-import { categoryId, hitDocument, passage, searchFields, searchFigures, timesOf } from "./fields.ts";
+import { type Topic, topicKind } from "../../../memory/kinds/mod.ts";
+import type { OwnerMemory } from "../../../memory/owner_memory.ts";
+import { defineOperation } from "../../operation.ts";
+import { pageOf, paging } from "../../paging.ts";
+import type { Services } from "../../services.ts";
+import { categoryId, hitDocument, passage, searchFields, searchFigures, timesOf } from "../fields.ts";
+import { documentIn, topicsTagged } from "../library/library.ts";
+import { searchTopics, type TopicHit } from "../library/search.ts";
+import { inOwnBases, openBase, pathId } from "./access.ts";
+import { placementFields, placementOf } from "./categories.ts";
+import { tagIds } from "./topics.ts";
 
 const CATEGORY_BONUS = 0.1;
 const TAG_BONUS = 0.3;

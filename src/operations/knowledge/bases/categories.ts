@@ -1,16 +1,16 @@
 // `/knowledge_bases/{kb_id}/categories`
 
 import { z } from "zod";
-import { reviseDocument } from "./library/changes.ts";
-import { categoriesOf, documentsOf, notFound } from "./library/library.ts";
-import { putCategories } from "./library/taxonomy.ts";
-import type { Category } from "../../memory/kinds/mod.ts";
-import type { OwnerMemory } from "../../memory/owner_memory.ts";
-import { maskerFor } from "../../memory/secrets.ts";
-import { EverkeepError } from "../../support/errors.ts";
-import { randomHex } from "../../support/hash.ts";
-import { defineOperation } from "../operation.ts";
-import { changeBase, deletionSchema, inOwnBases, openBase, pathId } from "./base_access.ts";
+import type { Category } from "../../../memory/kinds/mod.ts";
+import type { OwnerMemory } from "../../../memory/owner_memory.ts";
+import { maskerFor } from "../../../memory/secrets.ts";
+import { EverkeepError } from "../../../support/errors.ts";
+import { randomHex } from "../../../support/hash.ts";
+import { defineOperation } from "../../operation.ts";
+import { reviseDocument } from "../library/changes.ts";
+import { categoriesOf, documentsOf, notFound } from "../library/library.ts";
+import { putCategories } from "../library/taxonomy.ts";
+import { changeBase, deletionSchema, inOwnBases, openBase, pathId } from "./access.ts";
 
 /** They are one YAML document, and all of them are in each question to the model. */
 const MAX_CATEGORIES = 1000;
