@@ -1,14 +1,13 @@
+import { addUsage, type Claimed, makeReady, type RunRecord, updateHeld } from "../store/runs/claims.ts";
+import { deleteRuns } from "../store/runs/history.ts";
+import { suspend } from "../store/runs/waits.ts";
 import type { Transaction } from "../store/sql/database.ts";
 import { EverkeepError, messageOf } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import { explainStorage } from "../support/storage_failure.ts";
-import { addUsage, type Claimed, makeReady, type RunRecord, updateHeld } from "../store/runs/claims.ts";
-import { deleteRuns } from "../store/runs/history.ts";
-import { Run, type RunParts, Suspension } from "./run.ts";
+import { chargedTo, noUsage, Run, type RunParts, Suspension } from "./run.ts";
 import type { RunQueue } from "./run_queue.ts";
 import { type AnyStrategy, DEFAULT_MAX_BACKOFF_MS, DEFAULT_RETRIES } from "./strategy.ts";
-import { chargedTo, noUsage } from "./usage.ts";
-import { suspend } from "../store/runs/waits.ts";
 
 const KEPT_ERRORS = 10;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

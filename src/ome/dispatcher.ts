@@ -1,13 +1,12 @@
 import { waitingRun } from "../store/runs/queue.ts";
+import { type Bucket, noteActivity, passesGate } from "../store/runs/trigger_states.ts";
 import type { Database, Transaction } from "../store/sql/database.ts";
 import type { Clock } from "../support/clock.ts";
 import { digest } from "../support/hash.ts";
 import { log } from "../support/log.ts";
 import { fieldOf, type Labels, triggersOf } from "../support/triggers.ts";
-import type { Registry } from "./registry.ts";
 import type { EnqueueOptions, RunQueue } from "./run_queue.ts";
-import type { AnyStrategy, Strategy } from "./strategy.ts";
-import { type Bucket, noteActivity, passesGate } from "../store/runs/trigger_states.ts";
+import type { AnyStrategy, Registry, Strategy } from "./strategy.ts";
 
 /** Follows a strategy's name, in that of the runs which put its firings to it. */
 const FIRING = ":firing";

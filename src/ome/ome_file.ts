@@ -7,8 +7,7 @@ import { Routine } from "../support/routine.ts";
 import { readToml } from "../support/settings/load.ts";
 import { onManual } from "../support/triggers.ts";
 import { omeFileSchema, overridden, type Table } from "./overrides.ts";
-import type { Registry } from "./registry.ts";
-import { type AnyStrategy, isEssential } from "./strategy.ts";
+import { type AnyStrategy, isEssential, type Registry } from "./strategy.ts";
 import type { Stamps } from "./strategy_file.ts";
 
 const POLL_MS = 300;

@@ -1,13 +1,14 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { type Claimed, holdsLease, type Usage } from "../store/runs/claims.ts";
+import { type FinishedStep, savedStep, saveStep } from "../store/runs/steps.ts";
+import { checkWait } from "../store/runs/waits.ts";
 import type { Database, Transaction } from "../store/sql/database.ts";
 import type { CommitStep } from "../store/writer.ts";
 import type { Clock } from "../support/clock.ts";
 import type { EventType } from "../support/events.ts";
+import { onModelCall } from "../support/model_calls.ts";
 import type { Probe } from "../support/probe.ts";
 import type { Wait } from "../support/triggers.ts";
-import { type Claimed, holdsLease, type Usage } from "../store/runs/claims.ts";
-import { type FinishedStep, savedStep, saveStep } from "../store/runs/steps.ts";
-import { chargedTo, noUsage } from "./usage.ts";
-import { checkWait } from "../store/runs/waits.ts";
 
 /** Thrown by `execute` to end its attempt until one of these waits is over. */
 export class Suspension {
@@ -148,4 +149,26 @@ export class Run<Payload> {
   async #checkLease(tx: Transaction): Promise<void> {
     if (!await holdsLease(tx.sql, this.#lease.claimed)) throw new LeaseLostError(this.id);
   }
+}
+
+/** The attempt, and any steps within it, on whose behalf the current code runs. */
+const accounts = new AsyncLocalStorage<Usage[]>();
+
+onModelCall(({ kind, inputTokens, outputTokens }) => {
+  // Embedding is shared work that a run may merely have woken.
+  if (kind !== "chat") return;
+  for (const usage of accounts.getStore() ?? []) {
+    usage.calls++;
+    usage.inputTokens += inputTokens;
+    usage.outputTokens += outputTokens;
+  }
+});
+
+export function noUsage(): Usage {
+  return { calls: 0, inputTokens: 0, outputTokens: 0 };
+}
+
+/** Adds the chat calls that `work` makes to each of these. */
+export function chargedTo<T>(usages: Usage[], work: () => T): T {
+  return accounts.run(usages, work);
 }

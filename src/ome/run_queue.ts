@@ -1,3 +1,4 @@
+import { makeReady } from "../store/runs/claims.ts";
 import {
   addDependencies,
   countDown,
@@ -5,6 +6,8 @@ import {
   type Ending,
   endRun,
   insertRun,
+  joinLine,
+  leaveLine,
   moveLine,
   type NewRun,
   placeRun,
@@ -15,13 +18,11 @@ import {
   takeWaiters,
   waitingRun,
 } from "../store/runs/queue.ts";
+import { dropResults } from "../store/runs/steps.ts";
 import type { Sql, Transaction } from "../store/sql/database.ts";
 import type { Clock } from "../support/clock.ts";
-import { log } from "../support/log.ts";
 import { randomHex } from "../support/hash.ts";
-import { makeReady } from "../store/runs/claims.ts";
-import { joinLine, leaveLine } from "../store/runs/keys.ts";
-import { dropResults } from "../store/runs/steps.ts";
+import { log } from "../support/log.ts";
 import type { AnyStrategy } from "./strategy.ts";
 
 /** Each pool has places of its own, so that slow background runs never hold up a caller. */

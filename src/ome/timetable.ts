@@ -1,9 +1,3 @@
-import type { Database } from "../store/sql/database.ts";
-import type { Clock } from "../support/clock.ts";
-import { nextCronTime } from "./cron.ts";
-import type { Dispatcher } from "./dispatcher.ts";
-import type { Registry } from "./registry.ts";
-import type { AnyStrategy } from "./strategy.ts";
 import {
   addAlarm,
   type Alarm,
@@ -13,7 +7,12 @@ import {
   quietBuckets,
   takeQuiet,
 } from "../store/runs/trigger_states.ts";
+import type { Database } from "../store/sql/database.ts";
+import type { Clock } from "../support/clock.ts";
 import { type IdleOptions, type Tick, triggersOf } from "../support/triggers.ts";
+import { nextCronTime } from "./cron.ts";
+import type { Dispatcher } from "./dispatcher.ts";
+import type { AnyStrategy, Registry } from "./strategy.ts";
 
 const IDLE_BATCH = 200;
 

@@ -1,7 +1,7 @@
 import { episodeCorrected, episodeWritten } from "../../memory/events.ts";
 import { LIBRARY_TRACKS, type Owner, ownerKey, type Session, sessionKey } from "../../memory/owner.ts";
-import { deleteFinishedRuns } from "../../store/runs/traces.ts";
 import { dropExpiries } from "../../store/catalogue/expiries.ts";
+import { deleteFinishedRuns } from "../../store/runs/history.ts";
 import type { Transaction } from "../../store/sql/database.ts";
 import type { Services } from "../services.ts";
 import { type Counts, memoriesIn, sumOf } from "./counts.ts";

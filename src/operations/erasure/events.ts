@@ -3,7 +3,7 @@
 import { EVENTS } from "../../memory/events.ts";
 import { ownerKey, sessionKey } from "../../memory/owner.ts";
 import type { AnyStrategy } from "../../ome/strategy.ts";
-import { keptPayloads } from "../../store/runs/traces.ts";
+import { keptPayloads } from "../../store/runs/history.ts";
 import type { Services } from "../services.ts";
 import { preview } from "./preview.ts";
 import type { Survey } from "./survey.ts";

@@ -1,14 +1,14 @@
 // The runs behind an erasure: the one that erases, the compaction after it, and the task that waits for both.
 
 import { type Owner, type Scope, scopeKey } from "../../memory/owner.ts";
-import { blankRun, progressOf } from "../../store/runs/traces.ts";
 import type { Run } from "../../ome/run.ts";
 import type { Labels, Strategy } from "../../ome/strategy.ts";
 import { dropExpiries } from "../../store/catalogue/expiries.ts";
+import { blankRun, progressOf } from "../../store/runs/history.ts";
+import { namelessLabel } from "../../store/runs/listing.ts";
 import { readProperty, writeProperty } from "../../store/sql/properties.ts";
 import { unavailable } from "../../support/errors.ts";
 import { digest } from "../../support/hash.ts";
-import { namelessLabel } from "../../store/runs/listing.ts";
 import type { Services } from "../services.ts";
 import { type Counts, sumOf } from "./counts.ts";
 import { Erasure } from "./erasure.ts";

@@ -7,9 +7,8 @@ import { ownerKey, scopeKey, type Session, sessionKey } from "../../memory/owner
 import { formatTime, LATEST_TIMESTAMP } from "../../memory/time.ts";
 import type { Strategy } from "../../ome/strategy.ts";
 import type { RunRecord } from "../../store/runs/claims.ts";
-import { unfinishedWithKey } from "../../store/runs/keys.ts";
 import { countByStatus, findRun, pageOfRuns } from "../../store/runs/listing.ts";
-import { lastUnfinished } from "../../store/runs/queue.ts";
+import { lastUnfinished, unfinishedWithKey } from "../../store/runs/queue.ts";
 import type { Sql, Transaction } from "../../store/sql/database.ts";
 import { EverkeepError, saturated } from "../../support/errors.ts";
 import { numeric } from "../../support/lenient.ts";

@@ -6,7 +6,7 @@ import type { Owner } from "../../../memory/owner.ts";
 import type { OwnerMemory } from "../../../memory/owner_memory.ts";
 import { maskerFor } from "../../../memory/secrets.ts";
 import { markdownFilesIn } from "../../../store/root/folders.ts";
-import { unfinishedPayloads } from "../../../store/runs/traces.ts";
+import { unfinishedPayloads } from "../../../store/runs/history.ts";
 import { messageOf } from "../../../support/errors.ts";
 import { log } from "../../../support/log.ts";
 import { labelOfRecord } from "../../erasure/journal.ts";
