@@ -5,7 +5,7 @@ import type { BufferedMessage } from "../memory/message.ts";
 import { type Owner, scopeKey, type Session } from "../memory/owner.ts";
 import { bumpVersion } from "./catalogue/catalogue.ts";
 import { withSessionId } from "./catalogue/holders.ts";
-import { countOf } from "./sql/count.ts";
+import { countOf, isUnder } from "./sql/expressions.ts";
 import type { Sql } from "./sql/database.ts";
 import { prepared, preparedForMany } from "./sql/prepared.ts";
 import type { Tables } from "./sql/tables.ts";
@@ -86,15 +86,10 @@ export async function rewordMessage(sql: Sql, cell: string, message: BufferedMes
 
 /** The messages that an agent has in the buffers of a scope, or of the sessions with one id. */
 export async function bufferedMessagesOf(sql: Sql, agent: Owner, session: Session | null): Promise<BufferedMessage[]> {
-  const cells = sql.selectFrom("cell_owners").select("cell");
-  const scope = scopeKey(agent);
-  const rows = await sql.selectFrom("cell_messages").select("body").where("body", "like", '%"role":"assistant"%').where(
-    "cell",
-    "in",
-    session
-      ? cells.where(withSessionId(session))
-      : cells.where("session", ">", `${scope}/`).where("session", "<", `${scope}0`),
-  ).execute();
+  const cells = sql.selectFrom("cell_owners").select("cell")
+    .where(session ? withSessionId(session) : isUnder("session", scopeKey(agent)));
+  const rows = await sql.selectFrom("cell_messages").select("body").where("body", "like", '%"role":"assistant"%')
+    .where("cell", "in", cells).execute();
   return rows.map(({ body }): BufferedMessage => JSON.parse(body)).filter(({ senderId }) => senderId === agent.id);
 }
 

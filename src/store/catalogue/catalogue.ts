@@ -5,6 +5,7 @@ import { type Owner, ownerOfKey, type Scope, scopeKey, type Track } from "../../
 import { digest } from "../../support/hash.ts";
 import type { Problem } from "../markdown/problem.ts";
 import type { Sql } from "../sql/database.ts";
+import { isUnder } from "../sql/expressions.ts";
 import { prepared } from "../sql/prepared.ts";
 import type { FileRow, Tables } from "../sql/tables.ts";
 import { firstVersion, VERSIONS_PER_LIFE } from "./versions.ts";
@@ -123,9 +124,8 @@ export async function ownersOnTrack(sql: Sql, track: Track): Promise<Owner[]> {
 /** Where a scope's records of one kind are. */
 export async function filesOfKind(sql: Sql, scope: Scope, kind: Kind): Promise<{ owner: Owner; path: string }[]> {
   const [track] = kind.tracks;
-  // "0" follows "/", so this is every owner of that track.
   const rows = await sql.selectFrom("files").select(["owner", "path"]).where("kind", "=", kind.name)
-    .where("owner", ">", `${scopeKey(scope)}/${track}/`).where("owner", "<", `${scopeKey(scope)}/${track}0`)
+    .where(isUnder("owner", `${scopeKey(scope)}/${track}`))
     .where("stamp", "is not", null).execute();
   return rows.map(({ owner, path }) => ({ owner: ownerOfKey(owner), path }));
 }
@@ -141,4 +141,11 @@ export async function ownersWithEntriesBy(sql: Sql, kinds: readonly LogKind[], d
 
 export function problemsOf(row: FileRow | undefined): Problem[] {
   return row?.problems ? JSON.parse(row.problems) : [];
+}
+
+/** The paths that the catalogue lists under one of an owner's folders. */
+export async function pathsUnder(sql: Sql, owner: string, folder: string): Promise<string[]> {
+  const rows = await sql.selectFrom("files").select("path").where("owner", "=", owner).where(isUnder("path", folder))
+    .execute();
+  return rows.map(({ path }) => path);
 }

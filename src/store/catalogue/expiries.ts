@@ -10,6 +10,7 @@ import {
   sessionOfKey,
 } from "../../memory/owner.ts";
 import type { Sql } from "../sql/database.ts";
+import { isUnder } from "../sql/expressions.ts";
 import { prepared } from "../sql/prepared.ts";
 import type { Tables } from "../sql/tables.ts";
 
@@ -48,10 +49,7 @@ export async function expiredSessions(
   const heldIn = (table: "holders" | "cell_owners") =>
     sql.selectFrom(table).select("session").where("owner", "in", users.map(ownerKey));
   const rows = await sql.selectFrom("expiries").select("session").distinct().where("due_at", "<=", now)
-    .$if(
-      scope !== null,
-      (due) => due.where("session", ">", `${scopeKey(scope!)}/`).where("session", "<", `${scopeKey(scope!)}0`),
-    )
+    .$if(scope !== null, (due) => due.where(isUnder("session", scopeKey(scope!))))
     .$if(users.length > 0, (due) => due.where("session", "in", heldIn("holders").union(heldIn("cell_owners"))))
     .execute();
   return rows.map(({ session }) => sessionOfKey(session));

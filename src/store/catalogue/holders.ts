@@ -13,6 +13,7 @@ import {
   sharedSession,
 } from "../../memory/owner.ts";
 import type { Sql } from "../sql/database.ts";
+import { isUnder } from "../sql/expressions.ts";
 import { prepared } from "../sql/prepared.ts";
 import type { Tables } from "../sql/tables.ts";
 import { noteExpiries } from "./expiries.ts";
@@ -78,8 +79,7 @@ export async function holdersOfSession(sql: Sql, session: Session): Promise<stri
 /** Holds for the rows of every session with this one's scope and id: the shared one, and each user's own. */
 export function withSessionId(session: Session): (row: Keyed) => ExpressionWrapper<Tables, never, SqlBool> {
   const key = sessionKey(sharedSession(session));
-  return ({ eb, or, and }) =>
-    or([eb("session", "=", key), and([eb("session", ">", `${key}/`), eb("session", "<", `${key}0`)])]);
+  return ({ eb, or }) => or([eb("session", "=", key), isUnder("session", key)]);
 }
 
 /** Those of an owner's sessions that have this one's id: the shared one, and their own. */

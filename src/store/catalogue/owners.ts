@@ -4,7 +4,7 @@ import { type RawBuilder, type SelectQueryBuilder, sql as raw } from "kysely";
 import { type Grant, soleOwner } from "../../memory/grant.ts";
 import type { Kind } from "../../memory/kinds/mod.ts";
 import { type Owner, ownerKey, ownerOfKey, type Scope, scopeKey } from "../../memory/owner.ts";
-import { countOf } from "../sql/count.ts";
+import { countOf, isUnder } from "../sql/expressions.ts";
 import type { Sql } from "../sql/database.ts";
 import { prepared } from "../sql/prepared.ts";
 import type { Tables } from "../sql/tables.ts";
@@ -108,9 +108,4 @@ function isWithin(column: string, grant: Grant): RawBuilder<boolean> {
   const sole = soleOwner(grant);
   if (sole) return raw`${raw.ref(column)} = ${ownerKey(sole)}`;
   return grant.scope ? isUnder(column, scopeKey(grant.scope)) : raw`1 = 1`;
-}
-
-/** "0" follows "/", so this is every key that begins with the prefix and a slash. */
-function isUnder(column: string, prefix: string): RawBuilder<boolean> {
-  return raw`(${raw.ref(column)} > ${`${prefix}/`} and ${raw.ref(column)} < ${`${prefix}0`})`;
 }

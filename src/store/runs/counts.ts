@@ -1,4 +1,4 @@
-import { countOf } from "../sql/count.ts";
+import { countOf } from "../sql/expressions.ts";
 import type { Sql } from "../sql/database.ts";
 
 export const OPEN_STATUSES = ["queued", "running", "dead_letter"] as const;
