@@ -11,7 +11,7 @@ import {
   estimateTokens,
   fullTextOf,
   isCorrected,
-  isTold,
+  isNarrated,
   memoryRemoved,
   type Message,
   opening,
@@ -25,7 +25,7 @@ import {
   type Unsaved,
 } from "../src/sdk/strategy.ts";
 import { askInParts, numbered, share } from "./shared/asking.ts";
-import { ON_EPISODE_TOLD, perOwner, skip } from "./shared/owner_runs.ts";
+import { ON_EPISODE_NARRATED, perOwner, skip } from "./shared/owner_runs.ts";
 import { stepsOf, type Trajectory, trajectoryOf } from "./shared/trajectory.ts";
 
 const MIN_TOOL_ROUNDS = 3;
@@ -52,15 +52,15 @@ type Answer = z.output<typeof answerSchema> & { is_correct?: boolean };
 export const extractAgentCase = defineStrategy<EpisodeWritten>({
   name: "extract_agent_case",
   description: "Records how an agent went about a task that took several tool calls",
-  ...ON_EPISODE_TOLD,
-  when: (payload, context) => context.settings.memorize.mode === "agent" && ON_EPISODE_TOLD.when(payload, context),
+  ...ON_EPISODE_NARRATED,
+  when: (payload, context) => context.settings.memorize.mode === "agent" && ON_EPISODE_NARRATED.when(payload, context),
   key: perOwner("cases"),
 
   async execute(run, context): Promise<void> {
     const { owner, episodeId } = run.payload;
     const memory = await context.reader.open(owner);
     const episode = memory.get(episodeKind, episodeId);
-    if (!context.chat || !episode || !isTold(episode)) return;
+    if (!context.chat || !episode || !isNarrated(episode)) return;
     const isGated = context.settings.agent_memory.case_gate_enabled;
     const trajectory = trajectoryOf(memory, episode, isGated ? 1 : MIN_TOOL_ROUNDS);
     if (typeof trajectory === "string") return await skip(run, trajectory);

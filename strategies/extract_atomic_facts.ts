@@ -16,7 +16,7 @@ import {
   HOLDOVER,
   idsToForget,
   isDone,
-  isTold,
+  isNarrated,
   opening,
   profileKind,
   profileOutdated,
@@ -35,7 +35,7 @@ import { askInParts, numbered } from "./shared/asking.ts";
 import { claimsSchema, type Findings, findingsIn } from "./shared/claims.ts";
 import { byWording, closestFacts, unseenRivals } from "./shared/known_facts.ts";
 import { type Material, materialOf } from "./shared/material.ts";
-import { ON_EPISODE_TOLD, perOwner, stillSay } from "./shared/owner_runs.ts";
+import { ON_EPISODE_NARRATED, perOwner, stillSay } from "./shared/owner_runs.ts";
 
 /** Enough of a known fact to know it by. */
 const SHOWN_LENGTH = 160;
@@ -44,7 +44,7 @@ export const extractAtomicFacts = defineStrategy<EpisodeWritten>({
   name: "extract_atomic_facts",
   description:
     "Draws dated, sourced facts from an episode, supersedes those that they contradict, and hides on request",
-  ...ON_EPISODE_TOLD,
+  ...ON_EPISODE_NARRATED,
   // One at a time, so that each conversation is compared with the facts of the one before.
   key: perOwner("facts"),
 
@@ -53,7 +53,7 @@ export const extractAtomicFacts = defineStrategy<EpisodeWritten>({
     const zone = context.settings.memory.timezone;
     const memory = await context.reader.open(owner);
     const episode = memory.get(episodeKind, episodeId);
-    if (!context.chat || !episode || !isTold(episode) || isDone(memory, "facts", episode)) return;
+    if (!context.chat || !episode || !isNarrated(episode) || isDone(memory, "facts", episode)) return;
 
     const material = materialOf(memory, episode, zone);
     const read = async (known: Fact[]): Promise<Findings> => {

@@ -45,10 +45,10 @@ export const extractEpisode = defineStrategy({
         const messages = await reader.cellMessages(cellId, owner);
         for (const { items: _, ...message } of messages) await draft.add(sourceKind, { ...message, parentId: cellId });
         if (owner.track !== "user" || messages.length === 0) return;
-        const told = messages.length === closed.length ? narrative : null;
+        const narrated = messages.length === closed.length ? narrative : null;
         const { id, verbatim } = await draft.add(episodeKind, {
           ...verbatimEpisode(cellId, messages, timezone),
-          ...told,
+          ...narrated,
         });
         draft.emit(episodeWritten, { owner, episodeId: id, verbatim, prompts });
       });

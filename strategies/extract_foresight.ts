@@ -7,7 +7,7 @@ import {
   foresightKind,
   formatDate,
   isDone,
-  isTold,
+  isNarrated,
   parseTime,
   receiptFor,
   receiptKind,
@@ -15,7 +15,7 @@ import {
 } from "../src/sdk/strategy.ts";
 import { askInParts } from "./shared/asking.ts";
 import { materialOf } from "./shared/material.ts";
-import { ON_EPISODE_TOLD, perOwner, stillSay } from "./shared/owner_runs.ts";
+import { ON_EPISODE_NARRATED, perOwner, stillSay } from "./shared/owner_runs.ts";
 
 const MAX_FORESIGHTS = 10;
 const DAY_MS = 86_400_000;
@@ -33,7 +33,7 @@ export const extractForesight = defineStrategy<EpisodeWritten>({
   name: "extract_foresight",
   description: "Notes what a conversation says will matter later, and for how long",
   enabled: false,
-  ...ON_EPISODE_TOLD,
+  ...ON_EPISODE_NARRATED,
   key: perOwner("foresights"),
 
   async execute(run, context): Promise<void> {
@@ -42,7 +42,7 @@ export const extractForesight = defineStrategy<EpisodeWritten>({
     const memory = await context.reader.open(owner);
     const episode = memory.get(episodeKind, episodeId);
     if (!context.chat || episode?.parentType !== "memcell") return;
-    if (!isTold(episode) || isDone(memory, "foresights", episode)) return;
+    if (!isNarrated(episode) || isDone(memory, "foresights", episode)) return;
 
     const { notes, text } = materialOf(memory, episode, zone);
     const answers = await askInParts(run, context, {

@@ -9,7 +9,7 @@ import {
   episodeKind,
   formatDate,
   isDone,
-  isTold,
+  isNarrated,
   isUsersOwn,
   type ItemList,
   itemsOf,
@@ -32,7 +32,7 @@ import {
 } from "../src/sdk/strategy.ts";
 import { askInParts, isUnanswerable, numbered, numbers, picked } from "./shared/asking.ts";
 import { calendarNote, languageNote, languageOf, nameOfOwner } from "./shared/material.ts";
-import { changedMeanwhile, ON_EPISODE_TOLD, perOwner } from "./shared/owner_runs.ts";
+import { changedMeanwhile, ON_EPISODE_NARRATED, perOwner } from "./shared/owner_runs.ts";
 import { mayOutdate, withinLimits, withProposal } from "./shared/profile_changes.ts";
 
 const EPISODES_PER_CALL = 8;
@@ -57,8 +57,8 @@ interface Payload {
 export const extractUserProfile = defineStrategy<Payload>({
   name: "extract_user_profile",
   description: "Brings a user's profile up to date with the episodes that it has not read",
-  ...ON_EPISODE_TOLD,
-  triggers: [...ON_EPISODE_TOLD.triggers, onEvent(profileOutdated)],
+  ...ON_EPISODE_NARRATED,
+  triggers: [...ON_EPISODE_NARRATED.triggers, onEvent(profileOutdated)],
   key: perOwner("profile"),
   // What is unread follows from the files, so one run can stand for a whole burst.
   coalesce: true,
@@ -85,7 +85,7 @@ export const extractUserProfile = defineStrategy<Payload>({
 function unreadEpisodes(memory: OwnerMemory): Episode[] {
   const reread = new Set(soundProfile(memory).reread);
   return memory.all(episodeKind).map((episode) => asServed(memory, episode)).filter(({ content }) => content !== "")
-    .filter((episode) => reread.has(episode.id) || (isTold(episode) && awaitsProfile(memory, episode)))
+    .filter((episode) => reread.has(episode.id) || (isNarrated(episode) && awaitsProfile(memory, episode)))
     .sort((a, b) => a.timestamp - b.timestamp);
 }
 

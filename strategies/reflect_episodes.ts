@@ -12,7 +12,7 @@ import {
   factsOf,
   formatDate,
   isForgotten,
-  isTold,
+  isNarrated,
   membership,
   onCron,
   type Owner,
@@ -102,7 +102,7 @@ function mergesIn(memory: OwnerMemory, { id, members }: Cluster<Episode>, limit:
 
 /** A merge would tell again what the user asked to have forgotten. */
 function isMergeable(memory: OwnerMemory, episode: Episode): boolean {
-  return isTold(episode) && !isForgotten(memory, episode.id);
+  return isNarrated(episode) && !isForgotten(memory, episode.id);
 }
 
 async function retell(context: Context, { members }: Cluster<Episode>, signal: AbortSignal): Promise<Narrative> {

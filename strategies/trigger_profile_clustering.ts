@@ -6,7 +6,7 @@ import {
   type Episode,
   episodeKind,
   type EpisodeWritten,
-  isTold,
+  isNarrated,
   membership,
   newClusterId,
   type Receipt,
@@ -14,7 +14,7 @@ import {
   type Unsaved,
 } from "../src/sdk/strategy.ts";
 import { byCloseness, idsInMeans } from "./shared/closeness.ts";
-import { ON_EPISODE_TOLD, perOwner } from "./shared/owner_runs.ts";
+import { ON_EPISODE_NARRATED, perOwner } from "./shared/owner_runs.ts";
 
 const DAY_MS = 86_400_000;
 const MAX_CANDIDATES = 100;
@@ -22,7 +22,7 @@ const MAX_CANDIDATES = 100;
 export const triggerProfileClustering = defineStrategy<EpisodeWritten>({
   name: "trigger_profile_clustering",
   description: "Groups a user's episodes by subject, for reflection",
-  ...ON_EPISODE_TOLD,
+  ...ON_EPISODE_NARRATED,
   key: perOwner("clusters"),
   // Each run places every episode that has no cluster, which also catches up after a time without vectors.
   coalesce: true,
@@ -33,7 +33,9 @@ export const triggerProfileClustering = defineStrategy<EpisodeWritten>({
     const { threshold, time_window_days } = settings.clustering;
     const memory = await reader.open(owner);
     const clusters = clustersOf(memory, episodeKind);
-    const unplaced = memory.all(episodeKind).filter((episode) => isTold(episode) && !clusterIdOf(memory, episode.id));
+    const unplaced = memory.all(episodeKind).filter((episode) =>
+      isNarrated(episode) && !clusterIdOf(memory, episode.id)
+    );
     if (unplaced.length === 0) return;
     const vectors = await reader.vectors(owner, {
       kind: "episode",

@@ -4,7 +4,7 @@ import {
   type EpisodeWritten,
   episodeWritten,
   extractionWanted,
-  isTold,
+  isNarrated,
   onEvent,
   ownerKey,
   sourcesOf,
@@ -26,7 +26,7 @@ export const upgradeEpisode = defineStrategy<EpisodeWritten>({
     const { owner, episodeId } = run.payload;
     const memory = await context.reader.open(owner);
     const episode = memory.get(episodeKind, episodeId);
-    if (!context.chat || !episode || episode.deprecatedBy || isTold(episode)) return;
+    if (!context.chat || !episode || episode.deprecatedBy || isNarrated(episode)) return;
 
     const sources = sourcesOf(memory, episode.parentId);
     const times = (sources.length > 0 ? sources : [episode]).map(({ timestamp }) => timestamp);

@@ -22,7 +22,7 @@ export interface EpisodeChanged {
 }
 
 export interface EpisodeWritten extends EpisodeChanged {
-  /** It is still the transcript. The event comes again once a model has told it. */
+  /** It is still the transcript. The event comes again once a model has narrated it. */
   verbatim?: boolean;
   prompts?: PromptOverrides;
 }

@@ -5,8 +5,8 @@ import type { OwnerMemory } from "./owner_memory.ts";
 
 export type Work = "facts" | "foresights" | "profile" | "case";
 
-/** Whether it has been told, by a model or by the user. Nothing is drawn from an episode that still waits for that. */
-export function isTold(episode: Episode): boolean {
+/** Whether it has been narrated, by a model or by the user. Nothing is drawn from an episode that still waits for that. */
+export function isNarrated(episode: Episode): boolean {
   return episode.deprecatedBy === null && (!episode.verbatim || isCorrected(episode));
 }
 

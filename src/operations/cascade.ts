@@ -6,7 +6,7 @@ import { clusterIdOf } from "../memory/clusters.ts";
 import { caseWritten } from "../memory/events.ts";
 import { caseKind, episodeKind, skillKind } from "../memory/kinds/mod.ts";
 import type { Owner } from "../memory/owner.ts";
-import { isTold } from "../memory/receipts.ts";
+import { isNarrated } from "../memory/receipts.ts";
 import { damageIn, recordCounts } from "../store/cascade/report.ts";
 import { ownersWith } from "../store/catalogue/owners.ts";
 import { EverkeepError } from "../support/errors.ts";
@@ -151,7 +151,7 @@ export const cascadeBackfill = defineOperation({
 /** One run places all of a user's episodes that have no cluster. */
 async function clusterEpisodes({ database, reader, scheduler }: Services, owner: Owner): Promise<number> {
   const memory = await reader.open(owner);
-  const episode = memory.all(episodeKind).find((episode) => isTold(episode) && !clusterIdOf(memory, episode.id));
+  const episode = memory.all(episodeKind).find((episode) => isNarrated(episode) && !clusterIdOf(memory, episode.id));
   if (!episode) return 0;
   const clustering = scheduler.registry.find("trigger_profile_clustering")!;
   await database.write((tx) => scheduler.enqueue(tx, clustering, { owner, episodeId: episode.id }));

@@ -26,8 +26,8 @@ export function perOwner(queue: string): (payload: { owner: Owner }) => string {
   return ({ owner }) => `${queue}:${ownerKey(owner)}`;
 }
 
-/** What the strategies that draw on an episode share. They start once it has been told, and again if it is retold. */
-export const ON_EPISODE_TOLD = {
+/** What the strategies that draw on an episode share. They start once it is narrated, and again if that is regenerated. */
+export const ON_EPISODE_NARRATED = {
   triggers: [episodeWritten, episodeCorrected, extractionWanted].map((event) => onEvent<EpisodeWritten>(event)),
   when: ({ verbatim }: EpisodeWritten, { chat }: Conditions): boolean => chat !== null && !verbatim,
   labels: ownerLabels,

@@ -8,7 +8,7 @@ export interface Episode extends LogRecord {
   parentType: string;
   parentId: string | null;
   senderIds: string[];
-  /** The content is the transcript itself: no model has told it yet. */
+  /** The content is the transcript itself: no model has narrated it yet. */
   verbatim: boolean;
   /** The hash of the content as we made it. Content that no longer has it was corrected, by route or by hand. */
   writtenHash: string | null;

@@ -3,7 +3,7 @@ import { extractionWanted } from "../../memory/events.ts";
 import type { Episode } from "../../memory/kinds/mod.ts";
 import { type Owner, scopeKey } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
-import { awaitsFacts, awaitsProfile, isTold } from "../../memory/receipts.ts";
+import { awaitsFacts, awaitsProfile, isNarrated } from "../../memory/receipts.ts";
 import { estimateTokens } from "../../memory/text.ts";
 import { factsOf, liveEpisodes } from "../../memory/visibility.ts";
 import { allUsers } from "../../store/catalogue/owners.ts";
@@ -66,7 +66,7 @@ export const reextract = defineOperation({
           await scheduler.emit(tx, extractionWanted, {
             owner,
             episodeId: episode.id,
-            verbatim: !isTold(episode),
+            verbatim: !isNarrated(episode),
             prompts,
           });
         }
@@ -83,5 +83,5 @@ function userOf(input: z.output<typeof inputSchema>): Owner[] | undefined {
 /** How many of its narrative, its facts and its place in the profile an episode lacks. */
 function readingsLeft(memory: OwnerMemory, episode: Episode): number {
   const lacksFacts = awaitsFacts(memory, episode) && factsOf(memory, episode).length === 0;
-  return Number(!isTold(episode)) + Number(lacksFacts) + Number(awaitsProfile(memory, episode));
+  return Number(!isNarrated(episode)) + Number(lacksFacts) + Number(awaitsProfile(memory, episode));
 }

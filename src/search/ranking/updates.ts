@@ -38,17 +38,17 @@ export function possibleUpdates(evidence: Evidence, items: readonly Item[], chec
       if (later.passage.message!.senderId !== earlier.passage.message!.senderId || !isLater(later, earlier)) return [];
       const [before, after] = [tellingOf(earlier), tellingOf(later)];
       const areBest = wants.self && after.isEvent && !before.isOneOfMany && Math.max(place, laterPlace) < RIVALS;
-      const isTold = tellsOfUpdate(before, after);
-      if (!(areBest || isTold) || !canOvertake(before, after)) return [];
+      const isNarrated = tellsOfUpdate(before, after);
+      if (!(areBest || isNarrated) || !canOvertake(before, after)) return [];
       if (!areBest && !isNear(evidence, earlier, later)) return [];
       if (wasReadByModel(evidence.index, later)) return [];
       const sharesRole = !before.roles.isDisjointFrom(after.roles);
       // "What do you know about me?" asks for each home, job and so on at once.
       const rivalry = wants.aboutMe
         ? Number(sharesRole)
-        : Math.max(contest, isTold && sharesRole ? ROLE_CONTEST : 0) * 2 / (1 + place + laterPlace);
+        : Math.max(contest, isNarrated && sharesRole ? ROLE_CONTEST : 0) * 2 / (1 + place + laterPlace);
       const signs = signsOf(evidence, earlier, later);
-      signs.told = +isTold;
+      signs.told = +isNarrated;
       signs.rivalry = rivalry;
       signs.rivalry_for_one = +wantsOne * rivalry;
       return [{ earlier, later, signs }];
