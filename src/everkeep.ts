@@ -28,7 +28,7 @@ import { awaitEpisodes } from "./operations/work/tasks.ts";
 import { Parser } from "./providers/parsers/parser.ts";
 import { moveIn } from "./operations/portability/everos/move_in.ts";
 import { Indexes, SHARD_COUNT } from "./search/shards/indexes.ts";
-import { ShardThreads } from "./search/shards/threads.ts";
+import { inThisThread, type ShardRunner, ShardThreads } from "./search/shards/threads.ts";
 import { VectorBackfill } from "./search/vectors/vector_backfill.ts";
 import { openVectorBackend } from "./search/vectors/backends.ts";
 import type { Services } from "./operations/services.ts";
@@ -61,7 +61,7 @@ export interface EverkeepOptions {
   /** An embedder that is passed in stays its caller's to start and close. */
   embedder?: Embedder;
   /** Likewise. */
-  shardThreads?: ShardThreads;
+  shardThreads?: ShardRunner;
   /** Where the built-in strategies run. By default, in a thread of this server's own. */
   runner?: StrategyRunner;
   /** Beside the built-in ones, or in place of those with their names. */
@@ -97,8 +97,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
 }
 
 export function createShardThreads(): ShardThreads {
-  const url = import.meta.resolve("./operations/shard_worker.ts");
-  return new ShardThreads({ url, load: () => import("./operations/shard_worker.ts") });
+  return new ShardThreads(import.meta.resolve("./operations/shard_worker.ts"));
 }
 
 /** The worker of the built-in strategies, which starts when one has a run. Servers can share it. */
@@ -107,8 +106,11 @@ export function createStrategyThread(): StrategyRunner & Disposable {
 }
 
 /** For a process that has no requests to protect, and would often end before a worker had started. */
-export function strategiesInThisThread(): StrategyRunner {
-  return runnerInThisThread(STRATEGIES);
+export function withoutWorkers(): Pick<EverkeepOptions, "runner" | "shardThreads"> {
+  return {
+    runner: runnerInThisThread(STRATEGIES),
+    shardThreads: inThisThread(() => import("./operations/shard_worker.ts")),
+  };
 }
 
 /** Makes every part, from the store outwards. None of them does anything yet. */

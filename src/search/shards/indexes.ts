@@ -14,7 +14,7 @@ import type { Settings } from "../../support/settings/schema.ts";
 import type { Job } from "../jobs.ts";
 import type { EmbedderTraits, ShardHost, ShardSetup, Ticket } from "./protocol.ts";
 import type { Shard } from "./shard.ts";
-import type { ShardThreads } from "./threads.ts";
+import type { ShardRunner } from "./threads.ts";
 
 /** Each shard costs memory, and beyond a few the request thread is what limits throughput. */
 export const SHARD_COUNT: number = Math.min(4, navigator.hardwareConcurrency);
@@ -29,7 +29,7 @@ export interface IndexesParts {
   embedder: Embedder;
   /** The request thread's. It has the first seat at the budget, and the shards have the others. */
   reader: MemoryReader;
-  threads: ShardThreads;
+  threads: ShardRunner;
 }
 
 interface Running {

@@ -6,11 +6,17 @@ export interface ShardOrder {
   setup: ShardSetup;
 }
 
-export interface ShardProgram {
-  /** The workers' module. */
-  url: string;
-  /** Loads it into this thread instead. */
-  load(): Promise<{ serve(order: ShardOrder): void }>;
+export type ShardRunner = Pick<ShardThreads, "open">;
+
+/** Runs shards with no worker. `load` gives the workers' module. */
+export function inThisThread(load: () => Promise<{ serve(order: ShardOrder): void }>): ShardRunner {
+  return {
+    open(setup, _closed, onCrash): MessagePort {
+      const { port1, port2: port } = new MessageChannel();
+      load().then(({ serve }) => serve({ port, setup })).catch((error) => onCrash(String(error)));
+      return port1;
+    },
+  };
 }
 
 /**
@@ -20,19 +26,15 @@ export interface ShardProgram {
 export class ShardThreads implements Disposable {
   readonly #workers = new Map<number, Worker>();
 
-  constructor(private readonly program: ShardProgram) {}
+  /** `url` is that of the workers' module. */
+  constructor(private readonly url: string) {}
 
   /** Starts a shard, and returns its port. `onCrash` is called if its worker ends by itself. */
   open(setup: ShardSetup, closed: AbortSignal, onCrash: (cause: string) => void): MessagePort {
     const { port1, port2: port } = new MessageChannel();
-    // A bundle is one file of JavaScript, with no module for a worker to load.
-    if (!import.meta.url.endsWith(".ts")) {
-      this.program.load().then(({ serve }) => serve({ port, setup })).catch((error) => onCrash(String(error)));
-    } else {
-      const worker = this.#workers.get(setup.seat) ?? this.#start(setup.seat);
-      worker.addEventListener("error", ({ message }) => onCrash(message), { signal: closed });
-      worker.postMessage({ port, setup } satisfies ShardOrder, [port]);
-    }
+    const worker = this.#workers.get(setup.seat) ?? this.#start(setup.seat);
+    worker.addEventListener("error", ({ message }) => onCrash(message), { signal: closed });
+    worker.postMessage({ port, setup } satisfies ShardOrder, [port]);
     return port1;
   }
 
@@ -42,7 +44,7 @@ export class ShardThreads implements Disposable {
   }
 
   #start(seat: number): Worker {
-    const worker = new Worker(this.program.url, { type: "module", name: `shard ${seat}` });
+    const worker = new Worker(this.url, { type: "module", name: `shard ${seat}` });
     worker.addEventListener("error", (event) => {
       event.preventDefault();
       worker.terminate();

@@ -21,12 +21,13 @@ export async function borrowRoot(root: string, embeds: boolean): Promise<Borrowe
   embedder.start();
   // A local model loads in its own thread meanwhile, and takes as long as the server's modules do.
   if (embeds && embedder.isLocal) embedder.encodeQuery("").catch(() => {});
-  const [{ openEverkeep, strategiesInThisThread }, { createHandler }] = await Promise.all([
+  const [{ openEverkeep, withoutWorkers }, { createHandler }] = await Promise.all([
     import("../../../everkeep.ts"),
     import("../../http/app.ts"),
   ]);
-  const runner = strategiesInThisThread();
-  const everkeep = parts.use(await openEverkeep({ root, settings, embedder, runner, skipsBackfill: !embeds }));
+  const everkeep = parts.use(
+    await openEverkeep({ root, settings, embedder, ...withoutWorkers(), skipsBackfill: !embeds }),
+  );
   const handler = createHandler(everkeep);
   const key = everkeep.keyring.localSecret;
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {
