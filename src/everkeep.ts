@@ -10,7 +10,6 @@ import { createChatModel } from "./providers/models/chat.ts";
 import { createEmbedder, type Embedder } from "./providers/models/embedder.ts";
 import { PromptSlots } from "./providers/models/prompts.ts";
 import { createReranker } from "./providers/models/reranker.ts";
-import type { Routine } from "./support/routine.ts";
 import { startTelemetry } from "./support/telemetry/telemetry.ts";
 import { OmeFile } from "./ome/ome_file.ts";
 import { ThreadRunner } from "./ome/runners.ts";

@@ -11,8 +11,7 @@ import { said, sharedEmbedder, TestServer } from "../support/server.ts";
 
 Deno.test("a worker that fails takes only the searches under way with it", async () => {
   using root = temporaryRoot();
-  const program = { url: pathToFileURL(join(root.path, "missing.ts")).href, load: () => Promise.reject() };
-  using shardThreads = new ShardThreads(program);
+  using shardThreads = new ShardThreads(pathToFileURL(join(root.path, "missing.ts")).href);
   const settings = settingsSchema.parse({});
   await using everkeep = await openEverkeep({
     root: root.path,

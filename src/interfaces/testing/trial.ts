@@ -1,5 +1,5 @@
 import { UNLIMITED } from "../../memory/grant.ts";
-import { type Everkeep, openEverkeep, strategiesInThisThread } from "../../everkeep.ts";
+import { type Everkeep, openEverkeep, withoutWorkers } from "../../everkeep.ts";
 import type { Kind, MemoryRecord } from "../../memory/kinds/kind.ts";
 import { DEFAULT_SCOPE, ownerIn } from "../../memory/owner.ts";
 import { createEmbedder } from "../../providers/models/embedder.ts";
@@ -47,14 +47,7 @@ export class Trial {
     const tried = onTrial(strategy, options, asked);
     const embedder = createEmbedder(settings.embedding);
     const strategies = [hosted(tried, runnerInThisThread([tried]), options.strategySettings)];
-    const services = await openEverkeep({
-      root,
-      settings,
-      clock,
-      embedder,
-      strategies,
-      runner: strategiesInThisThread(),
-    });
+    const services = await openEverkeep({ root, settings, clock, embedder, strategies, ...withoutWorkers() });
     const trial = new Trial(strategy.name, services, clock, asked);
     await trial.#settle();
     return trial;
