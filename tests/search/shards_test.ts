@@ -11,7 +11,8 @@ import { said, sharedEmbedder, TestServer } from "../support/server.ts";
 
 Deno.test("a worker that fails takes only the searches under way with it", async () => {
   using root = temporaryRoot();
-  using shardThreads = new ShardThreads(pathToFileURL(join(root.path, "missing.ts")).href);
+  const worker = pathToFileURL(join(root.path, "worker.ts"));
+  using shardThreads = new ShardThreads(worker.href);
   const settings = settingsSchema.parse({});
   await using everkeep = await openEverkeep({
     root: root.path,
@@ -22,7 +23,7 @@ Deno.test("a worker that fails takes only the searches under way with it", async
   const search = () =>
     everkeep.indexes.run("retrieve", ownerIn(DEFAULT_SCOPE, "user", "ann"), { text: "x", method: "keyword" });
   await assert.rejects(search(), { code: "STORAGE_UNAVAILABLE", message: /search worker failed/ });
-  program.url = import.meta.resolve("../../src/operations/shard_worker.ts");
+  Deno.writeTextFileSync(worker, `import "${import.meta.resolve("../../src/operations/shard_worker.ts")}";`);
   assert.deepEqual(await search(), { hits: [], notices: [] });
 });
 

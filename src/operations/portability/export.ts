@@ -28,7 +28,7 @@ export const exportMemory = defineOperation({
 });
 
 /** Writes one owner, or else all of a scope, to a new file. Each owner is as they were at one moment. */
-async function exportTo(services: Services, path: string, scope: Scope, only: Owner | null): Promise<Tally> {
+export async function exportTo(services: Services, path: string, scope: Scope, only: Owner | null): Promise<Tally> {
   const tally: Tally = { owners: 0, files: 0, buffered_messages: 0 };
   const cellsSeen = new Set<string>();
   await Deno.mkdir(dirname(path), { recursive: true });

@@ -37,7 +37,7 @@ export const importMemory = defineOperation({
  * Reads an export into its own scope, or into `target`. All of it is checked before any is written. No file is
  * replaced, and what is there already is passed over, so an import that was cut short can be run again.
  */
-async function importFrom(services: Services, path: string, target: Partial<Scope>): Promise<Tally> {
+export async function importFrom(services: Services, path: string, target: Partial<Scope>): Promise<Tally> {
   const tally: Tally = { owners: 0, files: 0, buffered_messages: 0 };
   const batches: Batch[] = [];
   for await (const [owner, line] of ownedLines(path, target)) {
