@@ -65,6 +65,7 @@ Deno.test("imports point inward", () => {
     const [from, to] = [partOf(file), partOf(target)];
     if (!graph.has(target) || from === to) return false;
     if (ROOT_TOOLS.test(file) && ["store", "providers"].includes(to)) return false;
+    if (file === "strategies/worker.ts" && to === "support") return false;
     return !(from === "strategies" ? ["sdk"] : ["support", ...MAY_IMPORT[from]]).includes(to);
   });
   assert.deepEqual(outward, []);

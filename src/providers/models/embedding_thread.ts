@@ -1,7 +1,8 @@
 import { channelOf, connect, type Remote } from "../../support/rpc.ts";
 import type { EmbeddingWorker } from "./embedding_worker.ts";
 
-const IDLE_MS = 30_000;
+/** A few times what starting it again takes. */
+const IDLE_MS = 1500;
 
 export type Model = Remote<EmbeddingWorker>;
 
@@ -43,7 +44,7 @@ export class EmbeddingThread {
   async close(): Promise<void> {
     this.#isClosed = true;
     await Promise.allSettled(this.#jobs);
-    this.#end();
+    await this.#end();
   }
 
   #start(): { worker: Worker; model: Promise<Model> } {
@@ -59,10 +60,12 @@ export class EmbeddingThread {
     return { worker, model: loaded };
   }
 
-  #end(): void {
+  async #end(): Promise<void> {
     clearTimeout(this.#idleTimer);
-    this.#running?.worker.terminate();
+    const running = this.#running;
     this.#running = undefined;
     this.isLoaded = false;
+    await running?.model.then((model) => model.unload()).catch(() => {});
+    running?.worker.terminate();
   }
 }

@@ -1,4 +1,6 @@
 import { getPriority, setPriority } from "node:os";
+import { releaseMemoryWhenIdle } from "../../support/idle_memory.ts";
+import { giveWay } from "../../support/pacing.ts";
 import { channelOf, connect } from "../../support/rpc.ts";
 import { type Encoding, type PassageEncoding, passageEncoding, type Span } from "./encoding.ts";
 import type { ModelFiles } from "./model_files.ts";
@@ -15,11 +17,15 @@ const functions = {
     encoder = await loadEncoder(files, options);
   },
 
+  unload: (): Promise<void> => encoder.release(),
+
   encodeQuery: (text: string): Promise<Encoding> => encoder.encode(text),
 
   async encodePassages(texts: readonly string[], statements: Span[][]): Promise<PassageEncoding[]> {
     const encodings: PassageEncoding[] = [];
     for (const [at, text] of texts.entries()) {
+      // A query waits for one passage at most.
+      await giveWay();
       const encoding = await encoder.encode(text, statements[at]);
       encodings.push(passageEncoding(encoding, encoding.spans));
     }
@@ -30,3 +36,4 @@ const functions = {
 export type EmbeddingWorker = typeof functions;
 
 connect(functions, channelOf());
+releaseMemoryWhenIdle();

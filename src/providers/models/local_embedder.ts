@@ -5,8 +5,8 @@ import { EmbeddingThread, type Model } from "./embedding_thread.ts";
 import { type Embedder, type Encoding, type PassageEncoding, type Span } from "./encoding.ts";
 import { downloadModel, filesIn, type ModelFiles, modelFolder, platformProblem } from "./model_files.ts";
 
-/** Less text than this takes a few milliseconds, and is not worth another worker's memory. */
-const FEW_CHARACTERS = 1200;
+/** Less text than this is embedded in less time than another worker takes to start. */
+const FEW_CHARACTERS = 4000;
 /** With this many jobs waiting for every thread, one more is started. */
 const CROWD = 4;
 /** Embedding is about half of a search's work, and each thread holds a copy of the model. */
@@ -56,7 +56,7 @@ export class LocalEmbedder implements Embedder {
     const spans = statements.map((own) =>
       own.map(([start, end]): Span => [prefix.length + start, prefix.length + end])
     );
-    const isFew = texts.reduce((sum, text) => sum + text.length + 50, 0) <= FEW_CHARACTERS;
+    const isFew = !this.#forBulk.isLoaded && texts.reduce((sum, text) => sum + text.length + 50, 0) <= FEW_CHARACTERS;
     return await (isFew ? this.#freestThread() : this.#forBulk).run((model) => model.encodePassages(texts, spans));
   }
 

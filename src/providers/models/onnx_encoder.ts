@@ -24,6 +24,8 @@ export interface Encoder {
    * would. It has unit length, or is all zero where the span lies beyond what the model reads.
    */
   encode(text: string, spans?: readonly Span[]): Promise<Encoding & { spans: Float32Array[] }>;
+  /** Frees the model. Ending its thread does not. */
+  release(): Promise<void>;
 }
 
 /** Loads a sentence encoder. Encoding blocks the thread that it runs on. */
@@ -89,7 +91,7 @@ export async function loadEncoder({ folder, weights }: ModelFiles, options: Enco
     return { whole: projected(projection, whole), words: [], spans: pooled.map((span) => projected(projection, span)) };
   }
 
-  return { encode };
+  return { encode, release: () => session.release() };
 }
 
 interface Word {
