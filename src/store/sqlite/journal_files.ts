@@ -47,15 +47,33 @@ function damaged(path: string, reason: string): EverkeepError {
   );
 }
 
-/** Knows an open journal's files, and notices when someone else has been at them. */
+/** Knows an open journal's files, syncs them, and notices when someone else has been at them. */
 export class JournalFiles {
   readonly #rootInode: number | null | undefined;
+  readonly #log: Deno.FsFile;
   #seen: Seen;
   #loss: unknown;
 
   constructor(private readonly connection: DatabaseSync, private readonly path: string, private readonly root: string) {
     this.#rootInode = statOrNull(root)?.ino;
+    this.#log = Deno.openSync(`${path}-wal`, { write: true });
     this.#seen = this.#look();
+  }
+
+  /** Resolves once every commit so far would outlast a power cut. */
+  async sync(): Promise<void> {
+    try {
+      await this.#log.syncData();
+    } catch (error) {
+      // The system may have dropped the pages, and a later commit would then follow a gap.
+      throw this.#loss = unavailable(
+        `Cannot store anything: the disk did not take ${this.path} (${messageOf(error)}); check it, then restart`,
+      );
+    }
+  }
+
+  close(): void {
+    this.#log.close();
   }
 
   /** Before a write. Throws, now and from then on, if what is written would not be there after a restart. */

@@ -11,12 +11,14 @@ const MAX_CACHED_STATEMENTS = 400;
 const PRAGMAS = [
   "busy_timeout = 5000",
   "journal_mode = wal",
-  "synchronous = full",
+  // SQLite then syncs around checkpoints only. Commits are synced by `JournalFiles`, which blocks no request.
+  "synchronous = normal",
   // On macOS, a plain sync leaves the data in the drive's cache.
   "fullfsync = on",
   "temp_store = memory",
   "cache_size = -16000",
-  "journal_size_limit = 1048576",
+  // Room for the pages between two checkpoints: a file that has to grow is slower to write and to sync.
+  "journal_size_limit = 5242880",
 ];
 
 interface PendingWrite {
@@ -44,7 +46,7 @@ export class SqliteDatabase implements Database {
   /** The end of the line of commits and compactions, which go one at a time. */
   #committing: Promise<void> = Promise.resolve();
 
-  /** Without a `root`, nobody watches its files. */
+  /** Without a `root`, nobody watches or syncs its files. */
   constructor(private readonly path: string, root?: string) {
     this.#connection = new DatabaseSync(path);
     try {
@@ -91,6 +93,7 @@ export class SqliteDatabase implements Database {
     if (!this.#connection.isOpen) return;
     // The last chance to rescue a journal whose files went since the last write.
     await this.#writing(() => Promise.resolve()).catch(() => {});
+    this.#files?.close();
     this.#connection.close();
   }
 
@@ -125,6 +128,7 @@ export class SqliteDatabase implements Database {
           }
         })
       );
+      await this.#files?.sync();
     } catch (error) {
       return group.forEach((write) => write.reject(explainDamage(error, this.path)));
     }
