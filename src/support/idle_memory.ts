@@ -16,7 +16,7 @@ export function releaseMemoryWhenIdle(): void {
   let needed = Deno.memoryUsage().heapTotal;
   let usage = process.cpuUsage();
   let [idleMs, pauseMs] = [0, 0];
-  const timer = setInterval(async () => {
+  setInterval(async () => {
     const { user, system } = process.cpuUsage(usage);
     usage = process.cpuUsage();
     idleMs = (user + system) / 1000 < IDLE_SHARE * POLL_MS ? idleMs + POLL_MS : 0;
@@ -26,8 +26,7 @@ export function releaseMemoryWhenIdle(): void {
     await collectGarbage();
     pauseMs = performance.now() - startedAt;
     needed = Deno.memoryUsage().heapTotal;
-  }, POLL_MS);
-  Deno.unrefTimer(Number(timer));
+  }, POLL_MS).unref();
 }
 
 async function collectGarbage(): Promise<void> {

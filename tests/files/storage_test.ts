@@ -5,10 +5,11 @@ import { sql } from "kysely";
 import { filesIn } from "../../src/operations/portability/mirror.ts";
 import { lockRoot, RootTakenError } from "../../src/store/root/root_lock.ts";
 import { isLink } from "../../src/support/files.ts";
+import { endsWithin } from "../../src/support/pacing.ts";
 import { explainStorage } from "../../src/support/storage_failure.ts";
 import { deleteIndex, EPISODES, episodeTexts, eventuallyEpisodes } from "../support/edits.ts";
 import { POSTGRES_URL } from "../support/postgres.ts";
-import { temporaryRoot } from "../support/process.ts";
+import { printedBy, sourceUrl, temporaryRoot } from "../support/process.ts";
 import { eventually, said, T0, TestServer } from "../support/server.ts";
 
 const SQLITE_ONLY = { ignore: Boolean(POSTGRES_URL) };
@@ -43,6 +44,27 @@ for (const [fault, cause, cure] of FAULTS) {
   );
 }
 
+Deno.test("an add is acknowledged only once the disk has it, and never after a failed sync", SQLITE_ONLY, async () => {
+  await using server = await TestServer.start();
+  const { syncData } = Deno.FsFile.prototype;
+  const disk = Promise.withResolvers<void>();
+  Deno.FsFile.prototype.syncData = () => disk.promise;
+  const adding = server.post("add", { session_id: "s", messages: [said("ann", "tea")] });
+  const { database } = server.services;
+  try {
+    // Some write now waits for the disk, and reads go on meanwhile.
+    assert.equal(await endsWithin(200, Promise.race([adding, database.write(() => Promise.resolve())])), false);
+    assert.equal((await server.post("get", { user_id: "bob", memory_type: "episode" })).status, 200);
+    disk.reject(new Error("Input/output error"));
+    assert.equal((await adding).status, 503);
+  } finally {
+    Deno.FsFile.prototype.syncData = syncData;
+  }
+  const { status, error } = await server.post("add", { session_id: "s", messages: [said("ann", "ale", T0 + 1)] });
+  assert.equal(status, 503);
+  assert.match(error.message, /disk did not take .*Input\/output error/);
+});
+
 Deno.test("the system's own error for a full disk is explained", { ignore: Deno.build.os !== "linux" }, async () => {
   const error = await Deno.writeTextFile("/dev/full", "tea").catch(explainStorage);
   assert.match(String(error), /the disk is full/);
@@ -73,9 +95,6 @@ const MISHAPS: Record<string, (root: string) => void> = {
     cpSync(join(root, ".trash"), join(root, ".index"), { recursive: true });
   },
   "parted from its write-ahead log": (root) => Deno.removeSync(`${journalOf(root)}-wal`),
-  "overwritten": (root) => {
-    for (const suffix of ["", "-wal"]) Deno.writeTextFileSync(journalOf(root) + suffix, "oops ".repeat(9000));
-  },
 };
 
 for (const [mishap, befall] of Object.entries(MISHAPS)) {
@@ -84,8 +103,6 @@ for (const [mishap, befall] of Object.entries(MISHAPS)) {
     await server.remember("s", [said("ann", "tea")]);
     await server.add("open", [said("ann", "gin")]);
     await server.settled();
-    // Has every page in memory, as a server that was used for a while does.
-    await sql`pragma quick_check`.execute(server.services.database.sql);
     befall(server.root);
 
     const { status, error } = await server.post("add", { session_id: "s", messages: [said("ann", "ale", T0 + 1)] });
@@ -100,6 +117,32 @@ for (const [mishap, befall] of Object.entries(MISHAPS)) {
     assert.equal((await server.health()).storage.healthy, true);
   });
 }
+
+// In a process of its own: the rescue reads SQLite's cache, which any connection in the same process can empty.
+Deno.test("a journal overwritten acknowledges nothing, and is rescued whole or said to be damaged", async () => {
+  using root = temporaryRoot();
+  const [inUse, ...justOpened] = await printedBy(`
+    import { sql } from "kysely";
+    import { adoptRescued } from ${sourceUrl("store/sqlite/journal_files.ts")};
+    import { SqliteDatabase } from ${sourceUrl("store/sqlite/sqlite.ts")};
+    const root = ${JSON.stringify(root.path)};
+    const outcomes = [];
+    for (const [isReopened, repeats] of [[false, 9000], [true, 9000], [true, 0]]) {
+      const path = root + "/" + outcomes.length + ".db";
+      let database = new SqliteDatabase(path, root);
+      const run = (text) => database.write((tx) => sql.raw(text).execute(tx.sql));
+      const reopen = () => database.close().then(() => [adoptRescued(path), database = new SqliteDatabase(path, root)]);
+      for (let at = 0; at < 20; at++) await run("create table t" + at + " as select 'gin' as drink");
+      if (isReopened) await reopen();
+      for (const suffix of ["", "-wal"]) Deno.writeTextFileSync(path + suffix, "oops ".repeat(repeats));
+      const refusal = await run("insert into t19 values ('ale')").catch(({ message }) => message);
+      outcomes.push([refusal, await reopen().then(() => run("select * from t19")).then(({ rows }) => rows, () => null)]);
+    }
+    console.log(JSON.stringify(outcomes));`);
+  assert.match(inUse[0], /was overwritten .* restart it, which loses nothing/);
+  assert.deepEqual(inUse[1], [{ drink: "gin" }]);
+  for (const [refusal] of justOpened) assert.match(refusal, /is damaged .* Restore a backup/);
+});
 
 Deno.test("a journal that was only touched goes on", SQLITE_ONLY, async () => {
   await using server = await TestServer.start();

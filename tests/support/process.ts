@@ -21,6 +21,16 @@ export async function runCli(args: string[], env: Record<string, string> = {}) {
   return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr) };
 }
 
+/** A module of ours, quoted for the program of `printedBy`. */
+export const sourceUrl = (path: string) => JSON.stringify(import.meta.resolve(`../../src/${path}`));
+
+/** Runs a program in a process of its own, and gives the JSON that it prints. */
+export async function printedBy(program: string) {
+  const { stdout, stderr, success } = await new Deno.Command(Deno.execPath(), { args: ["eval", program] }).output();
+  if (!success) throw new Error(new TextDecoder().decode(stderr));
+  return JSON.parse(new TextDecoder().decode(stdout));
+}
+
 /** A real server process on a free port. */
 export async function spawnServer(root: string, env: Record<string, string> = {}, main?: string) {
   const child = command(["server", "start", "--root", root, "--port", "0"], env, main).spawn();

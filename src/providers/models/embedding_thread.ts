@@ -33,10 +33,7 @@ export class EmbeddingThread {
       return await job;
     } finally {
       this.#jobs.delete(job);
-      if (this.#jobs.size === 0 && !this.stays) {
-        this.#idleTimer = setTimeout(() => this.#end(), IDLE_MS);
-        Deno.unrefTimer(Number(this.#idleTimer));
-      }
+      if (this.#jobs.size === 0 && !this.stays) this.#idleTimer = setTimeout(() => this.#end(), IDLE_MS).unref();
     }
   }
 

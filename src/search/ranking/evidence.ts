@@ -284,7 +284,8 @@ export class Evidence {
 
   #bestAt(row: number, vector: Float32Array | null, known: Float32Array): number {
     if (known[row] !== UNKNOWN) return known[row];
-    const { slots: { [row]: slot }, vectors } = this.index;
+    const { slots, vectors } = this.index;
+    const slot = slots[row];
     let best = -1;
     for (let at = 0; vector && slot >= 0 && at <= vectors.statementCounts[slot]; at++) {
       const cosine = at === 0 && vector === this.vector ? this.cosineAt(row) : vectors.cosine(slot + at, vector);

@@ -84,6 +84,7 @@ export class JournalFiles {
     const wasRescued = this.#rescue();
     try {
       checkPages(this.connection, this.path);
+      this.#checkNotEmptied();
       this.connection.exec("pragma wal_checkpoint(truncate)");
     } catch (error) {
       throw this.#loss = wasRescued ? this.#lost("overwritten", true) : explainDamage(error, this.path);
@@ -102,6 +103,11 @@ export class JournalFiles {
     const now = this.#look();
     if (now.identity !== this.#seen.identity) throw this.#loss = this.#lost("removed or replaced", this.#rescue());
     return now;
+  }
+
+  /** SQLite takes a file of no length for a new database, and finds nothing wrong with it. */
+  #checkNotEmptied(): void {
+    if (this.connection.prepare("pragma page_count").get()!.page_count === 0) throw damaged(this.path, "it is empty");
   }
 
   #look(): Seen {
@@ -127,6 +133,7 @@ export class JournalFiles {
     const draft = `${this.path}.rescuing`;
     try {
       if (Deno.statSync(this.root).ino !== this.#rootInode) return false;
+      this.#checkNotEmptied();
       Deno.mkdirSync(dirname(draft), { recursive: true });
       using file = Deno.createSync(draft);
       this.connection.prepare("vacuum into ?").run(draft);
