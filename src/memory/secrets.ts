@@ -10,6 +10,7 @@ const WORD =
 /** Words with digits that are said of credentials. */
 const TECHNICAL =
   /^(?:sha|md|base|utf|argon|pbkdf|aes|rsa|hs|rs|es|oauth|ed|int|uint)-?\d{1,5}(?:[a-z]{1,2}|-[a-z-]+)?$/i;
+const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){4}[\da-f]{8}$/i;
 /** What stands in for a value, quoted or not. */
 const PLACEHOLDER = new RegExp(
   anyOf(
@@ -33,6 +34,11 @@ function isMadeUp(value: string): boolean {
 
 const isLiteral = (value: string): boolean => !PLACEHOLDER.test(value);
 const isPassword = (value: string): boolean => isLiteral(value) && isMadeUp(value);
+
+/** Letters and digits at random in one run, unlike a path, a slug, a UUID or a list of numbers. */
+function isOpaque(value: string): boolean {
+  return value.split(/%[\dA-F]{2}|[^\w+]|_/i).some((run) => run.length >= 16 && /[a-z]/i.test(run) && !WORD.test(run));
+}
 
 /** Between a private key's markers stands base64, unless the text is about them. */
 function isKeyMaterial(body: string): boolean {
@@ -81,7 +87,7 @@ const FORMS: [RegExp, (value: string) => boolean][] = [
   [/(?<lead>--(?:[a-z]{1,12}-)?(?:password|token|secret|api-key) \\?["']?)(?![$<-])(?<value>[^\s"'\\]+)/g, isMadeUp],
   [/(?<lead><(?:password|secret|api_?key)>)(?<value>[^\s<]+)(?=<\/)/gi, isLiteral],
   [
-    /(?<lead> -p(?<=\bmysql\w{0,5} (?:-\S{1,64} (?:[^\s-]\S{0,64} )?){0,6}-p)|\bsshpass -p ?|;Pwd=)(?<value>[^\s"'`\\;$<{][^\s"'`\\;]*)/g,
+    /(?<lead> -p(?<=\bmysql\w{0,5} (?:-\S{1,64} (?:[^\s-]\S{0,64} )?){0,6}-p)|\bsshpass -p ?|\bdocker login (?:\S{1,128} ){0,3}-p |\bredis-cli (?:\S{1,128} ){0,6}-a |;Pwd=)(?<value>[^\s"'`\\;$<{][^\s"'`\\;]*)/g,
     isMadeUp,
   ],
   [
@@ -92,12 +98,44 @@ const FORMS: [RegExp, (value: string) => boolean][] = [
     /(?<lead>\bpassword (?:for (?:[\w.-]{1,30} ){1,3})?(?:is|was):? ["'`]?)(?<value>[^\s"'`\\]{5,512}[^\s"'`\\.,])/gi,
     isMadeUp,
   ],
+  [
+    /(?<lead>[?&](?:amp;)?(?:(?:[a-z]{1,12}-)?key|app_?(?:id|key)|auth|code|sig|(?:x-(?:amz|goog)-)?signature)=)(?<value>[\w%+/=.~-]{15,}[\w%+/=~-])/gi,
+    (value) =>
+      (isOpaque(value) || /^[\w-]{30,}$/.test(value) && isGenerated(value) && !UUID.test(value)) &&
+      !/\.[a-z]{2,4}$/.test(value),
+  ],
+  [
+    /(?<lead>\b(?:JSESSIONID|PHPSESSID|ASP\.NET_SessionId|connect\.sid|sessionid)(?:=|\\?["']: ?\\?["']))(?<value>[\w%+/.!-]+)/g,
+    isOpaque,
+  ],
+  // .netrc, whose words may be on one line or on several; .pgpass; cookies.txt; npm's, Docker's and kubectl's files.
+  [
+    /(?<lead>(?:machine (?:localhost|[\w-]{1,63}\.[\w.:-]{1,200})|(?<=^|\n|\\n)default)(?:(?:\s|\\[rnt]){1,40}(?:login|account|port) [^\s\\]{1,128}){0,3}(?:\s|\\[rnt]){1,40}password )(?<value>[^\s"'`\\]+)(?=$|[\r\n"'`\\]| +(?:machine|login|account|default) )/g,
+    (value) => isLiteral(value) && !/^[a-z]+[.?!]$/i.test(value),
+  ],
+  [/(?<lead> login [^\s\\]{1,128}(?:\s|\\[rnt]){1,40}password )(?<value>[^\s"'`\\]+)/g, isPassword],
+  [/(?<lead>:(?:543\d|\*):[\w*-]{1,63}:[\w.@-]{1,63}:)(?<value>[^\s"'`\\:]+)(?=$|[\r\n"'`\\])/g, isPassword],
+  [/(?<lead>(?:TRUE|FALSE)(?:\t|\\t)\d{1,12}(?:\t|\\t)[\w.-]{1,128}(?:\t|\\t))(?<value>[^\s"\\]+)/g, isOpaque],
+  [/(?<lead>_auth ?= ?|"auth\\?": ?\\?"|client-key-data: )(?<value>[\w+/]{12,}={0,2})/g, isGenerated],
   // However the name leads to it: in a sentence, through a subscript, past a type.
   [
-    /(?<lead>(?:(?:api|secret|openai|anthropic)[_ -]?key|(?:api|access|auth)[_ -]?token|client[_ -]?secret)[\\"'`*\]]{0,4}(?:(?: is:?|: str(?:ing)? =| ?[=:])?[ *]{1,4}\\?["'`]?|=`))(?<value>[\w+-][\w+/-]{19,}={0,2})(?![\w+/=(-]|\.\w)/gi,
+    /(?<lead>(?:(?:api|secret|subscription|openai|anthropic)[_ -]?key|(?:api|access|auth)[_ -]?token|client[_ -]?secret|(?:session|auth)[_ -]?cookie)[\\"'`*\]]{0,4}(?:(?: is:?|: str(?:ing)? =| ?[=:])?[ *]{1,4}\\?["'`]?|=`))(?<value>[\w+-][\w+/-]{19,}={0,2})(?![\w+/=(-]|\.\w)/gi,
     (value) => isGenerated(value) && /\d/.test(value),
   ],
 ];
+
+/** The pairs of a `Cookie` or `Set-Cookie` header, however it is written, or those that are given to curl. */
+const COOKIES =
+  /(cookie\\?["']?(?:\]? ?[:=]|,)? ?\\?["'`]?| -b \\?["']?)([\w.-]{1,128}=[^\s"'`\\;]*(?:; ?[\w.-]{1,128}(?:=[^\s"'`\\;]*)?){0,200})/gi;
+const SIGN_IN_COOKIE = /sess|sid$|auth|token|jwt|login|remember|^__(?:host|secure)-/i;
+
+/** Most cookies hold a preference or count visits. */
+function maskCookies(pairs: string): string {
+  return pairs.replace(/(?<=^|[; ])([\w.-]+)=([^;]*[^;.,)])/g, (whole, name: string, value: string) => {
+    const isSecret = isLiteral(value) && (isOpaque(value) || SIGN_IN_COOKIE.test(name) && isGenerated(value));
+    return isSecret ? `${name}=${MASK}` : whole;
+  });
+}
 
 const STAGE = /(?:_(?:base|prod|production|staging|dev|test|\d))?/.source;
 const PASSWORD = /passw(?:or)?[dt]|passphrase|пароль|密码|パスワード|db_pass|_pwd/i;
@@ -168,6 +206,7 @@ export function maskSecrets(text: string): string {
       return isSecret(value) ? lead + MASK : whole;
     });
   }
+  text = text.replace(COOKIES, (_, lead: string, pairs: string) => lead + maskCookies(pairs));
   return text.replace(ASSIGNMENT, (whole, ...more) => {
     const [at, , assignment]: [number, string, Assignment] = more.slice(-3) as never;
     const end = at + whole.length;
