@@ -98,13 +98,29 @@ Deno.test("one sentence of a message is forgotten or corrected by its id, and th
   await server.add("open", [said("ines", "I keep bees. My PIN is on the fridge.")]);
   await mcp.call("forget_memory", { memory_id: idAfter("fridge", await mcp.call("recall", { query: "PIN fridge" })) });
   assert.deepEqual((await server.buffered("ines", "open")).map(({ content }) => content), ["I keep bees."]);
-  await mcp.call("correct_memory", { memory_id, text: "Ines has a cat. I live in Denver. She plays the oboe." });
+  await mcp.call("correct_memory", {
+    memory_id,
+    text: "Ines has a cat. I live in Denver. She plays the oboe.",
+    whole_episode: true,
+  });
   const rewritten = await mcp.call("search_memory", { query: "oboe", top_k: 1 });
   await mcp.call("correct_memory", { memory_id: idAfter("Denver", rewritten), text: "She lives in Oslo." });
   await mcp.call("forget_memory", { memory_id: idAfter("has a cat", rewritten) });
   await server.settled();
   assert.equal((await server.episodes("ines"))[1].episode, "She plays the oboe. She lives in Oslo.");
   assert.deepEqual(server.filesHolding("has a cat"), []);
+
+  // Several sentences replace one statement too, unless they are the episode written out. In doubt nothing changes.
+  await server.remember("home", [said("ines", "My parrot is Polly. I work in Leeds. I swim.")]);
+  const home = async () => (await server.episodes("ines")).find(({ episode }) => episode.includes("Polly"))!;
+  const correct = async (text: string) => await mcp.call("correct_memory", { memory_id: (await home()).id, text });
+  await correct("I work in York. The move was in May.");
+  assert.match((await home()).episode, /: My parrot is Polly\. I work in York\. The move was in May\. I swim\.$/);
+  for (const text of ["I work in Hull. My parrot hates it.", "I work in Hull. I swim."]) {
+    await assert.rejects(correct(text), /wrong sentence/);
+  }
+  await correct("My parrot is Polly. I work in Hull. The move was in June. I swim.");
+  assert.equal((await home()).episode, "My parrot is Polly. I work in Hull. The move was in June. I swim.");
 
   // A quote is whole words, and leaves longer ones alone.
   await server.remember("trip", [said("ines", "Our Annual trip is in May."), said("ines", "I go with Ann and Bea.")]);

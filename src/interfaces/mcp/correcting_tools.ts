@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Output } from "../../client/mod.ts";
-import { closestSentences, sentencesOf, sentencesSaying, withQuoteReplaced } from "../../memory/sentences.ts";
+import { closestSentences, sentencesSaying, withQuoteReplaced } from "../../memory/sentences.ts";
 import { opening } from "../../memory/text.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { asData } from "./listing.ts";
@@ -40,14 +40,12 @@ export const CORRECTING_TOOLS: Tool[] = [
       memory_id,
       text: z.string().trim().min(1).max(8000).describe("The statement as it should read"),
       quote,
-      whole_episode: z.boolean().optional().describe(
-        "`text` replaces all of the episode. Default: if it has several sentences",
-      ),
+      whole_episode: z.boolean().optional().describe("`text` replaces all of the episode"),
     },
     async run({ memory_id, text, quote, whole_episode }, connection): Promise<string> {
       const target = await find(memory_id, quote, connection);
       const { address } = target;
-      const isWhole = whole_episode ?? sentencesOf(text).length > 1;
+      const isWhole = whole_episode ?? isWrittenOut(target.text, text);
       if (address.memory_type === "atomic_fact") {
         await connection.client.update({ ...address, patch: { content: text } });
       } else if (target.words || !isWhole) {
@@ -87,11 +85,25 @@ async function find(id: string, quote: string | undefined, { client, scope, user
   throw new EverkeepError("NOT_FOUND", `The episode has no such words now; give ${memory_id} and an exact quote`);
 }
 
+/** Whether a correction is the episode itself: it repeats some of its statements, and rewords each of the others. */
+function isWrittenOut(episode: string, correction: string): boolean {
+  const { repeated, reworded } = compare(episode, correction);
+  return repeated.size > 0 && repeated.size + reworded.size === statementsOf(episode).length;
+}
+
+/** The episode's statements that a correction has as they are, and those of the rest that its sentences are closest to. */
+function compare(episode: string, correction: string): { repeated: Set<string>; reworded: Set<string> } {
+  const [old, given] = [episode, correction].map((text) => new Set(statementsOf(text)));
+  const others = [...old.difference(given)];
+  const reworded = new Set([...given.difference(old)].flatMap((sentence) => closestSentences(others, sentence)));
+  return { repeated: old.intersection(given), reworded };
+}
+
 /** The one statement that a correction is of. */
 function meantBy(correction: string, { address, text }: Target): string {
-  const all = statementsOf(text);
-  const closest = all.length === 1 ? all : closestSentences(all, correction);
-  if (closest.length === 1) return closest[0];
+  const [all, { repeated, reworded }] = [statementsOf(text), compare(text, correction)];
+  if (all.length === 1) return all[0];
+  if (repeated.size === 0 && reworded.size === 1) return [...reworded][0];
   const choices = asData(withStatementIds(text, address.memory_id, correction));
   throw new EverkeepError("INVALID_INPUT", `Give the id of the wrong sentence, a quote, or whole_episode:\n${choices}`);
 }
