@@ -169,6 +169,19 @@ Deno.test("the proxy", async (t) => {
     assert.equal((await server.health()).proxy.healthy, true);
   });
 
+  await t.step("a user may be named by a hash in base64", async () => {
+    await openai.chat.completions.create({ ...hello, user: "q83v/+ab==" });
+    await openai.chat.completions.create({ ...hello, user: "q83v%2F+ab==" });
+    assert.deepEqual([(await stored("q83v%2F+ab==")).length, (await stored("q83v%252F+ab==")).length], [2, 2]);
+  });
+
+  await t.step("a client's other calls pass, unless they read what the provider keeps", async () => {
+    provider.answers.push(() => Response.json({ id: "a/b" }), () => Response.json({ results: [] }));
+    assert.equal((await openai.models.retrieve("a/b")).id, "a/b");
+    assert.deepEqual((await openai.moderations.create({ input: "Hello" })).results, []);
+    await assert.rejects(openai.responses.retrieve("resp_1"), { status: 404 });
+  });
+
   await t.step("nobody is a default user, and no key or choice of upstream gets through", async () => {
     const before = provider.asked.length;
     await assert.rejects(openai.chat.completions.create({ ...hello, user: undefined }), /400 Say whose memory/);

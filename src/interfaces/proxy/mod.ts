@@ -15,8 +15,11 @@ import type { HttpCall } from "../http/input.ts";
 import { CHAT_APIS, type ChatApi } from "./apis.ts";
 import { forward, upstreamOf } from "./upstream.ts";
 
-/** What an app's client also asks of its base URL. Memory has no part in these. */
-const PASSED_THROUGH = [["GET", "/models"], ["POST", "/embeddings"], ["POST", "/messages/count_tokens"]];
+/** What an app's client also asks of its base URL. Memory has no part in these, and none reads what the provider keeps. */
+const PASSED_THROUGH = {
+  GET: ["/models", "/models/:id"],
+  POST: ["/embeddings", "/moderations", "/audio/speech", "/images/generations", "/messages/count_tokens"],
+};
 
 const bodySchema = z.record(z.string(), z.unknown());
 const speakersSchema = z.object({
@@ -30,8 +33,12 @@ export function addProxyRoutes(app: Hono<{ Bindings: HttpCall }>): void {
   for (const [path, api] of Object.entries(CHAT_APIS)) {
     app.post(`/v1${path}`, ({ req, env }) => chat(req.raw, env, path, api));
   }
-  for (const [method, path] of PASSED_THROUGH) {
-    app.on(method, `/v1${path}`, ({ req, env }) => passThrough(req.raw, env, path));
+  for (const [method, paths] of Object.entries(PASSED_THROUGH)) {
+    for (const path of paths) {
+      app.on(method, `/v1${path}`, ({ req, env }) => {
+        return passThrough(req.raw, env, path.replace(":id", () => encodeURIComponent(req.param("id")!)));
+      });
+    }
   }
 }
 
@@ -63,7 +70,7 @@ async function passThrough(request: Request, call: HttpCall, path: string): Prom
 /** Who is talking: as the headers say, else the body, else the key. Throws unless the key may write for them. */
 function speakersOf(headers: Headers, body: object, api: ChatApi, grant: Grant): Speakers {
   const given = (name: string): string | undefined => headers.get(`x-everos-${name}-id`) || undefined;
-  const user = given("user") || api.userOf(body) || (grant.owner?.track === "user" && grant.owner.id);
+  const user = given("user") || withoutSlashes(api.userOf(body)) || (grant.owner?.track === "user" && grant.owner.id);
   if (!user) {
     throw new EverkeepError(
       "BAD_REQUEST",
@@ -84,6 +91,11 @@ function speakersOf(headers: Headers, body: object, api: ChatApi, grant: Grant):
     session: { ...ownSession(owner, named.session_id), userId: owner.id },
     assistantId: named.agent_id && checkedOwner(scope, "agent", named.agent_id, "agent_id").id,
   };
+}
+
+/** Apps send a hash as the user, often in base64, and an owner's id can hold no slash. No two names give one id. */
+function withoutSlashes(name: unknown): unknown {
+  return typeof name === "string" ? name.replace(/[/\\]|%(?=2F|5C|25)/g, encodeURIComponent) : name;
 }
 
 /** The body, such that writing it out keeps an integer that a double cannot hold, as a 64-bit seed. */
