@@ -38,7 +38,7 @@ import {
 } from "./boundaries.ts";
 import type { Add, Closed, Cut, Erase, Flush, Replies, ReplyTo, SessionMessage } from "./messages.ts";
 import { unseenAmong } from "./resends.ts";
-import { addTombstones } from "../store/catalogue/tombstones.ts";
+import { addTombstones, barWordings } from "../store/catalogue/tombstones.ts";
 
 export interface ActorParts {
   clock: Clock;
@@ -99,6 +99,7 @@ export class SessionActor {
     }
     const { head, cell: before } = this.#state;
     const identities = new Identities(this.#sql, this.#key);
+    await barWordings(this.#sql, identities.session, add.reworded ?? [], clock.now());
     const unseen = await unseenAmong(this.#sql, identities, add.messages, { head, restore, now: clock.now() });
     const messages = await identities.admit(unseen);
     if (messages.length > 0) {

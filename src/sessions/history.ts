@@ -64,7 +64,8 @@ export async function withoutHistory(
     : await longestRun(contents, history, head);
   const resent = isResent(run, batch, head, now) ? run.length : 0;
   const pieced = !batch[0].dated && !run.endsAtHead && await piecedHistory(contents, run, history, head);
-  const known = resent || (regeneratesFirstAnswer(batch, head, now) ? 1 : 0);
+  const opening = pieced || run.endsAtHead ? 0 : await erasedOpening(batch, history, resent);
+  const known = opening || resent || (regeneratesFirstAnswer(batch, head, now) ? 1 : 0);
   const hashes = pieced || (resent ? run.hashes : chain("", contents)).map((hash, at) => at < known ? null : hash);
   let position = -1;
   return incoming.flatMap((one) => {
@@ -93,6 +94,21 @@ function regeneratesFirstAnswer(batch: IncomingMessage[], head: Head | undefined
   if (!head?.isOpening || batch.length !== 2 || batch[1].message.role !== "assistant") return false;
   const [, answer] = chain("", [batch[0].contentHash!, head.hash.slice(0, CONTENT_DIGITS)]);
   return answer === head.hash && mayBeRetry(batch[0], head, now);
+}
+
+/**
+ * How many messages a batch has up to the last erased one, where only known ones come before that and the batch goes on.
+ * Erased words that open a lone exchange were said again.
+ */
+async function erasedOpening(batch: IncomingMessage[], history: History, known: number): Promise<number> {
+  if (!history.hasErasures || batch[0].dated) return 0;
+  let length = 0;
+  for (let at = known; at < batch.length - 1; at++) {
+    const content = batch[at].contentHash!;
+    if (await history.hasErased(content)) length = at + 1;
+    else if ((await history.saying(content)).length === 0) break;
+  }
+  return length === 1 && !batch.slice(2).some(({ message }) => message.role === "user") ? 0 : length;
 }
 
 /** Then their times are those at which they were said, not that at which they were sent. */

@@ -11,6 +11,8 @@ export type SessionMessage = Add | Flush | Idle | Cut | Erase | End;
 export interface Add {
   type: "add";
   messages: readonly IncomingMessage[];
+  /** The content hashes of those that it has in other words. */
+  reworded?: string[];
   /** The one owner that the caller's key is limited to. It is refused if the session is held, and not by them. */
   caller?: Owner | null;
   /** Takes the session if nobody holds it, so that even a cell in which only the assistant speaks is theirs. */

@@ -39,7 +39,7 @@ Deno.test("user_id makes a session that user's own, through flushes, a rebuild a
   assert.equal((await server.remember("1", anns, { user_id: "ann" })).status, "no_extraction");
   assert.deepEqual([await lines("ann"), await lines("bob")], [[], ["bob: I own a kayak."]]);
   await server.call("delete", { session_id: "1" });
-  assert.deepEqual(await Promise.all(["bob", "dora", "eve"].map(lines)), [[], [], []]);
+  assert.deepEqual((await Promise.all(["bob", "dora", "eve"].map(lines))).map(({ length }) => length), [1, 1, 0]);
 });
 
 Deno.test("a shared session keeps its owners through a rebuild, and keys do not contend for an own one", async () => {
@@ -106,7 +106,19 @@ Deno.test("a history that is sent again is stored once, and what is really said 
     [
       "retrieved text in the last turn only",
       [[a, b], [a, b, `Notes. ${c}`, d], [a, b, c, d, `Notes. ${e}`, f], [a, b, c, d, e, f, g, h]],
-      [a, b, `Notes. ${c}`, d, c, `Notes. ${e}`, f, e, g, h],
+      [a, b, `Notes. ${c}`, d, `Notes. ${e}`, f, g, h],
+      false,
+    ],
+    [
+      "text around the first turn too, and an answer regenerated",
+      [[`Q: ${a} A:`, b], [a, b, `Q: ${c} A:`, d], [a, b, `Q: ${c} A:`, f], [a, b, c, f, `Q: ${go} A:`, h]],
+      [`Q: ${a} A:`, b, `Q: ${c} A:`, d, f, `Q: ${go} A:`, h],
+      false,
+    ],
+    [
+      "retrieved text, sent before each answer",
+      [[`Notes. ${a}`], [a, b, `Notes. ${c}`], [a, b, c, d, `Notes. ${e}`], [a, b, c, d, e, f, g]],
+      [`Notes. ${a}`, b, `Notes. ${c}`, d, `Notes. ${e}`, f, g],
       false,
     ],
     ["a script that ends alike", [[hi, a, on, go, d], [hi, c, on, go, d]], [hi, a, on, go, d, hi, c, on, go, d], false],
@@ -160,6 +172,29 @@ Deno.test("a history that is sent again is stored once, and what is really said 
     await add([a, b, c, d, go]);
     await add([a, b, c, d, go, on]);
     assert.deepEqual(texts(await server.buffered("bob", "default")), [go, on]);
+  });
+
+  await t.step("retrieved text, through a flush, a rebuild and the erasure of a turn that had it", async () => {
+    const add = (lines: string[]) => server.call("add", { user_id: "eve", messages: turns(lines) });
+    await add([`Notes. ${a}`, b]);
+    await add([a, b, `Notes. ${c}`, d]);
+    const [{ id }] = await server.buffered("eve", "default");
+    await server.call("flush", { user_id: "eve" });
+    await loseIndex(server);
+    await add([a, b, c, d, `Notes. ${e}`, f]);
+    await server.call("delete_message", { user_id: "eve", session_id: "default", message_id: id });
+    await add([a, b, c, d, e, f, g, h]);
+    assert.deepEqual(texts(await server.buffered("eve", "default")), [`Notes. ${e}`, f, g, h]);
+  });
+
+  await t.step("an erased turn does not return after a greeting, and is kept when it is said again", async () => {
+    const add = (lines: string[]) => server.call("add", { user_id: "fay", messages: turns(lines) });
+    await add([hi, a, b]);
+    await add([hi, a, b, c, d]);
+    const { id } = (await server.buffered("fay", "default"))[3];
+    await server.call("delete_message", { user_id: "fay", session_id: "default", message_id: id });
+    for (const batch of [[hi, c, e], [hi, c, f], [c, h, g], [c, on]]) await add(batch);
+    assert.deepEqual(texts(await server.buffered("fay", "default")), [hi, a, b, d, e, f, h, g, c, on]);
   });
 
   for (const erased of [[], [c], [d], [c, d]]) {

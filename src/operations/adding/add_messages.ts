@@ -10,6 +10,7 @@ import { forEachConcurrently } from "../../support/batches.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import type { Call } from "../operation.ts";
 import { type NewMessage, prepareMessages } from "./incoming_messages.ts";
+import { rewordedAmong } from "./rewordings.ts";
 import { SessionChange } from "./session_change.ts";
 
 const FLUSHES_AT_ONCE = 8;
@@ -53,7 +54,8 @@ export async function addMessages(call: Call, addition: Addition): Promise<Outco
     // Whether a key may join a shared session depends on everybody's files.
     await cascade.recallMessagesOf(() => !session.userId && caller ? [] : usersOf(addition));
     const incoming = await prepareMessages(call, session, messages, restore, onLeftOut);
-    return { type: "add", messages: incoming, caller, deferred, urgent: !queued, restore };
+    const reworded = restore ? [] : await rewordedAmong(services, session, incoming);
+    return { type: "add", messages: incoming, reworded, caller, deferred, urgent: !queued, restore };
   };
   await change.send(prepare, queued ? "always" : "behind others", { deferred });
   if (!deferred) await change.waitOrQueue();

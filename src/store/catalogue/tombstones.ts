@@ -41,6 +41,11 @@ export async function addTombstones(
   }
 }
 
+/** Has a history pass over turns with these content hashes, as it does over erased ones: both are known, and not held. */
+export function barWordings(sql: Sql, session: string, contentHashes: string[], now: number): Promise<void> {
+  return mark(sql, session, contentHashes, now);
+}
+
 /** Finds which of some hashes a session's erased messages had. Null if it has no tombstones, as is usual. */
 export async function tombstonesOf(
   sql: Sql,
