@@ -1,17 +1,10 @@
 #!/usr/bin/env bash
 # Moves a root from the real EverOS to Everkeep, and one the other way. Arguments go to pytest.
-#
-# PEER is the folder with start_reference.sh and mock_model.py. EVEROS_VENV saves installing EverOS.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-export PEER=${PEER:-$PWD/../shared/peer}
-if [[ ! -f $PEER/start_reference.sh ]]; then
-  echo "Skipped, since $PEER is absent: 0 passed, 0 failed"
-  exit
-fi
-
 source .ci/tools.sh
-export EVEROS_VENV=${EVEROS_VENV:-$(python_env everos everos==1.5.1)}
+EVEROS_BIN=$(python_env everos everos==1.5.1)/bin/everos
+export EVEROS_BIN
 runner=$(python_env pytest 'pytest>=8,<10')
 
 # EverOS would download tiktoken's table. An npm package has the same file.

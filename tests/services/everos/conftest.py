@@ -1,10 +1,9 @@
-"""Starts EverOS, Everkeep and a mock model as processes, each on a free loopback port."""
+"""Starts EverOS, Everkeep and a scripted model as processes, each on a free loopback port."""
 
 import json
 import os
 import socket
 import subprocess
-import sys
 import time
 import urllib.request
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-PEER = Path(os.environ["PEER"])
+EVEROS = os.environ["EVEROS_BIN"]
 EVERKEEP = ["deno", "run", "-A", str(Path(__file__).parents[3] / "main.ts")]
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -76,11 +75,17 @@ def serving(command_for, probe, environment=None):
 
 
 def everos_on(root, model):
-    return serving(lambda port: ["bash", PEER / "start_reference.sh", root, port, model.port], "/health")
+    provider = {"BASE_URL": f"http://127.0.0.1:{model.port}/everos", "API_KEY": "scripted", "MODEL": "scripted"}
+    sections = ["LLM", "EMBEDDING", "RERANK", "MULTIMODAL", "DECIDER"]
+    settings = {f"EVEROS_{section}__{key}": value for section in sections for key, value in provider.items()}
+    settings |= {"EVEROS_RERANK__PROVIDER": "vllm", "EVEROS_EMBEDDING__DIM": "384", "EVEROS_ROOT": str(root)}
+    if not (root / "everos.toml").exists():
+        subprocess.run([EVEROS, "init", "--root", root], check=True)
+    return serving(lambda port: [EVEROS, "server", "start", "--host", "127.0.0.1", "--port", port], "/health", settings)
 
 
 def everkeep_on(root, model):
-    llm = {"BASE_URL": f"http://127.0.0.1:{model.port}/v1", "API_KEY": "mock", "MODEL": "mock"}
+    llm = {"BASE_URL": f"http://127.0.0.1:{model.port}/everkeep", "API_KEY": "scripted", "MODEL": "scripted"}
     return serving(
         lambda port: [*EVERKEEP, "server", "start", "--root", root, "--port", port],
         "/health",
@@ -90,5 +95,5 @@ def everkeep_on(root, model):
 
 @pytest.fixture(scope="session")
 def model():
-    with serving(lambda port: [sys.executable, PEER / "mock_model.py", "--port", port], "/stats") as server:
+    with serving(lambda port: ["deno", "run", "-A", Path(__file__).with_name("model.ts"), port], "/idle") as server:
         yield server

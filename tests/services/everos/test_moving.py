@@ -55,12 +55,12 @@ def memory_in(server):
 
 def settled_memory(server, model):
     def once_quiet():
-        assert model.request("/stats")["idle_ms"] > 3000
+        assert model.request("/idle") > 3000
         assert server.request("/health")["cascade"]["pending"] == 0
 
     eventually(once_quiet)
     memory = memory_in(server)
-    assert all(memory["episodes"]) and any(memory["profiles"]) and memory["cases"] and memory["documents"]
+    assert all(memory["episodes"]) and any(memory["profiles"]) and memory["cases"] and memory["skills"] and memory["documents"]
     return memory
 
 
@@ -95,10 +95,10 @@ def left_by_everos(tmp_path_factory, model):
         memory = settled_memory(everos, model)
         everos.call("add", session_id="open", messages=[said("ann", "Still typing.", 60)], defer_extraction=True)
         refusal = subprocess.run([*EVERKEEP, "server", "start", "--root", root, "--port", "0"], capture_output=True, text=True, timeout=60)
-        model.request("/control", {"chat_delay_ms": 5000})
+        model.request("/delay", {"ms": 5000})
         for offset, text in enumerate(["First in the queue.", "Second in the queue."]):
             everos.call("add", session_id="queue", messages=[said("ann", text, 70 + offset)], async_mode=True)
-    model.request("/control", {"chat_delay_ms": 0})
+    model.request("/delay", {"ms": 0})
     return SimpleNamespace(root=root, memory=memory, refusal=refusal, databases=databases_in(root))
 
 
