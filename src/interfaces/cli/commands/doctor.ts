@@ -147,20 +147,11 @@ async function embedder(settings: Settings["embedding"]): Promise<Verdict[]> {
   try {
     if (isLocal && platformProblem()) return [problem(`Search uses keywords only: ${model.problem}`)];
     if (isLocal && model.problem) {
-      return [
-        note(
-          `${name} is not downloaded yet`,
-          "The first start fetches it; behind a firewall, set HF_ENDPOINT to a mirror",
-        ),
-      ];
+      const remedy = "The first start fetches it; behind a firewall, set HF_ENDPOINT to a mirror";
+      return [note(`${name} is not downloaded yet`, remedy)];
     }
-    return [
-      ok(
-        `${name} answers${isLocal ? ", in process," : ""} with ${
-          (await model.encodeQuery("Are you there?")).whole.length
-        } dimensions`,
-      ),
-    ];
+    const [encoding] = await model.encodePassages(["Are you there?"]);
+    return [ok(`${name} answers${isLocal ? ", in process," : ""} with ${encoding!.vector.length} dimensions`)];
   } catch (cause) {
     throw model.problem ? new Error(`Search uses keywords only: ${model.problem}`, { cause }) : cause;
   } finally {
