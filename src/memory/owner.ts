@@ -6,7 +6,9 @@ export interface Scope {
 
 export const DEFAULT_SCOPE: Scope = { appId: "default", projectId: "default" };
 
-export type Track = "user" | "agent" | "knowledge" | "knowledge_base";
+export const TRACKS = ["user", "agent", "knowledge", "knowledge_base"] as const;
+
+export type Track = typeof TRACKS[number];
 
 /** Owners that hold documents: a scope's one knowledge space, whose id is empty, and its knowledge bases. */
 export const LIBRARY_TRACKS: Track[] = ["knowledge", "knowledge_base"];

@@ -16,6 +16,25 @@ export function statOrNull(path: string): Deno.FileInfo | null {
   }
 }
 
+/** None if there is no such folder. */
+export function entriesOf(folder: string): Deno.DirEntry[] {
+  try {
+    return [...Deno.readDirSync(folder)];
+  } catch (error) {
+    return absent(error) ?? [];
+  }
+}
+
+/** The same by name, without holding up the thread. */
+export async function namesIn(folder: string): Promise<string[]> {
+  return await Array.fromAsync(Deno.readDir(folder), ({ name }) => name).catch(absent) ?? [];
+}
+
+/** Whether a path is one of those that we write under and then rename. */
+export function isTemporary(path: string): boolean {
+  return /\.tmp\.[0-9a-f]+$/.test(path);
+}
+
 export function isLink(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
 }

@@ -4,6 +4,7 @@
 import { createReadStream } from "node:fs";
 import { z } from "zod";
 import { EARLIEST_TIMESTAMP } from "../../memory/message.ts";
+import { TRACKS } from "../../memory/owner.ts";
 import { LATEST_TIMESTAMP } from "../../memory/time.ts";
 import { MARKDOWN_FORMAT, refuseNewer } from "../../store/root/format.ts";
 import { EverkeepError } from "../../support/errors.ts";
@@ -36,11 +37,7 @@ const messageSchema = z.object({
 const headerSchema = z.object({ everkeep_export: z.int(), ...scopeFields });
 
 const lineSchema = z.discriminatedUnion("type", [
-  z.object({
-    type: z.literal("owner"),
-    track: z.enum(["user", "agent", "knowledge", "knowledge_base"]),
-    id: folderName,
-  })
+  z.object({ type: z.literal("owner"), track: z.enum(TRACKS), id: folderName })
     .refine(({ track, id }) => (id === "") === (track === "knowledge"), "the id does not suit the track"),
   z.object({
     type: z.literal("file"),

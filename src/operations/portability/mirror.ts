@@ -1,18 +1,12 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { absent, stampAt, statOrNull, writable } from "../../support/files.ts";
+import { absent, entriesOf, isTemporary, stampAt, statOrNull, writable } from "../../support/files.ts";
 
 /** Every file under a folder, by its relative path with forward slashes. `skips` can leave out whole folders. */
 export function* filesIn(folder: string, skips: (path: string) => boolean, within = ""): Generator<string> {
-  let names: string[] = [];
-  try {
-    names = [...Deno.readDirSync(join(folder, within))].map(({ name }) => name).sort();
-  } catch (error) {
-    absent(error);
-  }
-  for (const name of names) {
+  for (const name of entriesOf(join(folder, within)).map(({ name }) => name).sort()) {
     const path = within ? `${within}/${name}` : name;
-    const info = skips(path) || /\.tmp\.[0-9a-f]+$/.test(name) ? null : statOrNull(join(folder, path));
+    const info = skips(path) || isTemporary(name) ? null : statOrNull(join(folder, path));
     if (info?.isDirectory) yield* filesIn(folder, skips, path);
     else if (info?.isFile) yield path;
   }

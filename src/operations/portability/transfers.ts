@@ -1,10 +1,10 @@
 // Exports that are staged in the root, on their way out or in.
 
-import { type Owner, ownerIn, ownerKey, type Session, sessionKey } from "../../memory/owner.ts";
 import { sessionOfSource } from "../../memory/kinds/mod.ts";
+import { type Owner, ownerIn, ownerKey, type Session, sessionKey } from "../../memory/owner.ts";
 import type { Folders } from "../../store/root/folders.ts";
 import { EverkeepError } from "../../support/errors.ts";
-import { absent } from "../../support/files.ts";
+import { absent, namesIn } from "../../support/files.ts";
 import { readExport } from "./export_file.ts";
 
 /** What one owner lost: everything if `ids` is null, else those records and cells. */
@@ -20,7 +20,7 @@ export async function eraseTransfers(
   losses: readonly Lost[],
   sessions: readonly Session[],
 ): Promise<void> {
-  for (const { name } of await Array.fromAsync(Deno.readDir(folders.transfer())).catch(absent) ?? []) {
+  for (const name of await namesIn(folders.transfer())) {
     const path = folders.transfer(name);
     if (await holdsErased(path, losses, new Set(sessions.map(sessionKey)))) await Deno.remove(path).catch(absent);
   }

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { type Kind, kindAt, KINDS, type LogRecord, type MemoryRecord } from "../../memory/kinds/mod.ts";
-import type { Owner } from "../../memory/owner.ts";
+import { type Owner, TRACKS } from "../../memory/owner.ts";
 import { renderEntry } from "../../store/markdown/entries.ts";
 import { RESERVED_NAME } from "../../store/root/folders.ts";
 import { EverkeepError, messageOf } from "../../support/errors.ts";
@@ -11,7 +11,7 @@ export const folderName = z.string().regex(/^(?!\.\.?$)[^/\\\0]+$/);
 const ownerSchema = z.object({
   appId: folderName.refine((name) => !RESERVED_NAME.test(name)),
   projectId: folderName,
-  track: z.enum(["user", "agent", "knowledge", "knowledge_base"]),
+  track: z.enum(TRACKS),
   id: z.string(),
 });
 

@@ -1,7 +1,7 @@
 import { join, relative, sep } from "node:path";
 import type { Owner } from "../../memory/owner.ts";
+import { entriesOf } from "../../support/files.ts";
 import { type Folders, RESERVED_NAME } from "../root/folders.ts";
-import { absent } from "../../support/files.ts";
 
 /** App, project, track, id. */
 const OWNER_DEPTH = 4;
@@ -27,8 +27,9 @@ export function* ownersUnder(folders: Folders, path: string): Generator<{ owner:
 
 function foldersIn(path: string): string[] {
   try {
-    return [...Deno.readDirSync(path)].filter(({ isFile }) => !isFile).map(({ name }) => name);
+    return entriesOf(path).filter(({ isFile }) => !isFile).map(({ name }) => name);
   } catch (error) {
-    return error instanceof Deno.errors.PermissionDenied ? [] : absent(error) ?? [];
+    if (error instanceof Deno.errors.PermissionDenied) return [];
+    throw error;
   }
 }

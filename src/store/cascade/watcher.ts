@@ -1,4 +1,5 @@
 import { messageOf } from "../../support/errors.ts";
+import { isTemporary } from "../../support/files.ts";
 import { log } from "../../support/log.ts";
 import { appFoldersIn, isAppFolder } from "./owner_folders.ts";
 
@@ -7,7 +8,6 @@ const QUIET_MS = 30;
 const MAX_DELAY_MS = 500;
 /** Deno compares each event with every watched path. */
 const MAX_APPS = 64;
-const OUR_TEMPORARY_FILE = /\.tmp\.[0-9a-f]+$/;
 
 /**
  * Reports paths under a root that may have changed. These are hints: a system can drop events.
@@ -71,7 +71,7 @@ export class Watcher {
       if (kind === "access") continue;
       for (const path of paths) {
         if (folder === this.root) this.#noteTopLevel(path);
-        else if (!OUR_TEMPORARY_FILE.test(path)) this.#touch(path);
+        else if (!isTemporary(path)) this.#touch(path);
       }
     }
   }

@@ -1,8 +1,8 @@
 import { basename, dirname, join, relative, sep } from "node:path";
 import { kindAt } from "../../memory/kinds/mod.ts";
-import type { Owner, Track } from "../../memory/owner.ts";
+import { type Owner, type Track, TRACKS } from "../../memory/owner.ts";
 import { unavailable } from "../../support/errors.ts";
-import { absent, hashedPath, isLink, removeWithTarget, statOrNull, syncFolder } from "../../support/files.ts";
+import { entriesOf, hashedPath, isLink, removeWithTarget, statOrNull, syncFolder } from "../../support/files.ts";
 import { digest } from "../../support/hash.ts";
 import { escapeForWindows, isWithin } from "../../support/paths.ts";
 import { firstAnswer } from "./first_answer.ts";
@@ -75,7 +75,7 @@ export class Folders {
   /** The owner whose folder holds an absolute path, and the path within that folder. */
   locate(path: string): { owner: Owner; path: string } | null {
     const parts = relative(this.root, path).split(sep);
-    const track = (Object.keys(TRACK_FOLDERS) as Track[]).find((name) => TRACK_FOLDERS[name] === parts[2]);
+    const track = TRACKS.find((name) => TRACK_FOLDERS[name] === parts[2]);
     const ownerDepth = track === "knowledge" ? 3 : 4;
     if (!track || parts.length < ownerDepth || !isWithin(this.root, path)) return null;
     const [app, project, , id = ""] = parts.slice(0, ownerDepth).map((_, depth) =>
@@ -122,12 +122,7 @@ export class Folders {
 
 /** Every markdown file under a folder, by its relative path with forward slashes. Links are followed, but not in circles. */
 export function* markdownFilesIn(folder: string, prefix = ""): Generator<string> {
-  let entries: Deno.DirEntry[] = [];
-  try {
-    entries = [...Deno.readDirSync(join(folder, prefix))].sort((a, b) => a.name < b.name ? -1 : 1);
-  } catch (error) {
-    absent(error);
-  }
+  const entries = entriesOf(join(folder, prefix)).sort((a, b) => a.name < b.name ? -1 : 1);
   for (const { name, isDirectory, isSymlink } of entries) {
     if (isDirectory || (isSymlink && leadsOnward(join(folder, prefix, name), folder))) {
       yield* markdownFilesIn(folder, `${prefix}${name}/`);

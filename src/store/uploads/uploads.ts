@@ -6,7 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { type Grant, soleOwner } from "../../memory/grant.ts";
 import { ownerKey, scopeKey } from "../../memory/owner.ts";
 import type { Clock } from "../../support/clock.ts";
-import { absent, statOrNull, syncFolder } from "../../support/files.ts";
+import { absent, namesIn, statOrNull, syncFolder } from "../../support/files.ts";
 import { digest, randomHex } from "../../support/hash.ts";
 import { forEachPaced } from "../../support/pacing.ts";
 import { Routine } from "../../support/routine.ts";
@@ -136,10 +136,6 @@ export class Uploads {
   #folderOf(key: string): string {
     return join(this.folder, [digest(`folder:${key}`, 32), ...marksIn(key)].join("_"));
   }
-}
-
-async function namesIn(folder: string): Promise<string[]> {
-  return await Array.fromAsync(Deno.readDir(folder), ({ name }) => name).catch(absent) ?? [];
 }
 
 function secretOf(key: string): Buffer {

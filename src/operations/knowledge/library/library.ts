@@ -17,7 +17,7 @@ import {
 } from "../../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../../memory/owner_memory.ts";
 import { EverkeepError } from "../../../support/errors.ts";
-import { absent } from "../../../support/files.ts";
+import { namesIn } from "../../../support/files.ts";
 
 export const ORIGINAL_FOLDER = "_original";
 
@@ -107,6 +107,6 @@ export function sorted(
 /** The absolute path of the file that was uploaded, if it was kept. */
 export async function originalIn(documentFolder: string): Promise<string | null> {
   const folder = join(documentFolder, ORIGINAL_FOLDER);
-  const file = (await Array.fromAsync(Deno.readDir(folder)).catch(absent))?.find(({ name }) => !name.startsWith("."));
-  return file ? join(folder, file.name) : null;
+  const name = (await namesIn(folder)).find((name) => !name.startsWith("."));
+  return name ? join(folder, name) : null;
 }
