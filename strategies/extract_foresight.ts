@@ -1,5 +1,6 @@
 import { z } from "zod";
 import {
+  DAY_MS,
   defineStrategy,
   episodeKind,
   type EpisodeWritten,
@@ -18,7 +19,6 @@ import { materialOf } from "./shared/material.ts";
 import { ON_EPISODE_NARRATED, perOwner, stillSay } from "./shared/owner_runs.ts";
 
 const MAX_FORESIGHTS = 10;
-const DAY_MS = 86_400_000;
 const LAST_DAY = Date.UTC(9999, 11, 31);
 
 const foresightSchema = z.object({

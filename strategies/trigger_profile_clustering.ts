@@ -2,6 +2,7 @@ import {
   type Cluster,
   clusterIdOf,
   clustersOf,
+  DAY_MS,
   defineStrategy,
   type Episode,
   episodeKind,
@@ -16,7 +17,6 @@ import {
 import { byCloseness, idsInMeans } from "./shared/closeness.ts";
 import { ON_EPISODE_NARRATED, perOwner } from "./shared/owner_runs.ts";
 
-const DAY_MS = 86_400_000;
 const MAX_CANDIDATES = 100;
 
 export const triggerProfileClustering = defineStrategy<EpisodeWritten>({

@@ -1,3 +1,5 @@
+export const DAY_MS = 86_400_000;
+
 /** The last instant that has a four-digit year in every time zone. */
 export const LATEST_TIMESTAMP = Date.UTC(9999, 11, 31);
 

@@ -3,8 +3,11 @@
 import { z } from "zod";
 import {
   contentHash,
+  datingOf,
+  DAY_MS,
   type Episode,
   type Fact,
+  formatDate,
   likeliestSource,
   opening,
   type Owner,
@@ -14,10 +17,8 @@ import {
   type Unsaved,
   wordingOf,
 } from "../../src/sdk/strategy.ts";
-import { withAbsoluteDate } from "./absolute_dates.ts";
 import { numbers, picked } from "./asking.ts";
 
-const DAY_MS = 86_400_000;
 const MAX_ATTRIBUTE_LENGTH = 40;
 
 const claimSchema = z.object({
@@ -100,4 +101,21 @@ function sourcesOfClaim(claim: Claim, messages: Source[]): Source[] {
 function startOf(date: string, zone: string): number | null {
   const [, year, month = "01", day = "01"] = /^([12]\d{3})(?:-(\d\d))?(?:-(\d\d))?(?![\d-])/.exec(date.trim()) ?? [];
   return year ? parseTime(`${year}-${month}-${day}`, zone) : null;
+}
+
+/**
+ * Adds the days that a statement's relative time stands for, unless it has a date already. Models are asked to do
+ * this in any language. This makes sure of it in English, since small ones often do not.
+ */
+function withAbsoluteDate(text: string, saidAt: number, zone: string): string {
+  const dating = datingOf(text, saidAt, zone, () => saidAt);
+  if (dating?.relative) {
+    const [{ start, end }] = dating.periods;
+    const days = new Set([start, end - 1].map((time) => formatDate(time, zone)));
+    return `${text} (${dating.phrase}: ${[...days].join(" to ")})`;
+  }
+  // `datingOf` reads questions about the past.
+  const ahead = dating ? null : /\b(day after )?tomorrow\b/i.exec(text);
+  if (!ahead) return text;
+  return `${text} (${ahead[0]}: ${Temporal.PlainDate.from(formatDate(saidAt, zone)).add({ days: ahead[1] ? 2 : 1 })})`;
 }

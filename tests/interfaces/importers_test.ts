@@ -5,8 +5,8 @@ import { Readable } from "node:stream";
 import * as fc from "fast-check";
 import { zipSync } from "fflate";
 import { createClient } from "../../src/client/mod.ts";
+import { Tally } from "../../src/interfaces/importers/format.ts";
 import { importConversations, stretchesIn } from "../../src/interfaces/importers/mod.ts";
-import { Tally } from "../../src/interfaces/importers/tally.ts";
 import { temporaryRoot } from "../support/process.ts";
 import { T0, TestServer } from "../support/server.ts";
 

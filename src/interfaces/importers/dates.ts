@@ -3,7 +3,7 @@
 import { en } from "chrono-node";
 import { z } from "zod";
 import { EARLIEST_TIMESTAMP } from "../../memory/message.ts";
-import { LATEST_TIMESTAMP, parseTime } from "../../memory/time.ts";
+import { DAY_MS, LATEST_TIMESTAMP, parseTime } from "../../memory/time.ts";
 
 /** 20200304, with or without 1015 or 101500. */
 const COMPACT = /^((?:19|20)\d{6})(\d{4}(?:\d\d)?)?$/;
@@ -11,7 +11,7 @@ const COMPACT = /^((?:19|20)\d{6})(\d{4}(?:\d\d)?)?$/;
 const MS_PER_UNIT = [1e3, 1, 1e-3, 1e-6];
 /** 1973. A smaller count is a year, a serial number or a spreadsheet's day. */
 const EARLIEST_EPOCH = 1e11;
-const YEAR_MS = 366 * 86_400_000;
+const YEAR_MS = 366 * DAY_MS;
 const NUMERIC_DATE = /^(\d\d?)([/.-])(\d\d?)\2\d{4}\b/;
 /** 2020年3月4日 or 2020년 3월 4일, and the same with 10時15分30秒. */
 const EAST_ASIAN_DATE = /^(\d{4}) ?[年년] ?(0?\d|1[0-2]) ?[月월] ?(\d\d?) ?[日일] ?/;
@@ -60,7 +60,6 @@ function inWords(text: string, isDayFirst: boolean): number | null {
   const isWhole = found?.text === text && !found.end && start.isCertain("day") && start.isCertain("month");
   // Chrono would pick a century for a year of two digits.
   if (!isWhole || !text.includes(String(start.get("year")))) return null;
-  const HALF_DAY_MS = 43_200_000;
   // It takes a bare date for its noon.
-  return start.date().getTime() - (start.isCertain("hour") ? 0 : HALF_DAY_MS);
+  return start.date().getTime() - (start.isCertain("hour") ? 0 : DAY_MS / 2);
 }

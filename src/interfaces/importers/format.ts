@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Input } from "../../client/mod.ts";
 import { digest } from "../../support/hash.ts";
-import type { Tally } from "./tally.ts";
 
 /** What `add` takes, with the time in milliseconds. Without a sender, it is the importing user's or their assistant's. */
 export type Message = Input<"add">["messages"][number] & { message_id: string; timestamp: number };
@@ -59,3 +58,27 @@ export function branchTo<Node>(leaf: Node | undefined, parentOf: (node: Node) =>
 
 export const OTHER_BRANCH = "edited or regenerated, and replaced by a later version";
 export const NO_TEXT = "no text";
+
+export interface Skipped {
+  reason: string;
+  count: number;
+  /** Where the first one is. */
+  first: string;
+}
+
+/** Counts what an import leaves out, by reason. */
+export class Tally {
+  /** The place being read, such as `chat.jsonl, line 12`. */
+  place = "";
+  readonly #skipped = new Map<string, Skipped>();
+  /** A file could not be read to its end. */
+  incomplete = false;
+
+  skip(reason: string, { count = 1, place = this.place }: { count?: number; place?: string } = {}): void {
+    if (count > 0) this.#skipped.getOrInsert(reason, { reason, count: 0, first: place }).count += count;
+  }
+
+  get skipped(): Skipped[] {
+    return [...this.#skipped.values()];
+  }
+}

@@ -4,11 +4,10 @@ import { messageOf } from "../../support/errors.ts";
 import { chatGpt } from "./chatgpt.ts";
 import { claude } from "./claude.ts";
 import { claudeCode } from "./claude_code.ts";
-import type { Format, Reading, Stretch } from "./format.ts";
+import { type Format, type Reading, type Skipped, type Stretch, Tally } from "./format.ts";
 import { messageLists, plainMessages } from "./plain.ts";
 import { recordsIn } from "./records.ts";
 import { type Source, sourcesIn } from "./sources.ts";
-import { type Skipped, Tally } from "./tally.ts";
 import { Uploader } from "./uploader.ts";
 
 /** Each record is read by the first that recognises it. */

@@ -2,7 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { JSONParser } from "@streamparser/json";
-import type { Tally } from "./tally.ts";
+import type { Tally } from "./format.ts";
 
 /** One conversation of an export, or one line. */
 const MAX_RECORD_BYTES = 128 * 2 ** 20;

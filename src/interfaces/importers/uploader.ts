@@ -1,7 +1,7 @@
 import type { Client, Input } from "../../client/mod.ts";
 import { type ErrorCode, EverkeepError } from "../../support/errors.ts";
 import { KeyedQueue } from "../../support/keyed_queue.ts";
-import type { Tally } from "./tally.ts";
+import type { Tally } from "./format.ts";
 
 const BATCH_MESSAGES = 200;
 const BATCH_CHARACTERS = 2 ** 20;

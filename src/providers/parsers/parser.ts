@@ -1,15 +1,15 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import pLimit, { type LimitFunction } from "p-limit";
+import { z } from "zod";
 import { maskerFor } from "../../memory/secrets.ts";
 import { clip } from "../../memory/text.ts";
-import type { ChatModel } from "../models/chat.ts";
-import type { PromptSlots } from "../models/prompts.ts";
-import type { Settings } from "../../support/settings/schema.ts";
 import { EverkeepError } from "../../support/errors.ts";
+import type { Settings } from "../../support/settings/schema.ts";
+import type { ChatModel, ContentPart } from "../models/chat.ts";
+import type { PromptSlots } from "../models/prompts.ts";
 import { type Attachment, FORMATS, knownFormat } from "./formats.ts";
 import type { Parsed } from "./job.ts";
 import { modernize } from "./libreoffice.ts";
-import { perceive } from "./multimodal.ts";
 import { Sandbox } from "./sandbox.ts";
 
 /** Two, so that one long scan does not hold up every other file. */
@@ -135,4 +135,22 @@ function isLasting(error: unknown): boolean {
 function needsNoDecoding({ bytes, charset = "utf-8" }: Attachment): boolean {
   return charset.toLowerCase() === "utf-8" && isUtf8(bytes) && !bytes.includes(0) &&
     !Buffer.from(bytes).includes("\x1b$B");
+}
+
+const answerSchema = z.object({ text: z.string() });
+
+/** A picture's description or a recording's transcript. `context` is what the sender says about it. */
+async function perceive(model: ChatModel, system: string, file: Attachment, context: string): Promise<string> {
+  const [reader, mediaType] = FORMATS[file.format];
+  const data = Buffer.from(file.bytes).toString("base64");
+  const media: ContentPart = reader === "audio"
+    ? { type: "input_audio", input_audio: { data, format: file.format } }
+    : { type: "image_url", image_url: { url: `data:${mediaType};base64,${data}` } };
+  const { text } = await model.ask({
+    name: reader === "audio" ? "transcript" : "picture",
+    schema: answerSchema,
+    system,
+    user: [{ type: "text", text: context }, media],
+  });
+  return text.trim();
 }

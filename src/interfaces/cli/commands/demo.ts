@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { type Client, createClient } from "../../../client/mod.ts";
 import { openEverkeep } from "../../../everkeep.ts";
+import { DAY_MS } from "../../../memory/time.ts";
 import type { Embedder } from "../../../providers/models/embedder.ts";
 import { readText } from "../../../support/files.ts";
 import { settingsSchema } from "../../../support/settings/schema.ts";
@@ -41,8 +42,6 @@ const QUESTIONS = ["Which food allergies do I have?", "What is my dog called?", 
 
 /** The conversation to erase, and a word that is in no other. */
 const FORGOTTEN = { id: "trip", word: "Kyoto" };
-
-const DAY_MS = 86_400_000;
 
 interface Step {
   title: string;
