@@ -10,7 +10,7 @@ import type { Caller } from "./strategy.ts";
 const IDLE_MS = 600_000;
 
 export interface Runner<Calls extends object> {
-  /** Lends `work` a worker, which is started if need be. Rejects soon after the caller's signal is aborted. */
+  /** Gives `work` a worker, which is started if need be. Rejects soon after the caller's signal is aborted. */
   use<T>(caller: Caller, work: (worker: Remote<Calls>) => Promise<T>): Promise<T>;
 }
 

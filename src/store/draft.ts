@@ -18,7 +18,7 @@ import { giveWay } from "../support/pacing.ts";
 import { erasedMark, fileRow } from "./catalogue/catalogue.ts";
 import { type Change, type FileEdit, sourceOfEntry } from "./markdown/edit_file.ts";
 import { markIn, splitFor } from "./markdown/read_file.ts";
-import { isVouchedFor, readForWriting } from "./markdown/write_file.ts";
+import { matchesCatalogue, readForWriting } from "./markdown/write_file.ts";
 import { keptMark } from "./root/erased_marks.ts";
 import { type FolderChange, stageFile, STAGING_FOLDER } from "./root/folder_changes.ts";
 import type { Sql, Transaction } from "./sql/database.ts";
@@ -134,7 +134,7 @@ export class Draft {
     const row = await fileRow(this.sql, ownerKey(this.owner), path);
     const { owner, folder, erasedWords } = this;
     // A file that someone else touched may hold higher ids, or be unreadable: better to learn that before the intent.
-    const found = folder && !isVouchedFor(row, statOrNull(join(folder, path)))
+    const found = folder && !matchesCatalogue(row, statOrNull(join(folder, path)))
       ? markIn(splitFor(kind, (await readForWriting({ kind, owner, folder, path }, erasedWords !== undefined)).text))
       : 0;
     const issued = row?.mark ??

@@ -13,7 +13,7 @@ export interface Stretch {
   messages: Message[];
 }
 
-export interface Reading {
+export interface ImportContext {
   userId: string;
   /** When the file was last changed, which dates what has no date. */
   modifiedAt: number;
@@ -25,7 +25,7 @@ export interface Reading {
 export interface Format {
   recognises(record: object): boolean;
   /** Makes the reader of one file. It throws a `ZodError` for a record of the wrong shape. */
-  reader(reading: Reading): (record: object) => Stretch;
+  reader(context: ImportContext): (record: object) => Stretch;
 }
 
 /** Content in parts. */

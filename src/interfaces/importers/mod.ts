@@ -4,7 +4,7 @@ import { messageOf } from "../../support/errors.ts";
 import { chatGpt } from "./chatgpt.ts";
 import { claude } from "./claude.ts";
 import { claudeCode } from "./claude_code.ts";
-import { type Format, type Reading, type Skipped, type Stretch, Tally } from "./format.ts";
+import { type Format, type ImportContext, type Skipped, type Stretch, Tally } from "./format.ts";
 import { messageLists, plainMessages } from "./plain.ts";
 import { recordsIn } from "./records.ts";
 import { type Source, sourcesIn } from "./sources.ts";
@@ -52,8 +52,8 @@ export async function importConversations(
     onProgress?.({ bytes: bytes += more, totalBytes, messages: uploader.messages });
 
   for (const source of sources) {
-    const reading = { userId, modifiedAt: source.modifiedAt, tally, firstSessions };
-    for await (const { sessionId, projectId, messages } of stretchesIn(source, reading, onRead)) {
+    const context = { userId, modifiedAt: source.modifiedAt, tally, firstSessions };
+    for await (const { sessionId, projectId, messages } of stretchesIn(source, context, onRead)) {
       const session = { ...scope, session_id: sessionId, project_id: (byFolder && projectId) || scope.project_id };
       for (const message of messages) {
         const sender_id = message.sender_id || (message.role === "user" ? userId : assistantId);
@@ -74,11 +74,11 @@ export async function importConversations(
 /** Whatever is wrong with the file goes to the tally, and what could be read is kept. */
 export async function* stretchesIn(
   source: Source,
-  reading: Reading,
+  context: ImportContext,
   onRead: (bytes: number) => void,
 ): AsyncGenerator<Stretch> {
-  const { tally } = reading;
-  const readers = FORMATS.map((format) => ({ format, read: format.reader(reading) }));
+  const { tally } = context;
+  const readers = FORMATS.map((format) => ({ format, read: format.reader(context) }));
   const stretchOf = (record: unknown): Stretch | void => {
     const reader = typeof record === "object" && record && readers.find(({ format }) => format.recognises(record));
     if (!reader) return tally.skip("not a conversation or a {role, content} message");

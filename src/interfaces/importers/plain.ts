@@ -6,9 +6,9 @@ import { instant } from "./dates.ts";
 import {
   blocks,
   type Format,
+  type ImportContext,
   type Message,
   NO_TEXT,
-  type Reading,
   sessionIdOf,
   type Stretch,
   textOf,
@@ -57,8 +57,8 @@ const listSchema = z.object({ session_id: id, messages: z.array(messageSchema) }
 export const plainMessages: Format = {
   recognises: (record) => "role" in record,
 
-  reader: (reading) => {
-    const conversation = new Conversation(reading);
+  reader: (context) => {
+    const conversation = new Conversation(context);
     return (record) => conversation.read(messageSchema.parse(record));
   },
 };
@@ -67,12 +67,12 @@ export const plainMessages: Format = {
 export const messageLists: Format = {
   recognises: (record) => "messages" in record,
 
-  reader: (reading) => (record) => {
+  reader: (context) => (record) => {
     const { session_id, messages } = listSchema.parse(record);
-    const conversation = new Conversation(reading);
+    const conversation = new Conversation(context);
     return {
       sessionId: session_id ||
-        sessionIdOf("import", digest(JSON.stringify(messages.map(namingFields))), reading.userId),
+        sessionIdOf("import", digest(JSON.stringify(messages.map(namingFields))), context.userId),
       messages: messages.flatMap((message) => conversation.read(message).messages),
     };
   },
@@ -101,12 +101,12 @@ class Conversation {
   /** For each session, a hash of its undated messages so far, which tells a repeated "yes" from the first. */
   readonly #chains = new Map<string, string>();
 
-  constructor(private readonly reading: Reading) {
-    this.#timestamp = reading.modifiedAt;
+  constructor(private readonly context: ImportContext) {
+    this.#timestamp = context.modifiedAt;
   }
 
   read(record: PlainMessage): Stretch {
-    const { tally, userId } = this.reading;
+    const { tally, userId } = this.context;
     const role = record.role && ROLES[record.role];
     const given = record.parts ?? record.content ?? "";
     const { content: words, tool_calls } = namingFields(record);
@@ -148,14 +148,14 @@ class Conversation {
     } catch (error) {
       if (!(error instanceof EverkeepError)) throw error;
     }
-    this.reading.tally.skip("a part of a message, of an unknown kind");
+    this.context.tally.skip("a part of a message, of an unknown kind");
     return [];
   }
 
   /** A date sets a message apart from all but those that share it, so the chain starts afresh at each new one. */
   #name(sessionId: string, said: string, date: number | null): string {
     const before = date === null || date === this.#timestamp ? this.#chains.get(sessionId) ?? "" : "";
-    const name = digest(this.reading.userId + before + said, 24);
+    const name = digest(this.context.userId + before + said, 24);
     this.#chains.set(sessionId, name);
     return name;
   }

@@ -51,11 +51,11 @@ interface Difference {
   row: FileRow | undefined;
 }
 
-type Reading = Omit<FileRow, "version" | "rewritten">;
+type ScannedFile = Omit<FileRow, "version" | "rewritten">;
 type Query = (sql: Sql) => Promise<unknown>;
 
 interface Findings {
-  readings: Reading[];
+  files: ScannedFile[];
   /** These note the files' sessions and messages, and are safe to repeat. */
   queries: Query[];
   diff: EntryDiff;
@@ -134,7 +134,7 @@ export class Reconciler {
     return differences;
   }
 
-  async #save(owner: Owner, folder: string | null, { readings, queries, diff, passages }: Findings): Promise<void> {
+  async #save(owner: Owner, folder: string | null, { files, queries, diff, passages }: Findings): Promise<void> {
     const { database, reader, settle } = this.parts;
     const events = folder === null ? [] : await diff.events(() => reader.openChecked(owner));
     const tracking = [
@@ -147,7 +147,7 @@ export class Reconciler {
     for (const some of inBatches(early, ROWS_PER_TRANSACTION)) await database.write((tx) => runAll(tx.sql, some));
     await database.write(async (tx) => {
       const version = await bumpVersion(tx.sql, ownerKey(owner), passages);
-      for (const reading of readings) await saveFile(tx.sql, { ...reading, version, rewritten: version });
+      for (const file of files) await saveFile(tx.sql, { ...file, version, rewritten: version });
       await runAll(tx.sql, [...last, ...late]);
       await settle(tx, { events });
     });
@@ -157,7 +157,7 @@ export class Reconciler {
     const diff = new EntryDiff(owner);
     const { database, reader: { zone } } = this.parts;
     const key = ownerKey(owner);
-    const readings: Reading[] = [];
+    const files: ScannedFile[] = [];
     const queries: Query[] = [];
     let [passages, hasLosses] = [0, false];
     for (const { path, info, row } of batch) {
@@ -177,7 +177,7 @@ export class Reconciler {
       const gained = parsed.records.length - (row?.records ?? 0);
       passages += Math.max(1, gained);
       hasLosses ||= gained < 0;
-      readings.push({
+      files.push({
         owner: key,
         path,
         kind: kind.name,
@@ -190,7 +190,7 @@ export class Reconciler {
         unchecked: 0,
       });
     }
-    return { readings, queries, diff, passages, hasLosses };
+    return { files, queries, diff, passages, hasLosses };
   }
 
   /** Writes into the file what only the catalogue knew, so that a rebuild also hides what was made from the old text. */

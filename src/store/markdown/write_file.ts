@@ -47,7 +47,7 @@ export async function readForWriting(
 }
 
 /** Whether a file is as the catalogue last saw it, and was fit to be written then. */
-export function isVouchedFor(row: FileRow | undefined, info: Deno.FileInfo | null): boolean {
+export function matchesCatalogue(row: FileRow | undefined, info: Deno.FileInfo | null): boolean {
   return stampOf(info) === (row?.stamp ?? null) && !isUnreadable(problemsOf(row));
 }
 
@@ -121,7 +121,7 @@ async function append(
   const entries = Buffer.from(changes.map(({ record }) => renderEntry(kind, owner.id, record as LogRecord)).join(""));
   using file = await Deno.open(join(folder, path), { read: true, write: true }).catch(absent);
   // Nothing is awaited between this check and the writes, which leaves an editor no time to come between.
-  if (!file || !isVouchedFor(row, file.statSync()) || row.size === 0) return null;
+  if (!file || !matchesCatalogue(row, file.statSync()) || row.size === 0) return null;
   const oldHead = headOf(readAt(file, 0, HEAD_BYTES));
   const head = withCounters(oldHead, mark, now);
   if (!head || readAt(file, row.size - 1, 1).toString() !== "\n") return null;
