@@ -1,10 +1,16 @@
 // A cosine means nothing by itself: one model puts related texts at 0.4 and another puts unrelated ones at 0.7. So each
 // embedder is shown the same few dozen texts, and a query is measured against those.
 
+import { join } from "node:path";
+import { deserialize, serialize } from "node:v8";
+import { replaceFile } from "../../support/files.ts";
+import { digest } from "../../support/hash.ts";
+import { VERSION } from "../../support/version.ts";
 import type { Calibration, Embedder, Encoding, Span } from "./encoding.ts";
 import { ABOUT_ME, IMPERSONAL, LAST_TIME, SUBJECTS } from "./subjects.ts";
 import { addScaled, dot } from "../../support/vectors.ts";
 
+const TEXTS = [ABOUT_ME, LAST_TIME, ...IMPERSONAL, ...SUBJECTS.flat()];
 /** So few go to the queries' worker, and start no other. */
 const BATCH = 7;
 /** How far related texts lie above unrelated ones, as a share of the way to 1: as usual, and the least that is believed. */
@@ -29,8 +35,15 @@ export class CalibratedEmbedder implements Embedder {
   readonly isLocal: boolean | undefined;
   #anchors: Promise<Anchors | null> | undefined;
 
-  /** `relatedCosine`, where the user knows it, takes the place of what the model's answers show. */
-  constructor(private readonly model: Embedder, private readonly relatedCosine?: number) {
+  /**
+   * @param relatedCosine Where the user knows it, takes the place of what the model's answers show.
+   * @param cache A folder in which those answers are kept for the next process, which a command would wait for.
+   */
+  constructor(
+    private readonly model: Embedder,
+    private readonly relatedCosine?: number,
+    private readonly cache?: string,
+  ) {
     this.id = model.id;
     this.isLocal = model.isLocal;
   }
@@ -69,17 +82,31 @@ export class CalibratedEmbedder implements Embedder {
   }
 
   #anchorsOnce(): Promise<Anchors | null> {
-    return this.#anchors ??= anchorsOf(this.model).catch(() => (this.#anchors = undefined, null));
+    return this.#anchors ??= (this.cache ? cachedVectors(this.model, this.cache) : anchorVectors(this.model))
+      .then((vectors) => vectors && anchorsOf(vectors))
+      .catch(() => (this.#anchors = undefined, null));
   }
 }
 
-/** Null if the model cannot tell related texts from the rest here, so that the anchors would only mislead. */
-async function anchorsOf(model: Embedder): Promise<Anchors | null> {
-  const texts = [ABOUT_ME, LAST_TIME, ...IMPERSONAL, ...SUBJECTS.flat()];
-  const batches = Map.groupBy(texts, (_, at) => Math.floor(at / BATCH)).values();
+/** Null if the model refuses one of the texts. */
+async function anchorVectors(model: Embedder): Promise<Float32Array[] | null> {
+  const batches = Map.groupBy(TEXTS, (_, at) => Math.floor(at / BATCH)).values();
   const encodings = (await Promise.all(batches.map((batch) => model.encodePassages(batch)))).flat();
-  if (!encodings.every(Boolean)) return null;
-  const [aboutMe, lastTime, ...rest] = encodings.map((encoding) => encoding!.vector);
+  return encodings.every(Boolean) ? encodings.map((encoding) => encoding!.vector) : null;
+}
+
+/** A cache that cannot be read or written costs only time. */
+async function cachedVectors(model: Embedder, folder: string): Promise<Float32Array[] | null> {
+  const path = join(folder, `calibration-${digest(JSON.stringify([VERSION, model.id, TEXTS]))}.bin`);
+  const kept: Float32Array[] | null = await Deno.readFile(path).then(deserialize).catch(() => null);
+  if (kept) return kept;
+  const vectors = await anchorVectors(model);
+  if (vectors) await replaceFile(path, serialize(vectors)).catch(() => {});
+  return vectors;
+}
+
+/** Null if the model cannot tell related texts from the rest here, so that the anchors would only mislead. */
+function anchorsOf([aboutMe, lastTime, ...rest]: Float32Array[]): Anchors | null {
   const impersonal = rest.splice(0, IMPERSONAL.length);
   const [asked, told] = [0, 1].map((side) => rest.filter((_, at) => at % 2 === side));
   const unrelated = meanAcross(asked, told);

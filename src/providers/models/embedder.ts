@@ -2,6 +2,7 @@ import { HOSTED_EMBEDDING, isConfigured, type Settings } from "../../support/set
 import { CalibratedEmbedder } from "./calibration.ts";
 import type { Embedder } from "./encoding.ts";
 import { LocalEmbedder } from "./local_embedder.ts";
+import { modelCache } from "./model_files.ts";
 import { ENGLISH_MODEL, MultilingualEmbedder } from "./multilingual_embedder.ts";
 import { RemoteEmbedder } from "./remote_embedder.ts";
 
@@ -13,5 +14,7 @@ export function createEmbedder(settings: Settings["embedding"]): Embedder {
   }
   const isDefault = [HOSTED_EMBEDDING.model, ENGLISH_MODEL, ""].includes(settings.model);
   const local = isDefault ? new MultilingualEmbedder(settings) : new LocalEmbedder(settings.model, settings);
-  return new CalibratedEmbedder(local, settings.related_cosine);
+  // A folder of the user's may hold another model tomorrow.
+  const cache = isDefault ? modelCache(settings) : undefined;
+  return new CalibratedEmbedder(local, settings.related_cosine, cache);
 }

@@ -28,11 +28,13 @@ function userCacheFolder(): string {
   return Deno.env.get(Deno.build.os === "windows" ? "LOCALAPPDATA" : "XDG_CACHE_HOME") || join(homedir(), ".cache");
 }
 
+export function modelCache({ cache_dir }: Settings["embedding"]): string {
+  return cache_dir || join(userCacheFolder(), "everkeep", "models");
+}
+
 /** `model` is a folder, or a name on the hub. */
-export function modelFolder(model: string, { cache_dir }: Settings["embedding"]): string {
-  return statOrNull(model)?.isDirectory
-    ? model
-    : join(cache_dir || join(userCacheFolder(), "everkeep", "models"), model);
+export function modelFolder(model: string, settings: Settings["embedding"]): string {
+  return statOrNull(model)?.isDirectory ? model : join(modelCache(settings), model);
 }
 
 export function filesIn(folder: string): ModelFiles | null {
