@@ -71,6 +71,11 @@ export function ownerOf(input: OwnerInput): Owner {
     : checkedOwner(scopeOf(input), "agent", input.agent_id!, "agent_id");
 }
 
+/** The `reach` of an operation on one owner. */
+export function oneOwner(input: OwnerInput): { scope: Scope; owners: Owner[] } {
+  return { scope: scopeOf(input), owners: [ownerOf(input)] };
+}
+
 export function ownerIfNamed(input: OwnerInput): Owner | null {
   return input.user_id || input.agent_id ? ownerOf(input) : null;
 }

@@ -111,6 +111,6 @@ export const recalledItemSchema = z.object({
   episode_id: z.string().nullable(),
   message_ids: z.array(z.string()).nullable(),
   superseded_by: z.string().nullable(),
-  metadata: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).nullable(),
+  metadata: metadataSchema,
   explain: explanation,
 });

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { ITEM_PREFIXES, type ItemList, type Profile, profileKind } from "../../memory/kinds/mod.ts";
 import { emptyProfile, itemsOf, newItemId, revised } from "../../memory/profile_items.ts";
-import { viewerOf } from "../dialect.ts";
 import { EverkeepError } from "../../support/errors.ts";
-import { masked, ownerId, ownerOf, scopeFields, scopeOf } from "../fields.ts";
+import { viewerOf } from "../dialect.ts";
+import { masked, oneOwner, ownerId, ownerOf, scopeFields } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
 import { profileSchema } from "../view_schemas.ts";
 import { Views } from "../views.ts";
@@ -71,7 +71,7 @@ export const edit = defineOperation({
     results: z.array(resultSchema),
     profile: profileSchema.shape.profile_data,
   }),
-  reach: (input) => ({ scope: scopeOf(input), owners: [ownerOf(input)] }),
+  reach: oneOwner,
 
   run(input, call) {
     const { writer, clock, settings } = call.services;

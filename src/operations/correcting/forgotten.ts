@@ -5,7 +5,7 @@ import { factsSuperseded, profileOutdated } from "../../memory/events.ts";
 import { episodeKind, factKind, type Forgetting, forgettingKind, sourceKind } from "../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { viewerOf } from "../dialect.ts";
-import { ownerId, ownerOf, scopeFields, scopeOf } from "../fields.ts";
+import { oneOwner, ownerId, ownerOf, scopeFields } from "../fields.ts";
 import { memoryId, notFound } from "../lookup.ts";
 import { defineOperation } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
@@ -27,7 +27,7 @@ export const listForgotten = defineOperation({
   access: "read",
   input: z.strictObject({ user_id: ownerId, ...scopeFields, ...paging }),
   output: z.object({ forgotten: z.array(forgettingSchema), total_count: z.int(), count: z.int() }),
-  reach: (input) => ({ scope: scopeOf(input), owners: [ownerOf(input)] }),
+  reach: oneOwner,
 
   async run(input, call) {
     const memory = await call.services.reader.open(ownerOf(input));
@@ -45,7 +45,7 @@ export const restoreForgotten = defineOperation({
   access: "write",
   input: z.strictObject({ user_id: ownerId, ...scopeFields, id: memoryId }),
   output: forgettingSchema,
-  reach: (input) => ({ scope: scopeOf(input), owners: [ownerOf(input)] }),
+  reach: oneOwner,
 
   run(input, call) {
     const owner = ownerOf(input);

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { compileFilter } from "../../memory/filter.ts";
-import { metadataUnder } from "../../memory/metadata.ts";
 import { episodeKind } from "../../memory/kinds/mod.ts";
+import { metadataUnder } from "../../memory/metadata.ts";
 import { supersessions } from "../../memory/supersession.ts";
 import { factsOf, liveEpisodes } from "../../memory/visibility.ts";
 import { truth } from "../../support/lenient.ts";
 import { versionOf } from "../correcting/fields.ts";
 import { viewerOf } from "../dialect.ts";
-import { filters, ownerId, ownerOf, scopeFields, scopeOf } from "../fields.ts";
+import { filters, oneOwner, ownerId, ownerOf, scopeFields } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
 import { factSchema } from "../view_schemas.ts";
@@ -37,7 +37,7 @@ export const listFacts = defineOperation({
     total_count: z.int(),
     count: z.int(),
   }),
-  reach: (input) => ({ scope: scopeOf(input), owners: [ownerOf(input)] }),
+  reach: oneOwner,
 
   async run(input, call) {
     const filter = compileFilter(input.filters, call.services.settings.memory.timezone);

@@ -5,7 +5,7 @@ import { metadataUnder, withMetadata } from "../../memory/metadata.ts";
 import { liveEpisodes } from "../../memory/visibility.ts";
 import { truth } from "../../support/lenient.ts";
 import { viewerOf } from "../dialect.ts";
-import { filters, hasOneOwner, ONE_OWNER, ownerFields, ownerOf, scopeFields, scopeOf } from "../fields.ts";
+import { filters, hasOneOwner, ONE_OWNER, oneOwner, ownerFields, ownerOf, scopeFields } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
 import { caseSchema, listedEpisodeSchema, profileSchema, skillSchema } from "../view_schemas.ts";
@@ -39,7 +39,7 @@ export const get = defineOperation({
     total_count: z.int(),
     count: z.int(),
   }),
-  reach: (input) => ({ scope: scopeOf(input), owners: [ownerOf(input)] }),
+  reach: oneOwner,
 
   async run(input, call) {
     const { reader, settings } = call.services;

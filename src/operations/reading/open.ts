@@ -3,7 +3,7 @@ import { episodeKind, sessionOfSource } from "../../memory/kinds/mod.ts";
 import { sessionKey } from "../../memory/owner.ts";
 import { countHolders } from "../../store/cells.ts";
 import { viewerOf } from "../dialect.ts";
-import { ownerId, ownerOf, scopeFields, scopeOf } from "../fields.ts";
+import { oneOwner, ownerId, ownerOf, scopeFields } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
 import { bufferedMessageSchema } from "../view_schemas.ts";
@@ -28,7 +28,7 @@ export const listOpen = defineOperation({
     total_count: z.int(),
     count: z.int(),
   }),
-  reach: (input) => ({ scope: scopeOf(input), owners: [ownerOf(input)] }),
+  reach: oneOwner,
 
   async run(input, call) {
     const { reader, database } = call.services;

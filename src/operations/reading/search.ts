@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { BufferedMessage } from "../../memory/message.ts";
 import { type Owner, ownerKey, ownSession, sharedSession } from "../../memory/owner.ts";
-import type { Services } from "../services.ts";
 import { numeric, truth } from "../../support/lenient.ts";
 import { viewerOf } from "../dialect.ts";
 import {
@@ -9,13 +8,14 @@ import {
   filters,
   hasOneOwner,
   ONE_OWNER,
+  oneOwner,
   ownerFields,
   ownerOf,
   queryText,
   scopeFields,
-  scopeOf,
 } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
+import type { Services } from "../services.ts";
 import {
   bufferedMessageSchema,
   foundCaseSchema,
@@ -56,7 +56,7 @@ export const search = defineOperation({
     unprocessed_messages: z.array(bufferedMessageSchema),
     notices: z.array(z.string()).describe("How the answer falls short of what was asked"),
   }),
-  reach: (input) => ({ scope: scopeOf(input), owners: [ownerOf(input)] }),
+  reach: oneOwner,
 
   async run(input, call) {
     const { services } = call;
