@@ -6,6 +6,7 @@ import { EverkeepError } from "../support/errors.ts";
 import { asJson } from "../support/json.ts";
 import { type Channel, channelOf, connect } from "../support/rpc.ts";
 import { type Placement, type Trigger, triggersOf } from "../support/triggers.ts";
+import { parsed } from "../support/validation.ts";
 import type { AnyStrategy } from "./api.ts";
 import { WorkerAttempt } from "./attempt.ts";
 import { MemoryCopies } from "./memory_copies.ts";
@@ -24,7 +25,7 @@ export function serveStrategies(exports: Exports, channel: Channel = channelOf()
 /** Checks a strategy's settings, and gives them with the triggers that follow from them. */
 export function configured(strategy: AnyStrategy, table: unknown): { settings: unknown; triggers: Trigger<unknown>[] } {
   if (!strategy.settings && table !== undefined) throw new Error("it has no settings");
-  const settings = strategy.settings && checked(strategy.settings, table ?? {}, "settings");
+  const settings = strategy.settings && parsed(strategy.settings.safeParse(table ?? {}), "settings");
   const { triggers } = strategy;
   return { settings, triggers: typeof triggers === "function" ? triggers(settings) : triggers };
 }
@@ -70,7 +71,7 @@ class StrategyWorker implements WorkerCalls {
   async describe(target: Target): Promise<Declaration> {
     const strategy = await this.#find(target);
     const { triggers } = configured(strategy, target.settings);
-    const { execute: _, ...declared } = checked(declarationSchema, { ...strategy, triggers }, "strategy");
+    const { execute: _, ...declared } = parsed(declarationSchema.safeParse({ ...strategy, triggers }), "strategy");
     const { when, key, labels, coalesce } = strategy;
     return {
       ...declared,
@@ -84,7 +85,10 @@ class StrategyWorker implements WorkerCalls {
     const strategy = await this.#find(target);
     return ownFault(() => {
       if (strategy.when && !strategy.when(payload, { settings, chat: hasChat ? {} : null })) return null;
-      return checked(placementSchema, { key: strategy.key?.(payload), labels: strategy.labels?.(payload) }, "firing");
+      return parsed(
+        placementSchema.safeParse({ key: strategy.key?.(payload), labels: strategy.labels?.(payload) }),
+        "firing",
+      );
     });
   }
 
@@ -95,7 +99,7 @@ class StrategyWorker implements WorkerCalls {
 
   async parse(target: Target, payload: unknown): Promise<unknown> {
     const [{ schema }] = triggersOf(configured(await this.#find(target), target.settings), "manual");
-    return asJson(checked(schema!, payload, "payload"));
+    return asJson(parsed(schema!.safeParse(payload), "payload"));
   }
 
   async execute(target: Target, state: ServerState, about: Attempt): Promise<string[]> {
@@ -146,11 +150,4 @@ function explained(thrown: unknown): Error {
   if (!(thrown instanceof Error)) return new Error(String(thrown));
   const message = thrown.message.replace(FLAG_ADVICE, "; grant it with allow_$1 in ome.toml");
   return message === thrown.message ? thrown : new Deno.errors.NotCapable(message);
-}
-
-function checked<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
-  const { data, error } = schema.safeParse(value);
-  if (!error) return data;
-  const [{ message, path }] = error.issues;
-  throw new EverkeepError("INVALID_INPUT", `${message}: ${[what, ...path].join(".")}`);
 }

@@ -19,6 +19,13 @@ export function validate<T>(schema: z.ZodType<T>, input: unknown, pathPrefix: st
   );
 }
 
+/** The value, or else the first problem in its schema's own words, as `<message>: <what>.<path>`. */
+export function parsed<T>({ data, error }: z.ZodSafeParseResult<T>, what: string): T {
+  if (!error) return data;
+  const [{ message, path }] = error.issues;
+  throw new EverkeepError("INVALID_INPUT", `${message}: ${[what, ...path].join(".")}`);
+}
+
 /** Refuses a key that was meant for one of `names`: ignoring `projectId` would put a memory in the wrong project. */
 export function refuseNearMisses(names: readonly string[], input: unknown, pathPrefix: string[] = []): void {
   if (typeof input !== "object" || input === null || Array.isArray(input)) return;

@@ -11,6 +11,7 @@ import { findRun } from "../../store/runs/listing.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { numeric, truth } from "../../support/lenient.ts";
 import { type Tick, type Trigger, triggersOf } from "../../support/triggers.ts";
+import { parsed } from "../../support/validation.ts";
 import { defineOperation } from "../operation.ts";
 import type { Services } from "../services.ts";
 
@@ -117,7 +118,7 @@ export const trigger = defineOperation({
     if (!strategy) throw new EverkeepError("NOT_FOUND", `strategy '${name}' not found`);
     const [manual] = [...triggersOf(strategy, "manual"), ...triggersOf(strategy, "cron")];
     const firing = manual?.kind === "manual" && manual.schema
-      ? await checked(manual.schema, payload)
+      ? parsed(await manual.schema.safeParseAsync(payload ?? {}), "payload")
       : { dueAt: clock.now() } satisfies Tick;
     const mayFire = manual && (force || strategy.enabled !== false);
     const id = mayFire && await scheduler.fire(strategy, firing);
@@ -126,13 +127,6 @@ export const trigger = defineOperation({
     return { status, name, dispatched: 1, runs: await attemptsOf(services, id) };
   },
 });
-
-async function checked(schema: z.ZodType, payload: unknown): Promise<unknown> {
-  const { data, error } = await schema.safeParseAsync(payload ?? {});
-  if (!error) return data;
-  const [{ message, path }] = error.issues;
-  throw new EverkeepError("INVALID_INPUT", `${message}: ${["payload", ...path].join(".")}`);
-}
 
 async function attemptsOf({ database }: Services, run_id: string): Promise<z.output<typeof attemptSchema>[]> {
   const run = await findRun(database.sql, run_id, { grant: UNLIMITED });
