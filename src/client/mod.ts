@@ -25,6 +25,8 @@ export type Client = { [Name in keyof Api]: Method<Name> } & {
   request: Send;
 };
 
+/** A wait then outlasts its task by a third at most. */
+const POLL_GROWTH = 1.3;
 const LONGEST_POLL_MS = 1000;
 
 export function createClient(options: ClientOptions = {}): Client {
@@ -40,7 +42,7 @@ export function createClient(options: ClientOptions = {}): Client {
     ...Object.fromEntries(methods),
     request,
     async waitForTask(task_id: string, signal?: AbortSignal): Promise<Output<"getTask">> {
-      for (let waitMs = 20;; waitMs = Math.min(2 * waitMs, LONGEST_POLL_MS)) {
+      for (let waitMs = 10;; waitMs = Math.min(POLL_GROWTH * waitMs, LONGEST_POLL_MS)) {
         const task = await client.getTask({ task_id }, signal);
         if (task.status === "success" || task.status === "failed") return task;
         await pause(waitMs);

@@ -3,6 +3,7 @@ import { EverkeepError } from "../support/errors.js";
 import { ROUTES } from "./api.js";
 import { notEverkeep, pause, requestFor, sender } from "./transport.js";
 export { EverkeepError };
+/** A wait then outlasts its task by a third at most. */ const POLL_GROWTH = 1.3;
 const LONGEST_POLL_MS = 1000;
 export function createClient(options = {}) {
   const request = sender(options);
@@ -20,7 +21,7 @@ export function createClient(options = {}) {
     ...Object.fromEntries(methods),
     request,
     async waitForTask (task_id, signal) {
-      for(let waitMs = 20;; waitMs = Math.min(2 * waitMs, LONGEST_POLL_MS)){
+      for(let waitMs = 10;; waitMs = Math.min(POLL_GROWTH * waitMs, LONGEST_POLL_MS)){
         const task = await client.getTask({
           task_id
         }, signal);
