@@ -7,7 +7,7 @@ import { go, refresh } from "./routing.js";
 /** @import { Content } from "./dom.js" */
 
 /** It fades by itself. @param {string} text */
-export function toast(text) {
+function toast(text) {
   render(h("p", { key: performance.now() }, text), frame("#toast"));
 }
 

@@ -15,7 +15,7 @@ const SURE = 80;
 /** As EXIF numbers them: upright, upside down, and on either side. */
 const ORIENTATIONS = [1, 3, 6, 8];
 
-interface Reading {
+interface Recognition {
   text: string;
   /** No line was too unsure to keep. */
   isWhole: boolean;
@@ -25,7 +25,7 @@ let engine: Promise<Worker> | undefined;
 
 /** Every page of a TIFF, or the one of any other picture. */
 export async function readPicture({ file, ocr }: Job): Promise<Parsed> {
-  const pages: Reading[] = [];
+  const pages: Recognition[] = [];
   for (const page of pagesOf(file.bytes)) pages.push(await recognize(page, ocr));
   const unsure = pages.flatMap(({ text, isWhole }, at) => !isWhole && (text !== "" || pages.length > 1) ? at + 1 : []);
   return {
@@ -35,7 +35,7 @@ export async function readPicture({ file, ocr }: Job): Promise<Parsed> {
 }
 
 /** The writing in a picture, a paragraph at a time, whichever way up it is. */
-export async function recognize(picture: Uint8Array, settings: OcrSettings): Promise<Reading> {
+export async function recognize(picture: Uint8Array, settings: OcrSettings): Promise<Recognition> {
   const worker = await (engine ??= startEngine(settings));
   let best = { text: "", isWhole: true, score: -1 };
   let png: Buffer | undefined;

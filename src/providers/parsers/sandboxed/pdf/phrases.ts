@@ -26,7 +26,7 @@ const MIN_SPACE = 0.12;
 const [MAX_SPACE, MAX_STRETCHED_SPACE] = [0.65, 3];
 
 export const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\u3000-\u30ff\uff00-\uffef]/u;
-export const RIGHT_TO_LEFT = /[\p{sc=Hebrew}\p{sc=Arabic}]/u;
+const RIGHT_TO_LEFT = /[\p{sc=Hebrew}\p{sc=Arabic}]/u;
 const DOT_LEADER = /(?: ?\.){6,} ?/g;
 /** Accents that TeX draws as glyphs of their own, and the marks that they stand for. */
 const ACCENTS = new Map([..."´`ˆ¨˜¯˘˙˚ˇ¸˝"].map((accent, at) => [
@@ -194,7 +194,7 @@ export function isRightToLeft(parts: Phrase[]): boolean {
 }
 
 /** `parts` run from left to right. Hebrew and Arabic are read the other way, but not the Latin words among them. */
-export function inReadingOrder<Part extends Phrase>(parts: Part[]): Part[] {
+function inReadingOrder<Part extends Phrase>(parts: Part[]): Part[] {
   if (!parts.some(({ text }) => RIGHT_TO_LEFT.test(text))) return parts;
   const isMostly = isRightToLeft(parts);
   const goesLeft = ({ text }: Part): boolean => isMostly ? !/[a-z]/i.test(text) : RIGHT_TO_LEFT.test(text);
