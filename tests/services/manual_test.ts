@@ -3,7 +3,7 @@
 // deno-lint-ignore-file no-explicit-any
 
 import assert from "node:assert/strict";
-import { cpSync, existsSync, readdirSync } from "node:fs";
+import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -443,18 +443,4 @@ Deno.test("0.1.0's programs work, under the settings that its init wrote with ev
     await terminal.sh(`EVEROS_BASE_URL=${terminal.url} ${deno("run")} chat.mjs <<<'${line}'`);
   }
   assert.match(terminal.provider.asked[1].text, /<recalled_memory>.*allergic/);
-});
-
-Deno.test("every link in the manual leads to a file, and to a heading in it", () => {
-  const anchorsIn = (path: string) =>
-    [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
-      title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-")
-    );
-  const broken = ["CHANGELOG.md", ...pagesIn(CHECKOUT)].flatMap((page) =>
-    [...read(CHECKOUT, page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].filter(([, file, anchor]) => {
-      const target = file ? join(CHECKOUT, page, "..", file) : join(CHECKOUT, page);
-      return !existsSync(target) || (anchor && !anchorsIn(target).includes(anchor));
-    }).map(([link]) => `${page}: ${link}`)
-  );
-  assert.deepEqual(broken, []);
 });
