@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the package from a tarball and from git, each in an empty folder.
+# Installs the package from a tarball and from git, each in an empty folder. Arguments choose among the checks.
 set -uo pipefail
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -98,16 +98,23 @@ TS
   "${tsc[@]}" --skipLibCheck middleware.ts
 }
 
-# As on a platform that ONNX Runtime has no binary for.
+# As on a platform that ONNX Runtime has no binary for. What stands in for it notes whether its telemetry was off.
 without_native_addon() {
   cp -r "$work/fresh_clone/." .
-  echo 'throw new Error("No addon here");' >no_addon.js
+  cat >no_addon.js <<'JS'
+Deno.writeTextFileSync("telemetry_off", Deno.env.get("ORT_DISABLE_TELEMETRY") ?? "");
+throw new Error("No addon here");
+JS
   sed -i 's|"npm:onnxruntime-node@.*"|"./no_addon.js"|' deno.json
   grep no_addon deno.json
   deno run -A main.ts add "I am allergic to sesame." --root root
   deno run -A main.ts search sesame --method keyword --root root | grep allergic
+  rm -f telemetry_off
+  env -u ORT_DISABLE_TELEMETRY deno run -A main.ts search sesame --root root | grep allergic
+  grep -x 1 telemetry_off
 }
 
-for name in fresh_clone built_exports_are_current from_git from_tarball client_in_node without_native_addon; do check $name; done
+(($#)) || set -- built_exports_are_current from_git from_tarball client_in_node without_native_addon
+for name in fresh_clone "$@"; do check "$name"; done
 echo "$passed passed, $failed failed"
 ((failed == 0))

@@ -3,11 +3,12 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "kysely";
 import { filesIn } from "../../src/operations/portability/mirror.ts";
+import { Folders } from "../../src/store/root/folders.ts";
 import { lockRoot, RootTakenError } from "../../src/store/root/root_lock.ts";
 import { isLink } from "../../src/support/files.ts";
 import { endsWithin } from "../../src/support/pacing.ts";
 import { explainStorage } from "../../src/support/storage_failure.ts";
-import { deleteIndex, EPISODES, episodeTexts, eventuallyEpisodes } from "../support/edits.ts";
+import { deleteIndex, EPISODES, episodeTexts, eventuallyEpisodes, SOURCES } from "../support/edits.ts";
 import { POSTGRES_URL } from "../support/postgres.ts";
 import { printedBy, sourceUrl, temporaryRoot } from "../support/process.ts";
 import { eventually, said, T0, TestServer } from "../support/server.ts";
@@ -63,6 +64,31 @@ Deno.test("an add is acknowledged only once the disk has it, and never after a f
   const { status, error } = await server.post("add", { session_id: "s", messages: [said("ann", "ale", T0 + 1)] });
   assert.equal(status, 503);
   assert.match(error.message, /disk did not take .*Input\/output error/);
+});
+
+Deno.test("a flush is answered only once its files are on the disk, whether new or appended to", async () => {
+  await using server = await TestServer.start();
+  const { syncData } = Deno.FsFile.prototype;
+  const stateOf = ({ ino, size }: Deno.FileInfo) => `${ino}:${size}`;
+  const synced = new Set<string>();
+  Deno.FsFile.prototype.syncData = async function () {
+    const state = stateOf(this.statSync());
+    await syncData.call(this);
+    synced.add(state);
+  };
+  using _ = { [Symbol.dispose]: () => void (Deno.FsFile.prototype.syncData = syncData) };
+  for (const text of ["tea", "ale", "gin"]) {
+    await server.remember(text, [said("ann", text)]);
+    for (const file of [EPISODES, SOURCES]) {
+      assert.ok(synced.has(stateOf(Deno.statSync(server.pathOf("ann", file)))), `${file}, with ${text}`);
+    }
+  }
+});
+
+Deno.test("a new root is for its user alone", { ignore: Deno.build.os === "windows" }, () => {
+  using parent = temporaryRoot();
+  using _lock = lockRoot(new Folders(join(parent.path, "root")));
+  assert.equal(Deno.statSync(join(parent.path, "root")).mode! & 0o077, 0);
 });
 
 Deno.test("the system's own error for a full disk is explained", { ignore: Deno.build.os !== "linux" }, async () => {

@@ -79,6 +79,20 @@ Deno.test("the AI SDK middleware", async (t) => {
     });
   }
 
+  await t.step("half an answer from a stream that failed is not stored", async () => {
+    const chunks: any[] = [
+      { type: "text-start", id: "0" },
+      { type: "text-delta", id: "0", delta: "Take twice the" },
+      { type: "error", error: "Overloaded" },
+      { type: "finish", finishReason: { unified: "error" }, usage },
+    ];
+    const model = new MockLanguageModelV4({ doStream: { stream: simulateReadableStream({ chunks }) } });
+    const middleware = memory({ userId: "cy", fetch: server.handler });
+    await streamText({ model: wrapLanguageModel({ model, middleware }), prompt: "What dose?", onError() {} })
+      .consumeStream();
+    assert.deepEqual(await server.buffered("cy", "default"), []);
+  });
+
   await t.step("a call goes through if memory fails, but not without a user", async () => {
     const errors: unknown[] = [];
     const options = { fetch: () => Promise.reject(new Error("down")), onError: (error: unknown) => errors.push(error) };

@@ -110,6 +110,11 @@ Deno.test("browsing", async (t) => {
     assert.equal(requests(), before);
   });
 
+  await t.step("the console runs no script but its own, and in no other page's frame", async () => {
+    const policy = (await server.request("GET", "/console")).headers.get("content-security-policy")!;
+    assert.match(policy, /^default-src 'self'; script-src 'self' 'sha256-[^ ;]+';.*frame-ancestors 'none'/);
+  });
+
   await t.step("a key is told its name and reach, and finds nobody beyond it", async () => {
     assert.equal((await api("GET", "/whoami")).data.key, null);
     const scope = { appId: "shop", projectId: "eu" };

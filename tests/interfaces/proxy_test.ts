@@ -96,7 +96,7 @@ Deno.test("the proxy", async (t) => {
     }
   }
 
-  await t.step("unknown fields, statuses and errors pass unchanged", async () => {
+  await t.step("unknown fields, statuses and errors pass unchanged, but not the provider's cookies", async () => {
     await seed("ann");
     const body = `{"model":"m","seed":9007199254740993,"later":{"x":[null]},"input":"${ASKED}"}`;
     await server.request("POST", "/v1/responses?trace=1", body, {
@@ -109,9 +109,11 @@ Deno.test("the proxy", async (t) => {
     assert.equal((await server.buffered("ann", "s")).length, 2);
 
     const error = { message: "Slow down", code: "rate_limit_exceeded" };
-    provider.answers.push(() => Response.json({ error }, { status: 429, headers: { "retry-after": "7" } }));
+    const headers = { "retry-after": "7", "set-cookie": "account=ours", "access-control-allow-origin": "*" };
+    provider.answers.push(() => Response.json({ error }, { status: 429, headers }));
     const failure = await openai.chat.completions.create(hello).catch((failure) => failure);
     assert.deepEqual([failure.status, failure.error, failure.headers.get("retry-after")], [429, error, "7"]);
+    assert.deepEqual(Object.keys(headers).filter((name) => failure.headers.has(name)), ["retry-after"]);
     assert.deepEqual(await stored("ann"), []);
 
     provider.answers.push(() => Response.json({ object: "list", data: [{ id: "m" }] }));

@@ -33,6 +33,10 @@ Deno.test("metadata is kept, returned and filtered on, and a bare date means its
     [{ timestamp: { gte: "2026-05-05", lte: "2026-05-05" } }, ["mail"], 1],
     [{ timestamp: { gt: "2026-05-05" } }, ["plain"], 1],
     [{ timestamp: { lt: "2026-05-05" } }, ["texts"], 2],
+    [{ timestamp: { lt: T0 + DAY } }, ["texts"], 2],
+    [{ timestamp: { lte: T0 + DAY } }, ["mail", "texts"], 3],
+    [{ timestamp: { gt: T0 + DAY } }, ["plain"], 1],
+    [{ timestamp: { gte: T0 + DAY } }, ["mail", "plain"], 2],
   ];
 
   for (const stage of ["buffered", "rebuilt from markdown"]) {

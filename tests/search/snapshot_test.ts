@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { DEFAULT_SCOPE, ownerIn, ownerKey } from "../../src/memory/owner.ts";
 import { SNAPSHOT_FILE, SnapshotFile } from "../../src/search/index/snapshot.ts";
@@ -45,6 +46,8 @@ Deno.test("an index is saved, and loaded from there", async (test) => {
       (bytes: Uint8Array) => bytes.map((byte, at) => at === bytes.length >> 1 ? ~byte : byte),
       (bytes: Uint8Array) => bytes.subarray(0, -4),
       () => new Uint8Array(0),
+      // Still readable, so that only its checksum tells.
+      (bytes: Uint8Array) => Buffer.from(Buffer.from(bytes).toString("latin1").replaceAll("s1", "sX"), "latin1"),
     ];
     for (const damage of damages) {
       await server.restart(() => Deno.writeFileSync(path, damage(Deno.readFileSync(path))));

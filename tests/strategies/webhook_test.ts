@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Webhook } from "standardwebhooks";
 import { assertGone, erase } from "../support/erasing.ts";
-import { serveOnLoopback } from "../support/loopback.ts";
+import { freePort, serveOnLoopback } from "../support/loopback.ts";
 import { eventually, said, TestServer } from "../support/server.ts";
 
 const SECRET = `whsec_${btoa("twenty-four bytes, or more")}`;
@@ -48,6 +48,15 @@ Deno.test("the chosen events are posted, signed, and sent again under one id unt
   Deno.writeTextFileSync(`${server.root}/ome.toml`, table("other", hook.url, ["paid", "fact.written"]));
   await server.services.omeFile.load();
   assert.match((await server.health()).ome.reasons.join(), /expected one of .*facts\.written.*settings\.events\.1/);
+});
+
+Deno.test("a failed post does not name the URL, which may hold a token", async () => {
+  const toml = table("webhook", `http://127.0.0.1:${freePort()}/otter`, ["paid"]);
+  await using server = await TestServer.start({}, (root) => Deno.writeTextFileSync(`${root}/ome.toml`, toml));
+  await server.request("POST", "/api/v2/ome/events", { name: "paid", payload: {} });
+  const runs = () => server.request("GET", "/api/v2/ome/runs?strategy=webhook");
+  const error = await eventually(async () => (await runs()).data.items[0].error ?? assert.fail());
+  assert.equal(error, "Error: Cannot reach the receiver");
 });
 
 Deno.test("an erasure drops the app's own undelivered events that name the user or the session", async () => {
