@@ -1,3 +1,4 @@
+import { episodeKind } from "./kinds/episode.ts";
 import type { Kind, MemoryRecord } from "./kinds/kind.ts";
 import type { BufferedMessage } from "./message.ts";
 import type { Owner } from "./owner.ts";
@@ -63,7 +64,10 @@ export class OwnerMemory {
     return this.#bufferedMessages;
   }
 
-  /** Computes `derive(this)` once, and again only after a change. */
+  /**
+   * Computes `derive(this)` once, and again only after a change. It must not read a cell that has no episode yet: those
+   * change with every message of a chat, and do not count.
+   */
   derived<T>(derive: (memory: OwnerMemory) => T): T {
     if (!this.#derived.has(derive)) this.#derived.set(derive, derive(this));
     return this.#derived.get(derive) as T;
@@ -105,11 +109,11 @@ export class OwnerMemory {
     this.#bufferedMessages += cell.messages.length - (this.#cells.get(cell.id)?.messages.length ?? 0);
     if (cell.messages.length > 0) this.#cells.set(cell.id, cell);
     else this.#cells.delete(cell.id);
-    this.#changed("buffered_cell", cell);
+    this.#changed("buffered_cell", cell, this.childrenOf(episodeKind, cell.id).length > 0);
   }
 
-  #changed(kindName: string, record: MemoryRecord): void {
-    if (this.#derived.size > 0) this.#derived.clear();
+  #changed(kindName: string, record: MemoryRecord, outdatesDerived = true): void {
+    if (outdatesDerived && this.#derived.size > 0) this.#derived.clear();
     for (const listener of this.#listeners) listener(kindName, record);
   }
 

@@ -158,8 +158,10 @@ class Results {
     if (kept.has(key)) return kept.get(key);
     const episode = this.#episodeOf(group);
     if (!episode) return undefined;
+    const opening = new TextEncoder().encode(JSON.stringify(this.#views.episode(episode)).slice(0, -1));
     if (kept.size >= MAX_KEPT_EPISODES) kept.delete(kept.keys().next().value!);
-    return kept.set(key, new TextEncoder().encode(JSON.stringify(this.#views.episode(episode)).slice(0, -1))).get(key);
+    if (group.kind !== "cell") kept.set(key, opening);
+    return opening;
   }
 
   /** A cell that is still buffered shows as the episode that it would be without a model. */
