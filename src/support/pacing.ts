@@ -1,10 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-const SLICE_MS = 1;
+/**
+ * The soonest timer takes 2 ms. So the request thread, to which each request comes several times, spends half of its
+ * time on a long job, and a worker all of it.
+ */
+const SLICE_MS = "WorkerGlobalScope" in globalThis ? 2 : 1;
 
 /**
  * The stretch of paced work since the event loop last looked at its sockets. Only a timer shows that it has: Deno runs
- * a hundred `setImmediate`s before it does. The timer is set when the slice begins, so waiting for it wastes no time.
+ * a hundred `setImmediate`s before it does. The timer is set when the slice begins.
  */
 let slice: { end: number; over: Promise<unknown> } | null = null;
 

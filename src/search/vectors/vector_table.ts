@@ -13,26 +13,23 @@ export class VectorTable {
   signs = new Int32Array(0);
   /** The signs of a slot's words lie between its entries in `wordStarts` and `wordEnds`. */
   wordSigns: Int32Array = new Int32Array(0);
-  readonly wordStarts: number[] = [];
-  readonly wordEnds: number[] = [];
+  wordStarts = new Int32Array(0);
+  wordEnds = new Int32Array(0);
   /** By slot: how many statements follow. */
-  readonly statementCounts: number[] = [];
+  statementCounts = new Int32Array(0);
+  slotCount = 0;
   /** The records end to end, as in a file, so that what is read from one is used where it lies. */
   #values = new Int8Array(0);
   #used = 0;
   /** By slot: where its values begin. */
-  readonly #starts: number[] = [];
+  #starts = new Int32Array(0);
   /** What each slot's values are multiplied by. Zero for a text that the provider refused. */
-  readonly #scales: number[] = [];
+  #scales = new Float32Array(0);
   readonly #slots = new Map<string, number>();
 
   /** How many texts it holds. */
   get size(): number {
     return this.#slots.size;
-  }
-
-  get slotCount(): number {
-    return this.#scales.length;
   }
 
   get signStride(): number {
@@ -86,7 +83,7 @@ export class VectorTable {
     if (records[0].width !== this.width) this.#reset(records[0].width);
     const before = this.size;
     const slots = records.reduce((sum, record) => sum + 1 + record.statementCount, this.slotCount);
-    this.signs = withRoom(this.signs, slots * this.signStride);
+    this.#reserve(slots);
     const [{ source }] = records;
     const isAdopted = this.#used === 0 && source.byteOffset === 0 &&
       records.every((record) => record.source === source);
@@ -106,11 +103,17 @@ export class VectorTable {
   #reset(width: number): void {
     this.width = width;
     this.signs = new Int32Array(0);
-    this.#used = 0;
-    for (const list of [this.#scales, this.#starts, this.statementCounts, this.wordStarts, this.wordEnds]) {
-      list.length = 0;
-    }
+    this.#used = this.slotCount = 0;
     this.#slots.clear();
+  }
+
+  #reserve(slots: number): void {
+    this.signs = withRoom(this.signs, slots * this.signStride);
+    this.wordStarts = withRoom(this.wordStarts, slots);
+    this.wordEnds = withRoom(this.wordEnds, slots);
+    this.statementCounts = withRoom(this.statementCounts, slots);
+    this.#starts = withRoom(this.#starts, slots);
+    this.#scales = withRoom(this.#scales, slots);
   }
 
   #load(record: VectorRecord, view: DataView, isInPlace: boolean): void {
@@ -126,13 +129,14 @@ export class VectorTable {
     for (let at = 0; at <= statementCount; at++) {
       const valuesAt = start + PREFIX_BYTES + at * width;
       packSigns(view, valuesAt, width, this.signs, (slot + at) * signStride);
-      this.#starts.push(valuesAt);
-      this.#scales.push(scale);
-      this.statementCounts.push(at === 0 ? statementCount : 0);
+      this.#starts[slot + at] = valuesAt;
+      this.#scales[slot + at] = scale;
+      this.statementCounts[slot + at] = at === 0 ? statementCount : 0;
       // Words' signs are read as whole integers, so a model of an odd width goes without.
-      this.wordStarts.push((end >> 2) - (at === 0 && width % 4 === 0 ? signCount : 0));
-      this.wordEnds.push(end >> 2);
+      this.wordStarts[slot + at] = (end >> 2) - (at === 0 && width % 4 === 0 ? signCount : 0);
+      this.wordEnds[slot + at] = end >> 2;
     }
+    this.slotCount += 1 + statementCount;
     this.#slots.set(textHash, slot);
   }
 }
