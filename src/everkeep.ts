@@ -34,7 +34,7 @@ import type { Services } from "./operations/services.ts";
 import { Sessions } from "./sessions/sessions.ts";
 import { tombstoneExpiry } from "./store/catalogue/tombstones.ts";
 import type { Settings } from "./support/settings/schema.ts";
-import { hasOwners } from "./store/catalogue/catalogue.ts";
+import { someOwners } from "./store/catalogue/catalogue.ts";
 import { changeFeedOf } from "./store/changes.ts";
 import { MemoryBudget } from "./store/memory_budget.ts";
 import { MemoryReader } from "./store/reader.ts";
@@ -83,7 +83,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
 
   const services = await wire(options, parts);
   await resume(services);
-  if (!options.embedder) await startEmbedder(services, parts);
+  if (!options.embedder) await warmUp(services, parts);
   await startWork(services, parts, () => graceMs);
   if (!options.skipsBackfill) parts.use(started(services.backfill.routine));
 
@@ -213,11 +213,15 @@ async function resume({ omeFile, database, scheduler, backfill, writer }: Servic
   await Promise.all([database.shared || scheduler.reclaimAll(), backfill.adoptEmbedder(), writer.recover()]);
 }
 
-/** Loading a local model takes memory and a moment, so it waits for the first answers and for something to search. */
-async function startEmbedder({ embedder, database }: Services, parts: AsyncDisposableStack): Promise<void> {
+/** A local model and the shards take memory and a moment, so they wait for the first answers and for something to search. */
+async function warmUp({ embedder, indexes, database }: Services, parts: AsyncDisposableStack): Promise<void> {
   embedder.start();
-  if (!embedder.isLocal || !await hasOwners(database.sql)) return;
-  parts.adopt(setTimeout(() => embedder.encodeQuery("").catch(() => {}), WARM_UP_DELAY_MS), clearTimeout);
+  const owners = await someOwners(database.sql, SHARD_COUNT * 4);
+  const load = (): void => {
+    if (owners.length > 0 && embedder.isLocal) embedder.encodeQuery("").catch(() => {});
+    for (const owner of owners) indexes.shardOf(owner);
+  };
+  parts.adopt(setTimeout(load, WARM_UP_DELAY_MS), clearTimeout);
 }
 
 async function startWork(services: Services, parts: AsyncDisposableStack, graceMs: () => number): Promise<void> {

@@ -48,8 +48,8 @@ export const saveFile = prepared((sql, row: FileRow) => {
     .onConflict((conflict) => conflict.columns(["owner", "path"]).doUpdateSet(state));
 });
 
-export async function hasOwners(sql: Sql): Promise<boolean> {
-  return await sql.selectFrom("owners").select("key").limit(1).executeTakeFirst() !== undefined;
+export async function someOwners(sql: Sql, limit: number): Promise<Owner[]> {
+  return (await sql.selectFrom("owners").select("key").limit(limit).execute()).map(({ key }) => ownerOfKey(key));
 }
 
 export async function versionOf(sql: Sql, owner: string): Promise<number> {
