@@ -34,6 +34,8 @@ export class OwnerFiles {
   readonly #files = new Map<string, FileState>();
   /** Files with a record whose id is also in a later file, as after a copy. The later one is served. */
   readonly #shadowed = new Set<string>();
+  /** A record has gone, so one of those may have to be served in its place. */
+  #mayUncover = false;
   readonly #unlisted = new Set<string>();
   /** The size of every file read. */
   bytes = 0;
@@ -50,6 +52,7 @@ export class OwnerFiles {
   /** Reads what the catalogue says has changed: only the tail of a file that was appended to. */
   async apply(folder: string, rows: readonly FileRow[]): Promise<void> {
     for (const row of rows) await this.#refresh(folder, row.path, row);
+    await this.#uncover(folder);
   }
 
   /** Also reads whatever else differs on disk, of which the catalogue has not heard. */
@@ -57,6 +60,7 @@ export class OwnerFiles {
     if (folder) await this.apply(folder, rows);
     const paths = new Set([...folder ? markdownFilesIn(folder) : [], ...this.#files.keys()]);
     for (const path of paths) await this.#refresh(folder, path, undefined);
+    await this.#uncover(folder);
   }
 
   /** Has the next `scan` read every file again. */
@@ -117,11 +121,10 @@ export class OwnerFiles {
 
     const updatedAt = info?.mtime?.getTime() ?? 0;
     await this.#put(file, parsed, ids, updatedAt);
-    const removed = keepsOld ? 0 : await this.#removeOthers(file, known?.ids ?? [], ids);
+    if (!keepsOld) await this.#removeOthers(file, known?.ids ?? [], ids);
     this.bytes += size - (known?.size ?? 0);
     if (info) this.#files.set(path, { stamp, checksum, size, row: row ?? known?.row, ids, updatedAt });
     else this.#files.delete(path);
-    if (removed > 0) await this.#uncover(folder);
   }
 
   #put({ kind, path }: MemoryFile, { records }: ParsedFile, ids: Set<string>, updatedAt: number): Promise<void> {
@@ -134,22 +137,24 @@ export class OwnerFiles {
     });
   }
 
-  async #removeOthers({ kind, path }: MemoryFile, former: Iterable<string>, kept: Set<string>): Promise<number> {
-    let removed = 0;
+  async #removeOthers({ kind, path }: MemoryFile, former: Iterable<string>, kept: Set<string>): Promise<void> {
     await forEachPaced(former, (id) => {
       if (kept.has(id) || this.memory.originOf(kind, id)?.path !== path) return;
       this.memory.remove(kind, id);
-      removed++;
+      this.#mayUncover = true;
     });
-    return removed;
   }
 
+  /** Once for a whole pass: a folder that was moved has every one of its records in two places meanwhile. */
   async #uncover(folder: string | null): Promise<void> {
-    for (const path of [...this.#shadowed]) {
-      this.#shadowed.delete(path);
-      const known = this.#files.get(path);
-      if (known) known.stamp = OUTDATED;
-      await this.#refresh(folder, path, undefined);
+    while (this.#mayUncover) {
+      this.#mayUncover = false;
+      for (const path of [...this.#shadowed]) {
+        this.#shadowed.delete(path);
+        const known = this.#files.get(path);
+        if (known) known.stamp = OUTDATED;
+        await this.#refresh(folder, path, undefined);
+      }
     }
   }
 }
