@@ -19,6 +19,7 @@ const FORMAT = 1;
 const MANIFEST = "everkeep-backup.json";
 const manifestSchema = z.object({ format: z.int(), created_at: z.string(), sha256: z.record(z.string(), z.string()) });
 
+const CHUNK = new Uint8Array(2 ** 20);
 const STATE = ".index/everkeep";
 /** Locks, what only this process can use, and what EverOS rebuilds. The journal is copied by SQLite. */
 const LEFT_OUT =
@@ -41,7 +42,7 @@ export async function backUp(root: string, destination: string, onFile: OnFile):
   const paths = [...filesIn(destination, () => false)];
   const sha256: Record<string, string> = {};
   for (const [done, path] of paths.entries()) {
-    sha256[path] = await hashOf(join(destination, path));
+    sha256[path] = hashOf(join(destination, path));
     onFile(done + 1, paths.length);
   }
   await syncAll(destination, paths);
@@ -68,7 +69,7 @@ export async function restore(source: string, root: string, onFile: OnFile): Pro
   ];
   const sound = new Set<string>();
   for (const path of paths) {
-    if (await hashOf(join(source, path)) === sha256[path]) sound.add(path);
+    if (hashOf(join(source, path)) === sha256[path]) sound.add(path);
     onFile(sound.size, paths.length);
   }
   const damaged = Object.keys(sha256).find((path) => !sound.has(path));
@@ -154,9 +155,11 @@ async function readManifest(source: string): Promise<z.output<typeof manifestSch
   }
 }
 
-async function hashOf(path: string): Promise<string> {
+/** Most files are small, and a stream costs several times what reading one does. */
+function hashOf(path: string): string {
   const hash = createHash("sha256");
-  for await (const chunk of (await Deno.open(path)).readable) hash.update(chunk);
+  using file = Deno.openSync(path);
+  for (let count; (count = file.readSync(CHUNK));) hash.update(CHUNK.subarray(0, count));
   return hash.digest("hex");
 }
 
