@@ -154,7 +154,7 @@ export interface Api {
     output: {
       message_count: number;
       status: "accumulated" | "extracted";
-      /** With `extracted`: an episode is the dated transcript, since no chat model has told it */
+      /** With `extracted`: an episode is the dated transcript, since no chat model has narrated it */
       verbatim?: boolean;
       /** The fields and parts that were not kept, if any */
       ignored?: Array<string>;
@@ -185,7 +185,7 @@ export interface Api {
     };
     output: {
       status: "extracted" | "no_extraction";
-      /** With `extracted`: an episode is the dated transcript, since no chat model has told it */
+      /** With `extracted`: an episode is the dated transcript, since no chat model has narrated it */
       verbatim?: boolean;
     } | {
       status: "queued";
@@ -226,7 +226,7 @@ export interface Api {
         type: "Conversation";
         parent_id: string | null;
         parent_type: string;
-        /** The text is the dated transcript: no chat model has told it */
+        /** The text is the dated transcript: no chat model has narrated it */
         verbatim: boolean;
         tags: Array<string>;
         /** That of its messages; a later one's keys win */
@@ -326,7 +326,7 @@ export interface Api {
         type: "Conversation";
         parent_id: string | null;
         parent_type: string;
-        /** The text is the dated transcript: no chat model has told it */
+        /** The text is the dated transcript: no chat model has narrated it */
         verbatim: boolean;
         tags: Array<string>;
         /** That of its messages; a later one's keys win */
@@ -629,7 +629,7 @@ export interface Api {
         type: "Conversation";
         parent_id: string | null;
         parent_type: string;
-        /** The text is the dated transcript: no chat model has told it */
+        /** The text is the dated transcript: no chat model has narrated it */
         verbatim: boolean;
         tags: Array<string>;
         /** That of its messages; a later one's keys win */
@@ -759,7 +759,7 @@ export interface Api {
       type: "Conversation";
       parent_id: string | null;
       parent_type: string;
-      /** The text is the dated transcript: no chat model has told it */
+      /** The text is the dated transcript: no chat model has narrated it */
       verbatim: boolean;
       tags: Array<string>;
       /** That of its messages; a later one's keys win */

@@ -19,7 +19,7 @@ export const episodeSchema = z.object({
   type: z.literal("Conversation"),
   parent_id: z.string().nullable(),
   parent_type: z.string(),
-  verbatim: z.boolean().describe("The text is the dated transcript: no chat model has told it"),
+  verbatim: z.boolean().describe("The text is the dated transcript: no chat model has narrated it"),
   tags: z.array(z.string()),
   metadata: metadataSchema.describe("That of its messages; a later one's keys win"),
   edited_at: z.string().nullable(),

@@ -71,7 +71,7 @@ export interface Api {
         output: {
             message_count: number;
             status: "accumulated" | "extracted";
-            /** With `extracted`: an episode is the dated transcript, since no chat model has told it */
+            /** With `extracted`: an episode is the dated transcript, since no chat model has narrated it */
             verbatim?: boolean;
             /** The fields and parts that were not kept, if any */
             ignored?: Array<string>;
@@ -102,7 +102,7 @@ export interface Api {
         };
         output: {
             status: "extracted" | "no_extraction";
-            /** With `extracted`: an episode is the dated transcript, since no chat model has told it */
+            /** With `extracted`: an episode is the dated transcript, since no chat model has narrated it */
             verbatim?: boolean;
         } | {
             status: "queued";
@@ -143,7 +143,7 @@ export interface Api {
                 type: "Conversation";
                 parent_id: string | null;
                 parent_type: string;
-                /** The text is the dated transcript: no chat model has told it */
+                /** The text is the dated transcript: no chat model has narrated it */
                 verbatim: boolean;
                 tags: Array<string>;
                 /** That of its messages; a later one's keys win */
@@ -243,7 +243,7 @@ export interface Api {
                 type: "Conversation";
                 parent_id: string | null;
                 parent_type: string;
-                /** The text is the dated transcript: no chat model has told it */
+                /** The text is the dated transcript: no chat model has narrated it */
                 verbatim: boolean;
                 tags: Array<string>;
                 /** That of its messages; a later one's keys win */
@@ -546,7 +546,7 @@ export interface Api {
                 type: "Conversation";
                 parent_id: string | null;
                 parent_type: string;
-                /** The text is the dated transcript: no chat model has told it */
+                /** The text is the dated transcript: no chat model has narrated it */
                 verbatim: boolean;
                 tags: Array<string>;
                 /** That of its messages; a later one's keys win */
@@ -676,7 +676,7 @@ export interface Api {
             type: "Conversation";
             parent_id: string | null;
             parent_type: string;
-            /** The text is the dated transcript: no chat model has told it */
+            /** The text is the dated transcript: no chat model has narrated it */
             verbatim: boolean;
             tags: Array<string>;
             /** That of its messages; a later one's keys win */

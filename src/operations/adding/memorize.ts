@@ -43,7 +43,7 @@ const queuedSchema = z.object({
 });
 
 const verbatimField = z.boolean().optional()
-  .describe("With `extracted`: an episode is the dated transcript, since no chat model has told it");
+  .describe("With `extracted`: an episode is the dated transcript, since no chat model has narrated it");
 
 const ignoredField = z.array(z.string()).optional().describe("The fields and parts that were not kept, if any");
 
