@@ -36,6 +36,7 @@ export async function furnish(setting: Setting): Promise<Stage> {
   const { id: kb_id } = await client.createBase({ name: "Handbooks" });
   await addToBase(client, kb_id, book);
   await quiet(client);
+  await client.search(asked(0));
   const { episodes: [{ id: memory_id }] } = await client.get({ user_id, memory_type: "episode" });
   return { ...setting, memory_id, doc_id, kb_id, book, takes: 0 };
 }
