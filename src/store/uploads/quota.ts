@@ -30,10 +30,19 @@ export class UploadQuota {
   /** Holds room for each chunk as it arrives, until `store` ends. Throws at the first that does not fit. */
   async admit(name: string, content: Chunks, store: (counted: Chunks) => Promise<void>): Promise<void> {
     let [held, hasEnded] = [0, false];
+    const release = (): void => {
+      this.#add(name, -held);
+      [held, hasEnded] = [0, true];
+    };
     const hold = (bytes: number): void => {
       // A chunk may still arrive after `store` has failed.
       if (hasEnded) return;
-      this.#checkRoom(name, bytes);
+      const refusal = this.#refusalOf(name, bytes);
+      if (refusal) {
+        // At once, or those that arrive beside it would all be refused for the room that it is giving up.
+        release();
+        throw refusal;
+      }
       this.#add(name, bytes);
       held += bytes;
     };
@@ -44,19 +53,14 @@ export class UploadQuota {
       }
     }
     hold(OVERHEAD_BYTES);
-    try {
-      await store(counted());
-    } finally {
-      hasEnded = true;
-      this.#add(name, -held);
-    }
+    await store(counted()).finally(release);
   }
 
-  #checkRoom(name: string, bytes: number): void {
+  #refusalOf(name: string, bytes: number): EverkeepError | undefined {
     for (const account of accountsOf(name)) {
       const limit = account === EVERYONE ? this.maxBytes : Math.floor(this.maxBytes * OWNERS_SHARE);
       if ((this.#taken.get(account) ?? 0) + bytes <= limit) continue;
-      throw new EverkeepError(
+      return new EverkeepError(
         "QUEUE_SATURATED",
         `${account === EVERYONE ? "Uploads" : "One owner's uploads"} may take ${limit} bytes, and each stays for 7 ` +
           "days: send it later, or raise multimodal.max_stored_upload_bytes",
