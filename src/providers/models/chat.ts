@@ -64,6 +64,8 @@ class GuardedChatModel implements ChatModel {
   #format: Format = FORMATS[0];
   #outage: { since: number; until: number; reason: string } | null = null;
   #checking: Promise<void> | null = null;
+  /** When a question last waited in vain for a stall to end. */
+  #gaveUpAt = -Infinity;
 
   constructor(private readonly provider: Provider & ChatSettings, private readonly clock: Clock) {
     const { timeout_seconds, stall_seconds, max_concurrent = Infinity } = provider;
@@ -85,10 +87,14 @@ class GuardedChatModel implements ChatModel {
     const patience = new AbortController();
     const signal = AbortSignal.any([patience.signal, ...question.signal ? [question.signal] : []]);
     const answer = this.#ask({ ...question, signal });
-    let left = Math.max(this.#stallMs - this.#endpoint.silentMs, Math.min(RECOVERY_PATIENCE_MS, this.#stallMs));
+    const recoveryMs = Math.min(RECOVERY_PATIENCE_MS, this.#stallMs);
+    // Or a queue of flushes would each wait that long in turn.
+    const hasJustWaited = performance.now() - this.#gaveUpAt < recoveryMs;
+    let left = Math.max(this.#stallMs - this.#endpoint.silentMs, hasJustWaited ? 1 : recoveryMs);
     for (; left > 0; left = this.#stallMs - this.#endpoint.silentMs) {
       if (await endsWithin(left, answer)) return await answer;
     }
+    if (!hasJustWaited) this.#gaveUpAt = performance.now();
     const reason = this.#stall();
     log.warn`The chat model ${reason}`;
     patience.abort(HANDOVER);
