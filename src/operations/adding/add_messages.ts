@@ -14,6 +14,7 @@ import { rewordedAmong } from "./rewordings.ts";
 import { SessionChange } from "./session_change.ts";
 
 const FLUSHES_AT_ONCE = 8;
+const LARGE_ADD_CHARACTERS = 2 ** 23;
 
 export interface Addition {
   session: Session;
@@ -47,6 +48,8 @@ export async function addMessages(call: Call, addition: Addition): Promise<Outco
   const { services } = call;
   const { backfill, cascade } = services;
   if (!restore) refuseLargeGroup(addition, services.settings.boundary_detection.max_group_size);
+  const size = messages.reduce((sum, { content }) => sum + (typeof content === "string" ? content.length : 0), 0);
+  using _ = size > LARGE_ADD_CHARACTERS ? backfill.postponeForLargeAdd(usersOf(addition)) : null;
   const caller = soleOwner(call.grant);
   const change = new SessionChange(call, session, "memory_add");
   const prepare = async (): Promise<Add> => {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ownerOfKey } from "../../memory/owner.ts";
+import { type Owner, ownerKey, ownerOfKey } from "../../memory/owner.ts";
 import type { Embedder } from "../../providers/models/embedder.ts";
 import { versionOf } from "../../store/catalogue/catalogue.ts";
 import {
@@ -29,6 +29,8 @@ const QUIET_MS = 10;
 const MAX_COURTESY_MS = 1000;
 /** How many messages adds may get ahead of a working embedder. Half way there, it stops giving way to them. */
 const MAX_BACKLOG = 250_000;
+/** Large adds take turns, and this bridges the gap between two. */
+const BETWEEN_LARGE_ADDS_MS = 2000;
 
 export interface BackfillParts {
   database: Database;
@@ -48,6 +50,7 @@ export class VectorBackfill {
   #backlog = 0;
   #cursor = "";
   #pausedUntil = 0;
+  readonly #largeAdds = { owners: new Set<string>(), underWay: 0, endedAt: 0 };
 
   /** Keeps nodes from embedding the same owner. Null where there is one node. */
   readonly #claims: OwnerLocks | null;
@@ -85,6 +88,22 @@ export class VectorBackfill {
     this.#lastWrite = performance.now();
   }
 
+  /** Such an add and its owners' indexes each take many times its size, so the indexes wait until no large add does. */
+  postponeForLargeAdd(owners: readonly Owner[]): Disposable {
+    const large = this.#largeAdds;
+    for (const owner of owners) large.owners.add(ownerKey(owner));
+    large.underWay++;
+    return {
+      [Symbol.dispose]: () => void Object.assign(large, { underWay: large.underWay - 1, endedAt: performance.now() }),
+    };
+  }
+
+  #isPostponed(key: string): boolean {
+    const { owners, underWay, endedAt } = this.#largeAdds;
+    if (underWay === 0 && performance.now() - endedAt > BETWEEN_LARGE_ADDS_MS) owners.clear();
+    return owners.has(key);
+  }
+
   /** Messages that were sent again, or refused, left nothing to embed. */
   async #recount(): Promise<void> {
     const pending = await this.pending();
@@ -102,7 +121,7 @@ export class VectorBackfill {
       if (this.routine.stopped) return;
       this.#cursor = key;
       try {
-        if (await this.#take(key)) hasWorked = true;
+        if (!this.#isPostponed(key) && await this.#take(key)) hasWorked = true;
       } catch (error) {
         // Texts that wait for the model of their language hold up nobody else's.
         if (embedder.languageProblem && !embedder.problem) continue;
