@@ -240,6 +240,7 @@ Deno.test("add takes messages as apps have them", async (t) => {
       await add("s", hi, { expires_at: 3600 }),
       await add("s", [{ role: "user", content: null }]),
       await add("s", [{ role: "user", content: [{ type: "tool_use", id: "t1" }] }]),
+      await add("s", [{ type: "human", content: "Hi" }]),
       await server.post("add", { session_id: "s", messages: hi }),
       await server.post("add", { messages: [said("ann", "Hi")] }),
     ];
@@ -254,6 +255,7 @@ Deno.test("add takes messages as apps have them", async (t) => {
       "422 Input should be the time at which it expires, not a duration: expires_at",
       "422 Input should be a valid string: messages.0.content",
       "422 Field required: messages.0.content.0.name",
+      "422 Field required: messages.0.role",
       "422 Field required: messages.0.sender_id",
       "422 Field required: session_id",
     ]);

@@ -143,7 +143,12 @@ export class Conversion {
   }
 
   #pieces(sent: MessageInput, rare: z.output<typeof rareFieldsSchema>, path: string[]): Piece[] {
-    if (!sent.role) return this.#part({ ...sent, type: sent.type! }, path);
+    if (!sent.role) {
+      const item = { ...sent, type: sent.type! };
+      // Such as LangChain's {type: "human"}. Passing over those would acknowledge a conversation and keep none of it.
+      if (sent.content && !readPart(item, path, true)) throw invalid(`Field required: ${path.join(".")}.role`);
+      return this.#part(item, path);
+    }
     const calls = [
       ...sent.tool_calls?.map((call) =>
         "custom" in call
