@@ -1,21 +1,14 @@
 import { join } from "node:path";
 import { STRATEGIES } from "../strategies/mod.ts";
-import { Directory } from "./store/directory.ts";
-import { Keyring } from "./store/keys/keyring.ts";
-import { Uploads } from "./store/uploads/uploads.ts";
-import { Cascade } from "./store/cascade/cascade.ts";
-import { Retention } from "./operations/erasure/retention.ts";
-import { ERASURE_STRATEGIES } from "./operations/erasure/strategies.ts";
-import { createChatModel } from "./providers/models/chat.ts";
-import { createEmbedder, type Embedder } from "./providers/models/embedder.ts";
-import { PromptSlots } from "./providers/models/prompts.ts";
-import { createReranker } from "./providers/models/reranker.ts";
-import { startTelemetry } from "./support/telemetry/telemetry.ts";
 import { OmeFile } from "./ome/ome_file.ts";
 import { ThreadRunner } from "./ome/runners.ts";
 import { Scheduler } from "./ome/scheduler.ts";
 import type { AnyStrategy } from "./ome/strategy.ts";
+import { Retention } from "./operations/erasure/retention.ts";
+import { ERASURE_STRATEGIES } from "./operations/erasure/strategies.ts";
 import { KNOWLEDGE_STRATEGIES } from "./operations/knowledge/library/ingestion.ts";
+import { moveIn } from "./operations/portability/everos/move_in.ts";
+import type { Services } from "./operations/services.ts";
 import { SERVER_CALLS } from "./operations/work/attempt_server.ts";
 import {
   labelsIn,
@@ -24,29 +17,36 @@ import {
   type StrategyRunner,
 } from "./operations/work/strategy_loader.ts";
 import { awaitEpisodes } from "./operations/work/tasks.ts";
+import { createChatModel } from "./providers/models/chat.ts";
+import { createEmbedder, type Embedder } from "./providers/models/embedder.ts";
+import { PromptSlots } from "./providers/models/prompts.ts";
+import { createReranker } from "./providers/models/reranker.ts";
 import { Parser } from "./providers/parsers/parser.ts";
-import { moveIn } from "./operations/portability/everos/move_in.ts";
 import { Indexes, SHARD_COUNT } from "./search/shards/indexes.ts";
 import { inThisThread, type ShardRunner, ShardThreads } from "./search/shards/threads.ts";
-import { VectorBackfill } from "./search/vectors/vector_backfill.ts";
 import { openVectorBackend } from "./search/vectors/backends.ts";
-import type { Services } from "./operations/services.ts";
+import { VectorBackfill } from "./search/vectors/vector_backfill.ts";
 import { Sessions } from "./sessions/sessions.ts";
-import { tombstoneExpiry } from "./store/catalogue/tombstones.ts";
-import type { Settings } from "./support/settings/schema.ts";
+import { Cascade } from "./store/cascade/cascade.ts";
 import { someOwners } from "./store/catalogue/catalogue.ts";
+import { tombstoneExpiry } from "./store/catalogue/tombstones.ts";
 import { changeFeedOf } from "./store/changes.ts";
+import { Directory } from "./store/directory.ts";
+import { Keyring } from "./store/keys/keyring.ts";
 import { MemoryBudget } from "./store/memory_budget.ts";
 import { MemoryReader } from "./store/reader.ts";
 import { Folders } from "./store/root/folders.ts";
 import { migrateMarkdown } from "./store/root/format.ts";
 import { lockRoot } from "./store/root/root_lock.ts";
 import { openJournal } from "./store/sql/journal.ts";
+import { Uploads } from "./store/uploads/uploads.ts";
 import { MemoryWriter } from "./store/writer.ts";
 import { type Clock, systemClock } from "./support/clock.ts";
 import type { Probe } from "./support/probe.ts";
 import { Routine } from "./support/routine.ts";
 import { sweepScratch } from "./support/scratch.ts";
+import type { Settings } from "./support/settings/schema.ts";
+import { startTelemetry } from "./support/telemetry/telemetry.ts";
 
 const SHUTDOWN_GRACE_MS = 5000;
 const WARM_UP_DELAY_MS = 250;

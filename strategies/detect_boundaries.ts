@@ -33,9 +33,8 @@ export const detectBoundaries = defineStrategy({
 
     const data = said.map((message, at) => {
       const time = formatTime(message.timestamp, "UTC").slice(0, 19).replace("T", " ");
-      return `[${at + 1}] [${time}] ${speakerOf(message)}: ${
-        opening(withoutRecalledContext(message.text), MAX_SHOWN_LENGTH)
-      }`;
+      const text = opening(withoutRecalledContext(message.text), MAX_SHOWN_LENGTH);
+      return `[${at + 1}] [${time}] ${speakerOf(message)}: ${text}`;
     }).join("\n");
     const answers = await askInParts(run, context, {
       name: "boundaries",

@@ -1,6 +1,6 @@
+import { randomHex } from "../support/hash.ts";
 import { type Kind, type LogKind, type LogRecord, type Receipt, receiptKind, type Unsaved } from "./kinds/mod.ts";
 import type { OwnerMemory } from "./owner_memory.ts";
-import { randomHex } from "../support/hash.ts";
 
 /** Episodes on one subject, or cases of one kind of task. Each member's receipt names it; it has no other record. */
 export interface Cluster<Member> {

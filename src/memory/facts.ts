@@ -55,9 +55,8 @@ export function deletedSketches(memory: OwnerMemory, episode: Episode): string[]
  */
 export function lapsedRestatements(memory: OwnerMemory): Receipt[] {
   const deleted = new Set(memory.all(episodeKind).flatMap((episode) => deletedFrom(memory, episode)).map(factIdIn));
-  return liveEpisodes(memory).flatMap(({ id }) => memory.childrenOf(receiptKind, id)).filter((
-    { work, uses, timestamp },
-  ) =>
+  const receipts = liveEpisodes(memory).flatMap(({ id }) => memory.childrenOf(receiptKind, id));
+  return receipts.filter(({ work, uses, timestamp }) =>
     work === "facts" &&
     uses.some((id) => !deleted.has(id) && !isForgotten(memory, id) && !wasCurrent(memory, id, timestamp))
   );

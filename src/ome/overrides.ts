@@ -1,9 +1,9 @@
 // What `ome.toml` may say, and what that does to a strategy.
 
 import { z } from "zod";
+import { type Trigger, triggersOf } from "../support/triggers.ts";
 import { cronSchema } from "./cron.ts";
 import { type AnyStrategy, isEssential } from "./strategy.ts";
-import { type Trigger, triggersOf } from "../support/triggers.ts";
 
 const seconds = z.number().nonnegative().max(366 * 86_400);
 

@@ -1,10 +1,10 @@
+import { type Claimed, claimRuns, dueRuns, poolsWithReadyRuns, updateHeld, wakeRun } from "../store/runs/claims.ts";
 import type { Transaction } from "../store/sql/database.ts";
 import { messageOf } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import { endsWithin } from "../support/pacing.ts";
 import { Routine } from "../support/routine.ts";
 import { Attempt, type AttemptParts, type Verdict } from "./attempt.ts";
-import { type Claimed, claimRuns, dueRuns, poolsWithReadyRuns, updateHeld, wakeRun } from "../store/runs/claims.ts";
 import { POOLS } from "./run_queue.ts";
 import type { AnyStrategy } from "./strategy.ts";
 

@@ -3,10 +3,10 @@
 import { z } from "zod";
 import { type Owner, ownerIn, ownSession, type Scope, type Session, type Track } from "../memory/owner.ts";
 import { maskedJson, maskerFor } from "../memory/secrets.ts";
-import type { Settings } from "../support/settings/schema.ts";
 import { RESERVED_NAME } from "../store/root/folders.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { truth } from "../support/lenient.ts";
+import type { Settings } from "../support/settings/schema.ts";
 
 export const MAX_OWNER_ID_LENGTH = 256;
 export const DEFAULT_SESSION_ID = "default";

@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import type { Access, Grant } from "../memory/grant.ts";
 import type { Owner, Scope } from "../memory/owner.ts";
-import type { Services } from "./services.ts";
 import type { EverkeepError } from "../support/errors.ts";
+import type { Services } from "./services.ts";
 
 /** What a call reads or changes, as far as its input says. */
 export interface Reach {

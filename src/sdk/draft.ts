@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { entryId, type Kind, type LogKind, type LogRecord, type MemoryRecord } from "../memory/kinds/mod.ts";
 import type { Column } from "../memory/kinds/columns.ts";
+import { entryId, type Kind, type LogKind, type LogRecord, type MemoryRecord } from "../memory/kinds/mod.ts";
 import type { Owner } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import { utcDate } from "../memory/time.ts";

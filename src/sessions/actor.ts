@@ -4,6 +4,7 @@ import { textLeftOf } from "../memory/redaction.ts";
 import { noteExpiries } from "../store/catalogue/expiries.ts";
 import { holdersOfSession, usersOfLastCell } from "../store/catalogue/holders.ts";
 import { Identities } from "../store/catalogue/identities.ts";
+import { addTombstones, barWordings } from "../store/catalogue/tombstones.ts";
 import {
   bufferMessages,
   cellsInSession,
@@ -38,7 +39,6 @@ import {
 } from "./boundaries.ts";
 import type { Add, Closed, Cut, Erase, Flush, Replies, ReplyTo, SessionMessage } from "./messages.ts";
 import { unseenAmong } from "./resends.ts";
-import { addTombstones, barWordings } from "../store/catalogue/tombstones.ts";
 
 export interface ActorParts {
   clock: Clock;

@@ -2,8 +2,8 @@
 // known by its history hash: a hash of what it says, followed by one of all that came before it in its batch. The
 // hashes of a session form a tree, so a regenerated answer or a second conversation is just another branch.
 
-import { digest } from "../support/hash.ts";
 import { CONTENT_DIGITS, type IncomingMessage } from "../store/catalogue/identities.ts";
+import { digest } from "../support/hash.ts";
 
 /** That has so many hex digits. */
 const LARGEST_PRIME = 2 ** 40 - 87;

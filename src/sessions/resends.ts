@@ -1,7 +1,7 @@
 import { type Identities, idHashOf, type IncomingMessage } from "../store/catalogue/identities.ts";
+import { tombstonesOf } from "../store/catalogue/tombstones.ts";
 import type { Sql } from "../store/sql/database.ts";
 import { type Head, type History, withoutHistory } from "./history.ts";
-import { tombstonesOf } from "../store/catalogue/tombstones.ts";
 
 /** Leaves out a history that is being sent again and, unless they are to be restored, messages that were erased. */
 export async function unseenAmong(

@@ -5,8 +5,8 @@ import type { BufferedMessage } from "../memory/message.ts";
 import { type Owner, scopeKey, type Session } from "../memory/owner.ts";
 import { bumpVersion } from "./catalogue/catalogue.ts";
 import { withSessionId } from "./catalogue/holders.ts";
-import { countOf, isUnder } from "./sql/expressions.ts";
 import type { Sql } from "./sql/database.ts";
+import { countOf, isUnder } from "./sql/expressions.ts";
 import { prepared, preparedForMany } from "./sql/prepared.ts";
 import type { Tables } from "./sql/tables.ts";
 

@@ -4,6 +4,7 @@ import { EverkeepError } from "./errors.ts";
 type Issue = z.core.$ZodIssue;
 
 const LONGEST_NAME = 64;
+const TYPE_NAMES: Record<string, string> = { int: "integer", array: "list", record: "object" };
 
 /** Reports the first problem as `<reason>: <dotted path>`. */
 export function validate<T>(schema: z.ZodType<T>, input: unknown, pathPrefix: string[] = []): T {
@@ -70,9 +71,7 @@ function reasonOf(issue: Issue): string {
     case "unrecognized_keys":
       return "Extra inputs are not permitted";
     case "invalid_type":
-      return `Input should be a valid ${
-        { int: "integer", array: "list", record: "object" }[issue.expected as string] ?? issue.expected
-      }`;
+      return `Input should be a valid ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
     case "invalid_value":
       return `Input should be one of ${issue.values.map((value) => `'${String(value)}'`).join(", ")}`;
     case "too_small":

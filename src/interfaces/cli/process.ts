@@ -1,8 +1,8 @@
 // What a command takes from its process: settings and signals.
 
+import { log } from "../../support/log.ts";
 import { loadSettings } from "../../support/settings/load.ts";
 import type { Settings } from "../../support/settings/schema.ts";
-import { log } from "../../support/log.ts";
 
 /** Also reports unknown settings. */
 export async function settingsOf(root: string, overrides?: Record<string, unknown>): Promise<Settings> {

@@ -1,10 +1,10 @@
 import type { HonoRequest } from "hono";
 import { z } from "zod";
 import type { AnyOperation, Call } from "../../operations/operation.ts";
+import { refuseNearMisses, validate } from "../../support/validation.ts";
 import type { RequestBody } from "./body.ts";
 import { readForm, streamFile } from "./form.ts";
 import { takesBody } from "./openapi.ts";
-import { refuseNearMisses, validate } from "../../support/validation.ts";
 
 export interface HttpCall extends Call {
   body: RequestBody;

@@ -67,9 +67,8 @@ function describe(id: string, operation: AnyOperation): object {
   };
   const output = operation.bare ? operation.output : z.object({ request_id: z.string(), data: operation.output });
   const mediaType = operation.body ? "multipart/form-data" : "application/json";
-  const examples = Object.entries(EXAMPLES[id as keyof typeof EXAMPLES] ?? {}).map((
-    [name, value],
-  ) => [name, { value }]);
+  const examples = Object.entries(EXAMPLES[id as keyof typeof EXAMPLES] ?? {})
+    .map(([name, value]) => [name, { value }]);
   const content = { schema: body, examples: examples.length > 0 ? Object.fromEntries(examples) : undefined };
   const success = { description: "Success", ...asJson(jsonSchema(output)) };
   const statuses = [operation.status ?? 200, ...Object.keys(operation.statuses ?? {}).map(Number)];

@@ -1,6 +1,6 @@
 import { type Context, Hono } from "hono";
-import { authorize, perform } from "../../operations/access/gate.ts";
 import { isUnconfined } from "../../memory/grant.ts";
+import { authorize, perform } from "../../operations/access/gate.ts";
 import { OPERATIONS } from "../../operations/mod.ts";
 import { metrics, METRICS_CONTENT_TYPE } from "../../operations/monitoring/metrics.ts";
 import type { AnyOperation } from "../../operations/operation.ts";

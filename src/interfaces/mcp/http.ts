@@ -4,9 +4,9 @@ import {
   type McpServer,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
-import type { Grant } from "../../memory/grant.ts";
 import { assistantOf, DEFAULT_USER } from "../../client/identity.ts";
 import { createClient } from "../../client/mod.ts";
+import type { Grant } from "../../memory/grant.ts";
 import { randomHex } from "../../support/hash.ts";
 import { createMcpServer } from "./server.ts";
 import type { Identity } from "./tool.ts";

@@ -55,9 +55,8 @@ export async function forward(
     redirect: "error",
   }).catch((cause) => {
     if (client.signal.aborted) throw new EverkeepError("BAD_REQUEST", "The client hung up", { cause });
-    const message = `The provider at ${
-      URL.parse(url)?.host
-    } does not answer, or redirects; check [proxy] in everos.toml`;
+    const host = URL.parse(url)?.host;
+    const message = `The provider at ${host} does not answer, or redirects; check [proxy] in everos.toml`;
     throw new EverkeepError("EXTERNAL_SERVICE_UNAVAILABLE", message, { cause });
   });
   return new Response(answer.body, {

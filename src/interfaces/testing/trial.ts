@@ -1,17 +1,17 @@
-import { UNLIMITED } from "../../memory/grant.ts";
 import { type Everkeep, openEverkeep, withoutWorkers } from "../../everkeep.ts";
+import { UNLIMITED } from "../../memory/grant.ts";
 import type { Kind, MemoryRecord } from "../../memory/kinds/kind.ts";
 import { DEFAULT_SCOPE, ownerIn } from "../../memory/owner.ts";
-import { createEmbedder } from "../../providers/models/embedder.ts";
 import { add, flush } from "../../operations/adding/memorize.ts";
 import type { AnyOperation } from "../../operations/operation.ts";
 import { getRun, listRuns } from "../../operations/work/runs.ts";
 import { hosted, runnerInThisThread } from "../../operations/work/strategy_loader.ts";
+import { createEmbedder } from "../../providers/models/embedder.ts";
 import type { AnyStrategy, Conditions, Context, Duration, Question } from "../../sdk/api.ts";
-import { loadSettings } from "../../support/settings/load.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import type { EventType } from "../../support/events.ts";
 import { randomHex } from "../../support/hash.ts";
+import { loadSettings } from "../../support/settings/load.ts";
 import { JumpingClock } from "./jumping_clock.ts";
 
 const SETTLE_MS = 30_000;

@@ -1,7 +1,7 @@
 // Every decision on what a key may touch. Whatever is not shown to be within a grant is refused.
 
-import { EverkeepError } from "../../support/errors.ts";
 import { type Access, type Grant, hasAccess, reachesOwner, reachesScope, soleOwner } from "../../memory/grant.ts";
+import { EverkeepError } from "../../support/errors.ts";
 import type { Call, Operation, Reach } from "../operation.ts";
 
 /** Runs an operation for a caller who may, on memory that holds nothing past its time. */

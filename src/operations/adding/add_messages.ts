@@ -1,8 +1,8 @@
 // Adding and flushing, for every interface. Both change the session's buffer before they answer, queued or not, so
 // nothing can overtake and everything acknowledged is searchable. What a task waits for is the episodes.
 
-import { soleOwner } from "../../memory/grant.ts";
 import type { PromptOverrides } from "../../memory/events.ts";
+import { soleOwner } from "../../memory/grant.ts";
 import { type Owner, ownerIn, type Session, sessionKey } from "../../memory/owner.ts";
 import type { Add } from "../../sessions/messages.ts";
 import { bufferingSessions } from "../../store/catalogue/holders.ts";

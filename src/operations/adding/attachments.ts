@@ -1,4 +1,6 @@
 import { Buffer } from "node:buffer";
+import { download } from "../../providers/downloads/download.ts";
+import { readLocalFile } from "../../providers/downloads/local_file.ts";
 import {
   type Attachment,
   formatOfExtension,
@@ -7,10 +9,8 @@ import {
   knownFormat,
   unreadable,
 } from "../../providers/parsers/formats.ts";
-import type { Settings } from "../../support/settings/schema.ts";
-import { download } from "../../providers/downloads/download.ts";
-import { readLocalFile } from "../../providers/downloads/local_file.ts";
 import type { Uploads, UploadUse } from "../../store/uploads/uploads.ts";
+import type { Settings } from "../../support/settings/schema.ts";
 
 /** Where a content item says that its file is: `base64`, or else `uri`. */
 export interface Pointer {

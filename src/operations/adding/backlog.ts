@@ -1,9 +1,9 @@
 // Limits on work that is accepted and not done yet. A refusal rolls back its transaction, and so stores nothing.
 
-import type { Settings } from "../../support/settings/schema.ts";
 import { countQueued, countUnfinishedTasks } from "../../store/runs/counts.ts";
 import type { Sql } from "../../store/sql/database.ts";
 import { saturated } from "../../support/errors.ts";
+import type { Settings } from "../../support/settings/schema.ts";
 
 const MAX_QUEUED_RUNS = 200_000;
 /** A full queue is counted again after a pause that is some twenty times what counting it takes. */

@@ -5,10 +5,10 @@ import { z } from "zod";
 import { maskedJson, maskerFor } from "../../memory/secrets.ts";
 import { withoutRecalledContext } from "../../memory/text.ts";
 import { type Attachment, unreadable } from "../../providers/parsers/formats.ts";
-import type { UploadUse } from "../../store/uploads/uploads.ts";
 import type { FileText } from "../../providers/parsers/parser.ts";
-import type { Services } from "../services.ts";
+import type { UploadUse } from "../../store/uploads/uploads.ts";
 import { EverkeepError } from "../../support/errors.ts";
+import type { Services } from "../services.ts";
 
 export const MAX_MESSAGE_CHARACTERS = 4 * 2 ** 20;
 

@@ -1,9 +1,9 @@
 // Uploading a file takes two steps: `sign` gives a URL, and the file is sent there with no key.
 
 import { z } from "zod";
+import { formatOfName } from "../../providers/parsers/formats.ts";
 import { isSigned, signatureOf, uploadSecret } from "../../store/uploads/signature.ts";
 import { newObjectKey } from "../../store/uploads/uploads.ts";
-import { formatOfName } from "../../providers/parsers/formats.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { numeric } from "../../support/lenient.ts";
 import { atMost } from "../../support/streams.ts";

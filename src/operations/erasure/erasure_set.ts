@@ -24,8 +24,8 @@ import {
   sourceKind,
   topicKind,
 } from "../../memory/kinds/mod.ts";
-import { everythingIn, type Held, ofKind, Walk, withMembers } from "../../memory/lineage.ts";
 import { wordsOf } from "../../memory/likeness.ts";
+import { everythingIn, type Held, ofKind, Walk, withMembers } from "../../memory/lineage.ts";
 import { fullTextOf } from "../../memory/message.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { itemsOf, revised, withoutEpisodes } from "../../memory/profile_items.ts";

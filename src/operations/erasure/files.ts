@@ -13,9 +13,9 @@ import {
 import { type Owner, ownerKey, ownSession, type Session, sessionKey, sharedSession } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { sourcesOf } from "../../memory/visibility.ts";
-import { addTombstones } from "../../store/catalogue/tombstones.ts";
 import { dropDeletedFiles, dropOwner, marksOf } from "../../store/catalogue/catalogue.ts";
 import { dropHolder } from "../../store/catalogue/holders.ts";
+import { addTombstones } from "../../store/catalogue/tombstones.ts";
 import type { Draft } from "../../store/draft.ts";
 import { keepMarks } from "../../store/root/erased_marks.ts";
 import type { Transaction } from "../../store/sql/database.ts";

@@ -31,8 +31,8 @@ import { awaitsFacts } from "../../memory/receipts.ts";
 import { HOLDOVER, holdoverFor } from "../../memory/supersession.ts";
 import { asServed, episodeOfFact, isForgotten, isOutdated } from "../../memory/visibility.ts";
 import type { Strategy } from "../../ome/strategy.ts";
-import { onEvent } from "../../support/triggers.ts";
 import type { Draft } from "../../store/draft.ts";
+import { onEvent } from "../../support/triggers.ts";
 import type { Services } from "../services.ts";
 
 /** It needs no model, so nothing outdated lingers through an outage. The extractors then fill the gaps. */

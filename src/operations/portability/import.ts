@@ -82,12 +82,8 @@ async function isPresent({ folders }: Services, owner: Owner, { path, content, e
   const folder = folders.find(owner);
   const present = folder && await Deno.readFile(join(folder, path)).catch(absent);
   if (!present || Buffer.from(content, encoding).equals(present)) return Boolean(present);
-  throw new EverkeepError(
-    "CONFLICT",
-    `The ${owner.track} '${owner.id}' in ${
-      scopeKey(owner)
-    } has another ${path}; erase them first, or import into another scope`,
-  );
+  const who = `The ${owner.track} '${owner.id}' in ${scopeKey(owner)}`;
+  throw new EverkeepError("CONFLICT", `${who} has another ${path}; erase them first, or import into another scope`);
 }
 
 /** Returns the owner's folder. */

@@ -1,6 +1,6 @@
 import type { Owner, Session } from "../../memory/owner.ts";
-import type { Services } from "../services.ts";
 import type { IncomingMessage } from "../../store/catalogue/identities.ts";
+import type { Services } from "../services.ts";
 
 export interface Batch {
   session: Session;

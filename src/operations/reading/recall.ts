@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { readInstant } from "../../memory/filter.ts";
 import { knowledgeSpaceOf, type Owner } from "../../memory/owner.ts";
-import type { Services } from "../services.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { numeric } from "../../support/lenient.ts";
 import { viewerOf } from "../dialect.ts";
 import { explainField, filters, ownerFields, ownerOf, queryText, scopeFields, scopeOf } from "../fields.ts";
 import { openBase, pathId } from "../knowledge/bases/access.ts";
 import { defineOperation } from "../operation.ts";
+import type { Services } from "../services.ts";
 import { OWN_KINDS, recalledItemSchema, recalledKindSchema } from "../view_schemas.ts";
 import type { Contribution } from "./recall_job.ts";
 

@@ -45,9 +45,8 @@ export async function searchOwner(
   const { method, minScore } = request;
   const notices = new Set<string>();
   const choice = method === "llm_multiround" ? decider.seed_topk : CHOICE;
-  const plans = (owner.track === "user" ? ["episodes"] as const : ["agent_cases", "agent_skills"] as const).map((
-    shelf,
-  ) => ({
+  const shelves = owner.track === "user" ? ["episodes"] as const : ["agent_cases", "agent_skills"] as const;
+  const plans = shelves.map((shelf) => ({
     shelf,
     count: request.count ?? MOST[shelf],
     refine: refinementOf(services, request, shelf, notices),

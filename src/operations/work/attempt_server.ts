@@ -31,8 +31,8 @@ import type {
   Target,
   WorkerCalls,
 } from "../../sdk/protocol.ts";
-import { isBarredFrom } from "../../store/catalogue/tombstones.ts";
 import { allUsers } from "../../store/catalogue/owners.ts";
+import { isBarredFrom } from "../../store/catalogue/tombstones.ts";
 import { dropCell, messagesHeldBy, messagesIn } from "../../store/cells.ts";
 import type { Draft } from "../../store/draft.ts";
 import { ChatError } from "../../support/chat.ts";

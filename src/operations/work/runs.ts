@@ -1,9 +1,9 @@
 import { unescape } from "node:querystring";
 import { z } from "zod";
-import { findRun, pageOfRuns } from "../../store/runs/listing.ts";
 import { formatTime } from "../../memory/time.ts";
-import type { RunRecord } from "../../store/runs/claims.ts";
 import { isEssential } from "../../ome/strategy.ts";
+import type { RunRecord } from "../../store/runs/claims.ts";
+import { findRun, pageOfRuns } from "../../store/runs/listing.ts";
 import { stepsOf } from "../../store/runs/steps.ts";
 import { waitsOf } from "../../store/runs/waits.ts";
 import { EverkeepError } from "../../support/errors.ts";

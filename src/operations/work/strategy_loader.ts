@@ -10,13 +10,13 @@ import { Sandbox } from "../../ome/sandbox.ts";
 import type { AnyStrategy, Caller, Labels, RemoteFunctions } from "../../ome/strategy.ts";
 import { type Stamps, StrategyFile } from "../../ome/strategy_file.ts";
 import type { AnyStrategy as Definition } from "../../sdk/api.ts";
-import { ownerFields, scopeFields, scopeOf, sessionId } from "../fields.ts";
 import type { Declaration, Target, WorkerCalls } from "../../sdk/protocol.ts";
 import { configured, serveStrategies } from "../../sdk/worker.ts";
 import { EverkeepError, messageOf } from "../../support/errors.ts";
 import { randomHex } from "../../support/hash.ts";
 import { log } from "../../support/log.ts";
 import { triggersOf } from "../../support/triggers.ts";
+import { ownerFields, scopeFields, scopeOf, sessionId } from "../fields.ts";
 import type { Services } from "../services.ts";
 import { executeIn, SERVER_CALLS, stateOf } from "./attempt_server.ts";
 

@@ -4,10 +4,10 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { isIP, type LookupFunction } from "node:net";
 import ipaddr from "ipaddr.js";
-import { unreadable } from "../parsers/formats.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { readAtMost } from "../../support/streams.ts";
 import { VERSION } from "../../support/version.ts";
+import { unreadable } from "../parsers/formats.ts";
 
 const MAX_REDIRECTS = 5;
 const TIMEOUT_SECONDS = 30;

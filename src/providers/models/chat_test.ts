@@ -1,8 +1,8 @@
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
 import { z } from "zod";
-import { JumpingClock } from "../../interfaces/testing/jumping_clock.ts";
 import { serveOnLoopback } from "../../../tests/support/loopback.ts";
+import { JumpingClock } from "../../interfaces/testing/jumping_clock.ts";
 import { createChatModel } from "./chat.ts";
 
 const QUESTION = { name: "pets", schema: z.object({ pet: z.string() }), system: "Name the pet.", user: "secret otter" };

@@ -1,10 +1,10 @@
 import { Buffer } from "node:buffer";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import type { Settings } from "../../support/settings/schema.ts";
 import { absent, statOrNull, writeAll } from "../../support/files.ts";
 import { randomHex } from "../../support/hash.ts";
 import { log } from "../../support/log.ts";
+import type { Settings } from "../../support/settings/schema.ts";
 
 /** In order of preference. */
 const WEIGHTS = ["onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", "model.onnx"];

@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
 import type { PromptOverrides } from "../../memory/events.ts";
-import { readPackaged } from "../../support/settings/packaged.ts";
 import { decodeText, stampAt } from "../../support/files.ts";
 import { log } from "../../support/log.ts";
+import { readPackaged } from "../../support/settings/packaged.ts";
 import { PLACEHOLDER } from "../../support/templates.ts";
 
 const fileSchema = z.object({

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { clip } from "../../memory/text.ts";
-import { HOSTED_RERANK_URL, isConfigured, type Settings } from "../../support/settings/schema.ts";
 import { mapInBatches } from "../../support/batches.ts";
 import { messageOf } from "../../support/errors.ts";
 import { log } from "../../support/log.ts";
 import { asModelCall } from "../../support/model_calls.ts";
+import { HOSTED_RERANK_URL, isConfigured, type Settings } from "../../support/settings/schema.ts";
 import { exchange, ProviderError } from "./provider.ts";
 
 /** A query and a text of these lengths together fit the smallest rerankers' window in most scripts. */

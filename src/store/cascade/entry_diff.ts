@@ -5,12 +5,12 @@ import { type Episode, episodeKind, isCorrected, type Kind, kindAt } from "../..
 import { type Owner, ownerKey } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { factsOf } from "../../memory/visibility.ts";
+import type { Emitted } from "../../support/events.ts";
+import { forEachPaced } from "../../support/pacing.ts";
 import { isTracked, type TrackedEntry, trackedHash, trackedIn } from "../catalogue/tracked_entries.ts";
 import { isUnreadable } from "../markdown/problem.ts";
 import type { ParsedFile } from "../markdown/read_file.ts";
 import type { Sql } from "../sql/database.ts";
-import type { Emitted } from "../../support/events.ts";
-import { forEachPaced } from "../../support/pacing.ts";
 
 /** The differences between some files of an owner and what the catalogue knew of them. */
 export class EntryDiff {

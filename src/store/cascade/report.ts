@@ -6,8 +6,8 @@ import { ownerOfKey } from "../../memory/owner.ts";
 import { problemsOf } from "../catalogue/catalogue.ts";
 import type { Problem } from "../markdown/problem.ts";
 import type { Folders } from "../root/folders.ts";
-import { countOf } from "../sql/expressions.ts";
 import type { Sql } from "../sql/database.ts";
+import { countOf } from "../sql/expressions.ts";
 
 export interface FileProblem extends Problem {
   /** Relative to the root. */

@@ -1,11 +1,11 @@
 import { episodeKind, sessionIdOf, sourceKind } from "../../memory/kinds/mod.ts";
 import { ownerKey, ownerOfKey, type Session, sessionKey } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
+import { inBatches } from "../../support/batches.ts";
+import { digest } from "../../support/hash.ts";
 import { holdersOfSession, sessionsHeldBy } from "../catalogue/holders.ts";
 import type { Folders } from "../root/folders.ts";
 import type { Database, Sql } from "../sql/database.ts";
-import { inBatches } from "../../support/batches.ts";
-import { digest } from "../../support/hash.ts";
 
 const SESSIONS_PER_TRANSACTION = 50;
 

@@ -1,11 +1,11 @@
-import type { BufferedMessage, Message } from "../../memory/message.ts";
 import { sessionOfSource } from "../../memory/kinds/mod.ts";
+import type { BufferedMessage, Message } from "../../memory/message.ts";
 import { type Owner, sessionKey as keyOf } from "../../memory/owner.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { digest } from "../../support/hash.ts";
 import type { Sql } from "../sql/database.ts";
 import { prepared, preparedForMany } from "../sql/prepared.ts";
 import type { Tables } from "../sql/tables.ts";
-import { EverkeepError } from "../../support/errors.ts";
-import { digest } from "../../support/hash.ts";
 
 /** A history hash begins with this much of a hash of its own message. */
 export const CONTENT_DIGITS = 10;

@@ -4,8 +4,8 @@ import { type RawBuilder, type SelectQueryBuilder, sql as raw } from "kysely";
 import { type Grant, soleOwner } from "../../memory/grant.ts";
 import type { Kind } from "../../memory/kinds/mod.ts";
 import { type Owner, ownerKey, ownerOfKey, type Scope, scopeKey } from "../../memory/owner.ts";
-import { countOf, isUnder } from "../sql/expressions.ts";
 import type { Sql } from "../sql/database.ts";
+import { countOf, isUnder } from "../sql/expressions.ts";
 import { prepared } from "../sql/prepared.ts";
 import type { Tables } from "../sql/tables.ts";
 

@@ -4,13 +4,13 @@ import { createHmac } from "node:crypto";
 import type { EpisodeChanged } from "../../memory/events.ts";
 import type { Message } from "../../memory/message.ts";
 import { type Owner, ownerKey } from "../../memory/owner.ts";
-import type { Database, Sql } from "../sql/database.ts";
-import { prepared } from "../sql/prepared.ts";
-import { readProperty, settleProperty } from "../sql/properties.ts";
 import { inBatches } from "../../support/batches.ts";
 import type { Clock } from "../../support/clock.ts";
 import { digest, randomHex } from "../../support/hash.ts";
 import { Routine } from "../../support/routine.ts";
+import type { Database, Sql } from "../sql/database.ts";
+import { prepared } from "../sql/prepared.ts";
+import { readProperty, settleProperty } from "../sql/properties.ts";
 import { CONTENT_DIGITS, idHashOf } from "./identities.ts";
 
 const KEY_PROPERTY = "tombstone key";
@@ -34,7 +34,8 @@ export async function addTombstones(
     : [identities];
   for (const deletion of batches) {
     // A message carried over from EverOS has no fingerprint.
-    const names = (await deletion.execute()).flatMap((
+    const deleted = await deletion.execute();
+    const names = deleted.flatMap((
       { message, fingerprint, history_hash },
     ) => [fingerprint || message, ...history_hash ? hashesIn(history_hash) : []]);
     await mark(sql, session, names, now);

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
+import { type Grant, STRANGER, UNLIMITED } from "../../memory/grant.ts";
 import type { Clock } from "../../support/clock.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { stampAt } from "../../support/files.ts";
-import { type Grant, STRANGER, UNLIMITED } from "../../memory/grant.ts";
 import { hashOfSecret, type Key, keyFilePath, newSecret, readKeys } from "./key_file.ts";
 
 const MINUTE_MS = 60_000;

@@ -75,9 +75,7 @@ async function continueNumbering(target: Sql, name: string): Promise<void> {
     select attname as column from pg_attribute where attrelid = ${name}::regclass and attidentity <> ''`
     .execute(target);
   for (const { column } of rows) {
-    await raw`select setval(pg_get_serial_sequence(${name}, ${column}), max(${raw.ref(column)})) from ${
-      raw.table(name)
-    }`
-      .execute(target);
+    const sequence = raw`pg_get_serial_sequence(${name}, ${column})`;
+    await raw`select setval(${sequence}, max(${raw.ref(column)})) from ${raw.table(name)}`.execute(target);
   }
 }

@@ -44,9 +44,8 @@ export const makeReady = prepared((sql, { id }: { id: string }) =>
 );
 
 const selectNextPool = prepared((sql, { after }: { after: string }) =>
-  sql.selectFrom("runs").select("pool").where("pool", ">", after).where("turn", "is not", null).orderBy("pool").limit((
-    { lit },
-  ) => lit(1))
+  sql.selectFrom("runs").select("pool").where("pool", ">", after).where("turn", "is not", null).orderBy("pool")
+    .limit(({ lit }) => lit(1))
 );
 
 /** Hops through the index from pool to pool, where `distinct` would read every ready run. */

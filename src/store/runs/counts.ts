@@ -1,5 +1,5 @@
-import { countOf } from "../sql/expressions.ts";
 import type { Sql } from "../sql/database.ts";
+import { countOf } from "../sql/expressions.ts";
 
 export const OPEN_STATUSES = ["queued", "running", "dead_letter"] as const;
 

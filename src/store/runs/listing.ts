@@ -5,8 +5,8 @@ import { type Grant, soleOwner } from "../../memory/grant.ts";
 import { type Owner, ownerKey, scopeKey, type Session } from "../../memory/owner.ts";
 import { digest } from "../../support/hash.ts";
 import { withSessionId } from "../catalogue/holders.ts";
-import { countOf } from "../sql/expressions.ts";
 import type { Sql } from "../sql/database.ts";
+import { countOf } from "../sql/expressions.ts";
 import type { Tables } from "../sql/tables.ts";
 import type { RunRecord } from "./claims.ts";
 

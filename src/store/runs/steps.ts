@@ -1,7 +1,7 @@
-import type { Usage } from "./claims.ts";
 import type { Sql } from "../sql/database.ts";
 import { prepared } from "../sql/prepared.ts";
 import type { StepRow } from "../sql/tables.ts";
+import type { Usage } from "./claims.ts";
 
 export interface FinishedStep {
   runId: string;

@@ -1,9 +1,9 @@
 // What gates, idle triggers and cron triggers remember across restarts: one row for each bucket that they watch.
 
 import { sql as raw } from "kysely";
+import type { Gate } from "../../support/triggers.ts";
 import type { Sql } from "../sql/database.ts";
 import type { TriggerStateRow } from "../sql/tables.ts";
-import type { Gate } from "../../support/triggers.ts";
 
 const PRIMARY_KEY = ["kind", "strategy", "bucket"] as const;
 

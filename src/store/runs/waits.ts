@@ -1,11 +1,11 @@
 // Steps that wait for a time or an event. A wait is a row, so it holds no worker and outlives any process.
 // When it ends, its row becomes a saved step, which the run's next attempt finds.
 
+import { digest } from "../../support/hash.ts";
+import { fieldOf, type Labels, type Wait } from "../../support/triggers.ts";
 import type { Sql } from "../sql/database.ts";
 import { prepared } from "../sql/prepared.ts";
 import type { StepWaitRow } from "../sql/tables.ts";
-import { digest } from "../../support/hash.ts";
-import { fieldOf, type Labels, type Wait } from "../../support/triggers.ts";
 import { makeReady } from "./claims.ts";
 import { type FinishedStep, lockResumable, savedStep, saveStep } from "./steps.ts";
 

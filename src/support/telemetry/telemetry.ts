@@ -1,9 +1,9 @@
 import process from "node:process";
-import type { Settings } from "../settings/schema.ts";
 import type { Clock } from "../clock.ts";
 import { logRequest } from "../log.ts";
 import { type ModelCall, onModelCall } from "../model_calls.ts";
 import { importOnDemand } from "../packages.ts";
+import type { Settings } from "../settings/schema.ts";
 import { Counter, Histogram, reading } from "./metric.ts";
 import type { Tracing } from "./tracing.ts";
 import { Traffic } from "./traffic.ts";

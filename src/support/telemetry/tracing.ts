@@ -18,11 +18,11 @@ import {
   TraceIdRatioBasedSampler,
   TracerProvider,
 } from "@opentelemetry/sdk-trace";
-import type { Settings } from "../settings/schema.ts";
 import { messageOf } from "../errors.ts";
 import { log } from "../log.ts";
 import type { ModelCall } from "../model_calls.ts";
 import { endsWithin } from "../pacing.ts";
+import type { Settings } from "../settings/schema.ts";
 import { VERSION } from "../version.ts";
 
 const FLUSH_MS = 2000;

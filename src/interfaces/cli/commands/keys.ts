@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { createKey, type Key, readKeys, revokeKey } from "../../../store/keys/key_file.ts";
 import { DEFAULT_SCOPE } from "../../../memory/owner.ts";
+import { createKey, type Key, readKeys, revokeKey } from "../../../store/keys/key_file.ts";
 import { EverkeepError } from "../../../support/errors.ts";
 import { positiveInteger, rootOf, type RootOptions, withRoot } from "../options.ts";
 import { notice, report, table } from "../output.ts";

@@ -116,9 +116,10 @@ function reextractCommand(command: Command): void {
         if (episodes === 0) return "Nothing is left to extract.";
         const cost = `${counted(episodes, "episode")}: about ${counted(model_calls, "model call")}, ` +
           `${counted(input_tokens, "token")} in and ${output_tokens.toLocaleString("en")} out.`;
-        return `${cost}\n${
-          status === "queued" ? "Queued. It goes on while a server runs on this root." : "Add --yes to start."
-        }`;
+        const next = status === "queued"
+          ? "Queued. It goes on while a server runs on this root."
+          : "Add --yes to start.";
+        return `${cost}\n${next}`;
       });
     });
 }

@@ -71,9 +71,8 @@ function importCommand(command: Command): void {
 function summary({ messages, conversations, skipped }: ImportReport, userId: string): string {
   const done = `Imported ${counted(messages, "message")} in ${counted(conversations, "conversation")} for ${userId}.`;
   if (skipped.length === 0) return done;
-  return `${done}\n\n${
-    table(["Skipped", "Why", "First at"], skipped.map(({ count, reason, first }) => [count, reason, first]))
-  }`;
+  const rows = skipped.map(({ count, reason, first }) => [count, reason, first]);
+  return `${done}\n\n${table(["Skipped", "Why", "First at"], rows)}`;
 }
 
 function exportCommand(command: Command): void {
@@ -138,12 +137,6 @@ async function throughRoot(
   await using client = connect({ root });
   await Deno.mkdir(dirname(path), { recursive: true, mode: 0o700 });
   const tally = await work(client, transfer, path).finally(() => Deno.remove(path).catch(absent));
-  report(
-    options,
-    tally,
-    ({ owners, files, buffered_messages }) =>
-      `${verb} ${counted(owners, "owner")}: ${counted(files, "file")} and ${
-        counted(buffered_messages, "buffered message")
-      }`,
-  );
+  const held = `${counted(tally.files, "file")} and ${counted(tally.buffered_messages, "buffered message")}`;
+  report(options, tally, () => `${verb} ${counted(tally.owners, "owner")}: ${held}`);
 }

@@ -29,9 +29,8 @@ export async function putDocument(
 ): Promise<string> {
   const library = await draft.memory();
   const old = library.get(documentKind, fields.id);
-  const wanted = `${categoryFolder(library, fields.categoryId)}/${
-    portable(`${slug(fields.title, "doc")}_${fields.id}`)
-  }`;
+  const name = portable(`${slug(fields.title, "doc")}_${fields.id}`);
+  const wanted = `${categoryFolder(library, fields.categoryId)}/${name}`;
   const folder = old?.folder.toLowerCase() === wanted.toLowerCase() ? old.folder : wanted;
   const createdAt = old ? datesOf(library, documentKind, old).createdAt : now;
   const document = { tagIds: [], version: 0, ...old, ...fields, folder, createdAt, updatedAt: now };

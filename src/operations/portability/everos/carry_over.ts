@@ -3,14 +3,14 @@
 import { UNLIMITED } from "../../../memory/grant.ts";
 import { episodeKind, sourceKind } from "../../../memory/kinds/mod.ts";
 import { type Owner, ownerIn, ownerKey, type Session, sessionKey } from "../../../memory/owner.ts";
-import { prepareMessages } from "../../adding/incoming_messages.ts";
-import { Conversion, type MessageInput } from "../../adding/message_formats.ts";
-import type { Services } from "../../services.ts";
-import { type IncomingMessage, noteIdentity } from "../../../store/catalogue/identities.ts";
 import { filesChangedSince } from "../../../store/catalogue/catalogue.ts";
+import { type IncomingMessage, noteIdentity } from "../../../store/catalogue/identities.ts";
 import { forEachConcurrently } from "../../../support/batches.ts";
 import { EverkeepError } from "../../../support/errors.ts";
 import { log } from "../../../support/log.ts";
+import { prepareMessages } from "../../adding/incoming_messages.ts";
+import { Conversion, type MessageInput } from "../../adding/message_formats.ts";
+import type { Services } from "../../services.ts";
 import { replay } from "../replay.ts";
 import type { Memcell, QueuedBatch, Stored, SystemDb } from "./system_db.ts";
 

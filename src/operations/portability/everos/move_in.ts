@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import type { Services } from "../../services.ts";
 import { EverkeepError, messageOf } from "../../../support/errors.ts";
 import { absent, readText, replaceFile, statOrNull } from "../../../support/files.ts";
 import { log } from "../../../support/log.ts";
+import type { Services } from "../../services.ts";
 
 /** Kept beside EverOS's database and not in our journal, which can be deleted alone. */
 interface Note {
@@ -36,8 +36,8 @@ export async function moveIn(services: Services): Promise<void> {
     await carrying.run();
     await replaceFile(notePath, JSON.stringify({ stamp, until: database.newest() } satisfies Note));
     const { sources, buffered, queued, unfinished } = carrying.tally;
-    log
-      .info`Carried over ${sources} source, ${buffered} buffered, ${queued} queued and ${unfinished} unextracted messages`;
+    const counts = `${sources} source, ${buffered} buffered, ${queued} queued and ${unfinished} unextracted`;
+    log.info`Carried over ${counts} messages`;
   } catch (cause) {
     const remedy = "mend that and start again, or move the database away to start without its messages";
     throw new EverkeepError("STORAGE_UNAVAILABLE", `Cannot carry over ${path}: ${messageOf(cause)}; ${remedy}`, {

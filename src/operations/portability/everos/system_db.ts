@@ -3,8 +3,8 @@
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { type Owner, type Session, sessionKey } from "../../../memory/owner.ts";
-import type { MessageInput } from "../../adding/message_formats.ts";
 import { statOrNull } from "../../../support/files.ts";
+import type { MessageInput } from "../../adding/message_formats.ts";
 
 /** Messages as they were sent, with the ids that EverOS gave them. */
 export interface Stored {
