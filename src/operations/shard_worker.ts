@@ -3,7 +3,7 @@
 import type { ShardHost } from "../search/shards/protocol.ts";
 import { Shard } from "../search/shards/shard.ts";
 import type { ShardOrder } from "../search/shards/threads.ts";
-import { releaseMemoryWhenIdle } from "../support/idle_memory.ts";
+import { releaseMemoryAtRest } from "../support/idle_memory.ts";
 import { loggingInUse, startLogging } from "../support/log.ts";
 import { channelOf, connect } from "../support/rpc.ts";
 import * as jobs from "./index_jobs.ts";
@@ -13,7 +13,7 @@ export function serve({ port, setup }: ShardOrder): void {
 }
 
 if ("WorkerGlobalScope" in globalThis) {
-  releaseMemoryWhenIdle();
+  releaseMemoryAtRest();
   (self as unknown as Worker).onmessage = ({ data: order }: MessageEvent<ShardOrder>) => {
     const { logging } = order.setup;
     if (logging && !loggingInUse()) startLogging(logging.level, logging);

@@ -4,34 +4,39 @@
 import { Session } from "node:inspector/promises";
 import process from "node:process";
 
-const POLL_MS = 500;
-/** The whole process is idle while it uses less of one processor than this. */
-const IDLE_SHARE = 0.1;
-/** A collection stops its thread, so it waits until the process has been idle for many times as long as the last took. */
-const IDLE = { leastMs: 1000, pauses: 10 };
-const WORTHWHILE = { bytes: 8 * 2 ** 20, share: 0.5 };
+const CHANNEL = "everkeep at rest";
+const POLL_MS = 250;
+/** A process is at rest once it has used less than this share of a processor, which is a search or two, for so long. */
+const REST = { share: 0.025, ms: 1000 };
+/** A collection stops its thread for a time that grows with what is kept, so the garbage has to be worth that. */
+const WORTHWHILE = { bytes: 4 * 2 ** 20, share: 0.25 };
 
-/** From now on, this thread gives back what its heap has grown by whenever the process comes to rest. */
-export function releaseMemoryWhenIdle(): void {
-  let needed = Deno.memoryUsage().heapTotal;
-  let usage = process.cpuUsage();
-  let [idleMs, pauseMs] = [0, 0];
-  setInterval(async () => {
-    const { user, system } = process.cpuUsage(usage);
-    usage = process.cpuUsage();
-    idleMs = (user + system) / 1000 < IDLE_SHARE * POLL_MS ? idleMs + POLL_MS : 0;
-    if (idleMs < Math.max(IDLE.leastMs, IDLE.pauses * pauseMs)) return;
-    if (Deno.memoryUsage().heapTotal - needed < Math.max(WORTHWHILE.bytes, WORTHWHILE.share * needed)) return;
-    const startedAt = performance.now();
-    await collectGarbage();
-    pauseMs = performance.now() - startedAt;
-    needed = Deno.memoryUsage().heapTotal;
-  }, POLL_MS).unref();
+/** Tells every thread each time that the process comes to rest. */
+export function announceRests(): Disposable {
+  const channel = new BroadcastChannel(CHANNEL);
+  const samples: number[] = [];
+  let wasAtRest = false;
+  const timer = setInterval(() => {
+    const { user, system } = process.cpuUsage();
+    if (samples.push((user + system) / 1000) <= REST.ms / POLL_MS) return;
+    const isAtRest = samples.at(-1)! - samples.shift()! < REST.share * REST.ms;
+    if (isAtRest && !wasAtRest) channel.postMessage(null);
+    wasAtRest = isAtRest;
+  }, POLL_MS);
+  return { [Symbol.dispose]: () => (clearInterval(timer), channel.close()) };
 }
 
-async function collectGarbage(): Promise<void> {
-  const session = new Session();
-  session.connect();
-  await session.post("HeapProfiler.collectGarbage");
-  session.disconnect();
+/** Has this thread give back what its heap has grown by, whenever a rest is announced. */
+export function releaseMemoryAtRest(): Disposable {
+  const channel = new BroadcastChannel(CHANNEL);
+  let needed = 0;
+  channel.onmessage = async () => {
+    if (Deno.memoryUsage().heapTotal - needed < Math.max(WORTHWHILE.bytes, WORTHWHILE.share * needed)) return;
+    const session = new Session();
+    session.connect();
+    await session.post("HeapProfiler.collectGarbage");
+    session.disconnect();
+    needed = Deno.memoryUsage().heapTotal;
+  };
+  return { [Symbol.dispose]: () => channel.close() };
 }

@@ -22,8 +22,8 @@ Deno.test("an embedding thread that ends leaves no copy of the model behind", as
 
 Deno.test("a process at rest gives back the heap that it no longer needs", async () => {
   const [busy, atRest] = await printedBy(`
-    import { releaseMemoryWhenIdle } from ${sourceUrl("support/idle_memory.ts")};
-    releaseMemoryWhenIdle();
+    import { announceRests, releaseMemoryAtRest } from ${sourceUrl("support/idle_memory.ts")};
+    using rests = announceRests(), releases = releaseMemoryAtRest();
     const heap = () => Deno.memoryUsage().heapTotal;
     globalThis.kept = Array.from({ length: 1e6 }, (_, at) => ({ at }));
     const busy = heap();

@@ -1,6 +1,6 @@
 import { type EverkeepOptions, openEverkeep } from "../../everkeep.ts";
 import { EverkeepError } from "../../support/errors.ts";
-import { releaseMemoryWhenIdle } from "../../support/idle_memory.ts";
+import { announceRests, releaseMemoryAtRest } from "../../support/idle_memory.ts";
 import { endsWithin } from "../../support/pacing.ts";
 import { createHandler } from "./app.ts";
 import { isLoopback } from "./origin_guard.ts";
@@ -25,7 +25,8 @@ export async function startServer(options: EverkeepOptions): Promise<RunningServ
   }
   const server = listen(host, port, createHandler(everkeep));
   parts.defer(async () => void await endsWithin(REQUEST_GRACE_MS, server.shutdown()));
-  releaseMemoryWhenIdle();
+  parts.use(announceRests());
+  parts.use(releaseMemoryAtRest());
   const running = parts.move();
   const url = `http://${host.includes(":") ? `[${host}]` : host}:${server.addr.port}`;
   return { url, localSecret: everkeep.keyring.localSecret, [Symbol.asyncDispose]: () => running.disposeAsync() };

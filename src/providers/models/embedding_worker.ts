@@ -1,5 +1,5 @@
 import { getPriority, setPriority } from "node:os";
-import { releaseMemoryWhenIdle } from "../../support/idle_memory.ts";
+import { releaseMemoryAtRest } from "../../support/idle_memory.ts";
 import { giveWay } from "../../support/pacing.ts";
 import { channelOf, connect } from "../../support/rpc.ts";
 import { type Encoding, type PassageEncoding, passageEncoding, type Span } from "./encoding.ts";
@@ -36,4 +36,4 @@ const functions = {
 export type EmbeddingWorker = typeof functions;
 
 connect(functions, channelOf());
-releaseMemoryWhenIdle();
+releaseMemoryAtRest();
