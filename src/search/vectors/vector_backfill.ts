@@ -24,9 +24,8 @@ const OWNERS_PER_TURN = 64;
 const BATCHES_PER_OWNER = 32;
 /** or after this many times what loading them took, since the others may push them out of memory again. */
 const WORK_PER_LOAD = 10;
-/** Adds this close together mean load, and embedding then leaves the processors to them, up to a limit. */
-const QUIET_MS = 10;
-const MAX_COURTESY_MS = 1000;
+/** So many adds in so short a time keep a processor busy. Embedding leaves the others to such a burst, up to a limit. */
+const BURST = { adds: 16, ms: 40, longestMs: 10_000 };
 /** How many messages adds may get ahead of a working embedder. Half way there, it stops giving way to them. */
 const MAX_BACKLOG = 250_000;
 /** Large adds take turns, and this bridges the gap between two. */
@@ -45,7 +44,8 @@ export interface BackfillParts {
 /** Embeds whatever lacks a vector. That one query covers new messages, outages, first starts and a new model. */
 export class VectorBackfill {
   readonly routine: Routine;
-  #lastWrite = -Infinity;
+  /** When the latest adds came, oldest first. */
+  readonly #lastAdds: number[] = Array(BURST.adds).fill(-Infinity);
   /** Messages that this process took in, less the passages that it has embedded since. */
   #backlog = 0;
   #cursor = "";
@@ -85,7 +85,8 @@ export class VectorBackfill {
     if (this.#backlog >= MAX_BACKLOG) await this.#recount();
     if (this.#backlog >= MAX_BACKLOG) throw saturated(`${MAX_BACKLOG} messages are waiting for their vectors`);
     this.#backlog += messages;
-    this.#lastWrite = performance.now();
+    this.#lastAdds.shift();
+    this.#lastAdds.push(performance.now());
   }
 
   /** Such an add and its owners' indexes each take many times its size, so the indexes wait until no large add does. */
@@ -165,7 +166,7 @@ export class VectorBackfill {
 
   async #giveWay(): Promise<void> {
     if (this.#backlog > MAX_BACKLOG / 2) return;
-    const limit = performance.now() + MAX_COURTESY_MS;
-    while (performance.now() - this.#lastWrite < QUIET_MS && performance.now() < limit) await sleep(2 * QUIET_MS);
+    const limit = performance.now() + BURST.longestMs;
+    while (performance.now() < Math.min(limit, this.#lastAdds[0] + BURST.ms)) await sleep(BURST.ms);
   }
 }
