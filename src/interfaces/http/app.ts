@@ -8,8 +8,7 @@ import { InFlight, type Place } from "./in_flight.ts";
 import type { HttpCall } from "./input.ts";
 import { checkHost, checkOrigin, preflight, sharedWith } from "./origin_guard.ts";
 import { errorResponse } from "./responses.ts";
-import { templateFinder } from "./route_templates.ts";
-import { pathOf, routes, routesForStrangers } from "./routes.ts";
+import { pathOf, routes, routesForStrangers, templateFinder } from "./routes.ts";
 
 export type Handler = (request: Request, info?: Deno.ServeHandlerInfo) => Promise<Response>;
 

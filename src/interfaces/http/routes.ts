@@ -11,7 +11,6 @@ import { addConsoleRoutes } from "./console_routes.ts";
 import { type HttpCall, inputOf } from "./input.ts";
 import { openApiDocument } from "./openapi.ts";
 import { errorResponse, jsonResponse } from "./responses.ts";
-import { templateFinder } from "./route_templates.ts";
 
 type Routing = { Bindings: HttpCall };
 
@@ -94,4 +93,15 @@ async function answer(operation: AnyOperation, { env: call, req }: Context<Routi
 /** A client whose base URL ends in a slash sends two. */
 export function pathOf({ url }: Request): string {
   return /^[^/]*\/\/[^/]*\/*(\/[^?#]*)/.exec(url)?.[1] ?? "/";
+}
+
+/** Finds the route that a path belongs to, whatever the method, as `/api/v2/tasks/{task_id}`. */
+export function templateFinder(routes: { path: string }[]): (path: string) => string | undefined {
+  const routerPaths = routes.map(({ path }) => path);
+  const fixed = new Set(routerPaths.filter((path) => !/[:*]/.test(path)));
+  const patterns = [...new Set(routerPaths).difference(fixed)].map((path) => ({
+    template: path.replace(/:(\w+)/g, "{$1}"),
+    pattern: new RegExp(`^${path.replace(/:\w+/g, "[^/]+").replaceAll("*", ".*")}$`),
+  }));
+  return (path) => fixed.has(path) ? path : patterns.find(({ pattern }) => pattern.test(path))?.template;
 }
