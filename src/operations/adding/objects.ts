@@ -2,8 +2,7 @@
 
 import { z } from "zod";
 import { formatOfName } from "../../providers/parsers/formats.ts";
-import { isSigned, signatureOf, uploadSecret } from "../../store/uploads/signature.ts";
-import { newObjectKey } from "../../store/uploads/uploads.ts";
+import { isSigned, newObjectKey, signatureOf, uploadSecret } from "../../store/uploads/uploads.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { numeric } from "../../support/lenient.ts";
 import { atMost } from "../../support/streams.ts";

@@ -1,11 +1,13 @@
 import { join } from "node:path";
-import { type Episode, episodeKind, kindAt, type Source, sourceKind } from "../../memory/kinds/mod.ts";
-import { type Owner, ownerKey } from "../../memory/owner.ts";
+import { type Episode, episodeKind, kindAt, sessionIdOf, type Source, sourceKind } from "../../memory/kinds/mod.ts";
+import { type Owner, ownerKey, ownerOfKey, type Session, sessionKey } from "../../memory/owner.ts";
+import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { inBatches } from "../../support/batches.ts";
 import { stampAt, stampOf, statOrNull } from "../../support/files.ts";
+import { digest } from "../../support/hash.ts";
 import { forEachPaced } from "../../support/pacing.ts";
 import { bumpVersion, fileRow, filesChangedSince, raiseMark, saveFile } from "../catalogue/catalogue.ts";
-import { noteHolders } from "../catalogue/holders.ts";
+import { holdersOfSession, noteHolders, sessionsHeldBy } from "../catalogue/holders.ts";
 import { noteIdentity } from "../catalogue/identities.ts";
 import { track, untrack } from "../catalogue/tracked_entries.ts";
 import { checksumOf } from "../markdown/checksum.ts";
@@ -18,7 +20,8 @@ import type { FileRow } from "../sql/tables.ts";
 import type { MemoryWriter, WriterParts } from "../writer.ts";
 import { EntryDiff } from "./entry_diff.ts";
 import { IssuedIds } from "./issued_ids.ts";
-import { forgetVanishedSessions } from "./vanished_sessions.ts";
+
+const SESSIONS_PER_TRANSACTION = 50;
 
 // Both keep transactions short, since every add waits behind them.
 const FILES_PER_BATCH = 100;
@@ -207,4 +210,28 @@ export class Reconciler {
 
 async function runAll(sql: Sql, queries: readonly Query[]): Promise<void> {
   for (const query of queries) await query(sql);
+}
+
+/**
+ * Forgets the messages of each session that a person has taken out of the files altogether, as by deleting an owner's
+ * folder. Sending them again then stores them, as it would after a rebuild.
+ */
+async function forgetVanishedSessions(database: Database, folders: Folders, memory: OwnerMemory): Promise<void> {
+  const owner = ownerKey(memory.owner);
+  const present = new Set([...memory.all(sourceKind), ...memory.all(episodeKind)].map(sessionIdOf));
+  const vanished = (await sessionsHeldBy(database.sql, owner)).filter(({ id }) => !present.has(id));
+  const isKeptElsewhere = async (sql: Sql, session: Session): Promise<boolean> => {
+    const buffered = await sql.selectFrom("cell_owners").select("cell").where("session", "=", sessionKey(session))
+      .limit(1).execute();
+    const others = (await holdersOfSession(sql, session)).filter((key) => key !== owner).map(ownerOfKey);
+    return buffered.length > 0 || others.some((other) => other.track === "user" && folders.find(other));
+  };
+  for (const sessions of inBatches(vanished, SESSIONS_PER_TRANSACTION)) {
+    await database.write(async ({ sql }) => {
+      for (const session of sessions) {
+        if (await isKeptElsewhere(sql, session)) continue;
+        await sql.deleteFrom("identities").where("session", "=", digest(sessionKey(session))).execute();
+      }
+    });
+  }
 }

@@ -3,9 +3,8 @@ import { kindAt } from "../../memory/kinds/mod.ts";
 import { type Owner, type Track, TRACKS } from "../../memory/owner.ts";
 import { unavailable } from "../../support/errors.ts";
 import { entriesOf, hashedPath, isLink, removeWithTarget, statOrNull, syncFolder } from "../../support/files.ts";
-import { digest } from "../../support/hash.ts";
+import { digest, randomHex } from "../../support/hash.ts";
 import { escapeForWindows, isWithin } from "../../support/paths.ts";
-import { firstAnswer } from "./first_answer.ts";
 import { stateFolder, transferPath } from "./places.ts";
 
 const TRACK_FOLDERS: Record<Track, string> = {
@@ -209,4 +208,23 @@ function idOf(folder: string): string | null {
     if (error instanceof URIError) return null;
     throw error;
   }
+}
+
+/**
+ * Settles a question among nodes, for good: the first answer that is proposed is the one that all get. A hard
+ * link appears together with its content, so this needs no lock that a paused node could be holding.
+ */
+function firstAnswer(folder: string, question: string, proposal: string): string {
+  const path = hashedPath(folder, question);
+  Deno.mkdirSync(dirname(path), { recursive: true });
+  const draft = `${path}.${randomHex(8)}`;
+  Deno.writeTextFileSync(draft, proposal);
+  try {
+    Deno.linkSync(draft, path);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+  } finally {
+    Deno.removeSync(draft);
+  }
+  return Deno.readTextFileSync(path);
 }

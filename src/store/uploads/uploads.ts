@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { createCipheriv, createDecipheriv, hash, randomBytes } from "node:crypto";
+import { createCipheriv, createDecipheriv, createHmac, hash, randomBytes, timingSafeEqual } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -10,11 +10,14 @@ import { absent, namesIn, statOrNull, syncFolder } from "../../support/files.ts"
 import { digest, randomHex } from "../../support/hash.ts";
 import { forEachPaced } from "../../support/pacing.ts";
 import { Routine } from "../../support/routine.ts";
+import type { Database } from "../sql/database.ts";
+import { readProperty, settleProperty } from "../sql/properties.ts";
 import { UploadQuota } from "./quota.ts";
 
 const RETENTION_MS = 7 * 86_400_000;
 const CIPHER = "aes-256-ctr";
 const IV_BYTES = 16;
+const SECRET = "upload_secret";
 
 export interface UploadUse {
   /** The caller's. */
@@ -140,4 +143,26 @@ export class Uploads {
 
 function secretOf(key: string): Buffer {
   return hash("sha256", `secret:${key}`, "buffer");
+}
+
+/** What a signature allows: one key, up to a size, until a time. */
+export interface Permit {
+  key: string;
+  max_size: number;
+  expires: number;
+}
+
+/** Made on first use, and kept in the database so that it holds across restarts and nodes. */
+export async function uploadSecret(database: Database): Promise<string> {
+  return await readProperty(database.sql, SECRET) ??
+    await database.write(({ sql }) => settleProperty(sql, SECRET, randomBytes(32).toString("hex")));
+}
+
+export function signatureOf(secret: string, { key, max_size, expires }: Permit): string {
+  return createHmac("sha256", secret).update(JSON.stringify([key, max_size, expires])).digest("hex");
+}
+
+export function isSigned(secret: string, permit: Permit, signature: string): boolean {
+  const [expected, given] = [signatureOf(secret, permit), signature].map((text) => Buffer.from(text));
+  return expected.length === given.length && timingSafeEqual(expected, given);
 }
