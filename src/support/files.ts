@@ -1,6 +1,11 @@
+import { Buffer } from "node:buffer";
 import { chmodSync, lstatSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { digest, randomHex } from "./hash.ts";
+import { giveWay } from "./pacing.ts";
+
+/** Handing a read to another thread costs many times what reading this much does, and an owner has many small files. */
+const SMALL_BYTES = 2 ** 18;
 
 /** Turns "no such file" into null: `await Deno.readFile(path).catch(absent)`. */
 export function absent(error: unknown): null {
@@ -125,4 +130,28 @@ export async function replaceFile(
   }
   await syncFolder(folder);
   return replaced;
+}
+
+/** Null if there is no such file. */
+export function openOrNull(path: string): Deno.FsFile | null {
+  try {
+    return Deno.openSync(path);
+  } catch (error) {
+    return absent(error);
+  }
+}
+
+/** Reads from `start` to the end. It pauses now and then, so that a loop over many files lets other requests in. */
+export async function readRest(file: Deno.FsFile, start = 0): Promise<Buffer> {
+  await giveWay();
+  const bytes = Buffer.alloc(Math.max(0, file.statSync().size - start));
+  file.seekSync(start, Deno.SeekMode.Start);
+  let filled = 0;
+  while (filled < bytes.length) {
+    const rest = bytes.subarray(filled);
+    const count = rest.length > SMALL_BYTES ? await file.read(rest) : file.readSync(rest);
+    if (!count) break;
+    filled += count;
+  }
+  return bytes.subarray(0, filled);
 }

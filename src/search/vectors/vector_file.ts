@@ -1,8 +1,7 @@
 import { Buffer } from "node:buffer";
 import { dirname, join } from "node:path";
-import { absent, replaceFile, writeAll } from "../../support/files.ts";
+import { absent, openOrNull, readRest, replaceFile, writeAll } from "../../support/files.ts";
 import { digest, randomHex } from "../../support/hash.ts";
-import { openOrNull, readRest } from "../../support/small_reads.ts";
 import { VectorRecord } from "./vector_record.ts";
 import type { VectorStore } from "./vector_store.ts";
 
