@@ -50,6 +50,8 @@ const MAINSTAYS = ["Where do I live?", "Where do I work, and as what?"];
 const FACTS_PER_MAINSTAY = 2;
 const RIVALS_PER_ATTRIBUTE = 4;
 
+const wordings = new WeakMap<Fact, string>();
+
 export const extractAtomicFacts = defineStrategy<EpisodeWritten>({
   name: "extract_atomic_facts",
   description:
@@ -161,8 +163,6 @@ async function forget(draft: Draft, episode: Episode, request: Findings["forget"
   }
   draft.emit(profileOutdated, { owner: draft.owner });
 }
-
-const wordings = new WeakMap<Fact, string>();
 
 function byWording(facts: readonly Fact[]): Map<string, Fact> {
   for (const fact of facts) if (!wordings.has(fact)) wordings.set(fact, wordingOf(fact.text));

@@ -2,6 +2,9 @@ import { z } from "zod";
 import type { Input } from "../../client/mod.ts";
 import { digest } from "../../support/hash.ts";
 
+export const OTHER_BRANCH = "edited or regenerated, and replaced by a later version";
+export const NO_TEXT = "no text";
+
 /** What `add` takes, with the time in milliseconds. Without a sender, it is the importing user's or their assistant's. */
 export type Message = Input<"add">["messages"][number] & { message_id: string; timestamp: number };
 
@@ -55,9 +58,6 @@ export function branchTo<Node>(leaf: Node | undefined, parentOf: (node: Node) =>
   for (let node = leaf; node && !branch.has(node); node = parentOf(node)) branch.add(node);
   return [...branch].reverse();
 }
-
-export const OTHER_BRANCH = "edited or regenerated, and replaced by a later version";
-export const NO_TEXT = "no text";
 
 export interface Skipped {
   reason: string;

@@ -17,6 +17,8 @@ const SANDBOXES = 2;
 const MAX_ENCLOSED_FILES = 100;
 const MAX_NAMED_PARTS = 100;
 
+const answerSchema = z.object({ text: z.string() });
+
 export interface FileText {
   /** With markdown for its structure. */
   text: string;
@@ -136,8 +138,6 @@ function needsNoDecoding({ bytes, charset = "utf-8" }: Attachment): boolean {
   return charset.toLowerCase() === "utf-8" && isUtf8(bytes) && !bytes.includes(0) &&
     !Buffer.from(bytes).includes("\x1b$B");
 }
-
-const answerSchema = z.object({ text: z.string() });
 
 /** A picture's description or a recording's transcript. `context` is what the sender says about it. */
 async function perceive(model: ChatModel, system: string, file: Attachment, context: string): Promise<string> {

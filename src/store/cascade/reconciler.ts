@@ -21,11 +21,10 @@ import type { MemoryWriter, WriterParts } from "../writer.ts";
 import { EntryDiff } from "./entry_diff.ts";
 import { IssuedIds } from "./issued_ids.ts";
 
-const SESSIONS_PER_TRANSACTION = 50;
-
-// Both keep transactions short, since every add waits behind them.
+// These keep transactions short, since every add waits behind them.
 const FILES_PER_BATCH = 100;
 const ROWS_PER_TRANSACTION = 100;
+const SESSIONS_PER_TRANSACTION = 50;
 /** Each of our own writes is reported by the watcher, and must not cost a reading of a long log. */
 const SMALL_FILE_BYTES = 2 ** 17;
 

@@ -17,7 +17,7 @@ import { UploadQuota } from "./quota.ts";
 const RETENTION_MS = 7 * 86_400_000;
 const CIPHER = "aes-256-ctr";
 const IV_BYTES = 16;
-const SECRET = "upload_secret";
+const SIGNING_PROPERTY = "upload_secret";
 
 export interface UploadUse {
   /** The caller's. */
@@ -154,8 +154,8 @@ export interface Permit {
 
 /** Made on first use, and kept in the database so that it holds across restarts and nodes. */
 export async function uploadSecret(database: Database): Promise<string> {
-  return await readProperty(database.sql, SECRET) ??
-    await database.write(({ sql }) => settleProperty(sql, SECRET, randomBytes(32).toString("hex")));
+  return await readProperty(database.sql, SIGNING_PROPERTY) ??
+    await database.write(({ sql }) => settleProperty(sql, SIGNING_PROPERTY, randomBytes(32).toString("hex")));
 }
 
 export function signatureOf(secret: string, { key, max_size, expires }: Permit): string {

@@ -20,14 +20,14 @@ import {
 } from "../options.ts";
 import { counted, notice, plain, Progress, report, styled } from "../output.ts";
 
+const LINE_LENGTH = 240;
+
 interface AddOptions extends OwnerOptions {
   session?: string;
   role: "user" | "assistant";
   at?: number;
   flush: boolean;
 }
-
-const LINE_LENGTH = 240;
 
 interface SearchOptions extends OwnerOptions {
   method?: Input<"search">["method"];

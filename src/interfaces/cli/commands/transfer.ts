@@ -25,12 +25,12 @@ import {
 } from "../options.ts";
 import { counted, notice, Progress, report, table } from "../output.ts";
 
+const EXPORT_ATTEMPTS = 10;
+
 interface ImportCommandOptions extends OwnerOptions {
   byFolder?: boolean;
   wait: boolean;
 }
-
-const EXPORT_ATTEMPTS = 10;
 
 export const COMMANDS = { import: importCommand, export: exportCommand };
 
