@@ -53,3 +53,9 @@ Deno.test("an address other than loopback is refused without a key", async () =>
   const { code, stderr } = await runCli(["server", "start", "--root", root.path, "--host", "0.0.0.0", "--port", "0"]);
   assert.deepEqual([code, /needs a key/.test(stderr)], [1, true]);
 });
+
+Deno.test("a command is loaded wherever its name stands", async () => {
+  using root = temporaryRoot();
+  assert.match((await runCli(["help", "recall"])).stdout, /--max-tokens/);
+  assert.match((await runCli(["--", "keys", "list"], { EVEROS_ROOT: root.path })).stdout, /There are no keys/);
+});

@@ -46,7 +46,7 @@ type CommandFile = { COMMANDS: Record<string, (command: Command) => void> };
 /** Returns the exit code. */
 export async function runCli(args: string[]): Promise<number> {
   try {
-    const program = await programFor(args[0] === "help" ? args[1] : args[0]);
+    const program = await programFor(args.find((word) => !word.startsWith("-") && word !== "help"));
     await program.parseAsync(args, { from: "user" });
     return Deno.exitCode;
   } catch (cause) {
