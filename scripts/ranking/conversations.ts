@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { tokenize } from "../../src/search/index/tokenizer.ts";
-import { readPeople } from "./people.ts";
+import { readChats, readPeople } from "./invented.ts";
 
 export interface Turn {
   message_id: string;
@@ -50,7 +50,7 @@ interface Requester {
 
 const LOCOMO_CATEGORIES = ["multi-hop", "temporal", "open-domain", "single-hop"];
 
-/** A folder's `locomo*.json`, the bursts made from them, `beam*.json` and `next_requests*.json`, and the invented people. */
+/** A folder's `locomo*.json`, the bursts made from them, `beam*.json` and `next_requests*.json`, and what is invented. */
 export function readConversations(folder: string): Conversation[] {
   const read = <T>(prefix: string): T[] =>
     [...Deno.readDirSync(folder)].map(({ name }) => name).filter((name) =>
@@ -65,7 +65,7 @@ export function readConversations(folder: string): Conversation[] {
     ...read<Requester>("next_requests").map(fromRequester),
   ];
   if (conversations.length === 0) throw new Error(`${folder} has no locomo*.json, beam*.json or next_requests*.json`);
-  return [...conversations, ...readPeople()];
+  return [...conversations, ...readChats(), ...readPeople()];
 }
 
 function fromLocomo({ conversation, qa }: LocomoSample, number: number): Conversation {

@@ -2,20 +2,27 @@
 
 import { Evidence } from "../../src/search/ranking/evidence.ts";
 import type { Signs } from "../../src/search/ranking/logistic.ts";
-import { type Ranker, UPDATES } from "../../src/search/ranking/ranker.ts";
+import type { Ranker } from "../../src/search/ranking/ranker.ts";
 import { isPlainlyRelated, relatednessSigns } from "../../src/search/ranking/relatedness.ts";
 import { type Selection, shortlist } from "../../src/search/ranking/shortlist.ts";
-import { possibleUpdates } from "../../src/search/ranking/updates.ts";
+import { type Pair, updatesAmong, updatesAmongAnswers } from "../../src/search/ranking/updates.ts";
 import { isSmallTalk } from "../../src/search/ranking/wording.ts";
 import { MESSAGES, type Trial } from "./trials.ts";
 
 /** Each invented person's queries are also put to this many of their messages, as to a new user's memory. */
 const FEW = [1, 3, 10];
 /** Silence where there was an answer is the worse mistake. */
-const ANSWER_WEIGHTS: Record<string, number> = { LoCoMo: 0.5, Bursts: 0, BEAM: 3, Requests: 3, Everyday: 4 };
+const ANSWER_WEIGHTS: Record<string, number> = {
+  LoCoMo: 0.5,
+  Bursts: 0,
+  Chats: 0.5,
+  BEAM: 3,
+  Requests: 3,
+  Everyday: 4,
+};
 const SILENCE_WEIGHTS: Record<string, number> = { unrelated: 1.3, "never said": 0.2 };
-/** A missed update weighs this many wrong marks. */
-const UPDATE_WEIGHT = 2;
+/** Beside a wrong mark: a change that a query asks about, and another. */
+const UPDATE_WEIGHTS = { asked: 6, unasked: 0.5 };
 
 export interface Case {
   signs: Signs;
@@ -24,7 +31,7 @@ export interface Case {
 }
 
 export function relatednessCases(ranker: Ranker, trial: Trial): Case[] {
-  const { conversation: { set, sessions, successors }, evidence, category, reading: { index, question }, text } = trial;
+  const { conversation: { set, successors }, evidence, category, reading: { index, question }, text } = trial;
   if (isSmallTalk(text)) return [];
   const caseOf = (isTrue: boolean, weight: number, ids?: string[]): Case[] => {
     const [met, ranked] = rank(ranker, trial, ids ? { ...MESSAGES, admits: ({ id }) => ids.includes(id) } : MESSAGES);
@@ -34,10 +41,8 @@ export function relatednessCases(ranker: Ranker, trial: Trial): Case[] {
   const isAnswered = evidence.length > 0;
   const whole = caseOf(isAnswered, isAnswered ? ANSWER_WEIGHTS[set] : SILENCE_WEIGHTS[category]);
   if (!successors) return whole;
-  const others = sessions.map(([{ message_id }]) => message_id)
-    .filter((id) => !evidence.includes(id) && !evidence.includes(successors.get(id)!));
   return whole.concat(FEW.flatMap((count) => {
-    const ids = Array.from({ length: count }, (_, at) => others[(text.length * count + 7 * at) % others.length]);
+    const ids = bystanders(trial, count);
     if (!isAnswered) return caseOf(false, 0.5, ids);
     // Other messages of the same person may well bear on the query, so that silence is the less certain.
     return [
@@ -49,21 +54,37 @@ export function relatednessCases(ranker: Ranker, trial: Trial): Case[] {
 
 /** Only the invented people's changes are labelled. Nearly all of the other sets' pairs are no change. */
 export function updateCases(ranker: Ranker, trial: Trial): Case[] {
-  const { conversation: { successors, set }, evidence } = trial;
-  if (evidence.length === 0 || set === "Bursts" || set === "BEAM") return [];
+  const { conversation: { successors, set, questions }, evidence, category, text } = trial;
+  if (category === "unrelated" || set === "Bursts" || set === "BEAM") return [];
+  const casesOf = (pairs: Pair[], weight: number, asked = evidence): Case[] =>
+    pairs.map(({ earlier: { passage: earlier }, later: { passage: later }, signs }) => {
+      const successor = successors?.get(earlier.id);
+      const isTrue = successor === later.id;
+      const own = isTrue ? UPDATE_WEIGHTS[asked.includes(later.id) ? "asked" : "unasked"] : successor ? 0.3 : 1;
+      return { signs, isTrue, weight: weight * own };
+    });
   const [met, ranked] = rank(ranker, trial, MESSAGES);
-  const items = ranked.slice(0, UPDATES.searched).map(({ item }) => item);
-  return possibleUpdates(met, items, UPDATES.checked).map(({ earlier, later, signs }) => {
-    const isTrue = successors?.get(earlier.passage.id) === later.passage.id;
-    const isAsked = evidence.includes(later.passage.id);
-    return {
-      earlier,
-      later,
-      signs,
-      isTrue,
-      weight: isTrue ? (isAsked ? 4 : 0.3) * UPDATE_WEIGHT : successors ? 1 : 0.1,
-    };
-  });
+  const cases = casesOf(updatesAmongAnswers(met, ranked), successors ? 1 : 0.1);
+  if (!successors) return cases;
+
+  // Once for each person, as for "What do you know about me?"
+  if (text === questions[0].text) {
+    const items = met.index.items.filter((item) => item !== undefined);
+    cases.push(...casesOf(updatesAmong(met, items, Infinity), 0.3, [...successors.values()]));
+  }
+  const involved = [...evidence, ...[...successors.keys()].filter((id) => evidence.includes(successors.get(id)!))];
+  return cases.concat(FEW.flatMap((count) => {
+    const ids = [...involved, ...bystanders(trial, count - 1)];
+    const few = rank(ranker, trial, { ...MESSAGES, admits: ({ id }) => ids.includes(id) });
+    return casesOf(updatesAmongAnswers(...few), 0.25);
+  }));
+}
+
+/** Some of an invented person's messages that have nothing to do with the question. */
+function bystanders({ conversation: { sessions, successors }, evidence, text }: Trial, count: number): string[] {
+  const others = sessions.map(([{ message_id }]) => message_id)
+    .filter((id) => !evidence.includes(id) && !evidence.includes(successors!.get(id)!));
+  return Array.from({ length: count }, (_, at) => others[(text.length * count + 7 * at) % others.length]);
 }
 
 function rank(ranker: Ranker, { reading }: Trial, selection: Selection): [Evidence, ReturnType<Ranker["order"]>] {

@@ -76,5 +76,8 @@ export async function openStore(keptRoot?: string, embedder?: Embedder): Promise
 
 /** Each conversation has its own project, and belongs to its first speaker. */
 export function ownerOf({ set, number, sessions }: Conversation): Owner {
-  return ownerIn({ appId: "default", projectId: `${set.toLowerCase()}-${number}` }, "user", sessions[0][0].sender_id);
+  const speaker = sessions[0][0].sender_id;
+  // An invented person's number changes when another is added, which would leave a kept root of no use.
+  const projectId = `${set.toLowerCase()}-${set === "Everyday" ? speaker : number}`;
+  return ownerIn({ appId: "default", projectId }, "user", speaker);
 }

@@ -5,15 +5,15 @@ import type { Logistic } from "../../src/search/ranking/logistic.ts";
 import type { Case } from "./decisions.ts";
 
 /** Several small blends from different starts are averaged, which is steadier than one larger one. */
-const MEMBERS = 2;
-const UNITS = 16;
+const MEMBERS = 3;
+const UNITS = 8;
 const STEPS = 250;
 const BATCH = 96;
 const RATE = 0.03;
 const DECAY = { direct: 0.01, units: 0.005 };
 /** Being behind a few others costs little, since ten are returned. */
 const SLACK = 6;
-const LOGISTIC = { rounds: 40, ridge: 1 };
+const LOGISTIC = { rounds: 40, ridge: 3 };
 
 export interface Example {
   /** As `measure` returns them. */

@@ -17,7 +17,14 @@ export const MESSAGES: Selection = {
 };
 
 /** BEAM has few questions, and the bursts repeat LoCoMo's. */
-const SET_WEIGHTS: Record<string, number> = { LoCoMo: 1, Bursts: 0.6, BEAM: 5, Requests: 0.6, Everyday: 0.5 };
+const SET_WEIGHTS: Record<string, number> = {
+  LoCoMo: 1,
+  Bursts: 0.6,
+  Chats: 1.5,
+  BEAM: 5,
+  Requests: 0.6,
+  Everyday: 0.8,
+};
 
 const BORROW_EVERY = 10;
 
@@ -57,9 +64,12 @@ export function exampleOf(trial: Trial, level: Level, signals: string[]): Exampl
   const { index, question, encoding } = readingAt(level, trial);
   const evidence = new Evidence(index, question, encoding);
   const candidates = shortlist(evidence, MESSAGES);
+  // What has been overtaken answers as well, and it takes both to see the change.
+  const { successors } = trial.conversation;
+  const answers = (id: string): boolean => trial.evidence.includes(id) || trial.evidence.includes(successors?.get(id)!);
   return {
     values: measure(signals, evidence, candidates),
-    isEvidence: candidates.map(({ item }) => trial.evidence.includes(item.passage.id)),
+    isEvidence: candidates.map(({ item }) => answers(item.passage.id)),
     weight: SET_WEIGHTS[trial.conversation.set] / trial.evidence.length,
   };
 }

@@ -16,7 +16,7 @@ const SHELVES = {
 } satisfies Record<string, Group["kind"][]>;
 
 /** Only the best few passages of each group count, so fewer are ranked than for `recall`. */
-const DEPTH = 80;
+const DEPTH = 48;
 const PASSAGES_SHOWN = 3;
 
 export type Shelf = keyof typeof SHELVES;

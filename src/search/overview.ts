@@ -4,7 +4,7 @@ import { englishness } from "../memory/language.ts";
 import { UNCALIBRATED } from "../providers/models/calibration.ts";
 import type { Passage } from "./index/passages.ts";
 import { ASKS, OF_SELF } from "./index/sentences.ts";
-import { type Claim, claimsOf, tellingOf, tellsOfChange } from "./ranking/claims.ts";
+import { type Claim, claimsOf, subjectsOf, tellingOf, tellsOfChange } from "./ranking/claims.ts";
 import { Evidence } from "./ranking/evidence.ts";
 import { type Hit, hitOf, Ranker, type Reading } from "./ranking/ranker.ts";
 import { isAssistant, type Item } from "./ranking/threads.ts";
@@ -70,9 +70,9 @@ function lastingStatements(evidence: Evidence, newestFirst: Item[]): Hit[] {
   ]
     .filter((item) => tellingOf(item).terms.size > 0).map((item) => {
       const claims = claimsOf(evidence, item);
-      const worths = claims.map((claim) => worthOf(claim) + (item.passage.message ? 0 : WORTH.lasting));
+      const worths = claims.map((claim) => worthOf(evidence, claim) + (item.passage.message ? 0 : WORTH.lasting));
       const worth = Math.max(...worths);
-      const { subjects } = claims[worths.indexOf(worth)];
+      const subjects = subjectsOf(evidence, claims[worths.indexOf(worth)]);
       return { item, worths, worth, subject: subjects.indexOf(Math.max(...subjects)) };
     }).filter(({ worth }) => worth >= WORTH.least).sort((a, b) => b.worth - a.worth);
   for (const alike of Map.groupBy(weighed, ({ subject }) => subject).values()) {
@@ -95,9 +95,10 @@ function lastingStatements(evidence: Evidence, newestFirst: Item[]): Hit[] {
   }));
 }
 
-function worthOf({ text, subjects }: Claim): number {
+function worthOf(evidence: Evidence, claim: Claim): number {
+  const { text } = claim;
   if (ASKS.test(text)) return 0;
-  return Math.max(0, ...subjects) + WORTH.lasting * Number(LASTING.test(text)) +
+  return Math.max(0, ...subjectsOf(evidence, claim)) + WORTH.lasting * Number(LASTING.test(text)) +
     WORTH.ofSelf * Number(OF_SELF.test(text) || englishness(text) < 0) + WORTH.change * Number(tellsOfChange(text)) +
     WORTH.passing * Number(PASSING.test(text));
 }

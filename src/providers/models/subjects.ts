@@ -55,7 +55,7 @@ export const SUBJECTS: readonly (readonly [asked: string, told: string])[] = [
   ],
   [
     "car, vehicle, driving, commute, getting around",
-    "I drive a Toyota, a Ford. I take the bus, the train, ride a bike",
+    "I drive a Toyota, a Ford, a Volkswagen, a pickup. I take the bus, the train, ride a bike",
   ],
   ["money, budget, price, afford, bank, investing", "My salary, rent, loan, savings. Money is tight, I am saving up"],
   ["clothes, outfit, shoes, fashion, what to wear", "I wear cotton, wool, leather, my size, my style, second-hand"],
@@ -73,10 +73,13 @@ export const SUBJECTS: readonly (readonly [asked: string, told: string])[] = [
     "hobbies, games, free time, weekend, interests",
     "I play chess, video games. I enjoy knitting, painting, gardening, hiking",
   ],
-  ["phone, laptop, computer, gadget, device, headphones", "I have an iPhone, Android, MacBook, Windows PC"],
+  [
+    "phone, laptop, computer, gadget, device, headphones",
+    "I have an iPhone, Android, Samsung, MacBook, Windows PC, tablet, smartwatch, camera",
+  ],
   [
     "software, editor, app, tools, tech stack, programming language",
-    "I use VS Code, Vim, Excel. Our backend is written in Python, Java, Go, React",
+    "I use VS Code, Vim, Excel. Our backend is written in Python, Java, Go, React, on Postgres and AWS",
   ],
   [
     "schedule, calendar, appointment, meeting, free time, when",
@@ -90,6 +93,25 @@ export const SUBJECTS: readonly (readonly [asked: string, told: string])[] = [
   [
     "religion, beliefs, values, holidays",
     "I am Muslim, Jewish, Christian. I go to church, fast, care about the climate",
+  ],
+  [
+    "my bank, insurer, mobile network, internet provider, subscriptions, bills",
+    "My account is with Chase, HSBC. We are on Verizon, Orange, cable. I pay monthly for Spotify",
+  ],
+  ["my doctor, dentist, therapist, clinic", "Dr. Smith is my GP. I see a counsellor, a specialist, a physio"],
+  ["smoking, vaping, nicotine, addiction", "I smoke cigarettes, a pack a day. I quit tobacco, I am on patches"],
+  ["my weight, height, losing weight", "I weigh 80 kilos, 180 pounds. The scale says that I lost, gained ten"],
+  ["my boss, manager, colleagues, team", "I report to Sarah. My supervisor, my coworker, our team lead"],
+  [
+    "who I live with, roommate, landlord, neighbours",
+    "I share with a flatmate. I live alone. He moved in, she moved out",
+  ],
+  ["wedding, party, birthday, celebration, gift", "We are hosting, the guests are invited. She turns forty in June"],
+  ["race, marathon, tournament, competition", "I signed up for a 10k, a triathlon. I am training, I pulled out"],
+  ["deadline, project, launch, exam, due date", "It is due on the first of March. We ship in May. It was delayed"],
+  [
+    "club, volunteering, group, membership",
+    "I am in a choir, a book club, on the committee. I volunteer at the shelter",
   ],
   [
     "where I am from, childhood, languages I speak, my age, birthday, name",

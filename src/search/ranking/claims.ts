@@ -1,9 +1,10 @@
 // What a user's message tells, leaving aside what it asks: sentence by sentence, and whether it tells of a change.
 
-import { ASKS, OF_SELF, sentencesIn, statementsOf } from "../index/sentences.ts";
+import { ASKS, sentencesIn, statementsOf } from "../index/sentences.ts";
 import { tokenize } from "../index/tokenizer.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Item } from "./threads.ts";
+import { OF_ANOTHER } from "./traits.ts";
 import { FRAME_TERMS } from "./wording.ts";
 
 /** Something has ended or been replaced. */
@@ -14,7 +15,7 @@ const ENDS = new RegExp(
     String
       .raw`(?:pull|dropp|back)ed out|dropp(?:ed|ing)|ditched|withdrew|moved(?! (?:in|the)\b)|relocated|migrated|rewrote|postponed|` +
     String
-      .raw`rescheduled|pushed|left(?!-| (?:my|the|it|a) (?!job|company|team))|resigned|retired|laid off|broke up|split up|divorced|ended|the end of|closed|shut|` +
+      .raw`rescheduled|deferred|delayed|uninstalled|pushed|left(?!-| (?:my|the|it|a) (?!job|company|team))|resigned|retired|laid off|broke up|split up|divorced|ended|the end of|closed|shut|` +
     String.raw`died|stolen?|fell through|after all|instead|not (?:\w+ )?(?:going|doing|happening)|n['’]t happening|` +
     String
       .raw`upgraded|went (?:back|over) to|got rid|scrapped|never going back|done with|paid off|parted ways|handed in|lost my|refunded|is over|went bust|lapse|forget it|turned in|days without|no way|gone|fired|former|used to)\b`,
@@ -32,17 +33,28 @@ const DIFFERS =
 /** Something has begun, which may or may not end something else. */
 const BEGINS =
   /\b(?:new|finally|started|joined|signed|became|promoted|hired|bought|got|first (?:day|week|night)|unpacked|settled)\b/i;
+/** Each is common in other talk too, and more so where something has changed. */
+const HINTS = [
+  BEGINS,
+  /n['’]t\b|\b(?:no|not|never|without|nothing)\b/i,
+  /\b(?:the|my|our) (?:old|last|other)\b|\bex\b/i,
+  /\b(?:since|ago|from (?:next|this|\w+day)|for good)\b/i,
+  /\b(?:(?:up|down|back|over) to|off|out|away)\b/i,
+  /\b(?:first|day one)\b/i,
+  /\bso\b/i,
+];
 const WHEN =
-  /\b(?:last|next|this|every|days?|weeks?|weekends?|months?|years?|mornings?|nights?|today|time|one|two|three)\b/i;
+  /\b(?:last|next|this|every|days?|weeks?|weekends?|months?|years?|mornings?|nights?|today|time|one|two|three|\w+days?)\b/i;
 const LIGHT_VERB = /\b(?:play|us[ei]|tak[ei]|eat|drink|go|mak[ei]|watch)(?:s|ed|i?ng)?\b/i;
 /** Two changes have these words in common whatever they are of. */
 const CUES = new RegExp([ENDS, DIFFERS, BEGINS, WHEN, LIGHT_VERB].map(({ source }) => source).join("|"), "gi");
 /** Of each of these a person has one at a time. The new one often shares no word and little meaning with the old. */
 const ROLES = [
   // A home.
-  String.raw`(?:live|living|based|settled|settling) (?:\w+ ){0,2}in|here in|is home|unpack\w*|got the keys|relocated|` +
   String
-    .raw`moved (?:back |out |up |down |away )?(?:to|into)|moved (?:in|house|here)|(?:new|own) (?:place|house|home|flat|apartment)|` +
+    .raw`(?<!\b(?:a|the) )(?:live|living|based|settled|settling) (?:\w+ ){0,2}in|here in|is home|unpack\w*|got the keys|relocated|` +
+  String
+    .raw`(?<=^|[.!,] |\b(?:i|we|ve|just|and|finally|have) )moved (?:back |out |up |down |away )?(?:to|into)|moved (?:in|house|here)|(?:new|own) (?:place|house|home|flat|apartment)|` +
   String.raw`(?:home|house|flat|apartment|condo|place|studio) (?:\w+ )?(?:in|outside)`,
   // A job.
   String.raw`work(?:ing)? (?:at|as|for)|job|employer|hired|promot(?:ed|ion)|resigned|laid off|(?:the|an|their) offer|` +
@@ -61,7 +73,6 @@ const ROLES = [
   String
     .raw`trip|booked|booking|flights?|holiday|vacation|tickets|reserved|cancel+ed|call(?:ed)? (?:\w+ )?off|postponed`,
 ].map((source) => new RegExp(String.raw`\b(?:${source})\b`, "i"));
-export const [HOME, JOB] = ROLES.keys();
 /** "My favourite tea", "my phone number is 555", "our new manager is Tom". */
 const ATTRIBUTE =
   /\b(?:[Mm]y|[Oo]ur) (?:new |current )?(?:(favou?rite \w+) |((?:\w+ ){0,2}?\w+) (?:is|are|(?:has )?changed to) (?:now )?(?:[A-Z\d$£€]|\S+@))/g;
@@ -70,12 +81,12 @@ const ONE_OF_MANY =
 const EVENT =
   /\b(?:\w{2,}[^e\W]ed|went|got|gave|took|made|came|sold|bought|left|put|won|lost|told|quit|did|ate|fell)\b/i;
 const ADDS = /\b(?:also|too(?=[.!,]|$)|as well|another|second|still)(?!\w)/i;
-const OF_ANOTHER =
-  /^\W*(?:my|our) (?:\w+ )?(sister|brother|friend|cousin|colleague|neighbou?r|roommate|son|daughter|mum|mom|mother|dad|father|boss|aunt|uncle)/i;
+const KIN =
+  /\b(?:mum|mom|dad|mother|father|sister|brother|son|daughter|gran(?:d(?:ma|pa|\w+(?:er|son)))?|niece|nephew|cousin|wife|husband)\b/i;
 const REQUEST =
   /^(?:please )?(?:write|explain|give|tell|make|draft|help|summari[sz]e|translate|fix|rewrite|list|show|let['’]s) /i;
 const CLAUSE_END = /[.!;]\s|, (?:so|and|but) /;
-const NAME = /(?<=[\p{L},] )\p{Lu}[\p{L}\d]+/gu;
+const NAME = /(?<=[\p{L},] )(?!\w+days?\b)\p{Lu}[\p{L}\d]+/gu;
 
 export interface Telling {
   /** Empty if the message only asks. */
@@ -83,12 +94,11 @@ export interface Telling {
   terms: Set<string>;
   names: Set<string>;
   ends: boolean;
-  replaces: boolean;
+  /** How strongly its wording tells of a change, from 0 to 2. */
+  change: number;
   /** The terms of the clauses that tell of a change. */
   changed: Set<string>;
   numbers: Set<string>;
-  differs: boolean;
-  begins: boolean;
   /** The places in `ROLES` of those that it speaks of as the speaker's own, and the attributes that it states. */
   roles: Set<number | string>;
   /** It is in the past tense, in part at least. */
@@ -96,7 +106,8 @@ export interface Telling {
   /** A person can have any number of allergies, tastes, pets or languages. */
   isOneOfMany: boolean;
   adds: boolean;
-  ofSelf: boolean;
+  /** It speaks of a relative, who stays one whatever else changes. */
+  hasKin: boolean;
   /** Whom it is about, such as "sister", if not the speaker. */
   relation: string | undefined;
   /** Kept once the message has its vectors. */
@@ -108,8 +119,8 @@ export interface Claim {
   text: string;
   /** Its place in the vector table, or -1. */
   slot: number;
-  /** Its closeness to each part of a life. */
-  subjects: number[];
+  /** Worked out by `subjectsOf` on first need. */
+  subjects?: number[];
 }
 
 const tellings = new WeakMap<Item, Telling>();
@@ -130,21 +141,21 @@ function readTelling(item: Item): Telling {
   const text = told.join(" ");
   const own = told.filter((sentence) => !OF_ANOTHER.test(sentence)).join(" ");
   const attributes = own.matchAll(ATTRIBUTE).map(([, favourite, name]) => (favourite ?? name).toLowerCase());
+  const ends = ENDS.test(text) || REPLACES.test(text);
+  const hints = [...HINTS, EVENT].filter((hint) => hint.test(text)).length;
   return {
     text,
     terms: termsOf(text),
     names: new Set(tokenize(text.match(NAME)?.join(" ") ?? "")),
-    ends: ENDS.test(text) || REPLACES.test(text),
-    replaces: REPLACES.test(text),
+    ends,
+    change: Math.min(2, Number(ends) + Number(DIFFERS.test(text)) + hints / 2),
     changed: termsOf(text.split(CLAUSE_END).filter((clause) => ENDS.test(clause) || DIFFERS.test(clause)).join(" ")),
     numbers: new Set(text.match(/\d+|\b\w+day\b(?<!today|yesterday|birthday|holiday)/gi)),
-    differs: DIFFERS.test(text),
-    begins: BEGINS.test(text),
     roles: new Set([...ROLES.keys().filter((at) => ROLES[at].test(own)), ...attributes]),
     isOneOfMany: ONE_OF_MANY.test(text),
     isEvent: EVENT.test(text),
     adds: ADDS.test(text),
-    ofSelf: OF_SELF.test(text),
+    hasKin: KIN.test(text),
     relation: told.map((sentence) => OF_ANOTHER.exec(sentence)?.[1].toLowerCase()).find(Boolean),
   };
 }
@@ -154,20 +165,24 @@ function termsOf(text: string): Set<string> {
 }
 
 /** The whole first, and then its statements in the order of `statementsOf`. */
-export function claimsOf({ index: { vectors, slots }, calibration }: Evidence, item: Item): Claim[] {
+export function claimsOf({ index: { vectors, slots } }: Evidence, item: Item): Claim[] {
   const telling = tellingOf(item);
   if (telling.claims) return telling.claims;
-  const { subjects, passageFloor, stretch } = calibration;
   const first = slots[item.row];
   const spans = statementsOf(item.passage);
   const hasOwnVectors = spans.length === vectors.statementCounts[first];
-  const claims = [telling.text, ...spans.map((span) => item.passage.text.slice(...span))].map((text, at): Claim => {
-    const slot = hasOwnVectors ? first + at : first;
-    const length = slot < 0 ? 0 : subjects.length / vectors.width;
-    const closeness = (_: unknown, subject: number): number =>
-      (vectors.cosine(slot, subjects.subarray(subject * vectors.width)) - passageFloor) * stretch || 0;
-    return { text, slot, subjects: Array.from({ length }, closeness) };
-  });
-  if (claims[0].subjects.length > 0) telling.claims = claims;
+  const claims = [telling.text, ...spans.map((span) => item.passage.text.slice(...span))]
+    .map((text, at): Claim => ({ text, slot: hasOwnVectors ? first + at : first }));
+  if (first >= 0) telling.claims = claims;
   return claims;
+}
+
+/** Its closeness to each part of a life. Empty without a vector or a calibration. */
+export function subjectsOf({ index: { vectors }, calibration }: Evidence, claim: Claim): number[] {
+  const { subjects, passageFloor, stretch } = calibration;
+  if (claim.slot < 0 || subjects.length === 0) return [];
+  return claim.subjects ??= Array.from(
+    { length: subjects.length / vectors.width },
+    (_, at) => (vectors.cosine(claim.slot, subjects.subarray(at * vectors.width)) - passageFloor) * stretch || 0,
+  );
 }

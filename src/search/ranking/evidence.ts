@@ -49,6 +49,8 @@ export class Evidence {
   readonly probeWeights: number[] = [];
   /** The query together with what bears on it. */
   readonly #sought: Float32Array | null = null;
+  /** How far the query has a subject. One that names a speaker asks directly, and is spared the cost. */
+  readonly #subjectWeight: number;
   readonly #cosines: Float32Array;
   readonly #bestCosines: Float32Array;
   readonly #bearings: Float32Array;
@@ -72,6 +74,9 @@ export class Evidence {
     this.#bestCosines = lendBestCosines(length, UNKNOWN);
     this.#bearings = lendBearings(length, UNKNOWN);
     this.calibration = encoding?.calibration ?? UNCALIBRATED;
+    this.#subjectWeight = question.named.length > 0
+      ? 0
+      : Math.max(0, Math.min(1.4, this.calibration.personal || 0)) / 2;
     const total = question.terms.reduce((sum, { weight }) => sum + weight, 0);
     question.terms.forEach(({ term, weight, isFrame }, at) => {
       const bit = Math.min(at, MASK_BITS);
@@ -143,7 +148,7 @@ export class Evidence {
 
   /** Its closeness to what people tell of the query's subject, as far as the query has one: gluten for a restaurant. */
   bearing(item: Item): number {
-    if (this.#subjectWeight === 0) return 0;
+    if (this.#subjectWeight === 0 || isAssistant(item)) return 0;
     const { bearsOn, passageFloor, stretch } = this.calibration;
     const cosine = this.#best(item, this.vector && bearsOn, this.#bearings);
     if (!(cosine > -1)) return 0;
@@ -158,7 +163,7 @@ export class Evidence {
 
   /** How close it is to the query, or to what bears on the query's subject. */
   nearness(item: Item): number {
-    return this.closeness(item) + (isAssistant(item) ? 0 : Math.max(0, this.bearing(item)) / 2);
+    return this.closeness(item) + Math.max(0, this.bearing(item)) / 2;
   }
 
   /** How far a cosine is above the ordinary, in units of three standard deviations, so that any embedder will do. */
@@ -170,6 +175,11 @@ export class Evidence {
 
   meaning(item: Item): number {
     return this.standing(this.cosine(item));
+  }
+
+  /** Of its first chunk as a whole, which takes one cosine however many statements it has. */
+  meaningOfStart(item: Item): number {
+    return this.standing(this.cosineAt(item.row));
   }
 
   /** The BM25 of its best chunk. */
@@ -270,10 +280,6 @@ export class Evidence {
       matches.push(Math.max(0, 1 - 2 * fewest / probe.counted));
     }
     return matches;
-  }
-
-  get #subjectWeight(): number {
-    return Math.max(0, Math.min(1.4, this.calibration.personal || 0)) / 2;
   }
 
   #best({ row, laterRows }: Item, vector: Float32Array | null, known: Float32Array): number {

@@ -12,7 +12,7 @@ import type { Question } from "./question.ts";
 import { isPlainlyRelated, nearEnough, relatednessSigns } from "./relatedness.ts";
 import { bestItems, type Candidate, closestItems, type Selection, shortlist } from "./shortlist.ts";
 import type { Item } from "./threads.ts";
-import { possibleUpdates } from "./updates.ts";
+import { type Pair, updatesAmong, updatesAmongAnswers } from "./updates.ts";
 
 /** A logit of `MIDPOINT` scores a half, if the query is well matched at all. */
 const MIDPOINT = 3;
@@ -20,10 +20,8 @@ const SOFTNESS = 3;
 /** In another language, every keyword match scores above this and every other passage below. */
 const FILLER_CEILING = 0.1;
 const HALF_SCORE_BM25 = 2;
-/** How many of the best statements are checked for an update, and among how many hits. */
-export const UPDATES = { checked: 12, searched: 40 };
 /** A wrong mark is a wrong answer, while a statement that is wrongly brought along costs only a line. */
-const CHANCE = { marked: 0.66, brought: 0.25 };
+const CHANCE = { marked: 0.68, brought: 0.25 };
 /** An update goes this far above what it overtakes. */
 const MARGIN = 0.05;
 
@@ -88,13 +86,13 @@ export class Ranker {
     const size = ranked.length < selection.depth / 2 ? ranked.length : index.size;
     if (selection.onlyRelated && !this.#isRelated(evidence, ranked, size)) return [];
 
-    const updates = this.#updates(evidence, ranked.slice(0, UPDATES.searched).map(({ item }) => item), UPDATES.checked);
+    const updates = this.#likeliest(updatesAmongAnswers(evidence, ranked));
     const [successors, followers] = [updates(CHANCE.marked), updates(CHANCE.brought)];
     const kept = new Set((selection.onlyRelated ? nearEnough(evidence, ranked, size) : ranked).map(({ item }) => item));
     for (const item of kept) if (followers.has(item)) kept.add(followers.get(item)!);
-    const predecessors = new Map([...followers].map(([earlier, later]) => [later, earlier]));
+    const predecessors = new Map([...successors].map(([earlier, later]) => [later, earlier]));
     const { wants, dating } = question;
-    const lifts = liftsOf(ranked, wants.former ? predecessors : wants.past || dating ? new Map() : followers);
+    const lifts = liftsOf(ranked, wants.former ? predecessors : wants.past || dating ? new Map() : successors);
     const ceiling = confidence(evidence, ranked);
     return ranked.filter(({ item }) => kept.has(item)).map(({ item, logit, shares }) => {
       const lift = lifts.get(item) ?? 0;
@@ -120,12 +118,12 @@ export class Ranker {
 
   /** For each of the first `checked` statements that another of these overtakes, the likeliest such. */
   successors(evidence: Evidence, items: readonly Item[], checked: number): Map<Item, Item> {
-    return this.#updates(evidence, items, checked)(CHANCE.marked);
+    return this.#likeliest(updatesAmong(evidence, items, checked))(CHANCE.marked);
   }
 
-  #updates(evidence: Evidence, items: readonly Item[], checked: number): (leastChance: number) => Map<Item, Item> {
-    const pairs = possibleUpdates(evidence, items, checked)
-      .map((pair) => ({ ...pair, chance: probability(this.weights.overtakes, pair.signs) }))
+  #likeliest(possible: Pair[]): (leastChance: number) => Map<Item, Item> {
+    const pairs = possible
+      .map(({ earlier, later, signs }) => ({ earlier, later, chance: probability(this.weights.overtakes, signs) }))
       .sort((a, b) => a.chance - b.chance);
     return (least) =>
       new Map(pairs.filter(({ chance }) => chance > least).map(({ earlier, later }) => [earlier, later]));

@@ -8,12 +8,12 @@ import { isWithin, sincePeriod, WEEK_MS } from "./periods.ts";
 import { isAssistant, type Item } from "./threads.ts";
 
 /** The scan of signs is rough, so it passes on more rows than BM25 does, and more again from a large index. */
-const SCAN_SURPLUS = 1.6;
+const SCAN_SURPLUS = 1.3;
 const ROWS_PER_EXTRA = 500;
 /** The best this many bring the messages around them along: an answer often shares no word with its question. */
 const ANCHORS = 24;
 const AROUND = [-2, -1, 1, 2, 3];
-const ROUGH = { words: 0.3, meaning: 0.7, bearing: 0.3, speaker: 0.65, assistant: -0.45, date: 1.05, substance: 0.25 };
+const ROUGH = { words: 0.3, meaning: 0.9, speaker: 0.8, assistant: -1, date: 1.4, substance: 0.35, novelty: 0.15 };
 
 export interface Selection {
   /** The least cosine of a passage that shares no word with the query. */
@@ -92,19 +92,18 @@ function roughJudge(evidence: Evidence, byWords: Item[], bestWords: number): (it
   const { question: { dating, wants, named }, index: { times, postings } } = evidence;
   // A question about a named speaker is direct, and is spared the cost of every statement's cosines here.
   const meaningOf = (item: Item): number =>
-    named.length > 0
-      ? ROUGH.meaning * evidence.standing(evidence.cosineAt(item.row))
-      : ROUGH.meaning * evidence.meaning(item) + (isAssistant(item) ? 0 : ROUGH.bearing * evidence.bearing(item));
+    named.length > 0 ? evidence.meaningOfStart(item) : evidence.meaning(item) + evidence.bearing(item);
   const coverageOf = (item: Item): number => evidence.coverageAround(item, 5, 0.9);
   const bestCoverage = Math.max(1e-9, ...byWords.slice(0, 10).map(coverageOf));
   return (item) => ({
     item,
     rough: Math.min(1.2, coverageOf(item) / bestCoverage) + ROUGH.words * evidence.words(item) / bestWords +
-      meaningOf(item) +
+      ROUGH.meaning * meaningOf(item) +
       ROUGH.speaker * Number(nameRank(evidence, item) === 0) +
       ROUGH.assistant * Number(isAssistant(item) && !wants.assistant && !wants.summary) +
       ROUGH.date * (dating ? sincePeriod(dating.periods, times[item.row]) : 0) +
-      ROUGH.substance * Math.min(2.5, Math.log1p(postings.lengths[item.row])),
+      ROUGH.substance * Math.min(2.5, Math.log1p(postings.lengths[item.row])) +
+      ROUGH.novelty * Math.min(3, Math.log1p(postings.novelties[item.row])),
   });
 }
 

@@ -2,9 +2,8 @@
 
 const ENDS_ASKING = /[?？]\s*(?:\[[^\]]*\])?$/;
 const FIRST_PERSON = /\b(?:i|my|me|we|our)\b/gi;
-const PROPER_NOUN = /(?<=[a-z] )[A-Z][a-z]+/g;
+const PROPER_NOUN = /(?<=[a-z] )[A-Z][a-z]/;
 const QUANTITY = /\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|first|second|third|twice)\b/i;
-const OWN_PAST = /\b(?:i|we)(?:['’]ve| have)? (?:\w+ )?(?:\w+ed|went|got|had|took|made|saw|met|bought|was|won)\b/i;
 /** A taste, a habit, a limit or a standing fact of the speaker's. */
 export const LASTING = new RegExp(
   String.raw`\b(?:i|we)(?:['’]d| would| do)? (?:\w+ly |always |never |only |just |still |also |much )*` +
@@ -17,6 +16,11 @@ export const LASTING = new RegExp(
     String.raw`vegetarian|married|single|\w+ intolerant|\d)|\bmy (?:favou?rite|name|\w+ (?:allergy|intolerance))\b`,
   "i",
 );
+/** "Always give prices in euros." */
+const INSTRUCTION =
+  /(?:^|[.!?]\s)(?:please,? )?(?:always|never(?! mind| been| \w+ed\b)|from now on|going forward|in (?:the )?future)\b/i;
+export const OF_ANOTHER =
+  /^\W*(?:my|our) (?:\w+ )?(sister|brother|friend|cousin|colleague|neighbou?r|roommate|son|daughter|mum|mom|mother|dad|father|boss|aunt|uncle)/i;
 const TIME = new RegExp(
   String
     .raw`\b(?:yesterday|today|tonight|tomorrow|ago|recently|the other day|(?:19|20)\d\d|(?:years|months|weeks|days)|` +
@@ -30,28 +34,29 @@ export interface Traits {
   asks: boolean;
   endsAsking: boolean;
   firstPerson: number;
-  properNouns: number;
+  hasName: boolean;
   hasQuantity: boolean;
   hasTime: boolean;
-  tellsOwnPast: boolean;
   isLasting: boolean;
+  instructs: boolean;
+  isOfAnother: boolean;
   /** Each chunk's terms in order, read on first need. */
   terms: string[][];
 }
 
 /** `text` is the item's first chunk, followed by its last if it has several. */
 export function traitsOf(text: string): Traits {
-  const count = (pattern: RegExp): number => text.match(pattern)?.length ?? 0;
   const asks = /[?？]/.test(text);
   return {
     asks,
     endsAsking: asks && ENDS_ASKING.test(text),
-    firstPerson: count(FIRST_PERSON),
-    properNouns: count(PROPER_NOUN),
+    firstPerson: text.match(FIRST_PERSON)?.length ?? 0,
+    hasName: PROPER_NOUN.test(text),
     hasQuantity: QUANTITY.test(text),
     hasTime: TIME.test(text),
-    tellsOwnPast: OWN_PAST.test(text),
     isLasting: LASTING.test(text),
+    instructs: INSTRUCTION.test(text),
+    isOfAnother: OF_ANOTHER.test(text),
     terms: [],
   };
 }

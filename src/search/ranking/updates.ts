@@ -2,20 +2,20 @@
 
 import { factKind } from "../../memory/kinds/mod.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
-import { ASKS } from "../index/sentences.ts";
-import { type Claim, claimsOf, HOME, JOB, type Telling, tellingOf } from "./claims.ts";
+import { englishness } from "../../memory/language.ts";
+import { ASKS, OF_SELF } from "../index/sentences.ts";
+import { type Claim, claimsOf, subjectsOf, type Telling, tellingOf } from "./claims.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Signs } from "./logistic.ts";
+import type { Scored } from "./relatedness.ts";
 import type { Item } from "./threads.ts";
-import { LASTING } from "./traits.ts";
 
-/** Two statements are compared if they are this close to each other or both to the query, or share a term. */
-const LEAST_CLOSENESS = 0.25;
-
-/** So many of the best statements are compared even if the later tells of no change. */
-const RIVALS = 5;
-/** Two homes or jobs are rivals to this degree even when little else was said. */
-const ROLE_CONTEST = 0.6;
+/** How many of the statements that answer a query best are checked, and against how many. */
+const BEST = { checked: 7, searched: 16 };
+/** Two statements are compared if they are this like each other, or this high among the answers, or share a role or a term. */
+const WORTH_COMPARING = { likeness: 0.15, places: 8 };
+/** How near to a query, and how like a statement, the best of many others is by chance. A short history has none such. */
+const BY_CHANCE = { nearness: 0.4, likeness: 0.4 };
 
 export interface Pair {
   earlier: Item;
@@ -23,74 +23,186 @@ export interface Pair {
   signs: Signs;
 }
 
-/** Each of the first `checked` of a user's statements, with every later one of theirs that could overtake it. */
-export function possibleUpdates(evidence: Evidence, items: readonly Item[], checked: number): Pair[] {
-  const statements = items.filter((item) => item.passage.message?.role === "user" && !item.laterRows);
+interface Statement extends Scored {
+  /** Among the statements, from 0. */
+  place: number;
+  telling: Telling;
+}
+
+/** Each of the statements that answer a query best, with every later one that could overtake it. `ranked` is best first. */
+export function updatesAmongAnswers(evidence: Evidence, ranked: readonly Scored[]): Pair[] {
   const { wants, named } = evidence.question;
   // "When did Ines move?" asks for what was, not for what holds.
   if (named.length > 0 && wants.past && !wants.former) return [];
-  // "Who is my insurer?" has one answer, so two statements that both answer it well are rivals, whatever their wording.
-  const wantsOne = wants.self && wants.answer && !wants.past && !wants.list && !wants.aboutMe;
-  // Among a handful of statements, being among the best says nothing.
-  const contest = Math.min(1, statements.length / (4 * RIVALS));
-  return statements.slice(0, checked).flatMap((earlier, place) => {
-    const pairs = statements.flatMap((later, laterPlace): Pair[] => {
-      if (later.passage.message!.senderId !== earlier.passage.message!.senderId || !isLater(later, earlier)) return [];
-      const [before, after] = [tellingOf(earlier), tellingOf(later)];
-      const areBest = wants.self && after.isEvent && !before.isOneOfMany && Math.max(place, laterPlace) < RIVALS;
-      const isNarrated = tellsOfUpdate(before, after);
-      if (!(areBest || isNarrated) || !canOvertake(before, after)) return [];
-      if (!areBest && !isNear(evidence, earlier, later)) return [];
-      if (wasReadByModel(evidence.index, later)) return [];
-      const sharesRole = !before.roles.isDisjointFrom(after.roles);
-      // "What do you know about me?" asks for each home, job and so on at once.
-      const rivalry = wants.aboutMe
-        ? Number(sharesRole)
-        : Math.max(contest, isNarrated && sharesRole ? ROLE_CONTEST : 0) * 2 / (1 + place + laterPlace);
-      const signs = signsOf(evidence, earlier, later);
-      signs.told = +isNarrated;
-      signs.rivalry = rivalry;
-      signs.rivalry_for_one = +wantsOne * rivalry;
-      return [{ earlier, later, signs }];
-    });
-    const fit = ({ signs }: Pair): number =>
-      signs.likeness + (signs.same_subject + signs.same_role) / 2 + signs.shared_term / 2;
-    const bestFit = Math.max(...pairs.map(fit));
-    for (const pair of pairs) pair.signs.behind_best = Math.min(0.6, bestFit - fit(pair));
-    return pairs;
-  });
+  return new Comparison(evidence, ranked, BEST.searched, true).pairs(BEST.checked);
 }
 
-function isLater(one: Item, other: Item): boolean {
-  const gap = one.passage.facets.timestamp! - other.passage.facets.timestamp!;
-  return gap > 0 || (gap === 0 && one.thread === other.thread && one.at > other.at);
+/** The same for the first `checked` of items that no query has picked. */
+export function updatesAmong(evidence: Evidence, items: readonly Item[], checked: number): Pair[] {
+  return new Comparison(evidence, items.map((item) => ({ item, logit: 0 })), Infinity, false).pairs(checked);
 }
 
-function canOvertake(before: Telling, after: Telling): boolean {
-  if (before.text === "" || after.text === "" || before.text === after.text) return false;
-  if (before.relation !== after.relation && before.names.isDisjointFrom(after.terms)) return false;
-  return after.ends || !(after.adds || after.terms.isSubsetOf(before.terms));
+class Comparison {
+  readonly #statements: Statement[] = [];
+  /** By the places of two statements. NaN until it is needed. */
+  readonly #likenesses: Float32Array;
+  readonly #claims = new Map<Statement, Claim>();
+
+  constructor(
+    private readonly evidence: Evidence,
+    ranked: readonly Scored[],
+    count: number,
+    private readonly areAnswers: boolean,
+  ) {
+    for (const { item, logit } of ranked) {
+      if (item.passage.message?.role !== "user" || item.laterRows) continue;
+      const telling = tellingOf(item);
+      if (telling.terms.size === 0 && !telling.ends) continue;
+      if (this.#statements.push({ item, logit, telling, place: this.#statements.length }) >= count) break;
+    }
+    this.#likenesses = new Float32Array(this.#statements.length ** 2).fill(NaN);
+  }
+
+  pairs(checked: number): Pair[] {
+    return this.#statements.slice(0, checked).flatMap((earlier) =>
+      this.#statements.filter((later) => this.#couldOvertake(earlier, later)).map((later) => ({
+        earlier: earlier.item,
+        later: later.item,
+        signs: Object.assign(
+          wordingSigns(this.evidence.index, earlier.telling, later.telling),
+          this.#meaningSigns(earlier, later),
+          this.areAnswers ? this.#answerSigns(earlier, later) : UNASKED,
+        ),
+      }))
+    );
+  }
+
+  #couldOvertake(earlier: Statement, later: Statement): boolean {
+    if (!follows(later.item, earlier.item)) return false;
+    const { telling: before } = earlier, { telling: after } = later;
+    const sharesRole = !before.roles.isDisjointFrom(after.roles);
+    // The past tense alone may tell of a change to what stood, but one event does not undo another.
+    const isTold = after.change > (before.isEvent ? 0.5 : 0);
+    if (before.text === after.text || !(isTold || sharesRole)) return false;
+    if (before.relation !== after.relation && before.names.isDisjointFrom(after.terms)) return false;
+    if (!after.ends && (after.adds || after.terms.isSubsetOf(before.terms))) return false;
+    // A second allergy or taste ends no first one.
+    if (before.isOneOfMany && before.terms.isDisjointFrom(after.changed) && !(after.ends && sharesRole)) return false;
+    const areBest = this.areAnswers && earlier.place + later.place < WORTH_COMPARING.places;
+    const isNear = areBest || sharesRole || !before.terms.isDisjointFrom(after.terms) ||
+      this.#likeness(earlier, later) >= WORTH_COMPARING.likeness;
+    return isNear && !wasReadByModel(this.evidence.index, later.item);
+  }
+
+  #meaningSigns(earlier: Statement, later: Statement): Signs {
+    const likeness = this.#likeness(earlier, later);
+    let bestLater = Math.max(likeness, BY_CHANCE.likeness), bestEarlier = bestLater;
+    for (const other of this.#statements) {
+      if (follows(other.item, earlier.item)) bestLater = Math.max(bestLater, this.#likeness(earlier, other));
+      if (follows(later.item, other.item)) bestEarlier = Math.max(bestEarlier, this.#likeness(other, later));
+    }
+    const before = subjectsOf(this.evidence, this.#claimOf(earlier));
+    const after = subjectsOf(this.evidence, this.#claimOf(later));
+    return {
+      likeness: Math.min(1.2, likeness),
+      behind_another_later: bestLater - likeness,
+      behind_another_earlier: bestEarlier - likeness,
+      same_subjects: correlation(before, after),
+      earlier_subject: Math.max(0, ...before),
+    };
+  }
+
+  /** "Who is my insurer?" has one answer, so two statements that both answer it well are rivals, whatever their wording. */
+  #answerSigns(earlier: Statement, later: Statement): typeof UNASKED {
+    const { evidence } = this;
+    const { wants } = evidence.question;
+    const wantsOne = wants.self && wants.answer && !wants.past && !wants.list;
+    const rest = this.#statements.filter((other) => other !== earlier && other !== later);
+    const nextNearest = Math.max(BY_CHANCE.nearness, ...rest.slice(0, 4).map(({ item }) => evidence.nearness(item)));
+    const lead = rest.length > 0 ? (Math.min(earlier.logit, later.logit) - rest[0].logit) / 4 : 0;
+    // Among a handful of statements, being among the best says little.
+    const contest = this.#statements.length / BEST.searched;
+    return {
+      unasked: 0,
+      rivalry: Number(wantsOne) * contest * 2 / (1 + earlier.place + later.place),
+      both_lead: contest * Math.max(-1.5, Math.min(1, lead)),
+      both_nearest: Math.min(1.2, evidence.nearness(earlier.item), evidence.nearness(later.item)) - nextNearest,
+      earlier_asked: Math.min(1.5, evidence.closeness(earlier.item)),
+      earlier_has_words: evidence.subjectShare(earlier.item),
+      earlier_place: Math.log1p(earlier.place),
+      later_place: Math.log1p(later.place),
+    };
+  }
+
+  /** Of the two as wholes, or of the sentences that are compared. */
+  #likeness(earlier: Statement, later: Statement): number {
+    const at = earlier.place * this.#statements.length + later.place;
+    if (!Number.isNaN(this.#likenesses[at])) return this.#likenesses[at];
+    const { index: { vectors, slots }, calibration: { passageFloor, stretch } } = this.evidence;
+    const [one, other] = [this.#claimOf(earlier).slot, this.#claimOf(later).slot];
+    if (one < 0 || other < 0) return 0;
+    const areWholes = one === slots[earlier.item.row] && other === slots[later.item.row];
+    const whole = this.evidence.likeness(earlier.item, later.item);
+    this.#likenesses[at] = (Math.max(whole, areWholes ? -1 : vectors.cosineBetween(one, other)) - passageFloor) *
+      stretch;
+    return this.#likenesses[at];
+  }
+
+  /** The sentence that answers the query, or else all that it tells. */
+  #claimOf(statement: Statement): Claim {
+    let claim = this.#claims.get(statement);
+    if (claim) return claim;
+    const [whole, ...sentences] = claimsOf(this.evidence, statement.item);
+    const scores = this.areAnswers ? this.evidence.statementScores(statement.item.row) : [];
+    claim = sentences[scores.indexOf(Math.max(...scores))];
+    this.#claims.set(statement, claim = claim && !ASKS.test(claim.text) ? claim : whole);
+    return claim;
+  }
 }
 
-/** It tells of a change, or gives another home, job or the like. */
-function tellsOfUpdate(before: Telling, after: Telling): boolean {
-  if (after.ends || after.differs) return true;
-  if (before.roles.size === 0 || after.roles.size === 0) return false;
-  const roles = before.roles.intersection(after.roles);
-  return statesSameAttribute(before, after) || (roles.size > 0 && after.begins) ||
-    ((roles.has(HOME) || roles.has(JOB)) && after.names.size > 0);
+const UNASKED = {
+  unasked: 1,
+  rivalry: 0,
+  both_lead: 0,
+  both_nearest: 0,
+  earlier_asked: 0,
+  earlier_has_words: 0,
+  earlier_place: 0,
+  later_place: 0,
+};
+
+function wordingSigns({ postings, size }: OwnerIndex, before: Telling, after: Telling): Signs {
+  const rare = [...before.terms.intersection(after.terms)]
+    .filter((term) => postings.holdersOf(term) <= Math.max(3, size / 100));
+  const roles = [...before.roles.intersection(after.roles)];
+  return {
+    shared_term: Number(rare.length > 0),
+    shared_term_changes: Number(after.ends && rare.some((term) => after.changed.has(term))),
+    shared_name: Number(!before.names.isDisjointFrom(after.terms) || !after.names.isDisjointFrom(before.terms)),
+    other_number: Number(!before.numbers.isSubsetOf(after.numbers) && !after.numbers.isSubsetOf(before.numbers)),
+    same_role: Number(roles.length > 0),
+    same_attribute: Number(roles.some((role) => typeof role === "string")),
+    change: after.change,
+    ends: Number(after.ends),
+    earlier_change: before.change,
+    later_has_kin: Number(after.hasKin),
+    earlier_has_name: Number(before.names.size > 0),
+    earlier_is_foreign: Number(englishness(before.text) < 0),
+    earlier_of_self: Number(OF_SELF.test(before.text)),
+    earlier_ends: Number(before.ends),
+    earlier_is_event: Number(before.isEvent),
+    earlier_has_role: Number(before.roles.size > 0),
+    earlier_has_kin: Number(before.hasKin),
+    later_length: Math.log1p(Math.min(8, after.terms.size)) / 2,
+  };
 }
 
-function statesSameAttribute(before: Telling, after: Telling): boolean {
-  return before.roles.intersection(after.roles).values().some((role) => typeof role === "string");
-}
-
-function isNear(evidence: Evidence, earlier: Item, later: Item): boolean {
-  const { passageFloor, stretch } = evidence.calibration;
-  return !tellingOf(earlier).roles.isDisjointFrom(tellingOf(later).roles) ||
-    bothAsked(evidence, earlier, later) >= LEAST_CLOSENESS ||
-    (evidence.likeness(earlier, later) - passageFloor) * stretch >= LEAST_CLOSENESS ||
-    !tellingOf(earlier).terms.isDisjointFrom(tellingOf(later).terms);
+/** It is later, and from the same sender. */
+function follows(one: Item, other: Item): boolean {
+  const [own, others] = [one.passage.message!, other.passage.message!];
+  const gap = own.timestamp - others.timestamp;
+  return (gap > 0 || (gap === 0 && one.thread === other.thread && one.at > other.at)) &&
+    own.senderId === others.senderId;
 }
 
 /** A chat model has then made its own links, which are better. */
@@ -98,57 +210,16 @@ function wasReadByModel({ memory }: OwnerIndex, { passage: { group } }: Item): b
   return group.kind === "episode" && memory.childrenOf(factKind, group.id).length > 0;
 }
 
-function bothAsked(evidence: Evidence, earlier: Item, later: Item): number {
-  return Math.min(1.2, Math.max(0, Math.min(evidence.nearness(earlier), evidence.nearness(later))));
-}
-
-function closestTo(subject: number, claims: readonly Claim[]): number {
-  let best = 0;
-  for (const { subjects } of claims) if (subjects[subject] > best) best = subjects[subject];
-  return best;
-}
-
-function signsOf(evidence: Evidence, earlier: Item, later: Item): Signs {
-  const { calibration: { passageFloor, stretch }, index: { vectors, postings, size }, question } = evidence;
-  const [before, after] = [tellingOf(earlier), tellingOf(later)];
-  const [claimed, claims] = [earlier, later].map((item) =>
-    claimsOf(evidence, item).filter(({ text, slot }) => slot >= 0 && !ASKS.test(text))
-  );
-  let likeness = 0, sameSubject = 0;
-  for (const one of claimed) {
-    for (const other of claims) {
-      likeness = Math.max(likeness, (vectors.cosineBetween(one.slot, other.slot) - passageFloor) * stretch);
-    }
+function correlation(ones: readonly number[], others: readonly number[]): number {
+  const count = Math.min(ones.length, others.length);
+  let sum = 0, otherSum = 0, squares = 0, otherSquares = 0, products = 0;
+  for (let at = 0; at < count; at++) {
+    sum += ones[at];
+    otherSum += others[at];
+    squares += ones[at] ** 2;
+    otherSquares += others[at] ** 2;
+    products += ones[at] * others[at];
   }
-  for (let at = 0; at < (claimed[0]?.subjects.length ?? 0); at++) {
-    sameSubject = Math.max(sameSubject, Math.min(1, closestTo(at, claimed), closestTo(at, claims)));
-  }
-  const rare = [...before.terms.intersection(after.terms)]
-    .filter((term) => postings.holdersOf(term) <= Math.max(3, size / 100));
-  const sameRole = Number(!before.roles.isDisjointFrom(after.roles));
-  const ends = Number(after.ends);
-  return {
-    likeness: Math.min(1.2, likeness),
-    // A question about the person as a whole asks about every subject.
-    both_asked: question.wants.aboutMe ? sameSubject : bothAsked(evidence, earlier, later),
-    same_subject: sameSubject,
-    shared_term: Number(rare.length > 0),
-    shared_term_changes: Number(rare.some((term) => after.changed.has(term))) * ends,
-    replaced_by_like: Number(after.replaces) * Math.min(1, likeness + sameSubject / 2),
-    other_number: Number(!before.numbers.isSubsetOf(after.numbers) && !after.numbers.isSubsetOf(before.numbers)),
-    same_role: sameRole,
-    same_attribute: Number(statesSameAttribute(before, after)),
-    shared_name: Number(!before.names.isDisjointFrom(after.terms) || !after.names.isDisjointFrom(before.terms)),
-    other_name: Number(!before.names.isSubsetOf(after.terms) && !after.names.isSubsetOf(before.terms)),
-    ends,
-    later_is_event: Number(after.isEvent),
-    earlier_one_of_many: Number(before.isOneOfMany),
-    earlier_is_event: Number(before.isEvent),
-    adds: Number(after.adds),
-    earlier_changed: Number(before.ends),
-    earlier_stands: Number(before.roles.size > 0 || LASTING.test(before.text)),
-    of_another: Number(before.relation !== undefined),
-    of_self: Number(before.ofSelf),
-    length: Math.log(before.terms.size * after.terms.size + 1) / 4,
-  };
+  const spread = Math.sqrt((count * squares - sum ** 2) * (count * otherSquares - otherSum ** 2));
+  return (count * products - sum * otherSum) / spread || 0;
 }

@@ -33,6 +33,8 @@ export const INTENTS = {
   answer: /\?|^\W*(?:wh(?:at|en|ere|ich|o|y)s?|how|did|do|does|is|are|am|was|were|has|have|can|could|would)\b/i,
   time:
     /^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|date|day|time)\b|\bhow many (?:day|week|month|year)s\b/i,
+  quantity: /\bhow (?:many|much|old|long|often)\b/i,
+  name: /\b(?:where|who|which|name|called)\b/i,
   list: /^\W*(?:what|which) (?:\w+ ){0,3}\w+s (?:has|have|does|do|did|are)\b|\bhow many\b|\bhas\b/i,
   summary: /\bsummar|\brecap|\boverview\b/i,
   assistant: new RegExp(

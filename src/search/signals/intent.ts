@@ -3,7 +3,8 @@
 import { isWithin, type Period, sincePeriod, untilPeriod } from "../ranking/periods.ts";
 import { nameRank } from "../ranking/shortlist.ts";
 import { isAssistant } from "../ranking/threads.ts";
-import { LOOKS_BACK } from "../ranking/wording.ts";
+import type { Traits } from "../ranking/traits.ts";
+import { type INTENTS, LOOKS_BACK } from "../ranking/wording.ts";
 import { byThread, type Signal, type Signals } from "./signal.ts";
 
 export const INTENT_SIGNALS: Signals = {
@@ -23,7 +24,13 @@ export const INTENT_SIGNALS: Signals = {
   in_period: dated(isWithin),
   since_period: dated(sincePeriod),
   until_period: dated(untilPeriod),
-  gives_time: { measure: (evidence) => evidence.question.wants.time && ((item) => evidence.traits(item).hasTime) },
+  gives_time: gives("time", ({ hasTime }) => hasTime),
+  gives_quantity: gives("quantity", ({ hasQuantity }) => hasQuantity),
+  gives_name: gives("name", ({ hasName }) => hasName),
+  /** "My sister moved to Oslo" for "Where do I live?" */
+  of_another: {
+    measure: (evidence) => (item) => evidence.traits(item).isOfAnother && evidence.subjectShare(item) === 0,
+  },
   /** A taste or a limit, for a choice that it may bear on. */
   guides_advice: {
     measure: (evidence) =>
@@ -51,6 +58,10 @@ export const INTENT_SIGNALS: Signals = {
   query_is_dated: { measure: ({ question }) => question.dating !== null },
   query_length: { measure: ({ question }) => Math.log1p(Math.min(20, question.terms.length)) },
 };
+
+function gives(intent: keyof typeof INTENTS, has: (traits: Traits) => boolean): Signal {
+  return { measure: (evidence) => evidence.question.wants[intent] && ((item) => has(evidence.traits(item))) };
+}
 
 function dated(read: (periods: Period[], time: number) => number | boolean): Signal {
   return {

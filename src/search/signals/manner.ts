@@ -14,10 +14,9 @@ export const MANNER_SIGNALS: Signals = {
   ends_asking: trait(({ endsAsking }) => endsAsking),
   first_person: trait(({ firstPerson }) => Math.min(firstPerson, 3) / 3),
   tells_time: trait(({ hasTime }) => hasTime),
-  tells_own_past: trait(({ tellsOwnPast }) => tellsOwnPast),
   lasting: ofMessage((item, evidence) => !isAssistant(item) && evidence.traits(item).isLasting),
+  instructs: ofMessage((item, evidence) => !isAssistant(item) && evidence.traits(item).instructs),
   tells_quantity: trait(({ hasQuantity }) => hasQuantity),
-  tells_names: trait(({ properNouns }) => Math.min(3, properNouns) / 3),
   cell_has_bursts: ofMessage(({ thread }) => Math.min(1, Math.log(thread.length / (thread.at(-1)!.turn + 1)))),
   cell_has_long_turns: {
     messagesOnly: true,

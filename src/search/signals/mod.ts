@@ -49,10 +49,16 @@ export function measure(names: readonly string[], evidence: Evidence, candidates
   return values;
 }
 
-/** Replaces each value by minus the logarithm of its place. Equal values share the middle of their places. */
+/** Replaces each value by minus the logarithm of its place. Equal values share the first of their places. */
 function toPlaces(run: Float32Array): void {
-  const sorted = run.toSorted().reverse();
+  const sorted = run.toSorted();
   for (let at = 0; at < run.length; at++) {
-    run[at] = -Math.log1p((sorted.indexOf(run[at]) + sorted.lastIndexOf(run[at])) / 2) / 4;
+    let above = 0;
+    for (let below = run.length; above < below;) {
+      const middle = (above + below) >> 1;
+      if (sorted[run.length - 1 - middle] > run[at]) above = middle + 1;
+      else below = middle;
+    }
+    run[at] = -Math.log1p(above) / 4;
   }
 }

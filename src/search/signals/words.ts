@@ -10,6 +10,7 @@ export const WORD_SIGNALS: Signals = {
   rarest_word: {
     measure: (evidence) => (item) => evidence.share(evidence.mask(item) & -evidence.mask(item)) / evidence.share(1),
   },
+  coverage_near: { against: "best", measure: (evidence) => (item) => evidence.coverageAround(item, 2, 0.85) },
   coverage_wide: { against: "best", measure: (evidence) => (item) => evidence.coverageAround(item, 8, 0.9) },
   coverage_cell: {
     against: "best",
@@ -34,7 +35,6 @@ export const WORD_SIGNALS: Signals = {
     },
   },
   words_own_turn: inTurnAt(0),
-  words_own_next_turn: inTurnAt(2),
   words_turn_before: inTurnAt(-1),
   words_own_last_turn: inTurnAt(-2),
 };
