@@ -24,6 +24,12 @@ async function filledServer() {
   return server;
 }
 
+/** From another process, as users do. On the server's own thread, waiting for its transaction would block both. */
+async function backUpLive(server: TestServer, destination: string) {
+  const { code, stderr } = await runCli(["backup", destination, "--root", server.root]);
+  assert.equal(code, 0, stderr);
+}
+
 for (const point of ["commit.after_intent", "commit.after_file", "commit.after_catalogue"] as const) {
   Deno.test(`a backup taken at ${point} restores every message once`, SQLITE_ONLY, async () => {
     using scratch = temporaryRoot();
@@ -32,7 +38,7 @@ for (const point of ["commit.after_intent", "commit.after_file", "commit.after_c
     const reached = server.crashAt(point);
     server.post("flush", { session_id: "late" }).catch(quietly);
     await reached;
-    await backUp(server.root, scratch.path, quietly);
+    await backUpLive(server, scratch.path);
 
     await using restored = await TestServer.start({}, (root) => restore(scratch.path, root, quietly));
     await restored.settled();
@@ -78,7 +84,7 @@ Deno.test("restore refuses a damaged backup and a root in use, and writes nothin
   using target = temporaryRoot();
   await using server = await filledServer();
   await assert.rejects(backUp(server.root, join(server.root, "inner"), quietly), /inside the root/);
-  await backUp(server.root, scratch.path, quietly);
+  await backUpLive(server, scratch.path);
   await assert.rejects(restore(scratch.path, server.root, quietly), /is not empty/);
   editFile(join(scratch.path, "default_app/default_project/users/ann", EPISODES), (text) => text.slice(0, -9));
   await assert.rejects(restore(scratch.path, target.path, quietly), /damaged: .*episode-2026-05-04.md/);
@@ -148,7 +154,7 @@ Deno.test("a restore that was cut short is refused as a root, and finished by an
   using backup = temporaryRoot();
   using root = temporaryRoot();
   await using server = await filledServer();
-  await backUp(server.root, backup.path, quietly);
+  await backUpLive(server, backup.path);
   // A folder where a file belongs stops the copying half way.
   const obstacle = server.pathOf("ann", "photo.bin").replace(server.root, root.path);
   Deno.mkdirSync(obstacle, { recursive: true });
