@@ -31,10 +31,11 @@ Deno.test("every source file that the manual names is there", () => {
   assert.deepEqual(missing, []);
 });
 
-Deno.test("every test that `deno task test` leaves out is in a suite of CI", () => {
+Deno.test("every test is in `deno task test` or in a suite of CI", () => {
   const scripts = globSync(".ci/suites/*.sh", { cwd }).map(read).join("\n");
   const named = globSync(scripts.match(/tests\/services\/\S+_test\.ts/g)!, { cwd });
-  const all = globSync("tests/services/**/*_test.ts", { cwd });
-  assert.ok(all.length > 0);
-  assert.deepEqual(all.filter((path) => !named.includes(path)), []);
+  const others = globSync("**/*_test.*", { cwd, exclude: ["node_modules"] })
+    .filter((path) => !/^(examples|src|tests(?!\/services))\/.*\.ts$/.test(path));
+  assert.ok(others.length > 0);
+  assert.deepEqual(others.filter((path) => !named.includes(path)), []);
 });

@@ -1,0 +1,3 @@
+import { loadLane } from "./lane.ts";
+
+await loadLane(2);
