@@ -155,8 +155,11 @@ const LOADS: Record<string, Load> = {
         )),
       });
       const statuses = [await post(server, "memory/add", addOf(500, 0))];
-      for (const batch of range(3 * times)) statuses.push(await post(server, "memory/add", addOf(100, batch)));
-      return { ...tally(statuses), result: `${rounded(bytesUnder(server.root, /\.md$/) / MIB)} MB for 100 senders` };
+      for (const batch of range(3)) statuses.push(await post(server, "memory/add", addOf(10 * times, batch)));
+      return {
+        ...tally(statuses),
+        result: `${rounded(bytesUnder(server.root, /\.md$/) / MIB)} MB for ${10 * times} senders`,
+      };
     },
   },
   "a hanging model": {
@@ -175,7 +178,10 @@ const LOADS: Record<string, Load> = {
     env: chatAt(echoingModel.settings),
     async run(server) {
       for (const at of range(15 * times)) {
-        await post(server, "memory/add", { user_id: "ann", messages: [turn(prose(20_000, at))] });
+        await post(server, "memory/add", {
+          user_id: "ann",
+          messages: [turn(`Day ${at}. ${"We talked about bees. ".repeat(900)}`)],
+        });
         await server.client.flush({ user_id: "ann" });
       }
       const isIdle = async (): Promise<boolean> => {
@@ -224,6 +230,7 @@ const LOADS: Record<string, Load> = {
     },
   },
   "large documents": {
+    env: quickEmbedder.env,
     async run(server) {
       const text = prose(MIB, 0);
       return tally(await Promise.all(range(4 * times).map(() => upload(server, text))));
