@@ -166,6 +166,12 @@ Deno.test("a session_id alone erases one conversation, never users' own of that 
   assert.match(await texts(), /(?=.*Fix Oslo)(?=.*Oslo again).*Fix Lima/);
   assert.deepEqual(await intents(), ["Fix Lima", "Fix Oslo"]);
 
+  assert.equal((await server.post("delete", { agent_id: "bot", session_id: "club" })).status, 409);
+  const memory_ids = (await listed(server, "agent_case", { agent_id: "bot" }))
+    .flatMap(({ id, approach }: Record<string, string>) => approach.includes("Lima") ? id : []);
+  await erase(server, "delete_by_ids", { memory_type: "agent_case", memory_ids });
+  assert.deepEqual([await intents(), server.filesHolding("Lima", server.pathOf("../agents"))], [["Fix Oslo"], []]);
+
   // Neither with two users' own left, nor with one and the memory of the shared one.
   for (const user_id of ["ann", "cy"]) {
     const { status, error } = await server.post("delete", { session_id: "club" });

@@ -726,10 +726,10 @@ export interface Api {
             filters: Array<"user_id" | "agent_id" | "session_id">;
         };
     };
-    /** Erase episodes, with their messages and all that was drawn from them, or single facts */
+    /** Erase episodes, with their messages and all that was drawn from them, or single facts or cases */
     deleteByIds: {
         input: {
-            memory_type: "episode" | "atomic_fact";
+            memory_type: "episode" | "atomic_fact" | "agent_case";
             memory_ids: Array<string>;
             /** A fact takes with it the sentences of the messages that say it */
             with_sources?: boolean;
@@ -758,7 +758,7 @@ export interface Api {
             shared_sessions: Array<string>;
             /** Succeeds when no byte of them is left. Empty in a dry run */
             task_id: string;
-            memory_type: "episode" | "atomic_fact";
+            memory_type: "episode" | "atomic_fact" | "agent_case";
             success: true;
         };
     };

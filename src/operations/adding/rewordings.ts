@@ -5,6 +5,7 @@ import { sourceKind } from "../../memory/kinds/mod.ts";
 import type { Message } from "../../memory/message.ts";
 import { ownerIn, type Session } from "../../memory/owner.ts";
 import { CONTENT_DIGITS, type IncomingMessage } from "../../store/catalogue/identities.ts";
+import { forEachPaced } from "../../support/pacing.ts";
 import type { Services } from "../services.ts";
 
 /** The content hashes of a history's earlier user turns that the session has inside longer ones, with the same answer. */
@@ -25,10 +26,13 @@ export async function rewordedAmong(
   const stored = [...memory.all(sourceKind), ...[...memory.bufferedCells.values()].flatMap(({ messages }) => messages)]
     .filter(({ sessionId, ownSession }) => ownSession && sessionId === session.id);
   const turns = turnsByAnswer(stored);
-  return suspects.filter((suspect) => {
+  const reworded: string[] = [];
+  await forEachPaced(suspects, (suspect) => {
     const [text, answer] = [suspect.message.text.trim(), batch[batch.indexOf(suspect) + 1].contentHash];
-    return [...turns.get(answer) ?? [], ...turns.get(null) ?? []].some((turn) => turn !== text && turn.includes(text));
-  }).map(({ contentHash }) => contentHash!);
+    const candidates = [...turns.get(answer) ?? [], ...turns.get(null) ?? []];
+    if (candidates.some((turn) => turn !== text && turn.includes(text))) reworded.push(suspect.contentHash!);
+  });
+  return reworded;
 }
 
 /** Users' texts by the content hash of each answer to them. The one that still awaits its answer is under null. */

@@ -3,14 +3,14 @@
 import { z } from "zod";
 import { soleOwner } from "../../memory/grant.ts";
 import { isAlias, isEntryId } from "../../memory/ids.ts";
-import { episodeKind, factKind } from "../../memory/kinds/mod.ts";
+import { caseKind, episodeKind, factKind } from "../../memory/kinds/mod.ts";
 import type { Owner, Scope, Session } from "../../memory/owner.ts";
 import { truth } from "../../support/lenient.ts";
 import { isSdkRequest, viewerOf } from "../dialect.ts";
 import { countsSchema, memoriesIn, sumOf } from "../erasure/counts.ts";
 import { type Preview, preview, sharedSessions } from "../erasure/preview.ts";
 import { erase } from "../erasure/strategies.ts";
-import { ownerOfSessionId } from "../erasure/survey.ts";
+import { ownerOfSessionId, refuseSeveralLessons } from "../erasure/survey.ts";
 import { picksSentences, type Target } from "../erasure/target.ts";
 import {
   ownerFields,
@@ -71,12 +71,13 @@ export const deleteMemory = defineOperation({
   },
 });
 
-const typeSchema = z.enum(["episode", "atomic_fact"]);
+const KINDS_BY_TYPE = { episode: episodeKind, atomic_fact: factKind, agent_case: caseKind };
+const typeSchema = z.enum(["episode", "atomic_fact", "agent_case"]);
 
 export const deleteByIds = defineOperation({
   method: "POST",
   path: "/memory/delete_by_ids",
-  summary: "Erase episodes, with their messages and all that was drawn from them, or single facts",
+  summary: "Erase episodes, with their messages and all that was drawn from them, or single facts or cases",
   access: "write",
   input: z.object({
     memory_type: typeSchema,
@@ -92,7 +93,7 @@ export const deleteByIds = defineOperation({
 
   async run(input, call) {
     const { memory_type, with_sources: withSources } = input;
-    const found = await findAll(call, memory_type === "episode" ? episodeKind : factKind, input.memory_ids, input);
+    const found = await findAll(call, KINDS_BY_TYPE[memory_type], input.memory_ids, input);
     const targets = byOwner(found.flatMap(withItsCell))
       .map((records): Target => ({ what: "records", ...records, withSources }));
     return { memory_type, success: true as const, ...await eraseFor(call, targets, call.grant.scope, input.dry_run) };
@@ -103,8 +104,9 @@ export async function sessionMeant(
   { services }: Call,
   input: OwnerInput & { session_id: string },
 ): Promise<{ session: Session; owner: Owner | null }> {
-  const session = sessionOf(input);
-  return { session, owner: ownerIfNamed(input) ?? await ownerOfSessionId(services, session) };
+  const [session, owner] = [sessionOf(input), ownerIfNamed(input)];
+  if (owner?.track === "agent") await refuseSeveralLessons(services, owner, session.id);
+  return { session, owner: owner ?? await ownerOfSessionId(services, session) };
 }
 
 export function hasAtMostOneOwner({ user_id, agent_id }: OwnerInput): boolean {

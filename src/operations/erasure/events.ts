@@ -2,6 +2,7 @@
 
 import { EVENTS } from "../../memory/events.ts";
 import { ownerKey, sessionKey } from "../../memory/owner.ts";
+import type { Redaction } from "../../memory/redaction.ts";
 import type { AnyStrategy } from "../../ome/strategy.ts";
 import { keptPayloads } from "../../store/runs/history.ts";
 import type { Services } from "../services.ts";
@@ -10,7 +11,7 @@ import type { Survey } from "./survey.ts";
 import type { Target } from "./target.ts";
 
 /** The fields that say what an event is about. */
-const NAMING = /^(id|track|kind|event)$|_ids?$|[a-z]Ids?$/;
+const NAMING = /^(ids?|track|kind|event)$|_ids?$|[a-z]Ids?$/;
 
 /** Takes the erased out of their text, and leaves the rest: an approval still holds. It needs the erased words. */
 export async function clearEvents(services: Services, target: Target, { holders, sessions }: Survey): Promise<void> {
@@ -21,16 +22,22 @@ export async function clearEvents(services: Services, target: Target, { holders,
   if (kept.length === 0) return;
   const redaction = (await preview(services, target)).redaction();
   for (const { runId, json, replace } of kept) {
-    const cleared = JSON.stringify(
-      JSON.parse(json),
-      (key, value) => typeof value === "string" && !NAMING.test(key) ? redaction.cleared(value) : value,
-    );
+    const cleared = JSON.stringify(clearedValue(JSON.parse(json), redaction));
     if (cleared === json) continue;
     await database.write(async (tx) => {
       if (runId) await scheduler.rewind(tx, { id: runId });
       await replace(tx.sql, cleared);
     });
   }
+}
+
+function clearedValue(value: unknown, redaction: Redaction): unknown {
+  if (typeof value === "string") return redaction.cleared(value);
+  if (Array.isArray(value)) return value.map((item) => clearedValue(item, redaction));
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, inner]) => [key, NAMING.test(key) ? inner : clearedValue(inner, redaction)]),
+  );
 }
 
 function takesOnlyIds({ remote, triggers }: AnyStrategy<Services>): boolean {

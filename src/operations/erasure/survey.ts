@@ -73,6 +73,14 @@ export async function ownerOfSessionId(
   throw new EverkeepError("CONFLICT", `More than one conversation has had session_id '${session.id}'; give user_id`);
 }
 
+/** Many users' own sessions have one id, such as `default`, and an agent learns from them all. */
+export async function refuseSeveralLessons({ reader }: Services, agent: Owner, id: string): Promise<void> {
+  const cases = (await reader.open(agent)).all(caseKind).filter(({ sessionId }) => sessionId === id);
+  if (new Set(cases.map(({ ownSession, userIds }) => ownSession ? userIds[0] : null)).size <= 1) return;
+  const message = `The agent has cases from more than one conversation with session_id '${id}'; use delete_by_ids`;
+  throw new EverkeepError("CONFLICT", message);
+}
+
 /** The agents who hold a session, as they do once they have learned from it. */
 export async function agentsOf(sql: Sql, session: Session): Promise<Owner[]> {
   return (await holdersOfSession(sql, sharedSession(session))).map(ownerOfKey).filter(({ track }) => track === "agent");

@@ -91,13 +91,13 @@ export function forgetMessage(target) {
   });
 }
 
-/** @param {Agent} agent @param {string} session_id */
-export function forgetCases(agent, session_id) {
+/** @param {Agent} agent @param {string} id */
+export function forgetCase(agent, id) {
   return forgetButton({}, {
-    what: "what was learned from this session",
+    what: "this case",
     owner: agent,
-    consequence: "Its users keep their conversation.",
-    erase: (dry_run) => api.deleteMemory({ ...agent, session_id, dry_run }),
+    consequence: "Its users keep their conversation, and its skills are learned again from their other cases.",
+    erase: (dry_run) => api.deleteByIds({ ...scopeOf(agent), memory_type: "agent_case", memory_ids: [id], dry_run }),
   });
 }
 

@@ -1,4 +1,4 @@
-import { forgetCases } from "../actions/forget.js";
+import { forgetCase } from "../actions/forget.js";
 import { api } from "../api.js";
 import { h } from "../dom.js";
 import { counted, percent, words } from "../format.js";
@@ -14,7 +14,7 @@ export async function casesTab(agent, page) {
   if (total_count === 0) {
     return empty("No cases yet", "A chat model writes one after a task with three or more rounds of tool calls.");
   }
-  const cases = byDay(agent_cases, ({ id, session_id, task_intent, approach, key_insight, quality_score }) =>
+  const cases = byDay(agent_cases, ({ id, task_intent, approach, key_insight, quality_score }) =>
     h(
       "section.card",
       { key: id },
@@ -25,7 +25,7 @@ export async function casesTab(agent, page) {
         ".row",
         badge(`quality ${percent(quality_score)}`, "good"),
         sourcesLink(agent, "agent_case", id),
-        session_id && forgetCases(agent, session_id),
+        forgetCase(agent, id),
       ),
     ));
   return [cases, pager(total_count, page)];
