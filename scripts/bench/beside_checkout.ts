@@ -11,14 +11,14 @@ import { readConversations } from "../ranking/conversations.ts";
 import { msOf, percentile, rounded, usageOf } from "./support/measures.ts";
 import { quiet, type Served } from "./support/servers.ts";
 
-const METHODS = ["keyword", "vector", "hybrid"] as const;
+const METHODS = ["keyword", "vector", "hybrid", "recall"] as const;
 const RESTARTS = 3;
 const REST_MS = 1000;
 
 const command = new Command().argument("<checkout>", "such as that of the last release")
   .argument("<data>", "a folder with locomo*.json")
   .option("--roots <folder>", "keep the stores here between runs")
-  .option("--sizes <messages...>", "of each store", ["6000", "100000"]).parse();
+  .option("--sizes <messages...>", "of each store", ["600", "6000", "100000"]).parse();
 const [other, data] = command.args.map((path) => resolve(path));
 const { roots: kept, sizes } = command.opts<{ roots?: string; sizes: string[] }>();
 using temporary = temporaryRoot();
@@ -90,13 +90,9 @@ async function rested({ pid }: Served): Promise<void> {
 
 function search({ client }: Served, size: string, query: string, method: typeof METHODS[number]): Promise<number> {
   return msOf(async () => {
-    const { notices } = await client.search({
-      user_id: "owner",
-      project_id: `grown-${size}`,
-      query,
-      method,
-      top_k: 10,
-    });
+    const asked = { user_id: "owner", project_id: `grown-${size}`, query };
+    const { notices } =
+      await (method === "recall" ? client.recall(asked) : client.search({ ...asked, method, top_k: 10 }));
     if (notices.length > 0) throw new Error(notices[0]);
   });
 }

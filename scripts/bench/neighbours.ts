@@ -1,8 +1,9 @@
 // How long other owners' searches take while something large is under way, beside their quiet value.
 //
-//   deno run -A scripts/bench/neighbours.ts [messages of the large owner = 100000] [job...]
+//   deno run -A scripts/bench/neighbours.ts [messages of the large owner = 5000] [job...]
 //
-// The vectors are made up, unless EMBEDDER=local is set; then try 10000 messages. The job `pdf` needs chromium to print one.
+// A job lasts until its last vector is made. With EMBEDDER=made-up those cost next to nothing, which leaves only the job's
+// busiest moments; then try 100000 messages. The job `pdf` needs chromium to print one.
 
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -12,8 +13,8 @@ import { percentile, rounded, spreadOf, usageOf, waitsDuring } from "./support/m
 import { printPdf } from "./support/print_pdf.ts";
 import { madeUpEmbedder, quiet, serve } from "./support/servers.ts";
 
-const [size = "100000", ...chosen] = Deno.args;
-const BYSTANDERS = 20;
+const [size = "5000", ...chosen] = Deno.args;
+const BYSTANDERS = 8;
 const MESSAGES_EACH = 600;
 const QUIET_MS = 5000;
 const SPINNER = `import { defineStrategy, onManual } from "everkeep/strategy";
@@ -22,7 +23,7 @@ export default defineStrategy({
 });`;
 
 await using embedder = madeUpEmbedder();
-const env = Deno.env.get("EMBEDDER") === "local" ? {} : embedder.env;
+const env = Deno.env.get("EMBEDDER") === "made-up" ? embedder.env : {};
 using root = temporaryRoot();
 using inputs = temporaryRoot();
 for (let owner = 0; owner < BYSTANDERS; owner++) writeHistory(root.path, `user${owner}`, MESSAGES_EACH, owner * 1000);
@@ -50,7 +51,7 @@ const JOBS: Record<string, () => Promise<() => Promise<unknown>>> = {
   load: () => Promise.resolve(() => client.search({ user_id: "large", query: question(0) })),
   async import() {
     const path = join(inputs.path, "chats.jsonl");
-    await Deno.writeTextFile(path, chatLog("newcomer", Number(size) / 5));
+    await Deno.writeTextFile(path, chatLog("newcomer", Number(size)));
     return () => runCli(["import", path, "--root", root.path]);
   },
   pdf: async () => upload(await printPdf(300)),

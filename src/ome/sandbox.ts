@@ -2,11 +2,11 @@
 // runs out of memory takes the server with it.
 
 import { type ChildProcess, spawn } from "node:child_process";
-import { getPriority, setPriority } from "node:os";
 import process from "node:process";
 import { EverkeepError } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import { endsWithin, untilAborted } from "../support/pacing.ts";
+import { lowerPriority } from "../support/priority.ts";
 import { connect, type Remote } from "../support/rpc.ts";
 import type { Runner } from "./runners.ts";
 import type { Caller } from "./strategy.ts";
@@ -20,9 +20,6 @@ const OUT_OF_MEMORY = 86;
 /** More than one, so that the innocent do not wait out the timeout of the one at fault. */
 const SUSPECTS_AT_ONCE = 3;
 const SUSPECT_PAUSE_MS = 1000;
-/** Requests come first when cores are scarce. */
-const NICENESS = 5;
-const LOWEST_PRIORITY = 19;
 
 export interface SandboxParts {
   name: string;
@@ -116,7 +113,7 @@ class StrategyProcess<Calls extends Pingable> {
       serialization: "advanced",
       env: { ...process.env, NO_COLOR: "1" },
     });
-    if (child.pid) setPriority(child.pid, Math.min(getPriority() + NICENESS, LOWEST_PRIORITY));
+    if (child.pid) lowerPriority(child.pid);
     this.#worker = connect<Calls>(parts.server, {
       post: (message) => child.connected && child.send(message as object, () => {}),
       on: (receive) =>

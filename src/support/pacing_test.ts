@@ -1,7 +1,11 @@
 import assert from "node:assert/strict";
+import { mkdtempDisposableSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { forEachPaced, giveWay } from "./pacing.ts";
 
 const STEPS = 40;
+const UNIX = { ignore: Deno.build.os === "windows" };
 
 function work() {
   for (const end = performance.now() + 3; performance.now() < end;);
@@ -15,9 +19,12 @@ const LONG_JOBS = {
 };
 
 for (const [name, job] of Object.entries(LONG_JOBS)) {
-  Deno.test(`a socket is read between the steps of a job that uses ${name}`, async () => {
-    using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-    using caller = await Deno.connect({ hostname: "127.0.0.1", port: listener.addr.port });
+  Deno.test(`a socket is read between the steps of a job that uses ${name}`, UNIX, async () => {
+    // Over TCP, a busy kernel may itself deliver the byte late.
+    using folder = mkdtempDisposableSync(join(tmpdir(), "everkeep-"));
+    const address = { transport: "unix", path: join(folder.path, "socket") } as const;
+    using listener = Deno.listen(address);
+    using caller = await Deno.connect(address);
     using served = await listener.accept();
     let steps = 0;
     const heardAt = served.read(new Uint8Array(1)).then(() => steps);

@@ -1,19 +1,17 @@
-import { getPriority, setPriority } from "node:os";
 import { releaseMemoryAtRest } from "../../support/idle_memory.ts";
 import { giveWay } from "../../support/pacing.ts";
+import { lowerPriority } from "../../support/priority.ts";
 import { channelOf, connect } from "../../support/rpc.ts";
 import { type Encoding, type PassageEncoding, passageEncoding, type Span } from "./encoding.ts";
 import type { ModelFiles } from "./model_files.ts";
 import { type Encoder, type EncoderOptions, loadEncoder } from "./onnx_encoder.ts";
-
-const LOW_PRIORITY = 5;
 
 let encoder: Encoder;
 
 const functions = {
   async load(files: ModelFiles, options: EncoderOptions, inBackground: boolean): Promise<void> {
     // Elsewhere a priority is the whole process's.
-    if (inBackground && Deno.build.os === "linux") setPriority(Math.max(LOW_PRIORITY, getPriority()));
+    if (inBackground && Deno.build.os === "linux") lowerPriority(0);
     encoder = await loadEncoder(files, options);
   },
 

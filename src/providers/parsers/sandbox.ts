@@ -1,6 +1,7 @@
 import { type ChildProcess, fork, type ForkOptions, spawn } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { DENO_CONFIG, fetchPackages } from "../../support/packages.ts";
+import { lowerPriority } from "../../support/priority.ts";
 import { unreadable } from "./formats.ts";
 import type { Job, Parsed, Reply } from "./job.ts";
 
@@ -86,6 +87,7 @@ function startProcess(maxMemoryMb: number): ChildProcess {
   const child = Deno.build.standalone
     ? fork(entry, [limit], options)
     : spawn(Deno.execPath(), ["run", ...flags, entry, limit], options);
+  if (child.pid) lowerPriority(child.pid);
   // A broken pipe means that it has ended, which `exit` reports.
   return child.on("error", () => {});
 }
