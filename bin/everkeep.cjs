@@ -1,15 +1,13 @@
 #!/usr/bin/env node
 // The installed command. It runs the package's own source under its own deno.json and lock, whatever folder it is in.
+// It is CommonJS because Node starts that 10 ms sooner.
 
-import { spawn, spawnSync } from "node:child_process";
-import { createRequire } from "node:module";
-import { constants } from "node:os";
-import { join } from "node:path";
-import process from "node:process";
-import { fileURLToPath } from "node:url";
+const { spawn, spawnSync } = require("node:child_process");
+const { constants } = require("node:os");
+const { dirname, join } = require("node:path");
+const process = require("node:process");
 
-const PACKAGE = fileURLToPath(new URL("..", import.meta.url));
-const require = createRequire(import.meta.url);
+const PACKAGE = dirname(__dirname);
 
 /**
  * The command, with its first arguments. Deno comes from its makers' own packages, as an optional dependency: depending
