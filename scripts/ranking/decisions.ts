@@ -20,7 +20,7 @@ const ANSWER_WEIGHTS: Record<string, number> = {
   Requests: 3,
   Everyday: 4,
 };
-const SILENCE_WEIGHTS: Record<string, number> = { unrelated: 1.3, "never said": 0.2 };
+const SILENCE_WEIGHTS: Record<string, number> = { unrelated: 1.3, "never said": 1 };
 /** Beside a wrong mark: a change that a query asks about, and another. */
 const UPDATE_WEIGHTS = { asked: 6, unasked: 0.5 };
 

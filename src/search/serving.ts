@@ -1,6 +1,6 @@
 // What the records know and the ranker does not: which hits say the same, which are overtaken, and which cases a skill sums up.
 
-import { factKind, skillKind } from "../memory/kinds/mod.ts";
+import { episodeKind, factKind, isCorrected, skillKind } from "../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
 import {
   statementsOf,
@@ -118,17 +118,15 @@ function withoutRepeats(hits: Hit[], { index: { memory }, question }: Serving): 
   return bestFirst(byPassage.values());
 }
 
-/** The episode of a single exchange only retells it. */
-function withoutShortEpisodes(hits: Hit[], { index, question }: Serving): Hit[] {
+/** The episode of a single exchange only retells it, unless someone has corrected it. */
+function withoutShortEpisodes(hits: Hit[], { index }: Serving): Hit[] {
   const byGroup = Map.groupBy(hits, ({ passage }) => passage.group.id);
-  return hits.filter(({ passage: { kind, group, text } }) => {
-    if (kind !== "episode") return true;
+  return hits.filter(({ passage: { kind, group } }) => {
+    const episode = kind === "episode" && index.memory.get(episodeKind, group.id);
+    if (!episode || isCorrected(episode)) return true;
     const turns = passagesIn(index, `cell:${group.facets.parentId}`).filter(({ message }) => message?.role === "user");
-    const parts = byGroup.get(group.id)!.filter(({ passage }) => passage.kind === "fact" || turns.includes(passage));
-    if (turns.length !== 1 || parts.length === 0) return true;
-    const [told, said] = [text, [turns[0], ...parts.map(({ passage }) => passage)].map(({ text }) => text).join(" ")]
-      .map(tokenize);
-    return question.terms.some(({ term, isFrame }) => !isFrame && told.includes(term) && !said.includes(term));
+    return turns.length !== 1 ||
+      !byGroup.get(group.id)!.some(({ passage }) => passage.kind === "fact" || passage === turns[0]);
   });
 }
 

@@ -138,6 +138,7 @@ Deno.test("a few messages are enough to tell what is related from what is not", 
       [1, 0],
     ],
     [["I go bouldering three times a week."], "What is 12 times 14?", []],
+    [["We live in Leeds.", "What is a noun?", "Thanks!"], "What's the weather where I live?", [0]],
     [LIKES, "Do I like walking?", [1]],
     [LIKES, "Do I like opera?", []],
     [LIKES, "What is my blood type?", []],
@@ -154,6 +155,15 @@ Deno.test("a few messages are enough to tell what is related from what is not", 
     const pairs = [
       ["I live in Chicago.", "Finally unpacked the last box here in Denver.", "Where do I live now?", true],
       ["I booked a trip to Tokyo for June 10.", "I had to call off Japan.", "What trips do I have planned?", true],
+      ["I live in Lyon.", "Still hunting for the kettle among the boxes here in Nantes.", "Where do I live?", true],
+      [
+        "My dentist appointment is on Friday at 3.",
+        "The dentist moved me to Monday at 10.",
+        "When is my dentist appointment?",
+        true,
+      ],
+      ["I live in Chicago.", MARTA[1], "Where do I live, and what can't I eat?", false],
+      ["I cooked a lentil curry.", "I cooked ramen.", "What have I cooked?", false],
       ["I'm allergic to kiwi.", "I'm allergic to latex.", "What am I allergic to?", false],
     ] as const;
     for (const [at, [first, second, query, isChange]] of pairs.entries()) {

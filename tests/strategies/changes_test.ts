@@ -8,6 +8,7 @@ import type { Asked } from "../support/scripted_model.ts";
 import { answered, DAY, eventually, said, T0 } from "../support/server.ts";
 import { entriesIn, overloaded, withModel } from "../support/with_model.ts";
 
+type Item = { kind: string; superseded_by: string | null };
 type Ann = Awaited<ReturnType<typeof withModel>>;
 
 /** Reads these messages so: with more keys, and naming the known facts that match `against` whenever it sees them. */
@@ -41,6 +42,14 @@ Deno.test("a fact holds from when it happened, and a mistake never held", async 
   assert.deepEqual(await at(10), ["I like tea", "I live in Chicago"]);
   assert.deepEqual(await at(40), ["I like tea", MOVED]);
   assert.deepEqual(await at(121), ["I like tea", VET, MOVED]);
+  const { items } = await ann.server.call("recall", {
+    user_id: "ann",
+    query: "Where do I live?",
+    as_of: T0 + 40 * DAY,
+  });
+  const unmarked = items.filter((item: Item) => item.kind !== "profile" && !item.superseded_by);
+  assert.equal(unmarked[0].text, MOVED);
+  assert.doesNotMatch(JSON.stringify(unmarked), /Chicago/);
   assert.deepEqual((await ann.facts()).map(({ valid_from }) => valid_from), [null, "2026-06-01T00:00:00Z", null]);
 
   const memory = await ann.server.services.reader.open(ownerIn(DEFAULT_SCOPE, "user", "ann"));
@@ -138,4 +147,18 @@ Deno.test("what the user asks to have forgotten is hidden everywhere, is listed,
   await ann.finished();
   assert.deepEqual(await factsAt(ann, "salary").then((texts) => texts.filter((text) => /salary/.test(text))), [RAISE]);
   assert.ok((await ann.itemTexts()).includes(RAISE));
+});
+
+Deno.test("a message, its fact and the episode that retells it take one line", async () => {
+  await using ann = await withModel(({ name }) =>
+    ({
+      episode: { title: "Where Ann lives", summary: null, content: "Ann told the assistant that her home is Chicago." },
+      facts: { facts: [{ text: "Ann lives in Chicago.", messages: [1] }] },
+    })[name]
+  );
+  await ann.tell("may", "I live in Chicago.");
+  for (const query of ["Where do I live?", "Where is my home?", "What do you know about me?"]) {
+    const { items } = await ann.server.call("recall", { user_id: "ann", query, kinds: ["message", "fact", "episode"] });
+    assert.match(items.map(({ text }: { text: string }) => text).join("|"), /^(Ann lives|I live) in Chicago\.$/, query);
+  }
 });

@@ -24,7 +24,7 @@ const ENDS = new RegExp(
 /** Something has taken another's place, which is then seldom named. */
 const REPLACES = new RegExp(
   String.raw`\b(?:(?:switch|chang|mov|migrat|upgrad)(?:ed|ing)|went (?:back|over)) (?:\w+ ){0,3}to (?!the )|` +
-    String.raw`\b(?:replaced|traded|swapped|instead|rewrote|went with)\b`,
+    String.raw`\b(?:replaced|traded|swapped|instead|rewrote|rebuilt|ported|went with)\b`,
   "i",
 );
 /** Things are otherwise than they were. */
@@ -68,7 +68,7 @@ const ROLES = [
   String.raw`vegan|vegetarian|pescatarian|keto|meat`,
   // A tool for some purpose.
   String
-    .raw`(?:i|we) (?:\w+ )?use|written in|rewrote|migrated|stack|backend|(?:switched|moved|went)(?: \w+)? over to|switched`,
+    .raw`(?:i|we) (?:\w+ )?use|(?:written|built) (?:in|with|on)|runs on|rewrote|rebuilt|migrated|stack|backend|(?:switched|moved|went)(?: \w+)? over to|switched`,
   // A journey that is planned.
   String
     .raw`trip|booked|booking|flights?|holiday|vacation|tickets|reserved|cancel+ed|call(?:ed)? (?:\w+ )?off|postponed`,
@@ -80,7 +80,8 @@ const ONE_OF_MANY =
   /allerg|\b(?:i|we)(?:['’]m| am)? (?:\w+ly )?(?:like|love|enjoy|hate|collect|speak|play|eat|learning|have an? (?:dog|cat))\b/i;
 const EVENT =
   /\b(?:\w{2,}[^e\W]ed|went|got|gave|took|made|came|sold|bought|left|put|won|lost|told|quit|did|ate|fell)\b/i;
-const ADDS = /\b(?:also|too(?=[.!,]|$)|as well|another|second|still)(?!\w)/i;
+const ADDS = /\b(?:also|too(?=[.!,]|$)|as well|another|second)(?!\w)/i;
+const GOES_ON = /\bstill\b/i;
 const KIN =
   /\b(?:mum|mom|dad|mother|father|sister|brother|son|daughter|gran(?:d(?:ma|pa|\w+(?:er|son)))?|niece|nephew|cousin|wife|husband)\b/i;
 const REQUEST =
@@ -106,6 +107,7 @@ export interface Telling {
   /** A person can have any number of allergies, tastes, pets or languages. */
   isOneOfMany: boolean;
   adds: boolean;
+  goesOn: boolean;
   /** It speaks of a relative, who stays one whatever else changes. */
   hasKin: boolean;
   /** Whom it is about, such as "sister", if not the speaker. */
@@ -155,6 +157,7 @@ function readTelling(item: Item): Telling {
     isOneOfMany: ONE_OF_MANY.test(text),
     isEvent: EVENT.test(text),
     adds: ADDS.test(text),
+    goesOn: GOES_ON.test(text),
     hasKin: KIN.test(text),
     relation: told.map((sentence) => OF_ANOTHER.exec(sentence)?.[1].toLowerCase()).find(Boolean),
   };

@@ -19,9 +19,11 @@ const NEAR = { enough: 0.5, shareOfBest: 0.5 };
  * history is served too, but for a few: in a very short one everything is among the best.
  */
 const BY_RANK = { share: 1 / 3, fewer: 3, logitGap: 9.5, leastNearness: 0.05 };
+/** How far an item's logit may be behind the best, and how much further for each unit of nearness. */
+const BEHIND = { any: 4, perNearness: 4 };
 /** Where even the best is not very near, the next few are as likely to be meant. */
 const RUNNERS_UP = { places: 4, behind: 0.55 };
-const SHORT_REPLY = 80;
+const SHORT_MESSAGE = 80;
 /** From this many passages on, memory holds something for almost any question about the person. */
 const LONG_HISTORY = 250;
 
@@ -52,6 +54,8 @@ export function relatednessSigns(evidence: Evidence, ranked: readonly Scored[], 
     // Many languages leave the pronoun out.
     first_person: Number(wants.self || OF_SELF.test(wording)) || Number(isForeign) / 2,
     general: Number((wants.general || isForeign) && !isOwn && !wants.advice),
+    // "Do I like opera?" names what it is after, so a statement that is only somewhat near is no answer.
+    whether: Number(wants.whether),
     names_speaker: Number(named.length > 0),
     personal_with_history: personal * history,
     advice: Number(wants.advice),
@@ -66,12 +70,23 @@ export function isPlainlyRelated(evidence: Evidence, ranked: readonly Scored[]):
   if (dating?.isAll && ranked.some(({ item }) => isWithin(dating.periods, times[item.row]))) return true;
   const coverage = Math.max(...ranked.map(({ item }) => evidence.subjectShare(item)));
   if (!vector) return coverage >= LEAST_COVERAGE;
-  return isBare && (coverage >= 0.5 || evidence.closeness(ranked[0].item) >= RELATED_CLOSENESS) ? true : undefined;
+  const [{ item }] = ranked;
+  const isClose = !isSlight(evidence, item) && evidence.nearness(item) >= RELATED_CLOSENESS;
+  return isBare && (coverage >= 0.5 || isClose) ? true : undefined;
+}
+
+/** A reply that only acknowledges, small talk, or a question that tells nothing of whoever asks it. */
+function isSlight(evidence: Evidence, item: Item): boolean {
+  const { message, text } = item.passage;
+  if (!message || text.length >= SHORT_MESSAGE) return false;
+  if (isAssistant(item)) return !evidence.question.wants.assistant;
+  const { onlyAsks, firstPerson, isSmallTalk } = evidence.traits(item);
+  return isSmallTalk || (onlyAsks && firstPerson === 0);
 }
 
 /** Those of the ranked that have something to do with a query which some of them answer. */
 export function nearEnough<T extends Scored>(evidence: Evidence, ranked: readonly T[], size: number): T[] {
-  const { question: { dating, wants }, index: { times }, vector } = evidence;
+  const { question: { dating, wants, named }, index: { times }, vector } = evidence;
   const best = Math.max(...ranked.slice(0, LOOKED_AT).map(({ item }) => evidence.nearness(item)));
   const least = Math.min(NEAR.enough, NEAR.shareOfBest * best);
   const isNear = (item: Item | undefined): boolean =>
@@ -84,13 +99,18 @@ export function nearEnough<T extends Scored>(evidence: Evidence, ranked: readonl
   const ranksHigh = ({ item, logit }: Scored, place: number): boolean =>
     vector !== null && place < places && logit > ranked[0].logit - BY_RANK.logitGap &&
     (size >= LONG_HISTORY || evidence.nearness(item) >= BY_RANK.leastNearness);
+  // A question about a named speaker or a date may have many scattered answers. A next message is served better by few.
+  const isFarBehind = ({ item, logit }: Scored): boolean =>
+    vector !== null && named.length === 0 && dating === null &&
+    ranked[0].logit - logit >
+      BEHIND.any + BEHIND.perNearness * Math.max(evidence.nearness(item), evidence.subjectShare(item));
   return ranked.filter((scored, place) => {
     const { item } = scored;
     if (place === 0) return true;
-    // A reply that only acknowledges is worth no line.
-    if (isAssistant(item) && !wants.assistant && item.passage.text.length < SHORT_REPLY) return isNear(item);
+    if (place >= RUNNERS_UP.places && isFarBehind(scored)) return false;
+    if (isSlight(evidence, item)) return isNear(item);
     if (ranksHigh(scored, place)) return true;
-    const isRunnerUp = vector !== null && place < RUNNERS_UP.places &&
+    const isRunnerUp = vector !== null && !wants.whether && place < RUNNERS_UP.places &&
       evidence.nearness(item) >= best - RUNNERS_UP.behind;
     return isRunnerUp || isNear(item) || goesOn(item) ||
       (dating !== null && isWithin(dating.periods, times[item.row]));

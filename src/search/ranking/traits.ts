@@ -1,5 +1,7 @@
 // What an item's wording shows, whatever the query. The patterns are English, and find nothing in other languages.
 
+import { isSmallTalk } from "./wording.ts";
+
 const ENDS_ASKING = /[?？]\s*(?:\[[^\]]*\])?$/;
 const FIRST_PERSON = /\b(?:i|my|me|we|our)\b/gi;
 const PROPER_NOUN = /(?<=[a-z] )[A-Z][a-z]/;
@@ -33,6 +35,8 @@ const TIME = new RegExp(
 export interface Traits {
   asks: boolean;
   endsAsking: boolean;
+  onlyAsks: boolean;
+  isSmallTalk: boolean;
   firstPerson: number;
   hasName: boolean;
   hasQuantity: boolean;
@@ -50,6 +54,8 @@ export function traitsOf(text: string): Traits {
   return {
     asks,
     endsAsking: asks && ENDS_ASKING.test(text),
+    onlyAsks: asks && !/[.!]/.test(text),
+    isSmallTalk: isSmallTalk(text),
     firstPerson: text.match(FIRST_PERSON)?.length ?? 0,
     hasName: PROPER_NOUN.test(text),
     hasQuantity: QUANTITY.test(text),

@@ -85,11 +85,13 @@ class Comparison {
     const isTold = after.change > (before.isEvent ? 0.5 : 0);
     if (before.text === after.text || !(isTold || sharesRole)) return false;
     if (before.relation !== after.relation && before.names.isDisjointFrom(after.terms)) return false;
-    if (!after.ends && (after.adds || after.terms.isSubsetOf(before.terms))) return false;
+    const sharesTerm = !before.terms.isDisjointFrom(after.terms);
+    const repeats = (after.goesOn && sharesTerm) || after.terms.isSubsetOf(before.terms);
+    if (!after.ends && (after.adds || repeats)) return false;
     // A second allergy or taste ends no first one.
     if (before.isOneOfMany && before.terms.isDisjointFrom(after.changed) && !(after.ends && sharesRole)) return false;
     const areBest = this.areAnswers && earlier.place + later.place < WORTH_COMPARING.places;
-    const isNear = areBest || sharesRole || !before.terms.isDisjointFrom(after.terms) ||
+    const isNear = areBest || sharesRole || sharesTerm ||
       this.#likeness(earlier, later) >= WORTH_COMPARING.likeness;
     return isNear && !wasReadByModel(this.evidence.index, later.item);
   }

@@ -31,6 +31,7 @@ export const LOOKS_BACK =
 
 export const INTENTS = {
   answer: /\?|^\W*(?:wh(?:at|en|ere|ich|o|y)s?|how|did|do|does|is|are|am|was|were|has|have|can|could|would)\b/i,
+  whether: /^\W*(?:do|did|have|am|are) (?:i|we)\b(?!.*\bany)/i,
   time:
     /^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|date|day|time)\b|\bhow many (?:day|week|month|year)s\b/i,
   quantity: /\bhow (?:many|much|old|long|often)\b/i,
@@ -58,7 +59,7 @@ export const INTENTS = {
     String
       .raw`(?<![\p{L}])(?:my|mine|our|myself|(?<!how )(?:do|can) (?:i|we)|(?:did|am|are|was|were|have|had|will) (?:i|we)|` +
       String
-        .raw`(?:i|we)(?:['’]ve| have)? (?:said|told|mentioned|discussed|talked|decided|agreed)|remind me|remember|` +
+        .raw`(?:i|we)(?:['’]ve| have)? (?:said|told|mentioned|discussed|talked|decided|agreed)|remind me|remember|where (?:i|we)|(?:near|call|reach|suits?) me|` +
       String
         .raw`ich|mi[rc]h?|moi|mein\p{L}*|je|j(?=['’])|mon|ma|mes|yo|mis?|tengo|soy|eu|meus?|minhas?|tenho|mi[oa]|miei|ho|ik|mijn|` +
       String.raw`jag|min|mitt|minu\p{L}*|mój|moj[ae]|benim|я|меня|мне|мо[йяеёи]\p{L}*)(?![\p{L}])|[我私僕]`,
