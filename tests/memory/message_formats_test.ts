@@ -263,7 +263,12 @@ Deno.test("add takes messages as apps have them", async (t) => {
 
   await t.step("recalled context that an app pastes into a turn is not stored", async () => {
     const { context } = await server.call("recall", { user_id: "ann", query: ASKED, top_k: 1 });
-    await add("echo", [{ role: "user", content: `${context}\nThanks.` }]);
-    assert.equal((await stored("echo"))[0].text, "Thanks.");
+    const tool_calls = [{
+      id: "c",
+      function: { name: "delegate", arguments: JSON.stringify({ brief: `${context}Go` }) },
+    }];
+    await add("echo", [{ role: "user", content: `${context}\nThanks.` }, { role: "assistant", tool_calls }]);
+    const [turn, call] = await stored("echo");
+    assert.deepEqual([turn.text, call.toolCalls![0].function.arguments], ["Thanks.", '{"brief":"Go"}']);
   });
 });

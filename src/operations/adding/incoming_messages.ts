@@ -66,7 +66,7 @@ export async function prepareMessages(
     for (const part of leftOut) onLeftOut?.(part);
     message.toolCalls &&= message.toolCalls.map((call) => ({
       ...call,
-      function: { ...call.function, arguments: mask(call.function.arguments) },
+      function: { ...call.function, arguments: mask(withoutRecalledContext(call.function.arguments)) },
     }));
     message.metadata &&= maskedJson(message.metadata, mask);
   }
