@@ -65,6 +65,19 @@ Deno.test("the tools store, find, correct and forget", async () => {
   assert.match(await mcp.call("list_memories"), /Quince[^]*1 of 1/);
 });
 
+Deno.test("users who name the same session keep apart, and forget only their own", async () => {
+  await using server = await TestServer.start();
+  const as = (user: string) => overHttp(server, { "x-everos-user-id": user, "x-everos-session-id": "work" });
+  await using ann = await as("ann");
+  await using bob = await as("bob");
+  await ann.call("add_memory", { user_message: "I keep bees.", wait: true });
+  await bob.call("record_trajectory", { messages: [{ role: "assistant", content: "Your kayak is mended." }] });
+  await server.call("flush", { session_id: "work" });
+  assert.doesNotMatch(await ann.call("list_memories"), /kayak/);
+  await ann.call("forget_session");
+  assert.deepEqual([(await server.episodes("ann")).length, (await server.episodes("bob")).length], [0, 1]);
+});
+
 /** The id that follows these words. */
 const idAfter = (words: string, text: string) => idIn(text.slice(text.lastIndexOf(words)));
 

@@ -655,6 +655,8 @@ export interface Api {
             };
             /** The memory's, as last read. If it has changed since, 409 */
             version?: string | null;
+            /** Also clears the earlier text out of the journal and the indexes */
+            erase_earlier?: boolean;
             reason?: {
                 code: "hallucination" | "wrong_subject" | "wrong_time" | "redundant" | "privacy" | "style" | "other" | "missing";
                 note?: string | null;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Output } from "../../client/mod.ts";
+import type { Input, Output } from "../../client/mod.ts";
 import { closestSentences, sentencesSaying, withQuoteReplaced } from "../../memory/sentences.ts";
 import { opening } from "../../memory/text.ts";
 import { EverkeepError } from "../../support/errors.ts";
@@ -132,7 +132,7 @@ async function eraseWords(target: Target, words: string, connection: Connection)
   const left = await connection.client.provenance(address).catch(unlessMissing);
   const text = left && target.replaced(left.text, words, "");
   if (text === null) return gone;
-  if (text) await rewrite(address, text, connection);
+  if (text) await rewrite({ ...address, erase_earlier: true }, text, connection);
   else await erase(target, connection);
   return gone;
 }
@@ -157,7 +157,11 @@ function apply(
   return content ? client.updateMessage({ ...place, content }) : client.deleteMessage(place);
 }
 
-async function rewrite(address: Target["address"], episode: string, { client }: Connection): Promise<void> {
+async function rewrite(
+  address: Omit<Input<"update">, "patch">,
+  episode: string,
+  { client }: Connection,
+): Promise<void> {
   // The old subject may repeat the mistake.
   await client.update({
     ...address,

@@ -17,7 +17,7 @@ const stepSchema = z.object({
   tool_call_id: z.string().nullish().describe("Required of a tool's result"),
 });
 
-/** Only an id of our own making will do, since whoever speaks in a session can read it. */
+/** Only an id of our own making will do, so that a model cannot forget the user's other conversations by it. */
 const session_id = z.string().regex(/^mcp-[\da-f]+$/).optional()
   .describe("Only if an earlier call in this conversation answered with one");
 
@@ -34,8 +34,7 @@ export const WRITING_TOOLS: Tool[] = [
     },
     async run({ user_message, assistant_message, wait, session_id }, connection): Promise<string> {
       const turns: Turn[] = [
-        // The user's turn, even an empty one, is what makes the memory theirs.
-        { role: "user", content: user_message ?? "" },
+        ...user_message ? [{ role: "user" as const, content: user_message }] : [],
         ...assistant_message ? [{ role: "assistant" as const, content: assistant_message }] : [],
       ];
       if (turns.every(({ content }) => withoutRecalledContext(content).trim() === "")) {
@@ -70,13 +69,7 @@ export const WRITING_TOOLS: Tool[] = [
           "Give the session_id that add_memory or record_trajectory answered with",
         );
       }
-      const session = { ...scope, session_id: session_id ?? sessionId };
-      const usersPart = (): Promise<{ count: number }> => client.deleteMemory({ ...session, user_id: userId });
-      const { count } = session_id ? await usersPart() : await client.deleteMemory(session).catch((error) => {
-        // A key that is limited to the user may erase their part alone.
-        if (error.code === "FORBIDDEN") return usersPart();
-        throw error;
-      });
+      const { count } = await client.deleteMemory({ ...scope, user_id: userId, session_id: session_id ?? sessionId });
       return `Forgotten: ${count} records.`;
     },
   }),
@@ -97,10 +90,9 @@ async function store(
   namedSession: string | undefined,
   wait: boolean,
 ): Promise<string> {
-  const session = { ...scope, session_id: namedSession ?? sessionId };
+  const session = { ...scope, user_id: userId, session_id: namedSession ?? sessionId };
   const messages = turns.map((turn) => ({
     ...turn,
-    content: withoutRecalledContext(turn.content),
     sender_id: turn.role === "user" ? userId : assistantId,
     timestamp: Date.now(),
   }));

@@ -19,12 +19,14 @@ import { episodeOfFact, factsOf } from "../../memory/visibility.ts";
 import { noteCorrection, type Reason } from "../../store/corrections.ts";
 import type { Draft } from "../../store/draft.ts";
 import { EverkeepError } from "../../support/errors.ts";
+import { truth } from "../../support/lenient.ts";
 import { viewerOf } from "../dialect.ts";
 import { masked } from "../fields.ts";
 import { findOne, memoryId, notFound, optionalScopeFields } from "../lookup.ts";
 import { defineOperation } from "../operation.ts";
 import { listedEpisodeSchema } from "../view_schemas.ts";
 import { Views } from "../views.ts";
+import { eraseFor } from "./delete.ts";
 import { checkVersion, reasonSchema, versionOf, wording } from "./fields.ts";
 
 const PATCHED = { episode: "content", summary: "summary", subject: "subject" } as const;
@@ -41,6 +43,7 @@ const requestSchema = z.object({
     content: wording.max(MAX_CHARACTERS).nullish().describe("A fact's"),
   }),
   version: z.string().max(64).nullish().describe("The memory's, as last read. If it has changed since, 409"),
+  erase_earlier: truth.default(false).describe("Also clears the earlier text out of the journal and the indexes"),
   reason: reasonSchema,
   ...optionalScopeFields,
 }).refine(
@@ -81,6 +84,8 @@ export const update = defineOperation({
       owner,
       (draft) => correct(draft, { ...request, now: clock.now() }),
     );
+    // The markdown has lost it already, and an erasure of nothing more does the rest.
+    if (input.erase_earlier) await eraseFor(call, [{ what: "records", owner, ids: [] }], call.grant.scope, false);
     return { ...new Views(await reader.open(owner), viewerOf(call)).listedEpisode(episode), unchanged };
   },
 });

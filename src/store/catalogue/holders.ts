@@ -113,6 +113,7 @@ function holdingsWithId(sql: Sql, session: Session): SelectQueryBuilder<{ held: 
 
 /** The sessions from which an owner has records or buffered messages. With `cells`, only those buffering one of them. */
 export async function sessionsHeldBy(sql: Sql, owner: string, cells?: string[]): Promise<Session[]> {
+  if (cells?.length === 0) return [];
   const buffering = sql.selectFrom("cell_owners").select("session").distinct().where("owner", "=", owner);
   const rows =
     await (cells

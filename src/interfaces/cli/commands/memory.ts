@@ -59,18 +59,14 @@ function addCommand(command: Command): void {
       if (!content) {
         throw new EverkeepError("INVALID_INPUT", 'There is nothing to add; try: everkeep add "I live in Porto"');
       }
-      const session = { ...scopeOf(options), session_id: options.session ?? `cli-${randomHex(12)}` };
-      const user = { role: "user" as const, sender_id: userOf(options), timestamp };
-      const messages = role === "user" ? [{ ...user, content }] : [
-        // A session in which no user has spoken would be the assistant's alone.
-        ...options.session ? [] : [{ ...user, content: "" }],
-        { role, sender_id: assistantIdOf(options), timestamp, content },
-      ];
+      const [user_id, session_id] = [userOf(options), options.session ?? `cli-${randomHex(12)}`];
+      const session = { ...scopeOf(options), user_id, session_id };
+      const messages = [{ role, timestamp, content }];
 
       await using client = connect(options);
-      const added = await client.add({ ...session, messages });
+      const added = await client.add({ ...session, agent_id: assistantIdOf(options), messages });
       const { status } = options.flush ? await client.flush(session) : added;
-      const done = { session_id: session.session_id, user_id: user.sender_id, status };
+      const done = { session_id, user_id, status };
       report(options, done, () => `Remembered for ${done.user_id}, in session ${done.session_id}.`);
       await finishRuns(client);
     });
