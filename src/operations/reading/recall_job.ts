@@ -144,7 +144,7 @@ async function hitsFor(
   const query = await prepareQuery(searcher, { text, method: "hybrid", now });
   const heldThen = ({ kind, id, facets }: Passage): boolean => {
     const fact = kind === "fact" && index.memory.get(factKind, id);
-    return fact ? holdsAt(index.memory, fact, asOf) : (facets.timestamp ?? 0) <= asOf;
+    return fact ? holdsAt(index.memory, fact, asOf) : asOf === Infinity || (facets.timestamp ?? 0) <= asOf;
   };
   const known = new Set(inPrompt.map((text) => text.trim()));
   const isKnown = ({ message }: Passage): boolean => known.size > 0 && !!message && known.has(message.text.trim());

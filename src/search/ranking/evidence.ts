@@ -1,7 +1,7 @@
 // How one query meets an owner's items. Words are matched against every row; the rest is worked out on first need.
 
 import { UNCALIBRATED } from "../../providers/models/calibration.ts";
-import { type Calibration, type Encoding, MAX_SIGNED_WORDS } from "../../providers/models/encoding.ts";
+import type { Calibration, Encoding } from "../../providers/models/encoding.ts";
 import { addScaled, normalized, SIGN_WORDS } from "../../support/vectors.ts";
 import { scratch } from "../index/arrays.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
@@ -29,7 +29,6 @@ const lendMasks = scratch(new Int32Array(0));
 const lendCosines = scratch(new Float32Array(0));
 const lendBestCosines = scratch(new Float32Array(0));
 const lendBearings = scratch(new Float32Array(0));
-const wordDifferences = new Int32Array(MAX_SIGNED_WORDS);
 const lendAgreements = scratch(new Float32Array(0));
 
 export interface QueryEncoding extends Encoding {
@@ -217,7 +216,7 @@ export class Evidence {
     const { thread, at } = item;
     let seen = this.mask(item);
     let coverage = this.share(seen);
-    if (!item.passage.message) return coverage;
+    if (!item.role) return coverage;
     for (let distance = 1, weight = fade; distance <= reach; distance++, weight *= fade) {
       const found = (at >= distance ? this.mask(thread[at - distance]) : 0) |
         (at + distance < thread.length ? this.mask(thread[at + distance]) : 0);
@@ -272,14 +271,7 @@ export class Evidence {
     if (laterRows || slot < 0 || wordEnds[slot] === wordStarts[slot]) return null;
     const start = wordStarts[slot];
     const count = (wordEnds[slot] - start) / SIGN_WORDS | 0;
-    const matches: number[] = [];
-    for (const probe of probes) {
-      probe.compare(wordSigns, start, count, wordDifferences);
-      let fewest = wordDifferences[0];
-      for (let word = 1; word < count; word++) fewest = Math.min(fewest, wordDifferences[word]);
-      matches.push(Math.max(0, 1 - 2 * fewest / probe.counted));
-    }
-    return matches;
+    return probes.map((probe) => Math.max(0, 1 - 2 * probe.fewest(wordSigns, start, count) / probe.counted));
   }
 
   #best({ row, laterRows }: Item, vector: Float32Array | null, known: Float32Array): number {

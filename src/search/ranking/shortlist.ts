@@ -1,6 +1,5 @@
 // The first stage: from all of an owner's rows to the hundred or so items that are worth a close look.
 
-import { speakerOf } from "../../memory/message.ts";
 import type { Passage } from "../index/passages.ts";
 import { takeBestRows } from "./best_rows.ts";
 import type { Evidence } from "./evidence.ts";
@@ -114,10 +113,10 @@ function byRough(one: Candidate, other: Candidate): number {
 /** Which of the query's names is the item's speaker, from 0, or -1. What is not a message has to mention them. */
 export function nameRank(evidence: Evidence, item: Item): number {
   const { named, nameTerms } = evidence.question;
-  const { message } = item.passage;
+  const { speaker } = item;
   if (named.length === 0) return -1;
-  if (!message) return evidence.terms(item).includes(nameTerms[0]) ? 0 : -1;
-  return named.findIndex((speakers) => speakers.includes(speakerOf(message)));
+  if (speaker === undefined) return evidence.terms(item).includes(nameTerms[0]) ? 0 : -1;
+  return named.findIndex((speakers) => speakers.includes(speaker));
 }
 
 /** The best items from the query's periods and the week after. It uses the scan up. */
@@ -147,9 +146,8 @@ class Quota {
 
   /** False once it is full. */
   offer(item: Item): boolean {
-    const { id } = item.passage.group;
-    if (this.taken.size < this.depth || !this.#groups.has(id)) this.taken.add(item);
-    if (this.groups > 0) this.#groups.add(id);
+    if (this.taken.size < this.depth || !this.#groups.has(item.passage.group.id)) this.taken.add(item);
+    if (this.groups > 0) this.#groups.add(item.passage.group.id);
     return this.taken.size < this.depth || this.#groups.size < this.groups;
   }
 }

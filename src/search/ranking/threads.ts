@@ -1,6 +1,6 @@
 // The ranker scores items: whole messages, facts and so on, each of one or more chunks. It reads them in their thread.
 
-import { speakerOf } from "../../memory/message.ts";
+import { type Role, speakerOf } from "../../memory/message.ts";
 import type { Passage } from "../index/passages.ts";
 import type { Traits } from "./traits.ts";
 
@@ -12,6 +12,9 @@ export interface Item {
   /** A cell's messages in the order said, or what else was indexed together: an episode and its facts. */
   thread: Item[];
   at: number;
+  /** Of a message. They are copied here since a search is mostly waiting for memory, and reads these of every item. */
+  speaker: string | undefined;
+  role: Role | undefined;
   /** Messages in a row from one speaker are one turn. */
   turn: number;
   /** Both are worked out on first need. The second is its cosine to the item before. */
@@ -28,14 +31,26 @@ export function itemsOf(rows: readonly number[], passages: readonly (Passage | u
       (last.laterRows ??= []).push(row);
       continue;
     }
-    const turn = last ? last.turn + Number(voiceOf(last.passage) !== voiceOf(passage)) : 0;
-    thread.push({ row, laterRows: null, passage, thread, at: thread.length, turn, traits: undefined, continuity: 0 });
+    const [speaker, role] = [passage.message && speakerOf(passage.message), passage.message?.role];
+    const turn = last ? last.turn + Number(last.speaker !== speaker) : 0;
+    thread.push({
+      row,
+      laterRows: null,
+      passage,
+      thread,
+      at: thread.length,
+      speaker,
+      role,
+      turn,
+      traits: undefined,
+      continuity: 0,
+    });
   }
   return thread;
 }
 
-export function isAssistant({ passage: { message } }: Item): boolean {
-  return message !== undefined && message.role !== "user";
+export function isAssistant({ role }: Item): boolean {
+  return role !== undefined && role !== "user";
 }
 
 export function rowsOf({ row, laterRows }: Item): number[] {
@@ -45,8 +60,4 @@ export function rowsOf({ row, laterRows }: Item): number[] {
 /** Adds up a value of each of its rows. */
 export function sumOver({ row, laterRows }: Item, values: readonly number[]): number {
   return laterRows ? laterRows.reduce((sum, later) => sum + values[later], values[row]) : values[row];
-}
-
-function voiceOf({ message }: Passage): string | undefined {
-  return message && speakerOf(message);
 }

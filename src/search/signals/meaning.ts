@@ -36,7 +36,7 @@ export const MEANING_SIGNALS: Signals = {
       if (!best) return NaN;
       for (
         let at = Math.max(0, item.at - 2);
-        at <= item.at + 1 && at < item.thread.length && item.passage.message;
+        at <= item.at + 1 && at < item.thread.length && item.role;
         at++
       ) {
         const matches = evidence.wordMatches(item.thread[at]) ?? [];

@@ -39,7 +39,7 @@ export function measure(names: readonly string[], evidence: Evidence, candidates
     let best = -Infinity;
     for (let at = 0; at < length; at++) {
       const { item } = candidates[at];
-      run[at] = messagesOnly && !item.passage.message ? NaN : +read(item);
+      run[at] = messagesOnly && !item.role ? NaN : +read(item);
       if (run[at] > best) best = run[at];
     }
     if (against === "best") { for (let at = 0; at < length; at++) run[at] /= best || 1; }

@@ -14,7 +14,7 @@ const EMBEDDING_BATCH = 32;
  * are most of the vectors, and a statement that stands out from so many lifts its passage too.
  */
 const ROWS_WITH_STATEMENTS = 5000;
-const CLOSEST_SHARE = 0.1;
+const CLOSEST_SHARE = 0.05;
 const SAMPLE = 512;
 
 const scratchDifferences = scratch(new Int32Array(0));
@@ -33,6 +33,8 @@ export interface VectorSupply {
 export class PassageVectors {
   /** By row: its slot in the table, or -1. */
   slots = new Int32Array([-1]);
+  /** By row: the signs of its vector. A scan reads them three times as fast from here as from among the statements'. */
+  #signs = new Int32Array(0);
   readonly #unembedded = new Set<number>();
   /** Those of them that the embedder has put off, since it lacks the model for their language. */
   readonly #deferred = new Set<number>();
@@ -66,27 +68,18 @@ export class PassageVectors {
     const { slots, table: { signs, signStride, statementCounts } } = this;
     const probe = new SignProbe(vector, signStride);
     const { length } = agreements;
-    const agreement = (differences: number): number => 2 - differences / (probe.counted + 1);
-    let differences = scratchDifferences(length, 0);
-    probe.compare(signs, 0, length, differences, slots);
+    const perDifference = 1 / (probe.counted + 1);
+    const differences = scratchDifferences(length, 0);
+    probe.compare(this.#signs = withRoom(this.#signs, length * signStride), 0, length, differences);
     const bar = mostDifferences(differences, Math.max(CLOSEST_SHARE, ROWS_WITH_STATEMENTS / length));
-    const statements: number[] = [];
-    const rowsOfStatements: number[] = [];
     for (let row = 1; row < length; row++) {
       const slot = slots[row];
       if (slot < 0) continue;
-      agreements[row] = agreement(differences[row]);
-      if (differences[row] > bar) continue;
-      for (let at = statementCounts[slot]; at > 0; at--) {
-        statements.push(slot + at);
-        rowsOfStatements.push(row);
+      let fewest = differences[row];
+      if (fewest <= bar && statementCounts[slot] > 0) {
+        fewest = Math.min(fewest, probe.fewest(signs, (slot + 1) * signStride, statementCounts[slot]));
       }
-    }
-    differences = scratchDifferences(statements.length, 0);
-    probe.compare(signs, 0, statements.length, differences, new Int32Array(statements));
-    for (let at = 0; at < statements.length; at++) {
-      const row = rowsOfStatements[at];
-      agreements[row] = Math.max(agreements[row], agreement(differences[at]));
+      agreements[row] = 2 - fewest * perDifference;
     }
   }
 
@@ -96,6 +89,14 @@ export class PassageVectors {
     this.slots[row] = (passage && this.table.slotOf(passage.textHash)) ?? -1;
     if (passage && this.slots[row] < 0) this.#unembedded.add(row);
     else this.#unembedded.delete(row);
+    if (this.slots[row] >= 0) this.#copySigns(row);
+  }
+
+  #copySigns(row: number): void {
+    const { signs, signStride } = this.table;
+    const [from, to] = [this.slots[row] * signStride, row * signStride];
+    this.#signs = withRoom(this.#signs, to + signStride);
+    for (let at = 0; at < signStride; at++) this.#signs[to + at] = signs[from + at];
   }
 
   vectorOf(row: number): Float32Array | undefined {

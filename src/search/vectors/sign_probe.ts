@@ -1,7 +1,10 @@
+import { MAX_SIGNED_WORDS } from "../../providers/models/encoding.ts";
 import { SIGN_WORDS, writeSigns } from "../../support/vectors.ts";
 
 /** Dimensions below this share of the typical size are left out, which is best for normally spread values. */
 const FAINT = 0.6;
+/** Room for a passage's words, or its statements. */
+const few = new Int32Array(MAX_SIGNED_WORDS);
 
 /**
  * Compares a vector with others of which only the signs are at hand, at a fraction of a dot product's cost.
@@ -28,11 +31,16 @@ export class SignProbe {
     }
   }
 
-  /**
-   * Writes the differences from each of `count` vectors, which lie in `others` from `start` on: one after
-   * another, or at the `places` given.
-   */
-  compare(others: Int32Array, start: number, count: number, differences: Int32Array, places?: Int32Array): void {
+  /** The differences from the closest of a few vectors. */
+  fewest(others: Int32Array, start: number, count: number): number {
+    this.compare(others, start, count, few);
+    let fewest = few[0];
+    for (let at = 1; at < count; at++) fewest = Math.min(fewest, few[at]);
+    return fewest;
+  }
+
+  /** Writes the differences from each of `count` vectors, which lie in `others` from `start` on. */
+  compare(others: Int32Array, start: number, count: number, differences: Int32Array): void {
     const { stride } = this;
     for (let block = 0; block < stride; block += SIGN_WORDS) {
       // This loop is most of a large search. With the probe in variables it runs about twice as fast.
@@ -44,7 +52,7 @@ export class SignProbe {
       const l5 = l[block + 5], l6 = l[block + 6], l7 = l[block + 7], l8 = l[block + 8], l9 = l[block + 9];
       const l10 = l[block + 10], l11 = l[block + 11];
       for (let other = 0; other < count; other++) {
-        const at = start + block + stride * (places === undefined ? other : Math.max(0, places[other]));
+        const at = start + block + stride * other;
         const bytes = bitsByByte((s0 ^ others[at]) & l0, (s1 ^ others[at + 1]) & l1, (s2 ^ others[at + 2]) & l2) +
           bitsByByte((s3 ^ others[at + 3]) & l3, (s4 ^ others[at + 4]) & l4, (s5 ^ others[at + 5]) & l5) +
           bitsByByte((s6 ^ others[at + 6]) & l6, (s7 ^ others[at + 7]) & l7, (s8 ^ others[at + 8]) & l8) +
