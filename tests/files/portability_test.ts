@@ -91,6 +91,17 @@ Deno.test("restore refuses a damaged backup and a root in use, and writes nothin
   assert.deepEqual([...Deno.readDirSync(target.path)], []);
 });
 
+Deno.test("a backup and an export are for their user alone", {
+  ignore: SQLITE_ONLY.ignore || Deno.build.os === "windows",
+}, async () => {
+  using scratch = temporaryRoot();
+  await using server = await filledServer();
+  const [backup, exported] = ["backup", "all.jsonl"].map((name) => join(scratch.path, name));
+  await backUpLive(server, backup);
+  await exportTo(server.services, exported, DEFAULT_SCOPE, null);
+  assert.deepEqual([backup, exported].map((path) => Deno.statSync(path).mode! & 0o077), [0, 0]);
+});
+
 Deno.test("a scope's export loses nothing, and importing it twice doubles nothing", async () => {
   using scratch = temporaryRoot();
   const file = join(scratch.path, "all.jsonl");

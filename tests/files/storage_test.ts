@@ -91,6 +91,12 @@ Deno.test("a new root is for its user alone", { ignore: Deno.build.os === "windo
   assert.equal(Deno.statSync(join(parent.path, "root")).mode! & 0o077, 0);
 });
 
+Deno.test("git ignores a new root's keys, settings and journal", async () => {
+  await using server = await TestServer.start();
+  const ignored = Deno.readTextFileSync(join(server.root, ".gitignore")).split("\n");
+  assert.deepEqual([".keys.json", "everos.toml", ".index/"].filter((name) => !ignored.includes(name)), []);
+});
+
 Deno.test("the system's own error for a full disk is explained", { ignore: Deno.build.os !== "linux" }, async () => {
   const error = await Deno.writeTextFile("/dev/full", "tea").catch(explainStorage);
   assert.match(String(error), /the disk is full/);

@@ -22,6 +22,9 @@ Deno.test("init writes both files once, and config show layers, masks and report
   const { stdout, stderr } = await runCli(["config", "show", "--json"], {
     EVEROS_ROOT: root.path,
     EVEROS_API__PORT: "3",
+    EVEROS_MILVUS__TOKEN: "otter",
+    EVEROS_OBSERVABILITY__HEADERS: '{"Authorization": "otter"}',
+    EVEROS_DATABASE__URL: "postgres://ann:otter@127.0.0.1:1/memory",
   });
   assert.deepEqual([JSON.parse(stdout).api.port, stdout.includes("otter")], [3, false]);
   assert.deepEqual(stderr.match(/setting \S+/g), ["setting api.prot"]);
