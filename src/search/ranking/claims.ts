@@ -1,5 +1,6 @@
 // What a user's message tells, leaving aside what it asks: sentence by sentence, and whether it tells of a change.
 
+import { dot } from "../../support/vectors.ts";
 import { ASKS, sentencesIn, statementsOf } from "../index/sentences.ts";
 import { tokenize } from "../index/tokenizer.ts";
 import type { Evidence } from "./evidence.ts";
@@ -184,8 +185,10 @@ export function claimsOf({ index: { vectors, slots } }: Evidence, item: Item): C
 export function subjectsOf({ index: { vectors }, calibration }: Evidence, claim: Claim): number[] {
   const { subjects, passageFloor, stretch } = calibration;
   if (claim.slot < 0 || subjects.length === 0) return [];
-  return claim.subjects ??= Array.from(
+  if (claim.subjects) return claim.subjects;
+  const vector = vectors.vectorAt(claim.slot);
+  return claim.subjects = Array.from(
     { length: subjects.length / vectors.width },
-    (_, at) => (vectors.cosine(claim.slot, subjects.subarray(at * vectors.width)) - passageFloor) * stretch || 0,
+    (_, at) => (dot(vector, subjects.subarray(at * vectors.width)) - passageFloor) * stretch,
   );
 }

@@ -6,6 +6,7 @@ import { addScaled, normalized, SIGN_WORDS } from "../../support/vectors.ts";
 import { scratch } from "../index/arrays.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
 import { tokenize } from "../index/tokenizer.ts";
+import { DotProbe } from "../vectors/dot_probe.ts";
 import { SignProbe } from "../vectors/sign_probe.ts";
 import type { Question } from "./question.ts";
 import { isAssistant, type Item, rowsOf, sumOver } from "./threads.ts";
@@ -41,13 +42,14 @@ export class Evidence {
   /** By row: BM25, and a bit for each of the query's terms that it has. */
   readonly bm25: Float32Array;
   readonly masks: Int32Array;
-  readonly vector: Float32Array | null = null;
+  readonly vector: DotProbe | null = null;
   readonly calibration: Calibration;
   /** The query's weightiest words, to be matched one by one. Their weights add up to 1. */
   readonly probes: SignProbe[] = [];
   readonly probeWeights: number[] = [];
   /** The query together with what bears on it. */
-  readonly #sought: Float32Array | null = null;
+  readonly #sought: DotProbe | null = null;
+  readonly #bearsOn: DotProbe | null = null;
   /** How far the query has a subject. One that names a speaker asks directly, and is spared the cost. */
   readonly #subjectWeight: number;
   readonly #cosines: Float32Array;
@@ -88,9 +90,13 @@ export class Evidence {
     const words = encoding.words.map(({ text, vector }) => ({ vector, weight: question.weightOf(tokenize(text)[0]) }));
     const rareWords = new Float32Array(encoding.whole.length);
     for (const { vector, weight } of words) addScaled(rareWords, vector, weight);
-    this.vector = normalized(addScaled(normalized(rareWords), encoding.whole, 1));
+    const vector = normalized(addScaled(normalized(rareWords), encoding.whole, 1));
+    this.#sought = this.vector = new DotProbe(vector);
     const { bearsOn } = this.calibration;
-    this.#sought = bearsOn ? normalized(addScaled(this.vector.slice(), bearsOn, this.#subjectWeight)) : this.vector;
+    if (bearsOn && this.#subjectWeight > 0) {
+      this.#bearsOn = new DotProbe(bearsOn);
+      this.#sought = new DotProbe(normalized(addScaled(vector.slice(), bearsOn, this.#subjectWeight)));
+    }
     const probed = words.sort((a, b) => b.weight - a.weight).slice(0, MAX_PROBES);
     const probedWeight = probed.reduce((sum, { weight }) => sum + weight, 0);
     this.probes = probed.map(({ vector }) => new SignProbe(vector));
@@ -107,7 +113,7 @@ export class Evidence {
       for (const [row, cosine] of this.encoding.candidates) agreements[row] = 1.5 + cosine / 2;
       return agreements;
     }
-    meaning.scan(this.#sought, agreements);
+    meaning.scan(this.#sought.vector, agreements);
     return agreements;
   }
 
@@ -149,7 +155,7 @@ export class Evidence {
   bearing(item: Item): number {
     if (this.#subjectWeight === 0 || isAssistant(item)) return 0;
     const { bearsOn, passageFloor, stretch } = this.calibration;
-    const cosine = this.#best(item, this.vector && bearsOn, this.#bearings);
+    const cosine = this.#best(item, this.#bearsOn, this.#bearings);
     if (!(cosine > -1)) return 0;
     // One word may be all that bears on it: "Dad turns 70" for a question about family.
     let word = this.#subjectWords.get(item);
@@ -274,13 +280,13 @@ export class Evidence {
     return probes.map((probe) => Math.max(0, 1 - 2 * probe.fewest(wordSigns, start, count) / probe.counted));
   }
 
-  #best({ row, laterRows }: Item, vector: Float32Array | null, known: Float32Array): number {
+  #best({ row, laterRows }: Item, vector: DotProbe | null, known: Float32Array): number {
     let best = this.#bestAt(row, vector, known);
     if (laterRows) { for (const later of laterRows) best = Math.max(best, this.#bestAt(later, vector, known)); }
     return best;
   }
 
-  #bestAt(row: number, vector: Float32Array | null, known: Float32Array): number {
+  #bestAt(row: number, vector: DotProbe | null, known: Float32Array): number {
     if (known[row] !== UNKNOWN) return known[row];
     const { slots, vectors } = this.index;
     const slot = slots[row];

@@ -2,6 +2,7 @@ import { SIGN_WORDS } from "../../support/vectors.ts";
 import { inBatches } from "../../support/batches.ts";
 import { forEachPaced } from "../../support/pacing.ts";
 import { withRoom } from "../index/arrays.ts";
+import type { DotProbe } from "./dot_probe.ts";
 import { PREFIX_BYTES, type VectorRecord } from "./vector_record.ts";
 
 const RECORDS_AT_ONCE = 64;
@@ -20,6 +21,7 @@ export class VectorTable {
   slotCount = 0;
   /** The records end to end, as in a file, so that what is read from one is used where it lies. */
   #values = new Int8Array(0);
+  #view = new DataView(this.#values.buffer);
   #used = 0;
   /** By slot: where its values begin. */
   #starts = new Int32Array(0);
@@ -47,20 +49,8 @@ export class VectorTable {
   }
 
   /** NaN for a text that the provider refused. */
-  cosine(slot: number, query: Float32Array): number {
-    const values = this.#values;
-    const { width } = this;
-    const start = this.#starts[slot];
-    // Four sums, so that no addition waits for the one before it. `| 0` spares each index its overflow check.
-    let a = 0, b = 0, c = 0, d = 0, at = 0;
-    for (let from = start; at < width - 3; at = at + 4 | 0, from = from + 4 | 0) {
-      a += query[at] * values[from];
-      b += query[at + 1 | 0] * values[from + 1 | 0];
-      c += query[at + 2 | 0] * values[from + 2 | 0];
-      d += query[at + 3 | 0] * values[from + 3 | 0];
-    }
-    for (; at < width; at++) a += query[at] * values[start + at];
-    return (a + b + c + d) * (this.#scales[slot] || NaN);
+  cosine(slot: number, probe: DotProbe): number {
+    return probe.times(this.#view, this.#starts[slot]) * (this.#scales[slot] || NaN);
   }
 
   cosineBetween(one: number, other: number): number {
@@ -93,9 +83,9 @@ export class VectorTable {
       : withRoom(this.#values, room());
     this.wordSigns = new Int32Array(this.#values.buffer, 0, this.#values.length >> 2);
     if (isAdopted) this.#used = records.at(-1)!.end;
-    const view = new DataView(this.#values.buffer);
+    this.#view = new DataView(this.#values.buffer);
     await forEachPaced(inBatches(records, RECORDS_AT_ONCE), (batch) => {
-      for (const record of batch) this.#load(record, view, isAdopted);
+      for (const record of batch) this.#load(record, isAdopted);
     });
     return this.size - before;
   }
@@ -116,7 +106,7 @@ export class VectorTable {
     this.#scales = withRoom(this.#scales, slots);
   }
 
-  #load(record: VectorRecord, view: DataView, isInPlace: boolean): void {
+  #load(record: VectorRecord, isInPlace: boolean): void {
     const { textHash, scale, signCount, statementCount } = record;
     if (this.#slots.has(textHash)) return;
     const { slotCount: slot, width, signStride } = this;
@@ -128,7 +118,7 @@ export class VectorTable {
     }
     for (let at = 0; at <= statementCount; at++) {
       const valuesAt = start + PREFIX_BYTES + at * width;
-      packSigns(view, valuesAt, width, this.signs, (slot + at) * signStride);
+      packSigns(this.#view, valuesAt, width, this.signs, (slot + at) * signStride);
       this.#starts[slot + at] = valuesAt;
       this.#scales[slot + at] = scale;
       this.statementCounts[slot + at] = at === 0 ? statementCount : 0;
