@@ -192,6 +192,12 @@ Deno.test("a few messages are enough to tell what is related from what is not", 
     assert.equal((await recall(server, "pupil", "Python script")).texts[0], texts[2]);
   });
 
+  await t.step("a sender goes by the name that they gave", async () => {
+    const turns = [["kx9", "Hi, my name is Kate."], ["bo", "I play the drums."], ["kx9", "I play the oboe."]];
+    await server.remember("band", turns.map(([sender, text], at) => said(sender, text, T0 + at)));
+    assert.equal((await recall(server, "kx9", "What does Kate play?")).texts[0], turns[2][1]);
+  });
+
   await t.step("a message stamped in the far future does not decide the year of a date", async () => {
     await server.remember("soup", [said("ann", "I had soup for lunch.", Date.UTC(2026, 2, 5))]);
     await server.remember("rice", [said("ann", "I had rice for lunch.", Date.UTC(2026, 2, 14))]);

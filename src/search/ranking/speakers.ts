@@ -4,6 +4,9 @@ import { STOP_WORDS } from "../../memory/stop_words.ts";
 /** In a query these are ordinary words, even when a sender goes by one. */
 const ROLE_WORDS = new Set(["user", "assistant", "agent", "bot", "system", "tool", "human", "ai", "default"]);
 
+/** A sender's name is often a handle, and a query uses the name that they gave. */
+const INTRODUCTION = /\b[Mm]y name(?: is|['’]s) (\p{Lu}\p{L}+)/u;
+
 /** Who speaks in an owner's messages, by each word of their name. */
 export class Speakers {
   readonly #byWord = new Map<string, Set<string>>();
@@ -15,11 +18,9 @@ export class Speakers {
     if (!message || message.role === "tool") return;
     const speaker = speakerOf(message);
     const count = (this.#counts.get(speaker) ?? 0) + change;
-    if (!this.#counts.has(speaker)) {
-      for (const word of speaker.toLowerCase().split(/\s+/)) {
-        if (!ROLE_WORDS.has(word)) this.#byWord.set(word, (this.#byWord.get(word) ?? new Set()).add(speaker));
-      }
-    }
+    if (!this.#counts.has(speaker)) { for (const word of speaker.split(/\s+/)) this.#goesBy(speaker, word); }
+    const given = change > 0 && message.role === "user" && INTRODUCTION.exec(message.text)?.[1];
+    if (given) this.#goesBy(speaker, given);
     if (message.role === "user") this.#people.add(speaker);
     this.#counts.set(speaker, count);
   }
@@ -33,5 +34,10 @@ export class Speakers {
       this.#counts.get(speaker)! > 0 &&
       (this.#people.has(speaker) || query.toLowerCase().includes(speaker.toLowerCase()))
     );
+  }
+
+  #goesBy(speaker: string, name: string): void {
+    const word = name.toLowerCase();
+    if (!ROLE_WORDS.has(word)) this.#byWord.set(word, (this.#byWord.get(word) ?? new Set()).add(speaker));
   }
 }
