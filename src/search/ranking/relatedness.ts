@@ -7,6 +7,7 @@ import type { Evidence } from "./evidence.ts";
 import type { Signs } from "./logistic.ts";
 import { isWithin } from "./periods.ts";
 import { isAssistant, type Item } from "./threads.ts";
+import { isSmallTalk } from "./wording.ts";
 
 /** The best this many are looked at. */
 const LOOKED_AT = 10;
@@ -24,6 +25,7 @@ const BEHIND = { any: 4, perNearness: 4 };
 /** Where even the best is not very near, the next few are as likely to be meant. */
 const RUNNERS_UP = { places: 4, behind: 0.55 };
 const SHORT_MESSAGE = 80;
+const SMALL_TALK_TERMS = 3;
 /** From this many passages on, memory holds something for almost any question about the person. */
 const LONG_HISTORY = 250;
 
@@ -80,8 +82,7 @@ function isSlight(evidence: Evidence, item: Item): boolean {
   const { message, text } = item.passage;
   if (!message || text.length >= SHORT_MESSAGE) return false;
   if (isAssistant(item)) return !evidence.question.wants.assistant;
-  const { onlyAsks, firstPerson, isSmallTalk } = evidence.traits(item);
-  return isSmallTalk || (onlyAsks && firstPerson === 0);
+  return evidence.traits(item).onlyAsks || (evidence.length(item) <= SMALL_TALK_TERMS && isSmallTalk(text));
 }
 
 /** Those of the ranked that have something to do with a query which some of them answer. */

@@ -1,9 +1,8 @@
 // What an item's wording shows, whatever the query. The patterns are English, and find nothing in other languages.
 
-import { isSmallTalk } from "./wording.ts";
+import { OF_SELF } from "../index/sentences.ts";
 
 const ENDS_ASKING = /[?？]\s*(?:\[[^\]]*\])?$/;
-const FIRST_PERSON = /\b(?:i|my|me|we|our)\b/gi;
 const PROPER_NOUN = /(?<=[a-z] )[A-Z][a-z]/;
 const QUANTITY = /\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|first|second|third|twice)\b/i;
 /** A taste, a habit, a limit or a standing fact of the speaker's. */
@@ -35,9 +34,8 @@ const TIME = new RegExp(
 export interface Traits {
   asks: boolean;
   endsAsking: boolean;
+  /** A question that tells nothing of whoever asks it. */
   onlyAsks: boolean;
-  isSmallTalk: boolean;
-  firstPerson: number;
   hasName: boolean;
   hasQuantity: boolean;
   hasTime: boolean;
@@ -54,9 +52,7 @@ export function traitsOf(text: string): Traits {
   return {
     asks,
     endsAsking: asks && ENDS_ASKING.test(text),
-    onlyAsks: asks && !/[.!]/.test(text),
-    isSmallTalk: isSmallTalk(text),
-    firstPerson: text.match(FIRST_PERSON)?.length ?? 0,
+    onlyAsks: asks && !/[.!]/.test(text) && !OF_SELF.test(text),
     hasName: PROPER_NOUN.test(text),
     hasQuantity: QUANTITY.test(text),
     hasTime: TIME.test(text),

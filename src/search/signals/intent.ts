@@ -51,7 +51,6 @@ export const INTENT_SIGNALS: Signals = {
   },
 
   // These are the same for every item. They shift the weight of the others.
-  query_wants_time: { measure: ({ question }) => question.wants.time },
   query_wants_list: { measure: ({ question }) => question.wants.list },
   query_wants_advice: { measure: ({ question }) => question.wants.advice },
   query_names_speaker: { measure: ({ question }) => question.named.length > 0 },

@@ -2,7 +2,6 @@
 
 import type { Evidence } from "../ranking/evidence.ts";
 import { isAssistant, type Item, sumOver } from "../ranking/threads.ts";
-import type { Traits } from "../ranking/traits.ts";
 import { byThread, type Signal, type Signals } from "./signal.ts";
 
 export const MANNER_SIGNALS: Signals = {
@@ -10,13 +9,9 @@ export const MANNER_SIGNALS: Signals = {
   substance: ofMessage((item, evidence) => Math.min(2.5, Math.log1p(evidence.length(item)))),
   new_words: ofMessage((item, evidence) => Math.min(3, Math.log1p(noveltyOf(item, evidence)))),
   opens_cell: ofMessage(({ turn }) => 1 / (1 + turn / 2)),
-  asks: trait(({ asks }) => asks),
-  ends_asking: trait(({ endsAsking }) => endsAsking),
-  first_person: trait(({ firstPerson }) => Math.min(firstPerson, 3) / 3),
-  tells_time: trait(({ hasTime }) => hasTime),
+  ends_asking: ofMessage((item, evidence) => evidence.traits(item).endsAsking),
   lasting: ofMessage((item, evidence) => !isAssistant(item) && evidence.traits(item).isLasting),
   instructs: ofMessage((item, evidence) => !isAssistant(item) && evidence.traits(item).instructs),
-  tells_quantity: trait(({ hasQuantity }) => hasQuantity),
   cell_has_bursts: ofMessage(({ thread }) => Math.min(1, Math.log(thread.length / (thread.at(-1)!.turn + 1)))),
   cell_has_long_turns: {
     messagesOnly: true,
@@ -30,10 +25,6 @@ export const MANNER_SIGNALS: Signals = {
 
 function ofMessage(read: (item: Item, evidence: Evidence) => number | boolean): Signal {
   return { messagesOnly: true, measure: (evidence) => (item) => read(item, evidence) };
-}
-
-function trait(read: (traits: Traits) => number | boolean): Signal {
-  return ofMessage((item, evidence) => read(evidence.traits(item)));
 }
 
 function noveltyOf(item: Item, { index }: Evidence): number {
