@@ -6,7 +6,6 @@ import { filesIn } from "../../src/operations/portability/mirror.ts";
 import { Folders } from "../../src/store/root/folders.ts";
 import { lockRoot, RootTakenError } from "../../src/store/root/root_lock.ts";
 import { isLink } from "../../src/support/files.ts";
-import { endsWithin } from "../../src/support/pacing.ts";
 import { explainStorage } from "../../src/support/storage_failure.ts";
 import { deleteIndex, EPISODES, episodeTexts, eventuallyEpisodes, SOURCES } from "../support/edits.ts";
 import { POSTGRES_URL } from "../support/postgres.ts";
@@ -48,13 +47,12 @@ for (const [fault, cause, cure] of FAULTS) {
 Deno.test("an add is acknowledged only once the disk has it, and never after a failed sync", SQLITE_ONLY, async () => {
   await using server = await TestServer.start();
   const { syncData } = Deno.FsFile.prototype;
-  const disk = Promise.withResolvers<void>();
-  Deno.FsFile.prototype.syncData = () => disk.promise;
+  const [asked, disk] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  Deno.FsFile.prototype.syncData = () => (asked.resolve(), disk.promise);
   const adding = server.post("add", { session_id: "s", messages: [said("ann", "tea")] });
-  const { database } = server.services;
   try {
-    // Some write now waits for the disk, and reads go on meanwhile.
-    assert.equal(await endsWithin(200, Promise.race([adding, database.write(() => Promise.resolve())])), false);
+    assert.equal(await Promise.race([asked.promise, adding]), undefined);
+    // Reads go on meanwhile.
     assert.equal((await server.post("get", { user_id: "bob", memory_type: "episode" })).status, 200);
     disk.reject(new Error("Input/output error"));
     assert.equal((await adding).status, 503);
