@@ -46,7 +46,7 @@ export function picksSentences(target: Target): boolean {
   return target.what === "message" || (target.what === "records" && target.withSources === true);
 }
 
-export function scopeOfTarget(target: Target): Scope {
+function scopeOfTarget(target: Target): Scope {
   const { appId, projectId } = "session" in target ? target.session : target.owner;
   return { appId, projectId };
 }
