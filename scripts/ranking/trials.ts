@@ -1,7 +1,7 @@
 // Puts each question to a stored conversation once, so that any weights can then be tried on it.
 
 import { Evidence } from "../../src/search/ranking/evidence.ts";
-import type { Reading } from "../../src/search/ranking/ranker.ts";
+import type { EncodedQuery } from "../../src/search/ranking/ranker.ts";
 import { type Selection, shortlist } from "../../src/search/ranking/shortlist.ts";
 import { DEFAULT_DEPTH, prepareQuery } from "../../src/search/retrieve.ts";
 import { type Level, measure } from "../../src/search/signals/mod.ts";
@@ -30,7 +30,7 @@ const BORROW_EVERY = 10;
 
 export interface Trial extends Question {
   conversation: Conversation;
-  reading: Reading;
+  reading: EncodedQuery;
 }
 
 export async function prepareTrials(store: Store, conversations: Conversation[]): Promise<Trial[]> {
@@ -55,7 +55,7 @@ export async function prepareTrials(store: Store, conversations: Conversation[])
 }
 
 /** What the ranker would have to go on with a remote embedder, or with none. */
-export function readingAt(level: Level, { reading }: Trial): Reading {
+function readingAt(level: Level, { reading }: Trial): EncodedQuery {
   if (level === "word_vectors") return reading;
   return { ...reading, encoding: level === "words" ? null : { ...reading.encoding!, words: [] } };
 }

@@ -6,7 +6,7 @@ import type { Passage } from "./index/passages.ts";
 import { ASKS, OF_SELF } from "./index/sentences.ts";
 import { type Claim, claimsOf, subjectsOf, tellingOf, tellsOfChange } from "./ranking/claims.ts";
 import { Evidence } from "./ranking/evidence.ts";
-import { type Hit, hitOf, Ranker, type Reading } from "./ranking/ranker.ts";
+import { type EncodedQuery, type Hit, hitOf, Ranker } from "./ranking/ranker.ts";
 import { isAssistant, type Item } from "./ranking/threads.ts";
 import { LASTING } from "./ranking/traits.ts";
 import { INTENTS, isSmallTalk, LAST_TIME_TERMS } from "./ranking/wording.ts";
@@ -31,7 +31,7 @@ const MAX_TURNS = 100;
 type Admits = (passage: Passage) => boolean;
 
 /** Null if the query is neither question. */
-export function overviewFor(reading: Reading, admits: Admits, now: number): Hit[] | null {
+export function overviewFor(reading: EncodedQuery, admits: Admits, now: number): Hit[] | null {
   const { index, question, encoding } = reading;
   const { wants, sequence, named } = question;
   const { asks: { aboutMe, lastTime }, personal, impersonal } = encoding?.calibration ?? UNCALIBRATED;

@@ -7,7 +7,7 @@ import { suitedTo, withCandidates } from "./ranking/candidates.ts";
 import type { QueryEncoding } from "./ranking/evidence.ts";
 import { englishness } from "../memory/language.ts";
 import { literalQuestion, readQuestion } from "./ranking/question.ts";
-import { type Hit, rankByMeaning, rankByWords, Ranker, rankForeign, type Reading } from "./ranking/ranker.ts";
+import { type EncodedQuery, type Hit, rankByMeaning, rankByWords, Ranker, rankForeign } from "./ranking/ranker.ts";
 import type { Selection } from "./ranking/shortlist.ts";
 
 const VECTOR_WAIT_MS = 1500;
@@ -42,7 +42,7 @@ export type Wanted =
   & Pick<Selection, "admits" | "within">
   & Partial<Pick<Selection, "depth" | "groups">>;
 
-export interface PreparedQuery extends Reading {
+export interface PreparedQuery extends EncodedQuery {
   /** How the answer falls short of what was asked, in words for the caller. */
   notices: string[];
   /** Best first. Keyword scores are BM25, vector scores cosines, and hybrid ones within 0 to 1. */
@@ -105,7 +105,7 @@ async function encodeInTime(embedder: QueryEmbedder, index: OwnerIndex, text: st
 }
 
 /** A query of a few bare words shows no language, and is taken to be in that of its best matches. */
-function looksForeign(reading: Reading, text: string): boolean {
+function looksForeign(reading: EncodedQuery, text: string): boolean {
   const own = englishness(text);
   if (own >= 1 || own <= -2) return own < 0;
   const matches = rankByWords(reading, { radius: 0, admits: () => true, depth: 8, groups: 0 });

@@ -1,7 +1,8 @@
 // What a user's message tells, leaving aside what it asks: sentence by sentence, and whether it tells of a change.
 
 import { dot } from "../../support/vectors.ts";
-import { ASKS, sentencesIn, statementsOf } from "../index/sentences.ts";
+import { englishness } from "../../memory/language.ts";
+import { ASKS, OF_SELF, sentencesIn, statementsOf } from "../index/sentences.ts";
 import { tokenize } from "../index/tokenizer.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Item } from "./threads.ts";
@@ -109,6 +110,8 @@ export interface Telling {
   isOneOfMany: boolean;
   adds: boolean;
   goesOn: boolean;
+  ofSelf: boolean;
+  isForeign: boolean;
   /** It speaks of a relative, who stays one whatever else changes. */
   hasKin: boolean;
   /** Whom it is about, such as "sister", if not the speaker. */
@@ -159,6 +162,8 @@ function readTelling(item: Item): Telling {
     isEvent: EVENT.test(text),
     adds: ADDS.test(text),
     goesOn: GOES_ON.test(text),
+    ofSelf: OF_SELF.test(text),
+    isForeign: englishness(text) < 0,
     hasKin: KIN.test(text),
     relation: told.map((sentence) => OF_ANOTHER.exec(sentence)?.[1].toLowerCase()).find(Boolean),
   };

@@ -153,17 +153,24 @@ export class Evidence {
 
   /** Its closeness to what people tell of the query's subject, as far as the query has one: gluten for a restaurant. */
   bearing(item: Item): number {
-    if (this.#subjectWeight === 0 || isAssistant(item)) return 0;
-    const { bearsOn, passageFloor, stretch } = this.calibration;
-    const cosine = this.#best(item, this.#bearsOn, this.#bearings);
-    if (!(cosine > -1)) return 0;
+    const ofSentences = this.bearingOfSentences(item);
+    if (ofSentences === 0) return 0;
+    const { bearsOn, stretch } = this.calibration;
     // One word may be all that bears on it: "Dad turns 70" for a question about family.
     let word = this.#subjectWords.get(item);
     if (word === undefined) {
       const closest = this.#closestWords(item, this.#subjectProbes ??= [new SignProbe(bearsOn!)]);
       this.#subjectWords.set(item, word = closest ? closest[0] - WORD_FLOOR : -1);
     }
-    return Math.max(cosine - passageFloor, word) * stretch * 2 * this.#subjectWeight;
+    return Math.max(ofSentences, word * stretch * 2 * this.#subjectWeight);
+  }
+
+  /** The cheaper part of `bearing`. */
+  bearingOfSentences(item: Item): number {
+    if (this.#subjectWeight === 0 || isAssistant(item)) return 0;
+    const { passageFloor, stretch } = this.calibration;
+    const cosine = this.#best(item, this.#bearsOn, this.#bearings);
+    return cosine > -1 ? (cosine - passageFloor) * stretch * 2 * this.#subjectWeight : 0;
   }
 
   /** How close it is to the query, or to what bears on the query's subject. */

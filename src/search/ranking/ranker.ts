@@ -44,7 +44,7 @@ export interface Hit {
 /** What can go to another thread. */
 export type PortableHit = Omit<Hit, "explain" | "statementScores">;
 
-export interface Reading {
+export interface EncodedQuery {
   index: OwnerIndex;
   question: Question;
   /** Null when there is none to be had: only keywords then count. */
@@ -79,7 +79,7 @@ export class Ranker {
   }
 
   /** The best items by every signal, scored within 0 to 1. */
-  rank({ index, question, encoding }: Reading, selection: Selection): Hit[] {
+  rank({ index, question, encoding }: EncodedQuery, selection: Selection): Hit[] {
     const evidence = new Evidence(index, question, encoding);
     const ranked = this.order(evidence, shortlist(evidence, selection));
     if (ranked.length === 0) return [];
@@ -149,7 +149,7 @@ function liftsOf(ranked: readonly Ranked[], successors: Map<Item, Item>): Map<It
 }
 
 /** Plain BM25. */
-export function rankByWords({ index, question }: Reading, selection: Selection): Hit[] {
+export function rankByWords({ index, question }: EncodedQuery, selection: Selection): Hit[] {
   const evidence = new Evidence(index, question, null);
   return bestItems(evidence, evidence.bm25, selection).map((item) =>
     plainHit(evidence, item, "words", evidence.words(item))
@@ -157,7 +157,7 @@ export function rankByWords({ index, question }: Reading, selection: Selection):
 }
 
 /** Plain cosines. */
-export function rankByMeaning({ index, question, encoding }: Reading, selection: Selection): Hit[] {
+export function rankByMeaning({ index, question, encoding }: EncodedQuery, selection: Selection): Hit[] {
   const evidence = new Evidence(index, question, encoding);
   return closestItems(evidence, evidence.scan(), selection)
     .filter((item) => !selection.onlyRelated || evidence.closeness(item) >= RELATED_CLOSENESS)
@@ -168,7 +168,7 @@ export function rankByMeaning({ index, question, encoding }: Reading, selection:
  * For a language that the embedder cannot read, and whose manner the signals do not know: the order of BM25, but for
  * a date in the query, within 0 to 1. If any passage will do, those closest in meaning follow, for what that is worth.
  */
-export function rankForeign({ index, question, encoding }: Reading, selection: Selection): Hit[] {
+export function rankForeign({ index, question, encoding }: EncodedQuery, selection: Selection): Hit[] {
   const evidence = new Evidence(index, question, selection.onlyRelated || selection.radius > 0 ? null : encoding);
   const matched = bestItems(evidence, evidence.bm25, selection);
   const hits = matched.map((item) => {

@@ -91,7 +91,7 @@ function roughJudge(evidence: Evidence, byWords: Item[], bestWords: number): (it
   const { question: { dating, wants, named }, index: { times, postings } } = evidence;
   // A question about a named speaker is direct, and is spared the cost of every statement's cosines here.
   const meaningOf = (item: Item): number =>
-    named.length > 0 ? evidence.meaningOfStart(item) : evidence.meaning(item) + evidence.bearing(item);
+    named.length > 0 ? evidence.meaningOfStart(item) : evidence.meaning(item) + evidence.bearingOfSentences(item);
   const coverageOf = (item: Item): number => evidence.coverageAround(item, 5, 0.9);
   const bestCoverage = Math.max(1e-9, ...byWords.slice(0, 10).map(coverageOf));
   return (item) => ({

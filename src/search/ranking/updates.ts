@@ -2,8 +2,7 @@
 
 import { factKind } from "../../memory/kinds/mod.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
-import { englishness } from "../../memory/language.ts";
-import { ASKS, OF_SELF } from "../index/sentences.ts";
+import { ASKS } from "../index/sentences.ts";
 import { type Claim, claimsOf, subjectsOf, type Telling, tellingOf } from "./claims.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Signs } from "./logistic.ts";
@@ -189,8 +188,8 @@ function wordingSigns({ postings, size }: OwnerIndex, before: Telling, after: Te
     earlier_change: before.change,
     later_has_kin: Number(after.hasKin),
     earlier_has_name: Number(before.names.size > 0),
-    earlier_is_foreign: Number(englishness(before.text) < 0),
-    earlier_of_self: Number(OF_SELF.test(before.text)),
+    earlier_is_foreign: Number(before.isForeign),
+    earlier_of_self: Number(before.ofSelf),
     earlier_ends: Number(before.ends),
     earlier_is_event: Number(before.isEvent),
     earlier_has_role: Number(before.roles.size > 0),

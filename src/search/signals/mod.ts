@@ -10,13 +10,7 @@ import { WORD_SIGNALS } from "./words.ts";
 export { type Level, LEVELS };
 
 /** The signals whose weights are fitted. */
-export const FAMILIES = {
-  words: WORD_SIGNALS,
-  meaning: MEANING_SIGNALS,
-  intent: INTENT_SIGNALS,
-  manner: MANNER_SIGNALS,
-};
-const FITTED: Signals = Object.assign({}, ...Object.values(FAMILIES));
+const FITTED: Signals = { ...WORD_SIGNALS, ...MEANING_SIGNALS, ...INTENT_SIGNALS, ...MANNER_SIGNALS };
 const ALL: Signals = { ...FITTED, ...RULE_SIGNALS };
 
 export function fittedSignalsAt(level: Level): string[] {
