@@ -16,6 +16,7 @@ const MARTA = [
   "I write all my code in Vim.",
   "Dad turns 70 on May 12.",
   "What is a good way to descale a kettle?",
+  "how do I get red wine out of satin",
   "I booked a trip to Tokyo for June 10.",
   "Eu toco violino desde os sete anos.",
   "I go bouldering three times a week.",
@@ -91,7 +92,7 @@ Deno.test("recall for the next message", async (t) => {
   await t.step("tells what it knows of the user, and what they did last time", async () => {
     const { items, context } = await ask("What do you know about me?");
     for (const known of [/gluten/, /backend developer/, /bouldering/, /Denver/]) assert.match(context, known);
-    assert.doesNotMatch(context, /Good to know|kettle|proposal/);
+    assert.doesNotMatch(context, /Good to know|kettle|satin|proposal/);
     assert.ok(items.every(({ text, superseded_by }: any) => !text.includes("Chicago") || superseded_by));
     await server.call("add", { session_id: "new chat", messages: [said("marta", "Hi! What did we do last time?")] });
     for (const query of ["What did we do last time?", "Where did we leave off?", "¿De qué hablamos la última vez?"]) {

@@ -6,7 +6,7 @@ import { ASKS, OF_SELF, sentencesIn, statementsOf } from "../index/sentences.ts"
 import { tokenize } from "../index/tokenizer.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Item } from "./threads.ts";
-import { OF_ANOTHER } from "./traits.ts";
+import { KIN, OF_ANOTHER } from "./traits.ts";
 import { FRAME_TERMS } from "./wording.ts";
 
 /** Something has ended or been replaced. */
@@ -84,10 +84,11 @@ const EVENT =
   /\b(?:\w{2,}[^e\W]ed|went|got|gave|took|made|came|sold|bought|left|put|won|lost|told|quit|did|ate|fell)\b/i;
 const ADDS = /\b(?:also|too(?=[.!,]|$)|as well|another|second)(?!\w)/i;
 const GOES_ON = /\bstill\b/i;
-const KIN =
-  /\b(?:mum|mom|dad|mother|father|sister|brother|son|daughter|gran(?:d(?:ma|pa|\w+(?:er|son)))?|niece|nephew|cousin|wife|husband)\b/i;
 const REQUEST =
   /^(?:please )?(?:write|explain|give|tell|make|draft|help|summari[sz]e|translate|fix|rewrite|list|show|let['’]s) /i;
+/** In a chat, many leave the question mark off. */
+const UNMARKED_QUESTION =
+  /^(?:(?:wh(?:at|ere|en|y|o|ich)|how)s?\b(?! (?:i|we|my|a)\b)|(?:is it|(?:can|should|do) i|can you)\b)[^.!,]*$/i;
 const CLAUSE_END = /[.!;]\s|, (?:so|and|but) /;
 const NAME = /(?<=[\p{L},] )(?!\w+days?\b)\p{Lu}[\p{L}\d]+/gu;
 
@@ -142,7 +143,7 @@ export function tellingOf(item: Item): Telling {
 function readTelling(item: Item): Telling {
   const whole = item.passage.text;
   const told = sentencesIn(whole).map((span) => whole.slice(...span)).filter((sentence) =>
-    !ASKS.test(sentence) && !REQUEST.test(sentence)
+    !ASKS.test(sentence) && !UNMARKED_QUESTION.test(sentence) && !REQUEST.test(sentence)
   );
   const text = told.join(" ");
   const own = told.filter((sentence) => !OF_ANOTHER.test(sentence)).join(" ");

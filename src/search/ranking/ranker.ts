@@ -21,7 +21,7 @@ const SOFTNESS = 3;
 const FILLER_CEILING = 0.1;
 const HALF_SCORE_BM25 = 2;
 /** A wrong mark is a wrong answer, while a statement that is wrongly brought along costs only a line. */
-const CHANCE = { marked: 0.67, brought: 0.25 };
+const CHANCE = { marked: 0.67, markedUnasked: 0.75, brought: 0.25 };
 /** An update goes this far above what it overtakes. */
 const MARGIN = 0.05;
 
@@ -118,7 +118,7 @@ export class Ranker {
 
   /** For each of the first `checked` statements that another of these overtakes, the likeliest such. */
   successors(evidence: Evidence, items: readonly Item[], checked: number): Map<Item, Item> {
-    return this.#likeliest(updatesAmong(evidence, items, checked))(CHANCE.marked);
+    return this.#likeliest(updatesAmong(evidence, items, checked))(CHANCE.markedUnasked);
   }
 
   #likeliest(possible: Pair[]): (leastChance: number) => Map<Item, Item> {

@@ -73,7 +73,8 @@ export function isPlainlyRelated(evidence: Evidence, ranked: readonly Scored[]):
   const coverage = Math.max(...ranked.map(({ item }) => evidence.subjectShare(item)));
   if (!vector) return coverage >= LEAST_COVERAGE;
   const [{ item }] = ranked;
-  const isClose = !isSlight(evidence, item) && evidence.nearness(item) >= RELATED_CLOSENESS;
+  const isClose = !isSlight(evidence, item) &&
+    evidence.nearness(item) >= RELATED_CLOSENESS;
   return isBare && (coverage >= 0.5 || isClose) ? true : undefined;
 }
 

@@ -22,6 +22,8 @@ const INSTRUCTION =
   /(?:^|[.!?]\s)(?:please,? )?(?:always|never(?! mind| been| \w+ed\b)|from now on|going forward|in (?:the )?future)\b/i;
 export const OF_ANOTHER =
   /^\W*(?:my|our) (?:\w+ )?(sister|brother|friend|cousin|colleague|neighbou?r|roommate|son|daughter|mum|mom|mother|dad|father|boss|aunt|uncle)/i;
+export const KIN =
+  /\b(?:mum|mom|dad|mother|father|sister|brother|son|daughter|gran(?:d(?:ma|pa|\w+(?:er|son)))?|niece|nephew|cousin|aunt|uncle|wife|husband)\b/i;
 const TIME = new RegExp(
   String
     .raw`\b(?:yesterday|today|tonight|tomorrow|ago|recently|the other day|(?:19|20)\d\d|(?:years|months|weeks|days)|` +

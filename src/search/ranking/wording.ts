@@ -32,6 +32,7 @@ export const LOOKS_BACK =
 export const INTENTS = {
   answer: /\?|^\W*(?:wh(?:at|en|ere|ich|o|y)s?|how|did|do|does|is|are|am|was|were|has|have|can|could|would)\b/i,
   whether: /^\W*(?:do|did|have|am|are) (?:i|we)\b(?!.*\bany)/i,
+  family: /\b(?:my|our|any) (?:\w+ )?(?:family|relatives|siblings|parents|kids|children)\b/i,
   time:
     /^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|date|day|time)\b|\bhow many (?:day|week|month|year)s\b/i,
   quantity: /\bhow (?:many|much|old|long|often)\b/i,

@@ -29,7 +29,9 @@ export const INTENT_SIGNALS: Signals = {
   gives_name: gives("name", ({ hasName }) => hasName),
   /** "My sister moved to Oslo" for "Where do I live?" */
   of_another: {
-    measure: (evidence) => (item) => evidence.traits(item).isOfAnother && evidence.subjectShare(item) === 0,
+    measure: (evidence) =>
+      !evidence.question.wants.family &&
+      ((item) => evidence.traits(item).isOfAnother && evidence.subjectShare(item) === 0),
   },
   /** A taste or a limit, for a choice that it may bear on. */
   guides_advice: {

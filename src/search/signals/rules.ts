@@ -1,6 +1,8 @@
 // What users expect and the benchmarks barely ask. These are added to the fitted score with set weights.
 
 import { isWithin } from "../ranking/periods.ts";
+import { isAssistant } from "../ranking/threads.ts";
+import { KIN } from "../ranking/traits.ts";
 import type { Signals } from "./signal.ts";
 
 export const RULE_SIGNALS: Signals = {
@@ -16,6 +18,10 @@ export const RULE_SIGNALS: Signals = {
   in_relative_period: {
     measure: ({ question: { dating }, index }) =>
       dating?.relative === true && ((item) => isWithin(dating.periods, index.times[item.row])),
+  },
+  /** "Tell me about my family" is answered by "Dad turns 70", more than by whatever has the word. */
+  names_relative: {
+    measure: ({ question }) => question.wants.family && ((item) => !isAssistant(item) && KIN.test(item.passage.text)),
   },
   /** A fact, an episode, a case or a skill has already been judged worth keeping. */
   distilled: { measure: () => (item) => item.passage.message === undefined },
