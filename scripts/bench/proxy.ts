@@ -11,7 +11,8 @@ import { quiet, serve } from "./support/servers.ts";
 
 const STORED = Number(Deno.args[0] ?? 6000);
 const TURNS = 40;
-const ANSWER = `data: {"choices":[{"delta":{"content":"Noted."},"finish_reason":"stop"}]}\n\n`;
+const ANSWER = [{ delta: { content: "Noted." } }, { delta: {}, finish_reason: "stop" }]
+  .map((choice) => `data: ${JSON.stringify({ choices: [choice] })}\n\n`).join("");
 
 using root = temporaryRoot();
 writeHistory(root.path, "ines", STORED);

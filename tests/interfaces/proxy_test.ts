@@ -144,6 +144,20 @@ Deno.test("the proxy", async (t) => {
     assert.deepEqual(await stored("ann"), []);
   });
 
+  await t.step(
+    "of a stream that comes in one piece, only the last event waits for the answer to be stored",
+    async () => {
+      const body = JSON.stringify({ ...hello, user: "quick", stream: true });
+      const response = await server.handler(
+        new Request("http://127.0.0.1/v1/chat/completions", { method: "POST", body }),
+      );
+      const pieces = await Array.fromAsync(response.body!.pipeThrough(new TextDecoderStream()));
+      assert.match(pieces.at(-1)!, /^data: [^\n]*"finish_reason":"stop"[^]*\[DONE\]\n\n$/);
+      assert.match(pieces.slice(0, -1).join(""), /"Not"[^]*"ed."/);
+      assert.deepEqual(await stored("quick"), [["user", "Hello"], ["assistant", "Noted."]]);
+    },
+  );
+
   await t.step("an answer that is streamed as parts is stored as its text", async () => {
     const events = [[{ type: "thinking", thinking: [] }], [{ type: "text", text: "Good " }], "day."]
       .map((content) => `data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\n`);

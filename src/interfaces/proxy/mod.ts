@@ -1,5 +1,7 @@
 // The proxy: an app changes its base URL, and its chats have memory.
 
+import { Buffer } from "node:buffer";
+import { setImmediate } from "node:timers/promises";
 import { createParser } from "eventsource-parser";
 import type { Hono } from "hono";
 import { z } from "zod";
@@ -147,12 +149,21 @@ function storingEvents(api: ChatApi, exchange: Exchange): TransformStream<Uint8A
   });
   return new TransformStream({
     async transform(chunk, client): Promise<void> {
-      events.feed(decoder.decode(chunk, { stream: true }));
-      if (state === "complete") {
-        state = "stored";
-        await exchange.store(() => answer.messages());
+      const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+      let [start, end] = [0, 0];
+      while (state === "arriving" && end < bytes.length) {
+        start = end;
+        const gap = bytes.indexOf("\n\n", start);
+        end = gap < 0 ? bytes.length : gap + 2;
+        events.feed(decoder.decode(bytes.subarray(start, end), { stream: true }));
       }
-      client.enqueue(chunk);
+      if (state !== "complete") return client.enqueue(chunk);
+      state = "stored";
+      // A quick answer comes in one piece, and the events before its last go out first.
+      if (start > 0) client.enqueue(chunk.subarray(0, start));
+      await setImmediate();
+      await exchange.store(() => answer.messages());
+      client.enqueue(chunk.subarray(start));
     },
   });
 }
