@@ -2,6 +2,7 @@ import type { Embedder } from "../providers/models/embedder.ts";
 import type { Encoding } from "../providers/models/encoding.ts";
 import { endsWithin } from "../support/pacing.ts";
 import type { OwnerIndex } from "./index/owner_index.ts";
+import type { Passage } from "./index/passages.ts";
 import { withoutTypos } from "./index/typos.ts";
 import { suitedTo, withCandidates } from "./ranking/candidates.ts";
 import type { QueryEncoding } from "./ranking/evidence.ts";
@@ -32,6 +33,8 @@ export interface Query {
   method: "keyword" | "vector" | "hybrid";
   /** What "last week" is counted from, if not the present. */
   now?: number;
+  /** Passages that cannot be in the answer, whose vectors are therefore not waited for. */
+  isIgnored?(passage: Passage): boolean;
 }
 
 /** The least cosine of a passage that shares no word with the query, or "related" to leave that to the ranker. */
@@ -52,20 +55,21 @@ export interface PreparedQuery extends EncodedQuery {
 /** Reads and embeds a query. It waits briefly for vectors, then goes on without them and says so. */
 export async function prepareQuery(searcher: Searcher, query: Query): Promise<PreparedQuery> {
   const { index, embedder, now, zone, ranker = Ranker.packaged } = searcher;
-  const { method } = query;
+  const { method, isIgnored } = query;
+  const lacksVectors = (): boolean => index.meaning.lacksAny((passage) => !isIgnored?.(passage));
   const text = method === "vector" ? query.text : await withoutTypos(index, query.text);
   const question = method === "hybrid"
     ? readQuestion(index, text, { now: query.now ?? now, zone })
     : literalQuestion(index, text);
   const needsVectors = method !== "keyword" && index.units.size > 0;
-  const encoding = needsVectors ? await encodeInTime(embedder, index, question.wording) : null;
+  const encoding = needsVectors ? await encodeInTime(searcher, question.wording, lacksVectors) : null;
 
   const notices: string[] = [];
   if (needsVectors && !encoding) {
     const problem = embedder.problem ?? index.supply.store.problem ?? embedder.languageProblem ??
       "the embedder did not answer in time";
     notices.push(`Ranked by keywords alone: ${problem}`);
-  } else if (needsVectors && index.missingVectors > 0) {
+  } else if (needsVectors && lacksVectors()) {
     notices.push(`${index.missingVectors} passages have no vector yet and match by keyword only`);
   }
 
@@ -90,13 +94,17 @@ export async function prepareQuery(searcher: Searcher, query: Query): Promise<Pr
   return { index, question, encoding, notices, rank };
 }
 
-async function encodeInTime(embedder: QueryEmbedder, index: OwnerIndex, text: string): Promise<QueryEncoding | null> {
+async function encodeInTime(
+  { embedder, index }: Searcher,
+  text: string,
+  lacksVectors: () => boolean,
+): Promise<QueryEncoding | null> {
   let encoding: Encoding | null = null;
   let waiting = true;
   const encoded = embedder.encodeQuery(text).then((answer) => void (encoding = answer));
   const embedded = (async () => {
     await encoded;
-    while (waiting && index.missingVectors > 0) await index.embedSome();
+    while (waiting && lacksVectors()) await index.embedSome();
   })().catch(() => {});
   if (embedder.isLocal) await endsWithin(MODEL_LOAD_MS, encoded.catch(() => {}));
   await endsWithin(VECTOR_WAIT_MS, embedded);

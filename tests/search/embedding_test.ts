@@ -55,6 +55,23 @@ Deno.test("a text that the provider refuses costs the others nothing, and is fou
   assert.equal((await server.search("ines", "walrus", { method: "keyword" })).length, 1);
 });
 
+Deno.test("recall does not wait for the vectors of what is in the prompt already", async () => {
+  await using provider = remoteEmbedder();
+  await using server = await TestServer.start({ embedding: { base_url: provider.url, model: "first" } });
+  await server.remember("past", [said("ann", "tea")]);
+  await embedded(server);
+  await server.services.backfill.routine.stop();
+  await server.add("now", [said("ann", "coffee", T0 + 1)]);
+  const recall = (in_prompt: string[]) => server.post("recall", { user_id: "ann", query: "tea", top_k: 5, in_prompt });
+  const owner = { appId: "default", projectId: "default", track: "user", id: "ann" } as const;
+  const missing = () => server.services.indexes.shardOf(owner).missingVectors(owner);
+
+  const { items, notices } = (await recall(["coffee"])).data;
+  assert.deepEqual([items.map(({ text }: { text: string }) => text), notices, await missing()], [["tea"], [], 1]);
+  await recall([]);
+  assert.equal(await missing(), 0);
+});
+
 Deno.test("another model of the same width refills the vectors and never mixes them", async () => {
   await using provider = remoteEmbedder();
   await using server = await TestServer.start({ embedding: { base_url: provider.url, model: "first" } });

@@ -141,7 +141,6 @@ async function hitsFor(
   const { index, zone } = searcher;
   const now = asOf === Infinity ? searcher.now : asOf;
   const filter = compileFilter(filters, zone);
-  const query = await prepareQuery(searcher, { text, method: "hybrid", now });
   const heldThen = ({ kind, id, facets }: Passage): boolean => {
     const fact = kind === "fact" && index.memory.get(factKind, id);
     return fact ? holdsAt(index.memory, fact, asOf) : asOf === Infinity || (facets.timestamp ?? 0) <= asOf;
@@ -150,6 +149,7 @@ async function hitsFor(
   const isKnown = ({ message }: Passage): boolean => known.size > 0 && !!message && known.has(message.text.trim());
   const admits = (passage: Passage): boolean =>
     kinds.includes(passage.kind) && heldThen(passage) && !isKnown(passage) && (filter?.(passage.facets) ?? true);
+  const query = await prepareQuery(searcher, { text, method: "hybrid", now, isIgnored: isKnown });
   const within = index.rowsWithin(filters, "passage");
   const found = overviewFor(query, admits, now) ??
     (count === null && isSmallTalk(text)

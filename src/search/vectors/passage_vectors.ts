@@ -50,6 +50,10 @@ export class PassageVectors {
     return this.#unembedded.size;
   }
 
+  lacksAny(matters: (passage: Passage) => boolean): boolean {
+    return this.#unembedded.values().some((row) => matters(this.rows[row]!));
+  }
+
   add(row: number): void {
     this.#link(row);
   }
