@@ -1,7 +1,7 @@
 // The proxy: an app changes its base URL, and its chats have memory.
 
 import { Buffer } from "node:buffer";
-import { setImmediate } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createParser } from "eventsource-parser";
 import type { Hono } from "hono";
 import { z } from "zod";
@@ -160,8 +160,10 @@ function storingEvents(api: ChatApi, exchange: Exchange): TransformStream<Uint8A
       if (state !== "complete") return client.enqueue(chunk);
       state = "stored";
       // A quick answer comes in one piece, and the events before its last go out first.
-      if (start > 0) client.enqueue(chunk.subarray(0, start));
-      await setImmediate();
+      if (start > 0) {
+        client.enqueue(chunk.subarray(0, start));
+        await sleep(0);
+      }
       await exchange.store(() => answer.messages());
       client.enqueue(chunk.subarray(start));
     },
