@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { crc32 } from "node:zlib";
 import { type Owner, ownerKey } from "../../memory/owner.ts";
 import type { Embedder } from "../../providers/models/embedder.ts";
+import type { Encoding } from "../../providers/models/encoding.ts";
 import { changeFeedOf } from "../../store/changes.ts";
 import type { MemoryReader } from "../../store/reader.ts";
 import type { Folders } from "../../store/root/folders.ts";
@@ -12,6 +13,7 @@ import { log, loggingInUse } from "../../support/log.ts";
 import { channelOf, connect, type Remote } from "../../support/rpc.ts";
 import type { Settings } from "../../support/settings/schema.ts";
 import type { Job } from "../jobs.ts";
+import type { Query } from "../retrieve.ts";
 import type { EmbedderTraits, ShardHost, ShardSetup, Ticket } from "./protocol.ts";
 import type { Shard } from "./shard.ts";
 import type { ShardRunner } from "./threads.ts";
@@ -32,6 +34,13 @@ export interface IndexesParts {
   threads: ShardRunner;
 }
 
+interface JobUnderWay {
+  /** Enters its request's asynchronous context. */
+  inContext: ReturnType<typeof AsyncLocalStorage.snapshot>;
+  query: string | undefined;
+  early: Promise<Encoding | null> | undefined;
+}
+
 interface Running {
   shard: Remote<Shard>;
   end(cause: Error): void;
@@ -43,8 +52,10 @@ export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> implements A
   backendProblem: string | null = null;
   readonly host: ShardHost;
   readonly #running = new Map<number, Running>();
-  /** The asynchronous context of each job under way, by its ticket. */
-  readonly #contexts = new Map<number, ReturnType<typeof AsyncLocalStorage.snapshot>>();
+  /** By ticket. */
+  readonly #underWay = new Map<number, JobUnderWay>();
+  /** Whether the last query was embedded as it was written. A shard rewords one that has a name, a date or a typo. */
+  #wasLiteral = false;
   #lastTicket = 0;
   #isClosed = false;
 
@@ -53,8 +64,9 @@ export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> implements A
     this.host = {
       ...changeFeedOf(database),
       encodeQuery: async (ticket, text) => {
-        const inContext = this.#contexts.get(ticket) ?? AsyncLocalStorage.snapshot();
-        const encoding = await inContext(() => embedder.encodeQuery(text)).catch(() => null);
+        const { inContext = AsyncLocalStorage.snapshot(), query, early } = this.#underWay.get(ticket) ?? {};
+        this.#wasLiteral = text === query;
+        const encoding = await (this.#wasLiteral && early || inContext(() => this.#encode(text)));
         return { encoding, embedder: traitsOf(embedder) };
       },
       encodePassages: (...call) => embedder.encodePassages(...call),
@@ -70,11 +82,16 @@ export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> implements A
     request: Parameters<Jobs[Name]>[1],
   ): Promise<Awaited<ReturnType<Jobs[Name]>>> {
     const ticket = await this.ticketFor(owner);
-    this.#contexts.set(ticket.id, AsyncLocalStorage.snapshot());
+    const { text: query, method } = request as Partial<Query>;
+    // While a processor is free, a local model need not wait for the shard to ask for what it will most likely ask for.
+    const startsEarly = query && method !== "keyword" && ticket.version > 0 && this.#wasLiteral &&
+      this.#underWay.size === 0 && ticket.embedder.isLocal;
+    const early = startsEarly ? this.#encode(query) : undefined;
+    this.#underWay.set(ticket.id, { inContext: AsyncLocalStorage.snapshot(), query, early });
     try {
       return await this.shardOf(owner).run(name, owner, ticket, request) as Awaited<ReturnType<Jobs[Name]>>;
     } finally {
-      this.#contexts.delete(ticket.id);
+      this.#underWay.delete(ticket.id);
     }
   }
 
@@ -121,6 +138,10 @@ export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> implements A
     await Promise.allSettled(
       this.#running.values().map(({ shard, end }) => shard.close().finally(() => end(stopping()))),
     );
+  }
+
+  #encode(query: string): Promise<Encoding | null> {
+    return this.parts.embedder.encodeQuery(query).catch(() => null);
   }
 
   #seatOf(key: string): number {
