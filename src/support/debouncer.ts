@@ -1,12 +1,13 @@
-/** Does something for each key once that key has been left alone for a while. */
+/** Does something for each key once that key has been left alone for a while, and for one key at a time. */
 export class Debouncer {
   readonly #waiting = new Map<string, { dueAt: number; timer: ReturnType<typeof setTimeout> }>();
+  #lastTurn = Promise.resolve();
   #isFinished = false;
 
   /** `action` must not reject. */
   constructor(private readonly action: (key: string) => Promise<void>) {}
 
-  /** Cheap enough for a tight loop: it only moves a time, which the timer looks at when it fires. */
+  /** Cheap enough for a tight loop: it only moves a time, which is looked at when the key's turn comes. */
   touch(key: string, afterMs: number): void {
     const dueAt = performance.now() + afterMs;
     const waiting = this.#waiting.get(key);
@@ -25,12 +26,15 @@ export class Debouncer {
   }
 
   #wait(key: string, dueAt: number): void {
-    const timer = setTimeout(() => {
+    const takeTurn = async (): Promise<void> => {
+      if (this.#isFinished) return;
       const latest = this.#waiting.get(key)!.dueAt;
       this.#waiting.delete(key);
       if (latest > dueAt) this.#wait(key, latest);
-      else void this.action(key);
-    }, Math.max(0, dueAt - performance.now()));
+      else await this.action(key);
+    };
+    const delay = Math.max(0, dueAt - performance.now());
+    const timer = setTimeout(() => this.#lastTurn = this.#lastTurn.then(takeTurn), delay);
     this.#waiting.set(key, { dueAt, timer });
   }
 }
