@@ -4,7 +4,7 @@ cd "$(dirname "$0")/../.."
 source .ci/postgres.sh
 (($#)) || set -- \
   tests/memory/{memorize,sessions,crash,erasure,corrections,retention}_test.ts \
-  tests/files/{markdown,storage,cascade,rebuild,frozen_root}_test.ts \
+  tests/files/{markdown,reader,storage,cascade,rebuild,frozen_root}_test.ts \
   tests/strategies/ome_test.ts tests/services/sandbox_test.ts \
   tests/search/search_test.ts \
   tests/guards/{keys,tenants}_test.ts \

@@ -10,6 +10,9 @@ import { countOf, isUnder } from "./sql/expressions.ts";
 import { prepared, preparedForMany } from "./sql/prepared.ts";
 import type { Tables } from "./sql/tables.ts";
 
+/** For how many of an owner's versions a hidden cell is remembered. A reader further behind lists all their cells. */
+export const HIDDEN_FOR_VERSIONS = 1024;
+
 const insertMessages = preparedForMany((sql, rows: Tables["cell_messages"][]) =>
   sql.insertInto("cell_messages").values(rows.map(({ cell, position, body }) => ({ cell, position, body })))
 );
@@ -31,6 +34,18 @@ const deleteOwner = prepared((sql, { owner, cell }: { owner: string; cell: strin
   sql.deleteFrom("cell_owners").where("owner", "=", owner).where("cell", "=", cell)
 );
 
+const insertHidden = prepared((sql, { owner, version, cell }: Tables["hidden_cells"]) =>
+  sql.insertInto("hidden_cells").values({ owner, version, cell })
+);
+
+const deleteHiddenUpTo = prepared((sql, { owner, version }: { owner: string; version: number }) =>
+  sql.deleteFrom("hidden_cells").where("owner", "=", owner).where("version", "<=", version)
+);
+
+const selectHiddenSince = prepared((sql, { owner, version }: { owner: string; version: number }) =>
+  sql.selectFrom("hidden_cells").select(["cell", "version"]).where("owner", "=", owner).where("version", ">", version)
+);
+
 const selectNamed = prepared((sql, { owner }: { owner: string }) =>
   sql.selectFrom("cell_owners").innerJoin("cell_messages", "cell_messages.cell", "cell_owners.cell").select("body")
     .where("owner", "=", owner).where("body", "like", raw.lit('%"senderName":"%'))
@@ -44,10 +59,11 @@ export const cellsChangedSince = prepared((sql, { owner, version }: { owner: str
   sql.selectFrom("cell_owners").select(["cell", "version"]).where("owner", "=", owner).where("version", ">", version)
 );
 
-export const countCellsUpTo = prepared((sql, { owner, version }: { owner: string; version: number }) =>
-  sql.selectFrom("cell_owners").select(({ fn }) => fn.countAll().as("count")).where("owner", "=", owner)
-    .where("version", "<=", version)
-);
+/** Null if some may have been forgotten. */
+export async function cellsHiddenSince(sql: Sql, owner: string, since: number): Promise<string[] | null> {
+  const rows = await selectHiddenSince(sql, { owner, version: since });
+  return rows.some(({ version }) => version - HIDDEN_FOR_VERSIONS > since) ? null : rows.map(({ cell }) => cell);
+}
 
 export async function bufferMessages(sql: Sql, cell: string, from: number, messages: BufferedMessage[]): Promise<void> {
   await insertMessages(
@@ -106,7 +122,9 @@ export async function showCell(sql: Sql, cell: string, session: string, owner: s
 
 export async function hideCell(sql: Sql, cell: string, owner: string): Promise<void> {
   await deleteOwner(sql, { owner, cell });
-  await bumpVersion(sql, owner, 0);
+  const version = await bumpVersion(sql, owner, 0);
+  await insertHidden(sql, { owner, version, cell });
+  await deleteHiddenUpTo(sql, { owner, version: version - HIDDEN_FOR_VERSIONS });
 }
 
 export async function dropCell(sql: Sql, cell: string, owners: readonly string[]): Promise<void> {

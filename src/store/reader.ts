@@ -4,7 +4,7 @@ import { inBatches } from "../support/batches.ts";
 import { KeyedQueue } from "../support/keyed_queue.ts";
 import { giveWay } from "../support/pacing.ts";
 import { inSameLife } from "./catalogue/versions.ts";
-import type { ChangeFeed } from "./changes.ts";
+import { CELLS_AT_ONCE, type ChangeFeed, type Changes } from "./changes.ts";
 import type { MemoryBudget } from "./memory_budget.ts";
 import { OwnerFiles, type SavedFile } from "./owner_files.ts";
 import type { Folders } from "./root/folders.ts";
@@ -19,7 +19,6 @@ const BYTES_PER_BUFFERED_MESSAGE = 500;
 const CHURNING_BYTES = 2 ** 21;
 /** The most of the budget that a reader's largest owner counts for. */
 const HEAVIEST_SHARE = 0.25;
-const CELLS_AT_ONCE = 50;
 
 export interface ReaderParts {
   feed: ChangeFeed;
@@ -155,15 +154,16 @@ export class MemoryReader {
   async #refresh(key: string, loaded: Loaded, checkFiles: boolean): Promise<void> {
     const { feed, folders } = this.parts;
     const { memory, files, cellVersions } = loaded;
-    const version = await feed.versionOf(key);
+    const changes = await feed.changesSince(key, loaded.version);
+    const { version } = changes;
     if (version === loaded.version && !checkFiles) return;
     const since = inSameLife(version, loaded.version) ? loaded.version : -1;
 
     // Cells are read before files and dropped after them, so a message on its way to markdown is never in neither.
-    const gone = await this.#readCells(key, loaded, since);
+    const gone = await this.#readCells(loaded, changes);
     const { savedVersion = Infinity } = loaded;
     const followsSaved = since < 0 && savedVersion <= version && inSameLife(version, savedVersion);
-    const rows = await feed.filesSince(key, followsSaved ? savedVersion : since);
+    const rows = changes.contents?.files ?? await feed.filesSince(key, followsSaved ? savedVersion : since);
     const scans = checkFiles || since < 0;
     const folder = scans || rows.length > 0 ? folders.find(memory.owner) : undefined;
     if (folder && !scans) await files.apply(folder, rows);
@@ -178,21 +178,18 @@ export class MemoryReader {
     this.#reweigh(key, loaded);
   }
 
-  /** Takes in the cells that have changed, and returns those that are gone. Only a loss makes it list them all. */
-  async #readCells(key: string, { memory, cellVersions }: Loaded, since: number): Promise<string[]> {
-    const { feed } = this.parts;
-    const { changed, others } = await feed.cellsSince(key, since);
+  /** Takes in the cells that have changed, and returns those that are gone. */
+  async #readCells({ memory, cellVersions }: Loaded, { changed, hidden, contents }: Changes): Promise<string[]> {
     const unread = changed.filter(({ cell, version }) => cellVersions.get(cell) !== version);
     for (const batch of inBatches(unread, CELLS_AT_ONCE)) {
-      for (const cell of await feed.readCells(batch.map(({ cell }) => cell))) {
+      for (const cell of contents?.cells ?? await this.parts.feed.readCells(batch.map(({ cell }) => cell))) {
         if (cell.messages.length > 0) memory.putCell(cell);
       }
       for (const { cell, version } of batch) cellVersions.set(cell, version);
       await giveWay();
     }
-    if (cellVersions.size === changed.length + others) return [];
-    const present = new Set(await feed.cellIdsOf(key));
-    return cellVersions.keys().filter((id) => !present.has(id)).toArray();
+    const present = new Set(changed.map(({ cell }) => cell));
+    return (hidden ?? [...cellVersions.keys()]).filter((id) => cellVersions.has(id) && !present.has(id));
   }
 
   #reweigh(key: string, loaded: Loaded): void {

@@ -78,7 +78,7 @@ export function marksOf(sql: Sql, owner: string): Promise<{ path: string; mark: 
 }
 
 export async function dropOwner(sql: Sql, owner: string): Promise<void> {
-  for (const table of ["files", "tracked_entries", "holders"] as const) {
+  for (const table of ["files", "tracked_entries", "holders", "hidden_cells"] as const) {
     await sql.deleteFrom(table).where("owner", "=", owner).execute();
   }
   await sql.deleteFrom("owners").where("key", "=", owner).execute();

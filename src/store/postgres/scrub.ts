@@ -10,7 +10,15 @@ import { rewriteLive } from "./live_rewrite.ts";
 /** Up to this size a table is rewritten under a lock, which is simpler and brief enough. */
 const SMALL_TABLE_BYTES = 64 * 2 ** 20;
 /** These grow with all that was ever stored, and hold only ids and hashes. Once large, they are left to autovacuum. */
-const WITHOUT_TEXT = ["identities", "tombstones", "erased_marks", "holders", "owners", "tracked_entries"];
+const WITHOUT_TEXT = [
+  "identities",
+  "tombstones",
+  "erased_marks",
+  "holders",
+  "hidden_cells",
+  "owners",
+  "tracked_entries",
+];
 const PATIENCE_MS = 5000;
 
 /** The planner's statistics hold sample values, which no deletion reaches. Our queries go by key and need none. */

@@ -97,6 +97,12 @@ const MIGRATIONS: ((dialect: Pick<Dialect, "serialKey" | "clustered">) => string
     create index steps_event_owner on steps (event_owner) where event_owner is not null;
     create index steps_event_session on steps (event_session) where event_session is not null
   `,
+  ({ clustered }) => `
+    create index cell_owners_version on cell_owners (owner, version);
+    create table hidden_cells (
+      owner text not null, version bigint not null, cell text not null, primary key (owner, version)
+    ) ${clustered}
+  `,
 ];
 
 /** A PostgreSQL database may hold other people's tables too. */

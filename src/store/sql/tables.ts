@@ -8,6 +8,8 @@ export interface Tables {
   cell_messages: { cell: string; position: number; body: string };
   /** Journal: who may see such a cell. `version` is the owner's when the cell last changed. */
   cell_owners: { owner: string; cell: string; session: string; version: number };
+  /** Journal: the cells that an owner has lost lately, and their version when they did. */
+  hidden_cells: { owner: string; version: number; cell: string };
   /** Journal: the one commit per owner that may be part-written. */
   intents: { owner: string; body: string };
   runs: RunRow;
