@@ -33,10 +33,9 @@ type Admits = (passage: Passage) => boolean;
 /** Null if the query is neither question. */
 export function overviewFor(reading: EncodedQuery, admits: Admits, now: number): Hit[] | null {
   const { index, question, encoding } = reading;
-  const { wants, sequence, named } = question;
+  const { wants, sequence, named, isForeign } = question;
   const { asks: { aboutMe, lastTime }, personal, impersonal } = encoding?.calibration ?? UNCALIBRATED;
   const other = Math.max(personal, impersonal);
-  const isForeign = englishness(question.wording) < 0;
   const asksAboutMe = wants.aboutMe || (isForeign && aboutMe - other >= SAME_QUESTION);
   const hasNoSubject = named.length === 0 && sequence.every((term) => LAST_TIME_TERMS.has(term));
   const asksLastTime = (wants.lastTime && (hasNoSubject || asksAboutMe)) ||

@@ -1,7 +1,7 @@
 // Reads a query against one owner's index: its terms, whom and which days it names, and what it asks for.
 
 import { type Dating, datingOf } from "../../memory/dating.ts";
-import { withoutForeignStopWords } from "../../memory/language.ts";
+import { englishness, withoutForeignStopWords } from "../../memory/language.ts";
 import { clip } from "../../memory/text.ts";
 import { LATEST_TIMESTAMP } from "../../memory/time.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
@@ -33,6 +33,8 @@ export interface Question {
   terms: { term: string; weight: number; isFrame: boolean }[];
   /** A few words to look for, rather than a sentence. */
   isBare: boolean;
+  /** It looks like another language than English. */
+  isForeign: boolean;
   /** The terms in the order asked. */
   sequence: string[];
   weightOf(term: string): number;
@@ -60,6 +62,7 @@ export function literalQuestion(index: OwnerIndex, text: string): Question {
   return {
     terms: weighed(index, sequence, weightOf),
     isBare: true,
+    isForeign: false,
     sequence,
     weightOf,
     wording: text,
@@ -91,6 +94,7 @@ export function readQuestion(index: OwnerIndex, text: string, { now, zone }: Mom
     // A name alone asks for whatever mentions it.
     terms: weighed(index, topical.length > 0 ? topical : all, weightOf, tokenize(YES_OR_NO.exec(head)?.[1] ?? "")),
     isBare: !wants.answer && head.split(/\s+/, MAX_BARE_WORDS + 1).length <= Math.min(MAX_BARE_WORDS, all.length),
+    isForeign: englishness(wording) < 0,
     sequence: topical.slice(0, MAX_TERMS),
     weightOf,
     wording: topical.length > 0 || dating ? wording + text.slice(head.length) : text,

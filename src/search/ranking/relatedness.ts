@@ -1,6 +1,5 @@
 // Whether memory has anything to say to a query, and which of the candidates are near enough to be said.
 
-import { englishness } from "../../memory/language.ts";
 import { RELATED_CLOSENESS } from "../../providers/models/calibration.ts";
 import { OF_SELF } from "../index/sentences.ts";
 import type { Evidence } from "./evidence.ts";
@@ -36,14 +35,13 @@ export interface Scored {
 
 /** The inputs of a logistic model. `ranked` is best first, and `size` is how many passages they were the best of. */
 export function relatednessSigns(evidence: Evidence, ranked: readonly Scored[], size: number): Signs {
-  const { question: { wants, named, terms, wording }, calibration } = evidence;
+  const { question: { wants, named, terms, wording, isForeign }, calibration } = evidence;
   const best = ranked.slice(0, LOOKED_AT).map(({ item }) => item);
   const told = best.filter((item) => !isAssistant(item));
   const most = (items: Item[], value: (item: Item) => number): number =>
     items.length > 0 ? Math.max(...items.map(value)) : 0;
   const history = Math.min(1, Math.log(size) / Math.log(LONG_HISTORY));
   const isOwn = Number(wants.self || wants.assistant || named.length > 0);
-  const isForeign = englishness(wording) < 0;
   const personal = Math.min(1, calibration.personal || 0.5);
   return {
     closeness: most(told, (item) => evidence.nearness(item)),

@@ -14,6 +14,10 @@ export const RULE_SIGNALS: Signals = {
   keywords: {
     measure: (evidence) => !evidence.question.wants.answer && ((item) => evidence.share(evidence.mask(item)) ** 2),
   },
+  /** The vectors of another language are rougher than those that the weights were fitted to, and its words no worse. */
+  foreign_words: {
+    measure: (evidence) => evidence.question.isForeign && ((item) => evidence.share(evidence.mask(item)) ** 2),
+  },
   /** "Last week" leaves less doubt about when something was said than a date does, which may be what it was about. */
   in_relative_period: {
     measure: ({ question: { dating }, index }) =>
