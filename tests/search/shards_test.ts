@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { openEverkeep } from "../../src/everkeep.ts";
 import { DEFAULT_SCOPE, ownerIn } from "../../src/memory/owner.ts";
+import { SHARD_COUNT } from "../../src/search/shards/indexes.ts";
+import { LOADS_AT_ONCE } from "../../src/search/shards/shard.ts";
 import { ShardThreads } from "../../src/search/shards/threads.ts";
 import { settingsSchema } from "../../src/support/settings/schema.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
@@ -58,4 +61,20 @@ Deno.test("behind a slow embedder, a rebuild serves from the old index, and adds
   gate.resolve();
   await server.embedded();
   assert.equal((await add()).status, 200);
+});
+
+Deno.test("owners who are asked for together are loaded a few at a time", async () => {
+  await using server = await TestServer.start();
+  const { indexes } = server.services;
+  const { changesSince } = indexes.host;
+  let [loading, most] = [0, 0];
+  indexes.host.changesSince = async (owner, version) => {
+    most = Math.max(most, ++loading);
+    await sleep(20);
+    loading--;
+    return await changesSince(owner, version);
+  };
+  const owners = Array.from({ length: 40 }, (_, at) => ownerIn(DEFAULT_SCOPE, "user", `u${at}`));
+  await Promise.all(owners.map((owner) => indexes.run("retrieve", owner, { text: "x", method: "keyword" })));
+  assert.ok(most > 0 && most <= LOADS_AT_ONCE * SHARD_COUNT, `${most} at once`);
 });

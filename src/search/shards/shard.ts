@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { type Owner, ownerKey, ownerOfKey } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import type { Encoding } from "../../providers/models/encoding.ts";
@@ -26,6 +27,8 @@ const MEMORY_PER_BYTE = 7;
 const SAVE_AFTER_MS = 2000;
 const SAVE_AFTER_MS_PER_ROW = 0.2;
 const SAVE_AT_CLOSE_MS = 3000;
+/** The budget cannot drop an owner who is being loaded. More than one, so that a large owner holds up nobody. */
+export const LOADS_AT_ONCE = 4;
 
 /** Some of the owners' indexes. Each lives as long as the reader keeps its owner's memory, so one budget covers both. */
 export class Shard {
@@ -38,7 +41,8 @@ export class Shard {
   /** One writer to each owner's vectors and snapshot, among all nodes. */
   readonly #writers: KeyedQueue;
   readonly #surpriseMarks = new WeakMap<OwnerMemory, number>();
-  readonly #restores = new KeyedQueue();
+  readonly #loads = new KeyedQueue();
+  readonly #limitLoads = pLimit(LOADS_AT_ONCE);
   readonly #unsaved = new Debouncer((key) => this.#saveSnapshot(key));
   #opening: Promise<VectorBackend> | undefined;
   #backend: VectorBackend | undefined;
@@ -140,7 +144,17 @@ export class Shard {
   /** The owner's index with every change so far. Its newest passages may still lack vectors. */
   async #open(owner: Owner, version?: number, preferred = this.#indexes): Promise<OwnerIndex> {
     const key = ownerKey(owner);
-    if (!this.#reader.holds(key)) await this.#restores.run(key, () => this.#restore(owner));
+    const loaded = this.#reader.holds(key) ? null : await this.#loads.run(key, () => this.#load(owner, version));
+    return loaded ?? await this.#update(owner, version, preferred);
+  }
+
+  /** Null if a caller who came earlier has loaded the owner. */
+  async #load(owner: Owner, version?: number): Promise<OwnerIndex | null> {
+    if (this.#reader.holds(ownerKey(owner))) return null;
+    return await this.#limitLoads(() => this.#restore(owner).then(() => this.#update(owner, version)));
+  }
+
+  async #update(owner: Owner, version?: number, preferred = this.#indexes): Promise<OwnerIndex> {
     const memory = await this.#reader.open(owner, version);
     let opening = preferred.get(memory) ?? this.#indexes.get(memory);
     if (!opening) {
