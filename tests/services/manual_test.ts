@@ -207,7 +207,13 @@ const CASES: Case[] = [
     },
     shows: /Told: .*goats/,
   },
-  { is: /everkeep reextract/, shows: /1 episode: about \d+ model calls/ },
+  {
+    is: /everkeep reextract/,
+    // The episodes of the page's earlier examples would count while their profile is still to be drawn.
+    given: ({ client }) =>
+      eventually(async () => assert.partialDeepStrictEqual((await client.health()).ome, { queued: 0, running: 0 })),
+    shows: /^1 episode: about \d+ model calls/m,
+  },
   { is: /memory\/forgotten/, run: restoreForgotten, shows: /_fg_/ },
   {
     is: /^yaml [^]*instructions:/,
