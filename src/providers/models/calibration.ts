@@ -3,6 +3,7 @@
 
 import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
+import { inBatches } from "../../support/batches.ts";
 import { replaceFile } from "../../support/files.ts";
 import { digest } from "../../support/hash.ts";
 import { VERSION } from "../../support/version.ts";
@@ -90,7 +91,7 @@ export class CalibratedEmbedder implements Embedder {
 
 /** Null if the model refuses one of the texts. */
 async function anchorVectors(model: Embedder): Promise<Float32Array[] | null> {
-  const batches = Map.groupBy(TEXTS, (_, at) => Math.floor(at / BATCH)).values();
+  const batches = inBatches(TEXTS, BATCH);
   const encodings = (await Promise.all(batches.map((batch) => model.encodePassages(batch)))).flat();
   return encodings.every(Boolean) ? encodings.map((encoding) => encoding!.vector) : null;
 }

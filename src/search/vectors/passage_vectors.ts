@@ -33,7 +33,7 @@ export interface VectorSupply {
 export class PassageVectors {
   /** By row: its slot in the table, or -1. */
   slots = new Int32Array([-1]);
-  /** By row: the signs of its vector. A scan reads them three times as fast from here as from among the statements'. */
+  /** By row: the signs of its vector. In the table they lie among the statements', which a scan would have to read past. */
   #signs = new Int32Array(0);
   readonly #unembedded = new Set<number>();
   /** Those of them that the embedder has put off, since it lacks the model for their language. */

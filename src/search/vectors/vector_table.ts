@@ -18,7 +18,7 @@ export class VectorTable {
   wordEnds = new Int32Array(0);
   /** By slot: how many statements follow. */
   statementCounts = new Int32Array(0);
-  slotCount = 0;
+  #slotCount = 0;
   /** The records end to end, as in a file, so that what is read from one is used where it lies. */
   #values = new Int8Array(0);
   #view = new DataView(this.#values.buffer);
@@ -72,7 +72,7 @@ export class VectorTable {
     if (records.length === 0) return 0;
     if (records[0].width !== this.width) this.#reset(records[0].width);
     const before = this.size;
-    const slots = records.reduce((sum, record) => sum + 1 + record.statementCount, this.slotCount);
+    const slots = records.reduce((sum, record) => sum + 1 + record.statementCount, this.#slotCount);
     this.#reserve(slots);
     const [{ source }] = records;
     const isAdopted = this.#used === 0 && source.byteOffset === 0 &&
@@ -93,7 +93,7 @@ export class VectorTable {
   #reset(width: number): void {
     this.width = width;
     this.signs = new Int32Array(0);
-    this.#used = this.slotCount = 0;
+    this.#used = this.#slotCount = 0;
     this.#slots.clear();
   }
 
@@ -109,7 +109,8 @@ export class VectorTable {
   #load(record: VectorRecord, isInPlace: boolean): void {
     const { textHash, scale, signCount, statementCount } = record;
     if (this.#slots.has(textHash)) return;
-    const { slotCount: slot, width, signStride } = this;
+    const { width, signStride } = this;
+    const slot = this.#slotCount;
     const start = isInPlace ? record.start : this.#used;
     const end = start + record.end - record.start;
     if (!isInPlace) {
@@ -126,7 +127,7 @@ export class VectorTable {
       this.wordStarts[slot + at] = (end >> 2) - (at === 0 && width % 4 === 0 ? signCount : 0);
       this.wordEnds[slot + at] = end >> 2;
     }
-    this.slotCount += 1 + statementCount;
+    this.#slotCount += 1 + statementCount;
     this.#slots.set(textHash, slot);
   }
 }
