@@ -111,11 +111,9 @@ const CASES: Case[] = [
       assertHasShape(await terminal.post("memory/provenance", { memory_type: "episode", memory_id: id }), text);
     },
   },
-  {
-    is: /^json [^]*"expires_at"/,
-    run: (terminal, text) => terminal.post("memory/add", JSON.parse(text)),
-    shows: /accumulated/,
-  },
+  { is: /memory\/delete.*dry_run/, shows: /"messages":1/ },
+  { is: /"expires_at"/, shows: /accumulated/ },
+  { is: /memory\/search.*gluten/, shows: /"excerpt":"[^"]*gluten/ },
 
   // Files and documents.
   {
