@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { parse } from "yaml";
+import defer * as YAML from "yaml";
 import { z } from "zod";
 import type { PromptOverrides } from "../../memory/events.ts";
 import { decodeText, stampAt } from "../../support/files.ts";
@@ -79,6 +79,6 @@ function read(folder: Folder, path: string): Omit<RootFile, "stamp"> {
 }
 
 function textIn(folder: Folder, yaml: string): string | null {
-  const file = fileSchema.parse(parse(yaml) ?? {});
+  const file = fileSchema.parse(YAML.parse(yaml) ?? {});
   return file.enabled ? file[TEXT_KEYS[folder]]?.trim() ?? null : null;
 }

@@ -1,4 +1,5 @@
-import { Document, isMap, isNode, isScalar, parseDocument, visit } from "yaml";
+// The parser takes 35 ms to load, and most processes read only flat front matter.
+import defer * as YAML from "yaml";
 import { lineAt, lineOfKey, type Problem } from "./problem.ts";
 
 export interface SplitFile {
@@ -66,7 +67,7 @@ function parseYaml(yaml: string): Record<string, unknown> | Fault {
     const offset = /Flow|Missing closing/.test(error.message) ? error.pos[0] - 1 : error.pos[0];
     return [Math.min(offset, yaml.length - 1), `the front matter is not YAML: ${error.message.split(": ")[0]}`];
   }
-  if (document.contents !== null && !isMap(document.contents)) return [0, "the front matter is not a map"];
+  if (document.contents !== null && !YAML.isMap(document.contents)) return [0, "the front matter is not a map"];
   const repeated = repeatedKeyIn(document);
   if (repeated !== null) return [repeated, "the front matter is not YAML: Map keys must be unique"];
   try {
@@ -77,18 +78,18 @@ function parseYaml(yaml: string): Record<string, unknown> | Fault {
 }
 
 /** The parser's own check for repeated keys takes quadratic time. */
-function documentOf(yaml: string): Document.Parsed {
-  return parseDocument(yaml, { prettyErrors: false, logLevel: "error", uniqueKeys: false });
+function documentOf(yaml: string): YAML.Document.Parsed {
+  return YAML.parseDocument(yaml, { prettyErrors: false, logLevel: "error", uniqueKeys: false });
 }
 
 /** The offset of a key that its map already has. */
-function repeatedKeyIn(document: Document): number | null {
+function repeatedKeyIn(document: YAML.Document): number | null {
   let offset: number | null = null;
-  visit(document, {
+  YAML.visit(document, {
     Map(_, { items }) {
       const seen = new Set<unknown>();
       for (const { key } of items) {
-        if (isScalar(key) && seen.size === seen.add(key.value).size) offset ??= key.range![0];
+        if (YAML.isScalar(key) && seen.size === seen.add(key.value).size) offset ??= key.range![0];
       }
     },
   });
@@ -96,8 +97,8 @@ function repeatedKeyIn(document: Document): number | null {
 }
 
 /** An unquoted `007` or `1e5` stays the text that was typed. */
-function valuesOf(document: Document): Record<string, unknown> {
-  visit(document, {
+function valuesOf(document: YAML.Document): Record<string, unknown> {
+  YAML.visit(document, {
     Scalar(_, node) {
       if (typeof node.value === "number" && String(node.value) !== node.source) node.value = node.source;
     },
@@ -108,15 +109,15 @@ function valuesOf(document: Document): Record<string, unknown> {
 /** Sets keys, leaving every other line as it was typed. An undefined value removes its key. */
 export function withKeys(yaml: string, keys: Record<string, unknown>): string {
   const map = yaml === "" ? null : documentOf(yaml).contents;
-  if (!isMap(map)) return yaml + toYaml(keys);
+  if (!YAML.isMap(map)) return yaml + toYaml(keys);
   if (map.flow) return toYaml({ ...map.toJSON(), ...keys });
   const unplaced = { ...keys };
   let result = "";
   let copied = 0;
   for (const { key, value } of map.items) {
     const name = String(key);
-    if (!Object.hasOwn(keys, name) || !isNode(key)) continue;
-    const last = Math.max(key.range[1], isNode(value) ? value.range[1] : 0) - 1;
+    if (!Object.hasOwn(keys, name) || !YAML.isNode(key)) continue;
+    const last = Math.max(key.range[1], YAML.isNode(value) ? value.range[1] : 0) - 1;
     result += yaml.slice(copied, yaml.lastIndexOf("\n", key.range[0]) + 1) + toYaml({ [name]: keys[name] });
     copied = yaml.indexOf("\n", last) + 1;
     delete unplaced[name];
@@ -134,8 +135,8 @@ const UNPRINTABLE = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 // EverOS reads YAML 1.1, where `no` and dates need quotes. One line a string keeps `---` off the margin.
 function toYaml(keys: Record<string, unknown>): string {
   if (Object.values(keys).every((value) => value === undefined)) return "";
-  const document = new Document(keys, { compat: "yaml-1.1", aliasDuplicateObjects: false });
-  visit(document, {
+  const document = new YAML.Document(keys, { compat: "yaml-1.1", aliasDuplicateObjects: false });
+  YAML.visit(document, {
     Scalar(_, node) {
       if (typeof node.value === "string" && /^[=<]+$|[^\p{L}\p{N}\p{P}\p{S} ]/u.test(node.value)) {
         node.type = "QUOTE_DOUBLE";

@@ -32,7 +32,8 @@ export async function loadSettings(
 ): Promise<LoadedSettings> {
   const path = join(root, "everos.toml");
   const given = [await readToml(path), fromEnvironment(environment), overrides].reduce(merge);
-  const { data, error } = settingsSchema.safeParse(given);
+  // Compiling the schema would take longer than this one use of it.
+  const { data, error } = settingsSchema.safeParse(given, { jitless: true });
   if (error) {
     const [{ path: key, message }] = error.issues;
     const variable = `EVEROS_${key.join("__").toUpperCase()}`;
