@@ -167,8 +167,12 @@ Deno.test("a page and a mail keep their strokes and raised text", async () => {
 Deno.test("text and pages are read in the encodings that programs save", async () => {
   const texts = {
     "cp1252 utf-16 utf-16le utf-16be": "Name;Ort;Preis\nJörg Müller;Köln;12 €",
+    "cp1252": "Stir well, then add ½ cup of sugar and bake at 180°C.",
     "cp1250": "Łukasz przyjedzie w środę do Łodzi późnym pociągiem.",
-    "cp1251 koi8-r": "Паром уходит в семь утра.",
+    "iso8859-2":
+      "Łukasz przyjedzie w środę późnym pociągiem, więc proszę przygotować dla niego pokój i coś do zjedzenia.",
+    "cp1253 iso8859-7": "Άννα, το πλοίο φεύγει στις επτά το πρωί.",
+    "cp1251 koi8-r iso8859-5": "Паром уходит в семь утра.",
     "cp932 euc-jp": "フェリーは朝七時に出ます。",
     "gbk": "渡轮每天早上七点出发。",
     "big5": "渡輪每天早上七點出發。",
@@ -185,10 +189,19 @@ Deno.test("text and pages are read in the encodings that programs save", async (
 
 Deno.test("ISO-2022-JP is read, and text that two code pages fit is refused", () => {
   assert.equal(decodeText(jobFor("a.txt", "\x1b$B%U%'%j!<\x1b(B 7").file), "フェリー 7");
-  for (const text of ["item,price\nrope,£12\nhook,£3", "name,town\nMuñoz,Leeds", "It’s fine"]) {
-    const { file } = jobFor("a.csv", iconv.encode(text, "cp1252"));
-    assert.throws(() => decodeText(file), /could be Windows-1252 or .*; save it as UTF-8/, text);
-    assert.equal(decodeText({ ...file, charset: "windows-1252" }), text);
+  assert.equal(decodeText(jobFor("a.txt", "").file), "");
+  const texts = {
+    cp1252: ["item,price\nrope,£12\nhook,£3", "Muñoz will call on Friday.", "It’s fine", "12 €;14 €\n3 €;5 €"],
+    cp1254: ["Aşağıdan yukarıya, soldan sağa"],
+    cp1255: [`${"The committee read the report and will meet again.\n".repeat(20)}המעבורת יוצאת בשבע בבוקר`],
+    big5: ["id,name\n9,瑞典"],
+  };
+  for (const [charset, samples] of Object.entries(texts)) {
+    for (const text of samples) {
+      const { file } = jobFor("a.csv", iconv.encode(text, charset));
+      assert.throws(() => decodeText(file), /could be \S+ or \S+, which read it differently; save it as UTF-8/, text);
+      assert.equal(decodeText({ ...file, charset }), text);
+    }
   }
 });
 

@@ -5,6 +5,7 @@ import { lowerPriority } from "../../support/priority.ts";
 import { unreadable } from "./formats.ts";
 import type { Job, Parsed, Reply } from "./job.ts";
 
+const ENTRY = fileURLToPath(import.meta.resolve("./sandboxed/main.ts"));
 const IDLE_MS = 30_000;
 
 export interface SandboxLimits {
@@ -26,7 +27,7 @@ export class Sandbox {
     await fetchLibraries();
     const { timeout_seconds, max_memory_mb } = this.limits;
     clearTimeout(this.#idleTimer);
-    const child = this.#child?.connected ? this.#child : this.#child = startProcess(max_memory_mb);
+    const child = this.#child?.connected ? this.#child : this.#child = startConfined(ENTRY, max_memory_mb);
     const { promise, resolve, reject } = Promise.withResolvers<Reply>();
     const onExit = (): void =>
       reject(
@@ -74,8 +75,7 @@ function fetchLibraries(): Promise<void> {
 }
 
 /** It may not use the network, write or run programs, so no file can make it fetch or change anything. */
-function startProcess(maxMemoryMb: number): ChildProcess {
-  const entry = fileURLToPath(import.meta.resolve("./sandboxed/main.ts"));
+export function startConfined(entry: string, maxMemoryMb: number): ChildProcess {
   const limit = String(maxMemoryMb);
   // Below the limit, so that garbage is collected before it counts against the file.
   const heapMb = Math.ceil(maxMemoryMb * 0.75);
