@@ -243,6 +243,39 @@ Deno.test("an import keeps its dates, adds nothing twice, and adds only the end 
   assert.equal((await server.episodes("bob")).length, 2);
 });
 
+Deno.test("a file without ids that was edited adds only its new lines, and another conversation adds all", async (t) => {
+  await using server = await TestServer.start();
+  using folder = temporaryRoot();
+  const path = join(folder.path, "chat.jsonl");
+  const [a, b, c, d] = ["I keep bees in Leeds.", "How many hives?", "Three, and the password is hunter22x.", "Noted."];
+  const [e, f] = ["I keep bees in York.", "I own a kayak, which I take out on the canal on Sundays."];
+  const turn = (content: string) => ({ role: /\?|Noted/.test(content) ? "assistant" : "user", content });
+  const forms = {
+    lines: (texts: string[]) => texts.map((text) => JSON.stringify(turn(text))).join("\n"),
+    lists: (texts: string[]) => JSON.stringify({ messages: texts.map(turn) }),
+    named: (texts: string[]) => JSON.stringify(texts.map((text) => ({ ...turn(text), session_id: "s" }))),
+  };
+  const editions = [
+    { file: [a, "yes", b, c, "yes", d], added: [a, "yes", b, c, "yes", d] },
+    { file: [e, "yes", b, c, "yes", d], added: [e] },
+    { file: [e, "yes", "no", c, "yes", d, "yes"], added: ["no", "yes"] },
+    { file: [e, "yes", "no", c, "yes", d, "yes"], added: [] },
+    { file: ["yes", f, d], added: ["yes", f, d] },
+  ];
+  for (const [user, write] of Object.entries(forms)) {
+    await t.step(user, async () => {
+      const expected: string[] = [];
+      for (const { file, added } of editions) {
+        Deno.writeTextFileSync(path, write(file));
+        assert.deepEqual((await importer(server, user)(path)).skipped, []);
+        expected.push(...added.map((text) => text.replace("hunter22x", "[redacted]")));
+        const lines = (await server.episodes(user)).flatMap(({ episode }) => episode.split("\n"));
+        assert.deepEqual(lines.map((line) => line.split(": ")[1]).sort(), expected.sort());
+      }
+    });
+  }
+});
+
 Deno.test("the turns that a fork copied are imported once", async () => {
   await using server = await TestServer.start();
   using folder = temporaryRoot();

@@ -4,6 +4,8 @@ import { digest } from "../../support/hash.ts";
 
 export const OTHER_BRANCH = "edited or regenerated, and replaced by a later version";
 export const NO_TEXT = "no text";
+/** The id of a session that its file does not name. */
+export const MADE_UP_SESSION = /^import-[\da-f]+-[\da-f]{6}$/;
 
 /** What `add` takes, with the time in milliseconds. Without a sender, it is the importing user's or their assistant's. */
 export type Message = Input<"add">["messages"][number] & { message_id: string; timestamp: number };
@@ -14,6 +16,8 @@ export interface Stretch {
   /** The project of the working directory, where the format has one. */
   projectId?: string;
   messages: Message[];
+  /** The file names none of these, so their ids are made up. */
+  hasNoIds?: boolean;
 }
 
 export interface ImportContext {

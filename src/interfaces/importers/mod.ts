@@ -4,6 +4,7 @@ import { messageOf } from "../../support/errors.ts";
 import { chatGpt } from "./chatgpt.ts";
 import { claude } from "./claude.ts";
 import { claudeCode } from "./claude_code.ts";
+import { EarlierEditions } from "./editions.ts";
 import { type Format, type ImportContext, type Skipped, type Stretch, Tally } from "./format.ts";
 import { messageLists, plainMessages } from "./plain.ts";
 import { recordsIn } from "./records.ts";
@@ -46,19 +47,29 @@ export async function importConversations(
   const totalBytes = sources.reduce((sum, { size }) => sum + size, 0);
   const tally = new Tally();
   const uploader = new Uploader(client, tally);
+  const editions = new EarlierEditions(client, { ...scope, user_id: userId });
   const firstSessions = new Map<string, string>();
   let bytes = 0;
   const onRead = (more: number): void =>
     onProgress?.({ bytes: bytes += more, totalBytes, messages: uploader.messages });
 
+  async function* withSenders(stretches: AsyncIterable<Stretch>): AsyncGenerator<Stretch> {
+    for await (const stretch of stretches) {
+      for (const message of stretch.messages) message.sender_id ||= message.role === "user" ? userId : assistantId;
+      yield stretch;
+    }
+  }
+
   for (const source of sources) {
     const context = { userId, modifiedAt: source.modifiedAt, tally, firstSessions };
-    for await (const { sessionId, projectId, messages } of stretchesIn(source, context, onRead)) {
+    const preview = stretchesIn(source, { ...context, tally: new Tally(), firstSessions: new Map() }, () => {});
+    const renamed = await editions.renamerFor(withSenders(preview), source.modifiedAt);
+    for await (const stretch of withSenders(stretchesIn(source, context, onRead))) {
+      const { sessionId, projectId, messages } = renamed(stretch);
       const session = { ...scope, session_id: sessionId, project_id: (byFolder && projectId) || scope.project_id };
       for (const message of messages) {
-        const sender_id = message.sender_id || (message.role === "user" ? userId : assistantId);
         // As a number, a time before 1973 would be taken for seconds.
-        await uploader.add(session, { ...message, sender_id, timestamp: new Date(message.timestamp).toISOString() });
+        await uploader.add(session, { ...message, timestamp: new Date(message.timestamp).toISOString() });
       }
     }
     await uploader.flush();

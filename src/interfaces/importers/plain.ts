@@ -74,6 +74,7 @@ export const messageLists: Format = {
       sessionId: session_id ||
         sessionIdOf("import", digest(JSON.stringify(messages.map(namingFields))), context.userId),
       messages: messages.flatMap((message) => conversation.read(message).messages),
+      hasNoIds: !messages.some(({ message_id }) => message_id),
     };
   },
 };
@@ -133,7 +134,7 @@ class Conversation {
     const fields = isItem
       ? record
       : { ...Object.fromEntries(PASSED_ON.map((key) => [key, record[key]])), role, content };
-    return { sessionId, messages: [{ ...fields, message_id, timestamp } as Message] };
+    return { sessionId, messages: [{ ...fields, message_id, timestamp } as Message], hasNoIds: !record.message_id };
   }
 
   /** Nothing, of reasoning and of a part that `add` does not know, which must not cost its message. */

@@ -29,8 +29,12 @@ async function peek(chunks: Chunks): Promise<{ opening: string; all: Chunks }> {
     head.push(value);
   }
   async function* all(): Chunks {
-    yield* head;
-    yield* { [Symbol.asyncIterator]: () => rest };
+    try {
+      yield* head;
+      yield* { [Symbol.asyncIterator]: () => rest };
+    } finally {
+      await rest.return?.();
+    }
   }
   return { opening: new TextDecoder().decode(Buffer.concat(head)).trimStart(), all: all() };
 }

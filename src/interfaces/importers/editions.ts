@@ -1,0 +1,164 @@
+// Where a file has no ids, they are made up from all that came before, so one edit renames every later message and may
+// rename the session. Such a conversation is known by its words instead, and takes the names of its earlier edition.
+
+import type { Client, Output } from "../../client/mod.ts";
+import { maskSecrets } from "../../memory/secrets.ts";
+import { hasFiles } from "../../operations/adding/content.ts";
+import { Conversion, messageSchema } from "../../operations/adding/message_formats.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { digest } from "../../support/hash.ts";
+import { validate } from "../../support/validation.ts";
+import { MADE_UP_SESSION, type Message, type Stretch } from "./format.ts";
+
+const PAGE_SIZE = 100;
+/** What so many conversations say, such as "Thanks", tells none of them apart. */
+const MAX_SESSIONS_OF_A_LINE = 50;
+/** Less than this in common is chance, however short the conversation. */
+const MIN_SHARED = { characters: 12, linesOfAShorter: 3 };
+
+/** A message, by what it says. */
+interface Line {
+  hash: string;
+  characters: number;
+  /** In seconds. Null if the file gives it no date. */
+  time: number | null;
+}
+
+interface StoredSession {
+  id: string;
+  size: { characters: number; lines: number };
+  /** By the hash of a line. */
+  messages: Map<string, { id: string; time: number | null }[]>;
+}
+
+/** What earlier imports stored for one user. It is read from the server when a file without ids first needs it. */
+export class EarlierEditions {
+  /** The ids of each session's episodes, until they are read. */
+  #unread: Map<string | null, { id: string }[]> | undefined;
+  readonly #sessionsByLine = new Map<string, StoredSession[]>();
+
+  constructor(
+    private readonly client: Client,
+    private readonly owner: { app_id: string; project_id: string; user_id: string },
+  ) {}
+
+  /**
+   * Reads a file's stretches, and returns what gives each of them its earlier names when they are read again.
+   * @param undated The time of the messages that have none.
+   */
+  async renamerFor(stretches: AsyncIterable<Stretch>, undated: number): Promise<(stretch: Stretch) => Stretch> {
+    const conversations = new Map<string, Line[]>();
+    for await (const { sessionId, messages, hasNoIds } of stretches) {
+      if (messages.length === 0) continue;
+      if (!hasNoIds || !await this.#load(sessionId)) break;
+      const lines = conversations.getOrInsert(sessionId, []);
+      for (const line of messages.map((message) => lineOf(message, undated))) if (line) lines.push(line);
+    }
+    const editions = new Map(conversations.entries().map(([id, lines]) => [id, this.#editionOf(id, lines)]));
+    const taken = new Map<string, Set<object>>();
+    return (stretch) => {
+      const earlier = stretch.hasNoIds && editions.get(stretch.sessionId);
+      if (!earlier) return stretch;
+      const messages = stretch.messages.map((message) => {
+        const line = lineOf(message, undated);
+        const id = line && takeMatch(earlier, line, taken.getOrInsert(stretch.sessionId, new Set()));
+        return id ? { ...message, message_id: id } : message;
+      });
+      return { sessionId: earlier.id, messages };
+    };
+  }
+
+  /** The stored session that has most of these lines' text, or that they have most of. */
+  #editionOf(sessionId: string, lines: Line[]): StoredSession | undefined {
+    const [shared, taken] = [new Map<StoredSession, number>(), new Set<object>()];
+    for (const line of lines) {
+      const sessions = this.#sessionsByLine.get(line.hash) ?? [];
+      for (const session of sessions.length > MAX_SESSIONS_OF_A_LINE ? [] : sessions) {
+        const mayBe = session.id === sessionId || MADE_UP_SESSION.test(sessionId) && MADE_UP_SESSION.test(session.id);
+        if (mayBe && takeMatch(session, line, taken)) shared.set(session, (shared.get(session) ?? 0) + line.characters);
+      }
+    }
+    const own = lines.reduce((sum, { characters }) => sum + characters, 0);
+    const isMost = ([{ size }, characters]: [StoredSession, number]): boolean =>
+      characters >= MIN_SHARED.characters &&
+      2 * characters > Math.min(own, size.lines >= MIN_SHARED.linesOfAShorter ? size.characters : Infinity);
+    return [...shared].filter(isMost)
+      .sort(([a, ofA], [b, ofB]) => ofB - ofA || Number(b.id === sessionId) - Number(a.id === sessionId))[0]?.[0];
+  }
+
+  /** Reads the sessions that this one could be. False if the user has none at all. */
+  async #load(sessionId: string): Promise<boolean> {
+    const { client, owner: { app_id, project_id } } = this;
+    if (!this.#unread) {
+      const episodes: Output<"get">["episodes"] = [];
+      for (let page = 1; episodes.length === (page - 1) * PAGE_SIZE; page++) {
+        const listed = await client.get({ ...this.owner, memory_type: "episode", page, page_size: PAGE_SIZE });
+        episodes.push(...listed.episodes);
+      }
+      this.#unread = Map.groupBy(
+        episodes.reverse().map(({ id, session_id }) => ({ id, session_id })),
+        ({ session_id }) => groupOf(session_id),
+      );
+    }
+    const sessions = new Map<string, StoredSession>();
+    for (const { id: memory_id } of this.#unread.get(groupOf(sessionId)) ?? []) {
+      const { messages } = await client.provenance({ app_id, project_id, memory_type: "episode", memory_id });
+      for (const message of messages) this.#note(sessions, message);
+    }
+    this.#unread.delete(groupOf(sessionId));
+    return this.#unread.size + this.#sessionsByLine.size > 0;
+  }
+
+  #note(sessions: Map<string, StoredSession>, message: Output<"provenance">["messages"][number]): void {
+    const { id, session_id, role, sender_id, content, tool_calls, tool_call_id, timestamp } = message;
+    const { hash, characters } = hashed([role, sender_id, tool_call_id], content, tool_calls);
+    const session = sessions.getOrInsert(session_id, {
+      id: session_id,
+      size: { characters: 0, lines: 0 },
+      messages: new Map(),
+    });
+    if (!session.messages.has(hash)) this.#sessionsByLine.getOrInsert(hash, []).push(session);
+    session.messages.getOrInsert(hash, []).push({ id, time: Math.floor(Date.parse(timestamp) / 1000) });
+    session.size.characters += characters;
+    session.size.lines++;
+  }
+}
+
+/** A session whose id was made up may be any other such. */
+function groupOf(sessionId: string | null): string | null {
+  return sessionId && MADE_UP_SESSION.test(sessionId) ? "" : sessionId;
+}
+
+/** The id of the first stored message that says this line and is not taken yet, so a second "yes" needs a second. */
+function takeMatch(session: StoredSession, { hash, time }: Line, taken: Set<object>): string | undefined {
+  const match = session.messages.get(hash)?.find((stored) =>
+    !taken.has(stored) && (time ?? stored.time) === stored.time
+  );
+  if (match) taken.add(match);
+  return match?.id;
+}
+
+/** As `add` would store it. Null if it has a file, whose text only the server knows, or if `add` would refuse it. */
+function lineOf(message: Message, undated: number): Line | null {
+  try {
+    const conversion = new Conversion({ session_id: "" }, { zone: "UTC", tolerant: true });
+    const [first] = conversion.convert(validate(messageSchema, { ...message, timestamp: undated }), 0);
+    if (!first || hasFiles(first.content)) return null;
+    const time = message.timestamp === undated ? null : Math.floor(message.timestamp / 1000);
+    return { ...hashed([first.role, first.senderId, first.toolCallId], first.content, first.toolCalls), time };
+  } catch (error) {
+    if (error instanceof EverkeepError) return null;
+    throw error;
+  }
+}
+
+function hashed(
+  origin: unknown[],
+  content: string | { text?: unknown }[],
+  calls?: { function: { name: string; arguments: string } }[] | null,
+): Omit<Line, "time"> {
+  const texts = typeof content === "string" ? [content] : content.map(({ text }) => String(text));
+  const text = [...texts, ...calls?.flatMap((call) => [call.function.name, call.function.arguments]) ?? []]
+    .map(maskSecrets).join("\n").trim();
+  return { hash: digest(JSON.stringify([origin, text])), characters: text.length };
+}
