@@ -1,5 +1,5 @@
 // Builds the exports that Node imports, as JavaScript with declarations. `dist/src` is committed, because npm cannot
-// install a git package globally if it has a script that would build it.
+// install a git package globally if it has a script that would build it. So is the plugin's copy of the masking.
 
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
@@ -34,3 +34,9 @@ for (const name of readdirSync(OUTPUT, { recursive: true, encoding: "utf8" }).fi
   const text = Deno.readTextFileSync(path).replace(/^\/\/\/ <amd-module .*\n/, "");
   Deno.writeTextFileSync(path, text.replace(/((?: from |import\()"\.[^"]+)\.ts"/g, '$1.js"'));
 }
+
+Deno.writeTextFileSync(
+  join(PACKAGE, "plugin", "lib", "secrets.mjs"),
+  "// Generated from src/memory/secrets.ts by `deno task client`.\n// deno-fmt-ignore-file\n" +
+    deno("transpile", "--quiet", "src/memory/secrets.ts"),
+);

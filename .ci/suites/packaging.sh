@@ -23,7 +23,7 @@ fresh_clone() {
   git -c user.name=CI -c user.email=ci@example.com -c core.hooksPath=/dev/null commit -qm Snapshot
 }
 
-# `dist/src` is committed. If this fails, run `deno task client`.
+# `dist/src` and `plugin/lib/secrets.mjs` are committed. If this fails, run `deno task client`.
 built_exports_are_current() {
   cp -r "$work/fresh_clone/." .
   deno run -A scripts/build_package.ts

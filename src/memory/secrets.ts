@@ -1,4 +1,5 @@
 // Masking cannot be undone, so each pattern only finds candidates. What the value looks like decides.
+// The plugin runs a copy on Node 20, whose patterns have no `(?-i:…)`. `deno task client` makes it.
 
 const MASK = "[redacted]";
 
@@ -14,12 +15,14 @@ const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){4}[\da-f]{8}$/i;
 /** What stands in for a value, quoted or not. */
 const PLACEHOLDER = new RegExp(
   anyOf(
-    /^(?:\$[{(]|#\{|\$(?-i:[A-Z_][A-Z\d_]*)$|%\(?\w+\)?[s%]?$|[{}<[\],]|[*.x…•_-]+$)/,
-    /^(?:your|enter|insert|replace|paste)(?:[ _.-]|(?-i:[A-Z]))\D*$|^\D*[ _-]here$|^[a-z_-]{1,12}(?:-|\.\.\.|…)$/,
+    /^(?:\$[{(]|#\{|%\(?\w+\)?[s%]?$|[{}<[\],]|[*.x…•_-]+$)/,
+    /^(?:your|enter|insert|replace|paste)[ _.-]\D*$|^\D*[ _-]here$|^[a-z_-]{1,12}(?:-|\.\.\.|…)$/,
     /^(?:the[ _-]|user[ _-]?|db[ _-]?)?(?:password|pass|pwd|secret|token|api[ _-]?key|key|string)$/,
   ),
   "i",
 );
+const CASED_PLACEHOLDER =
+  /^(?:\$[A-Z_][A-Z\d_]*|(?:[yY]our|[eE]nter|[iI]nsert|[rR]eplace|[pP]aste|YOUR|ENTER|INSERT|REPLACE|PASTE)[A-Z]\D*)$/;
 
 /** Whether a machine drew it at random, rather than a person putting words together. */
 function isGenerated(value: string): boolean {
@@ -32,7 +35,7 @@ function isMadeUp(value: string): boolean {
     isGenerated(value);
 }
 
-const isLiteral = (value: string): boolean => !PLACEHOLDER.test(value);
+const isLiteral = (value: string): boolean => !PLACEHOLDER.test(value) && !CASED_PLACEHOLDER.test(value);
 const isPassword = (value: string): boolean => isLiteral(value) && isMadeUp(value);
 
 /** Letters and digits at random in one run, unlike a path, a slug, a UUID or a list of numbers. */
@@ -137,11 +140,11 @@ function maskCookies(pairs: string): string {
   });
 }
 
-const STAGE = /(?:_(?:base|prod|production|staging|dev|test|\d))?/.source;
+const STAGE = /(?:_(?:base|prod|production|staging|dev|test|[0-9]))?/.source;
 const PASSWORD = /passw(?:or)?[dt]|passphrase|пароль|密码|パスワード|db_pass|_pwd/i;
 const NAME = anyOf(
   PASSWORD,
-  /token|secret|(?:api|access|secret|private|account|encryption|signing)[_ -]?key|(?-i:_KEY|_PASS)/,
+  /token|secret|(?:api|access|secret|private|account|encryption|signing)[_ -]?key/,
 );
 const SIGN =
   /(?<nameQuote>\\?["'])?(?:\*\*)?[ \t]{0,40}(?<sign>=>(?= ?\\?["'])|:=|[=:\uff1a])(?:\*\*(?= ))?[ \t]{0,40}/;
@@ -151,7 +154,10 @@ const CHARACTER = anyOf(/\\{3}"/, /(?!\\{3}")\\./, /[^\n\\]/);
 const QUOTED = String.raw`(?<quote>\\?["'])(?<quoted>(?:(?!\k<quote>|"[,}\]])${CHARACTER}){1,8192})\k<quote>`;
 /** What closes a call or a sentence is not part of the value. */
 const BARE = /(?<bare>[^\s"'`\\,;&<>]{0,8192}[^\s"'`\\,;&<>.:)\]}])/.source;
-const ASSIGNMENT = new RegExp(`(?<lead>(?<name>${NAME}${STAGE})${SIGN.source})(?:${QUOTED}|${BARE})`, "gi");
+/** Any name that ends in `_KEY` or `_PASS` may be a credential's, if it is in capitals as in an environment. */
+const ASSIGNMENTS = [[NAME + STAGE, "gi"], [`_(?:KEY|PASS)${STAGE.toUpperCase()}`, "g"]].map(([name, flags]) =>
+  new RegExp(`(?<lead>(?<name>${name})${SIGN.source})(?:${QUOTED}|${BARE})`, flags)
+);
 
 /** Most tokens and keys are a parser's, a keyboard's or a table's. Those with such a word before them are credentials. */
 const CREDENTIAL = new RegExp(
@@ -207,7 +213,11 @@ export function maskSecrets(text: string): string {
     });
   }
   text = text.replace(COOKIES, (_, lead: string, pairs: string) => lead + maskCookies(pairs));
-  return text.replace(ASSIGNMENT, (whole, ...more) => {
+  return ASSIGNMENTS.reduce(maskAssignments, text);
+}
+
+function maskAssignments(text: string, pattern: RegExp): string {
+  return text.replace(pattern, (whole, ...more) => {
     const [at, , assignment]: [number, string, Assignment] = more.slice(-3) as never;
     const end = at + whole.length;
     if (!assignsSecret(assignment, text.slice(Math.max(0, at - 80), at), text.slice(end, end + 2))) return whole;
@@ -241,7 +251,7 @@ function assignsSecret(assignment: Assignment, before: string, after: string): b
   const { lead, sign, nameQuote, quoted, bare } = assignment;
   const value = quoted ?? bare!;
   const name = /[\w-]*$/.exec(before.replace(/\\[nrt]/g, " "))![0] + assignment.name;
-  if ([PLACEHOLDER, TECHNICAL, PASSWORD_HASH, PATH, bare ? CODE : SAMPLE].some((text) => text.test(value))) {
+  if (!isLiteral(value) || [TECHNICAL, PASSWORD_HASH, PATH, bare ? CODE : SAMPLE].some((text) => text.test(value))) {
     return false;
   }
   if (NO_CREDENTIAL.test(name) || /^[a-z]:\\$/i.test(value + after)) return false;

@@ -1,7 +1,7 @@
 // The plugin runs as Claude Code runs it: from a copy of its folder, with the documented input. It needs Node.
 
 import assert from "node:assert/strict";
-import { cpSync } from "node:fs";
+import { cpSync, globSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -135,6 +135,31 @@ Deno.test("turns wait for a server that is away, and no failure reaches Claude C
   await plugin.hook("Stop", { session_id: "cc-2", transcript_path: "absent" });
   await plugin.server.settled();
   assert.match(await plugin.stored(), /checkout test fail[^]*needs Redis/);
+});
+
+Deno.test("turns wait with their credentials masked, and each is stored once", async () => {
+  await using plugin = await installed();
+  const key = `ghp_${"aB3dE5fG7hI9".repeat(3)}`;
+  const line = (type: string, uuid: string, content: unknown) =>
+    `${JSON.stringify({ type, uuid, sessionId: "cc-1", message: { content } })}\n`;
+  plugin.write([line("user", "u1", "Which token do we use?")]);
+  await plugin.hook("Stop", { last_assistant_message: `It is ${key}` });
+  plugin.state.isUp = false;
+  plugin.write([
+    line("assistant", "a1", `It is ${key}`),
+    line("user", "u2", `Push with ${key} to sk-1042-fix-login`),
+    line("assistant", "a2", [{ type: "tool_use", id: "t", name: "Bash", input: { command: "DB_PASS=otter9 make" } }]),
+    line("user", "u3", [{ type: "tool_result", tool_use_id: "t", content: `origin ${key}` }]),
+  ]);
+  await plugin.hook("SessionEnd", { reason: "other" });
+  const waiting = globSync(join(plugin.env.CLAUDE_PLUGIN_DATA, "**/*.json")).map((path) => Deno.readTextFileSync(path));
+  assert.match(waiting.join(), /Push with \[redacted\] to sk-1042-fix-login/);
+  assert.doesNotMatch(waiting.join(), /aB3dE5|otter9/);
+
+  plugin.state.isUp = true;
+  await plugin.hook("Stop");
+  await plugin.server.settled();
+  assert.deepEqual((await plugin.stored()).match(/It is|Push with/g), ["It is", "Push with"]);
 });
 
 Deno.test("a session's end does not wait for a slow server, and its turns still arrive", async () => {
