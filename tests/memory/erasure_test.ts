@@ -127,6 +127,20 @@ Deno.test("a late retry stays erased, an import does not, and no id is issued tw
   await eventually(async () => assert.equal((await server.remember("s", messages)).status, "extracted"));
 });
 
+Deno.test("erased words with no id and no time are stored when they are said again, and not in a history", async () => {
+  await using server = await TestServer.start();
+  const turns = ["I keep bees in Leeds.", "Nice.", "I have three hives.", "Good."]
+    .map((content, at) => ({ role: at % 2 ? "assistant" : "user", content }));
+  for (const [first, again, kept] of [[1, 1, [0]], [2, 2, [0, 1]], [2, 4, [2, 3]], [4, 4, []]] as const) {
+    const user_id = `ann${first}${again}`;
+    await server.call("add", { user_id, messages: turns.slice(0, first) });
+    await server.call("delete", { user_id });
+    await server.call("add", { user_id, messages: turns.slice(0, again) });
+    const stored = (await server.buffered(user_id, "default")).map(({ content }) => content);
+    assert.deepEqual(stored, kept.map((at) => turns[at].content), user_id);
+  }
+});
+
 Deno.test("erasing one participant leaves the others' copies, and erasing the session takes them all", async () => {
   await using server = await TestServer.start();
   const chat = [said("ann", "Zanzibar?"), said("bob", "Yes", T0 + 1)];

@@ -2,6 +2,7 @@
 // rename the session. Such a conversation is known by its words instead, and takes the names of its earlier edition.
 
 import type { Client, Output } from "../../client/mod.ts";
+import type { ToolCall } from "../../memory/message.ts";
 import { maskSecrets } from "../../memory/secrets.ts";
 import { hasFiles } from "../../operations/adding/content.ts";
 import { Conversion, messageSchema } from "../../operations/adding/message_formats.ts";
@@ -111,7 +112,7 @@ export class EarlierEditions {
 
   #note(sessions: Map<string, StoredSession>, message: Output<"provenance">["messages"][number]): void {
     const { id, session_id, role, sender_id, content, tool_calls, tool_call_id, timestamp } = message;
-    const { hash, characters } = hashed([role, sender_id, tool_call_id], content, tool_calls);
+    const { hash, characters } = hashed([role, sender_id, tool_call_id], content, tool_calls as ToolCall[] | null);
     const session = sessions.getOrInsert(session_id, {
       id: session_id,
       size: { characters: 0, lines: 0 },
@@ -155,7 +156,7 @@ function lineOf(message: Message, undated: number): Line | null {
 function hashed(
   origin: unknown[],
   content: string | { text?: unknown }[],
-  calls?: { function: { name: string; arguments: string } }[] | null,
+  calls?: ToolCall[] | null,
 ): Omit<Line, "time"> {
   const texts = typeof content === "string" ? [content] : content.map(({ text }) => String(text));
   const text = [...texts, ...calls?.flatMap((call) => [call.function.name, call.function.arguments]) ?? []]
