@@ -1,7 +1,9 @@
 import { episodeKind } from "./kinds/episode.ts";
 import type { Kind, MemoryRecord } from "./kinds/kind.ts";
-import type { BufferedMessage } from "./message.ts";
+import { type BufferedMessage, fullTextOf } from "./message.ts";
 import type { Owner } from "./owner.ts";
+
+const BYTES_AROUND_A_MESSAGE = 400;
 
 /** A cell that is still in the journal: open, or closed and waiting for its files. Its id is the cell's. */
 export interface BufferedCell extends MemoryRecord {
@@ -30,7 +32,7 @@ export class OwnerMemory {
   readonly #cells = new Map<string, BufferedCell>();
   readonly #listeners = new Set<ChangeListener>();
   readonly #derived = new Map<unknown, unknown>();
-  #bufferedMessages = 0;
+  #bufferedBytes = 0;
 
   constructor(readonly owner: Owner) {}
 
@@ -60,8 +62,9 @@ export class OwnerMemory {
     return this.#cells;
   }
 
-  get bufferedMessages(): number {
-    return this.#bufferedMessages;
+  /** About what the buffered messages will take as markdown. */
+  get bufferedBytes(): number {
+    return this.#bufferedBytes;
   }
 
   /**
@@ -106,7 +109,7 @@ export class OwnerMemory {
   }
 
   putCell(cell: BufferedCell): void {
-    this.#bufferedMessages += cell.messages.length - (this.#cells.get(cell.id)?.messages.length ?? 0);
+    this.#bufferedBytes += bytesOf(cell) - bytesOf(this.#cells.get(cell.id));
     if (cell.messages.length > 0) this.#cells.set(cell.id, cell);
     else this.#cells.delete(cell.id);
     this.#changed("buffered_cell", cell, this.childrenOf(episodeKind, cell.id).length > 0);
@@ -122,4 +125,8 @@ export class OwnerMemory {
     if (!shelf) this.#shelves.set(name, shelf = { records: new Map(), origins: new Map(), byParent: new Map() });
     return shelf;
   }
+}
+
+function bytesOf(cell: BufferedCell | undefined): number {
+  return cell?.messages.reduce((sum, message) => sum + BYTES_AROUND_A_MESSAGE + fullTextOf(message).length, 0) ?? 0;
 }

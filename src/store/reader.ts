@@ -10,8 +10,6 @@ import { OwnerFiles, type SavedFile } from "./owner_files.ts";
 import type { Folders } from "./root/folders.ts";
 
 const MEMORY_PER_OWNER = 16_384;
-/** A buffered message weighs as much as this much markdown. */
-const BYTES_PER_BUFFERED_MESSAGE = 500;
 /**
  * Small owners come and go all the time, and V8 lets what they leave behind grow to a few times what is in use.
  * So an owner's first megabytes count threefold.
@@ -194,7 +192,7 @@ export class MemoryReader {
 
   #reweigh(key: string, loaded: Loaded): void {
     if (this.#loaded.get(key) !== loaded) return;
-    const bytes = loaded.files.bytes + loaded.memory.bufferedMessages * BYTES_PER_BUFFERED_MESSAGE;
+    const bytes = loaded.files.bytes + loaded.memory.bufferedBytes;
     let weight = MEMORY_PER_OWNER + bytes * this.parts.memoryPerByte;
     weight += 2 * Math.min(weight, CHURNING_BYTES);
     this.#weight += weight - loaded.weight;

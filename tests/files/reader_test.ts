@@ -33,7 +33,8 @@ function readerOf({ services: { database, folders } }: TestServer) {
   return async () => {
     [calls, rows] = [0, 0];
     const memory = await reader.open(ZOE);
-    const { bufferedCells, bufferedMessages } = memory;
+    const { bufferedCells } = memory;
+    const bufferedMessages = [...bufferedCells.values()].flatMap(({ messages }) => messages).length;
     return { calls, rows, cells: bufferedCells.size, buffered: bufferedMessages, filed: memory.count(sourceKind) };
   };
 }
@@ -66,4 +67,13 @@ Deno.test("a journal of format 1 finds changed cells without a scan", { ignore: 
     const plan = sql`explain query plan select cell from ${sql.table(table)} where owner = 'a' and version > 1`;
     assert.match(JSON.stringify((await plan.execute(server.services.database.sql)).rows), /owner=\? AND version>\?/);
   }
+});
+
+Deno.test("a buffered message counts against the memory budget by its length", async () => {
+  await using server = await TestServer.start();
+  await server.add("s", [said("zoe", "bees ".repeat(20_000))], { defer_extraction: true });
+  const { database, folders } = server.services;
+  const budget = MemoryBudget.of(2 ** 30, 1);
+  await new MemoryReader({ feed: changeFeedOf(database), folders, zone: "UTC", budget, memoryPerByte: 1 }).open(ZOE);
+  assert.ok(budget.bytes > 100_000, `${budget.bytes} bytes`);
 });

@@ -103,6 +103,7 @@ const MIGRATIONS: ((dialect: Pick<Dialect, "serialKey" | "clustered">) => string
       owner text not null, version bigint not null, cell text not null, primary key (owner, version)
     ) ${clustered}
   `,
+  () => "create index files_version on files (owner, version)",
 ];
 
 /** A PostgreSQL database may hold other people's tables too. */
