@@ -7,7 +7,6 @@ import {
   isChat,
   onEvent,
   opening,
-  scopeKey,
   sessionKey,
   speakerOf,
   withoutRecalledContext,
@@ -24,7 +23,6 @@ export const detectBoundaries = defineStrategy({
   when: (_, { chat, settings }) => chat !== null && settings.boundary_detection.detector === "model",
   key: ({ session }) => `boundaries:${sessionKey(session)}`,
   coalesce: true,
-  labels: ({ session }) => ({ scope: scopeKey(session), session: sessionKey(session) }),
 
   async execute(run, context): Promise<void> {
     const { session } = run.payload;

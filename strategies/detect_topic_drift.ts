@@ -1,4 +1,4 @@
-import { cellGrew, defineStrategy, dot, onEvent, scopeKey, sessionKey } from "../src/sdk/strategy.ts";
+import { cellGrew, defineStrategy, dot, onEvent } from "../src/sdk/strategy.ts";
 
 /** The fewest messages that a cut leaves before it, and the number compared on each side of it. */
 const MIN_HEAD = 12;
@@ -14,7 +14,6 @@ export const detectTopicDrift = defineStrategy({
   when: (_, { chat, settings }) => chat === null || settings.boundary_detection.detector === "local",
   pool: "upkeep",
   key: () => "topic drift",
-  labels: ({ session }) => ({ scope: scopeKey(session), session: sessionKey(session) }),
 
   async execute(run, { reader }): Promise<void> {
     const { session, cellId } = run.payload;

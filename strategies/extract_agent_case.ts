@@ -140,13 +140,8 @@ async function save(draft: Draft, episode: Episode, found: Unsaved<AgentCase> | 
 
   for (const { id } of earlier) await draft.remove(receiptKind, id);
   for (const { id } of present) await draft.remove(caseKind, id);
-  if (present.length > 0) {
-    draft.emit(memoryRemoved, {
-      owner: draft.owner,
-      kind: caseKind.name,
-      ids: present.map(({ id }) => id),
-    });
-  }
+  const removed = { owner: draft.owner, kind: caseKind.name, ids: present.map(({ id }) => id) };
+  if (present.length > 0) draft.emit(memoryRemoved, removed);
   const made = found?.taskIntent ? [(await draft.add(caseKind, found)).id] : [];
   await draft.add(receiptKind, receiptFor("case", episode, { parentId: episode.parentId!, made }));
   for (const caseId of made) draft.emit(caseWritten, { owner: draft.owner, caseId });

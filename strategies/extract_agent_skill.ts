@@ -13,7 +13,7 @@ import {
   skillKind,
 } from "../src/sdk/strategy.ts";
 import { ask, hasModel, numbered } from "./shared/asking.ts";
-import { changedMeanwhile, ownerLabels, perOwner, skip } from "./shared/owner_runs.ts";
+import { changedMeanwhile, perOwner, skip } from "./shared/owner_runs.ts";
 import { isSubstantial, lessonSchema, saveLessons } from "./shared/skill_changes.ts";
 
 const MAX_SKILLS = 10;
@@ -26,7 +26,6 @@ export const extractAgentSkill = defineStrategy<CaseChanged>({
   when: hasModel,
   maxRetries: 3,
   key: perOwner("skills"),
-  labels: ownerLabels,
 
   async execute(run, context): Promise<void> {
     const { owner, caseId } = run.payload;

@@ -165,8 +165,7 @@ async function forget(draft: Draft, episode: Episode, request: Findings["forget"
 }
 
 function byWording(facts: readonly Fact[]): Map<string, Fact> {
-  for (const fact of facts) if (!wordings.has(fact)) wordings.set(fact, wordingOf(fact.text));
-  return new Map(facts.map((fact) => [wordings.get(fact)!, fact]));
+  return new Map(facts.map((fact) => [wordings.getOrInsertComputed(fact, ({ text }) => wordingOf(text)), fact]));
 }
 
 /** The facts that these statements are likeliest to repeat or contradict. Each statement's best come first. */

@@ -7,7 +7,6 @@ import {
   onEvent,
   type Owner,
   ownerKey,
-  scopeKey,
   sessionKey,
   sourceKind,
   transcriptOf,
@@ -25,7 +24,6 @@ export const extractEpisode = defineStrategy({
   // The messages are acknowledged, so this never gives up.
   maxRetries: Infinity,
   key: ({ session }) => `episodes:${sessionKey(session)}`,
-  labels: ({ session }) => ({ scope: scopeKey(session), session: sessionKey(session) }),
 
   async execute(run, context): Promise<void> {
     const { reader, chat, settings: { memory: { timezone } } } = context;

@@ -60,20 +60,12 @@ export const extractForesight = defineStrategy<EpisodeWritten>({
     await run.commit("save", owner, async (draft) => {
       if (!await stillSay(draft, episode)) return;
       const { sessionId, timestamp, parentType, parentId } = episode;
+      const origin = { sessionId, timestamp, parentType, parentId };
       const made: string[] = [];
       for (const foresight of found) {
         const { text, evidence } = foresight;
         const period = periodOf(foresight, formatDate(timestamp, zone));
-        const { id } = await draft.add(foresightKind, {
-          sessionId,
-          timestamp,
-          parentType,
-          parentId,
-          text,
-          evidence,
-          ...period,
-        });
-        made.push(id);
+        made.push((await draft.add(foresightKind, { ...origin, text, evidence, ...period })).id);
       }
       await draft.add(receiptKind, receiptFor("foresights", episode, { made }));
     });

@@ -54,7 +54,7 @@ export const reflectEpisodes = defineStrategy({
       if (members.length < 2) continue;
       const cluster = { id: clusterId, members };
       try {
-        const narrative = await retell(context, cluster, run.signal);
+        const narrative = await narrateMerge(context, cluster, run.signal);
         await run.commit(
           `merge ${clusterId} from ${episodeIds[0]}`,
           owner,
@@ -105,7 +105,7 @@ function isMergeable(memory: OwnerMemory, episode: Episode): boolean {
   return isNarrated(episode) && !isForgotten(memory, episode.id);
 }
 
-async function retell(context: Context, { members }: Cluster<Episode>, signal: AbortSignal): Promise<Narrative> {
+async function narrateMerge(context: Context, { members }: Cluster<Episode>, signal: AbortSignal): Promise<Narrative> {
   const zone = context.settings.memory.timezone;
   // The run belongs to no owner, so erasure would not find a saved answer. A crash repeats one call instead.
   const unsaved = { payload: {}, signal, step: async <T>(_name: string, work: () => Promise<T> | T) => await work() };

@@ -17,7 +17,7 @@ import {
 } from "../src/sdk/strategy.ts";
 import { ask, type AskingRun, hasModel, numbered, picked } from "./shared/asking.ts";
 import { byCloseness, idsInMeans } from "./shared/closeness.ts";
-import { ownerLabels, perOwner, skip } from "./shared/owner_runs.ts";
+import { perOwner, skip } from "./shared/owner_runs.ts";
 
 const MIN_QUALITY = 0.2;
 /** At this cosine a case joins a cluster without the model being asked. */
@@ -30,7 +30,6 @@ export const triggerSkillClustering = defineStrategy<CaseChanged>({
   triggers: [onEvent(caseWritten)],
   when: hasModel,
   key: perOwner("skills"),
-  labels: ownerLabels,
 
   async execute(run, context): Promise<void> {
     const { owner, caseId } = run.payload;

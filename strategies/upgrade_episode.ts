@@ -11,7 +11,7 @@ import {
   verbatimHeadings,
 } from "../src/sdk/strategy.ts";
 import { narrate } from "./shared/narrative.ts";
-import { ownerLabels, stillSay } from "./shared/owner_runs.ts";
+import { stillSay } from "./shared/owner_runs.ts";
 
 export const upgradeEpisode = defineStrategy<EpisodeWritten>({
   name: "upgrade_episode",
@@ -20,7 +20,6 @@ export const upgradeEpisode = defineStrategy<EpisodeWritten>({
   when: ({ verbatim }, { chat }) => chat !== null && verbatim === true,
   maxRetries: 5,
   key: ({ owner, episodeId }) => `upgrade:${ownerKey(owner)}:${episodeId}`,
-  labels: ownerLabels,
 
   async execute(run, context): Promise<void> {
     const { owner, episodeId } = run.payload;

@@ -9,17 +9,11 @@ import {
   episodeWritten,
   EverkeepError,
   extractionWanted,
-  type Labels,
   onEvent,
   type Owner,
   ownerKey,
   type Run,
-  scopeKey,
 } from "../../src/sdk/strategy.ts";
-
-export function ownerLabels({ owner }: { owner: Owner }): Labels {
-  return { scope: scopeKey(owner), owner: ownerKey(owner) };
-}
 
 /** Runs in one queue go one at a time for each owner. */
 export function perOwner(queue: string): (payload: { owner: Owner }) => string {
@@ -30,7 +24,6 @@ export function perOwner(queue: string): (payload: { owner: Owner }) => string {
 export const ON_EPISODE_NARRATED = {
   triggers: [episodeWritten, episodeCorrected, extractionWanted].map((event) => onEvent<EpisodeWritten>(event)),
   when: ({ verbatim }: EpisodeWritten, { chat }: Conditions): boolean => chat !== null && !verbatim,
-  labels: ownerLabels,
 };
 
 /** Whether the episodes still say what they said when they were read. Their tags and titles may have changed. */
