@@ -51,10 +51,6 @@ const selectNamed = prepared((sql, { owner }: { owner: string }) =>
     .where("owner", "=", owner).where("body", "like", raw.lit('%"senderName":"%'))
 );
 
-export const cellsOf = prepared((sql, { owner }: { owner: string }) =>
-  sql.selectFrom("cell_owners").select(["cell", "version"]).where("owner", "=", owner)
-);
-
 export const cellsChangedSince = prepared((sql, { owner, version }: { owner: string; version: number }) =>
   sql.selectFrom("cell_owners").select(["cell", "version"]).where("owner", "=", owner).where("version", ">", version)
 );

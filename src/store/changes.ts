@@ -3,7 +3,7 @@
 import type { BufferedCell } from "../memory/owner_memory.ts";
 import { filesChangedSince, versionOf } from "./catalogue/catalogue.ts";
 import { inSameLife } from "./catalogue/versions.ts";
-import { cellsChangedSince, cellsHiddenSince, cellsOf, messagesIn } from "./cells.ts";
+import { cellsChangedSince, cellsHiddenSince, messagesIn } from "./cells.ts";
 import type { Database, Sql } from "./sql/database.ts";
 import type { FileRow } from "./sql/tables.ts";
 
@@ -40,7 +40,7 @@ async function changesSince(sql: Sql, owner: string, since: number): Promise<Cha
   const version = await versionOf(sql, owner);
   if (version === since) return { version, changed: [], hidden: [], contents: { cells: [], files: [] } };
   const hidden = inSameLife(version, since) ? await cellsHiddenSince(sql, owner, since) : null;
-  const changed = await (hidden ? cellsChangedSince(sql, { owner, version: since }) : cellsOf(sql, { owner }));
+  const changed = await cellsChangedSince(sql, { owner, version: hidden ? since : -1 });
   if (!hidden || changed.length > CELLS_AT_ONCE) return { version, changed, hidden };
   const cells = await readCells(sql, changed.map(({ cell }) => cell));
   const files = await filesChangedSince(sql, { owner, version: since });

@@ -1,6 +1,6 @@
 // Limits on work that is accepted and not done yet. A refusal rolls back its transaction, and so stores nothing.
 
-import { countQueued, countUnfinishedTasks } from "../../store/runs/counts.ts";
+import { countRuns, countTasks } from "../../store/runs/counts.ts";
 import type { Sql } from "../../store/sql/database.ts";
 import { saturated } from "../../support/errors.ts";
 import type { Settings } from "../../support/settings/schema.ts";
@@ -37,11 +37,11 @@ function queueLimit({ memorize }: Settings): number {
   return memorize.async_queue.max_pending_total;
 }
 
-export const TASKS = new Backlog("unfinished tasks", countUnfinishedTasks, queueLimit);
+export const TASKS = new Backlog("unfinished tasks", (sql) => countTasks(sql, ["queued", "running"]), queueLimit);
 
 export const CLOSED_CELLS = new Backlog(
   "cells that wait for their episodes",
-  (sql) => countQueued(sql, ["extract_episode"]),
+  (sql) => countRuns(sql, ["extract_episode"], ["queued"]),
   queueLimit,
 );
 
@@ -56,6 +56,6 @@ const PER_EPISODE = [
 
 export const RUNS = new Backlog(
   "background runs",
-  (sql) => countQueued(sql, PER_EPISODE),
+  (sql) => countRuns(sql, PER_EPISODE, ["queued"]),
   () => MAX_QUEUED_RUNS,
 );

@@ -6,7 +6,7 @@ import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { awaitsFacts, awaitsProfile, isNarrated } from "../../memory/receipts.ts";
 import { estimateTokens } from "../../memory/text.ts";
 import { factsOf, liveEpisodes } from "../../memory/visibility.ts";
-import { allUsers } from "../../store/catalogue/owners.ts";
+import { ownersOnTrack } from "../../store/catalogue/owners.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { truth } from "../../support/lenient.ts";
 import { checkedOwner, ownerId, promptsField, scopeFields, scopeOf, sessionId } from "../fields.ts";
@@ -46,7 +46,7 @@ export const reextract = defineOperation({
       throw new EverkeepError("CAPABILITY_UNAVAILABLE", "There is no chat model: set api_key or base_url in [llm]");
     }
     const owners = userOf(input) ??
-      (await allUsers(database.sql)).filter((user) => scopeKey(user) === scopeKey(scopeOf(input)));
+      (await ownersOnTrack(database.sql, "user")).filter((user) => scopeKey(user) === scopeKey(scopeOf(input)));
     const total = { episodes: 0, model_calls: 0, input_tokens: 0, output_tokens: 0 };
     for (const owner of owners) {
       const memory = await reader.open(owner);

@@ -1,9 +1,9 @@
 import { caseKind, episodeKind, sourceKind } from "../../memory/kinds/mod.ts";
 import { everythingIn } from "../../memory/lineage.ts";
 import type { Owner, Scope, Session } from "../../memory/owner.ts";
-import { utcDate } from "../../memory/time.ts";
+import { DAY_MS, utcDate } from "../../memory/time.ts";
 import { ownersWithEntriesBy } from "../../store/catalogue/catalogue.ts";
-import { expiredSessions, hasExpiries, noteExpiry } from "../../store/catalogue/expiries.ts";
+import { expiredSessions, hasExpiries, noteExpiries } from "../../store/catalogue/expiries.ts";
 import type { IncomingMessage } from "../../store/catalogue/identities.ts";
 import type { Sql } from "../../store/sql/database.ts";
 import type { Clock } from "../../support/clock.ts";
@@ -14,7 +14,6 @@ import { fewAtATime } from "./journal.ts";
 import { eraseExpired, PATIENCE_MS } from "./strategies.ts";
 import { type Expired, selectionOf, textAfter } from "./target.ts";
 
-const DAY_MS = 86_400_000;
 const HOUR_MS = 3_600_000;
 
 /**
@@ -39,9 +38,8 @@ export class Retention {
   async noteAdded(sql: Sql, session: Session, incoming: readonly IncomingMessage[]): Promise<void> {
     if (this.#periodMs === 0) return;
     const roundedUp = (time: number): number => Math.ceil(time / this.#intervalMs) * this.#intervalMs;
-    for (const dueAt of new Set(incoming.map(({ message }) => roundedUp(message.timestamp + this.#periodMs + 1)))) {
-      await noteExpiry(sql, session, dueAt);
-    }
+    const deadlines = incoming.map(({ message }) => ({ expiresAt: roundedUp(message.timestamp + this.#periodMs + 1) }));
+    await noteExpiries(sql, session, deadlines);
   }
 
   /**

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { damageIn } from "../../store/cascade/report.ts";
 import { countDamagedFiles } from "../../store/catalogue/owners.ts";
 import { storageProblem } from "../../store/root/storage_check.ts";
-import { countFailedTasks, countUnfinished, type OpenRuns, openRuns } from "../../store/runs/counts.ts";
+import { countRuns, countTasks, type OpenRuns, openRuns } from "../../store/runs/counts.ts";
 import { countByStatus } from "../../store/runs/listing.ts";
 import { compactionFailure } from "../../store/sql/compaction.ts";
 import { unavailable } from "../../support/errors.ts";
@@ -201,7 +201,7 @@ async function chatHealth({ chat, parser, reranker, prompts, database }: Service
   return {
     ...verdictOn([chat?.problem ?? [], parser.modelProblem ?? [], reranker?.problem ?? [], prompts.problems].flat()),
     episodes: chat && !chat.problem ? "narrative" : "verbatim",
-    awaiting_upgrade: await countUnfinished(database.sql, "upgrade_episode"),
+    awaiting_upgrade: await countRuns(database.sql, ["upgrade_episode"], ["queued", "running"]),
   };
 }
 
@@ -253,7 +253,7 @@ async function queueHealth({ database: { sql }, settings, clock }: Services): Pr
     accepting,
     pending,
     oldest_pending_age_s: oldest === null ? null : (clock.now() - oldest) / 1000,
-    failed: await countFailedTasks(sql),
+    failed: await countTasks(sql, ["dead_letter"]),
     // The queue has no loop of its own that could die or restart: its tasks are runs.
     loop_alive: true,
     loop_restarts: 0,

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { sessionOfSource } from "../../memory/kinds/mod.ts";
 import { type Owner, ownerKey, type Scope, scopeKey } from "../../memory/owner.ts";
 import { allOwners } from "../../store/catalogue/owners.ts";
-import { cellsOf, messagesIn } from "../../store/cells.ts";
+import { cellsChangedSince, messagesIn } from "../../store/cells.ts";
 import { MARKDOWN_FORMAT } from "../../store/root/format.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { writeAll } from "../../support/files.ts";
@@ -73,7 +73,8 @@ async function* linesOf(services: Services, owner: Owner, cellsSeen: Set<string>
     const modified = Number(Deno.statSync(join(folder!, path)).mtime);
     yield { type: "file", path, modified, encoding, content: bytes.toString(encoding) };
   }
-  for (const { cell } of (await cellsOf(sql, { owner: ownerKey(owner) })).sort((a, b) => a.version - b.version)) {
+  const cells = await cellsChangedSince(sql, { owner: ownerKey(owner), version: -1 });
+  for (const { cell } of cells.sort((a, b) => a.version - b.version)) {
     const messages = cellsSeen.has(cell) ? [] : await messagesIn(sql, cell);
     cellsSeen.add(cell);
     if (messages.length === 0) continue;

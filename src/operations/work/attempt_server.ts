@@ -31,7 +31,7 @@ import type {
   Target,
   WorkerCalls,
 } from "../../sdk/protocol.ts";
-import { allUsers } from "../../store/catalogue/owners.ts";
+import { ownersOnTrack } from "../../store/catalogue/owners.ts";
 import { isBarredFrom } from "../../store/catalogue/tombstones.ts";
 import { dropCell, messagesHeldBy, messagesIn } from "../../store/cells.ts";
 import type { Draft } from "../../store/draft.ts";
@@ -171,7 +171,7 @@ class AttemptServer implements AttemptCalls {
   }
 
   users(): Promise<Owner[]> {
-    return allUsers(this.#services.database.sql);
+    return ownersOnTrack(this.#services.database.sql, "user");
   }
 
   async search(

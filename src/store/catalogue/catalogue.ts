@@ -1,7 +1,7 @@
 import { sql as raw } from "kysely";
 import { handleOf } from "../../memory/ids.ts";
 import { type Kind, type LogKind, logPath } from "../../memory/kinds/kind.ts";
-import { type Owner, ownerOfKey, type Scope, scopeKey, type Track } from "../../memory/owner.ts";
+import { type Owner, ownerOfKey, type Scope, scopeKey } from "../../memory/owner.ts";
 import { digest } from "../../support/hash.ts";
 import type { Problem } from "../markdown/problem.ts";
 import type { Sql } from "../sql/database.ts";
@@ -113,12 +113,6 @@ export async function erasedMark(sql: Sql, owner: string, path: string): Promise
 
 export async function fileRow(sql: Sql, owner: string, path: string): Promise<FileRow | undefined> {
   return (await selectFile(sql, { owner, path }))[0];
-}
-
-/** In every scope. */
-export async function ownersOnTrack(sql: Sql, track: Track): Promise<Owner[]> {
-  const rows = await sql.selectFrom("owners").select("key").where("key", "like", `%/%/${track}/%`).execute();
-  return rows.map(({ key }) => ownerOfKey(key)).filter((owner) => owner.track === track);
 }
 
 /** Where a scope's records of one kind are. */

@@ -22,17 +22,13 @@ const selectAnyDue = prepared((sql, { now }: { now: number }) =>
   sql.selectFrom("expiries").select("due_at").where("due_at", "<=", now).limit(1)
 );
 
-export async function noteExpiry(sql: Sql, session: Session, dueAt: number): Promise<void> {
-  await insertExpiry(sql, { session: sessionKey(session), due_at: dueAt });
-}
-
 export async function noteExpiries(
   sql: Sql,
   session: Session,
   messages: readonly { expiresAt?: number }[],
 ): Promise<void> {
-  for (const dueAt of new Set(messages.flatMap(({ expiresAt }) => expiresAt ?? []))) {
-    await noteExpiry(sql, session, dueAt);
+  for (const due_at of new Set(messages.flatMap(({ expiresAt }) => expiresAt ?? []))) {
+    await insertExpiry(sql, { session: sessionKey(session), due_at });
   }
 }
 

@@ -3,7 +3,7 @@
 import { type RawBuilder, type SelectQueryBuilder, sql as raw } from "kysely";
 import { type Grant, soleOwner } from "../../memory/grant.ts";
 import type { Kind } from "../../memory/kinds/mod.ts";
-import { type Owner, ownerKey, ownerOfKey, type Scope, scopeKey } from "../../memory/owner.ts";
+import { type Owner, ownerKey, ownerOfKey, type Scope, scopeKey, type Track } from "../../memory/owner.ts";
 import type { Sql } from "../sql/database.ts";
 import { countOf, isUnder } from "../sql/expressions.ts";
 import { prepared } from "../sql/prepared.ts";
@@ -41,8 +41,11 @@ export async function allOwners(sql: Sql): Promise<Owner[]> {
   return (await sql.selectFrom("owners").select("key").orderBy("key").execute()).map(({ key }) => ownerOfKey(key));
 }
 
-export async function allUsers(sql: Sql): Promise<Owner[]> {
-  return (await allOwners(sql)).filter(({ track }) => track === "user");
+/** In all scopes. */
+export async function ownersOnTrack(sql: Sql, track: Track): Promise<Owner[]> {
+  const rows = await sql.selectFrom("owners").select("key").where("key", "like", `%/%/${track}/%`).orderBy("key")
+    .execute();
+  return rows.map(({ key }) => ownerOfKey(key)).filter((owner) => owner.track === track);
 }
 
 export async function ownersWith(sql: Sql, { name }: Kind): Promise<Owner[]> {

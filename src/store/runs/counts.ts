@@ -1,5 +1,6 @@
 import type { Sql } from "../sql/database.ts";
 import { countOf } from "../sql/expressions.ts";
+import { type RunRecord } from "./claims.ts";
 
 export const OPEN_STATUSES = ["queued", "running", "dead_letter"] as const;
 
@@ -16,28 +17,14 @@ export async function openRuns(sql: Sql, strategies: readonly string[]): Promise
   return counts;
 }
 
-export function countQueued(sql: Sql, strategies: readonly string[]): Promise<number> {
-  return countOf(
-    sql.selectFrom("runs").where("task_type", "is", null).where("status", "=", "queued").where(
-      "strategy",
-      "in",
-      strategies,
-    ),
-  );
+export function countTasks(sql: Sql, statuses: RunRecord["status"][]): Promise<number> {
+  return countOf(sql.selectFrom("runs").where("task_type", "is not", null).where("status", "in", statuses));
 }
 
-export function countUnfinished(sql: Sql, strategy: string): Promise<number> {
-  return countOf(sql.selectFrom("runs").where("strategy", "=", strategy).where("finished_at", "is", null));
-}
-
-export function countFailedTasks(sql: Sql): Promise<number> {
-  return countOf(sql.selectFrom("runs").where("task_type", "is not", null).where("status", "=", "dead_letter"));
-}
-
-export function countUnfinishedTasks(sql: Sql): Promise<number> {
-  return countOf(
-    sql.selectFrom("runs").where("task_type", "is not", null).where("status", "in", ["queued", "running"]),
-  );
+/** Tasks are left out. */
+export function countRuns(sql: Sql, strategies: string[], statuses: RunRecord["status"][]): Promise<number> {
+  const runs = sql.selectFrom("runs").where("task_type", "is", null);
+  return countOf(runs.where("strategy", "in", strategies).where("status", "in", statuses));
 }
 
 /** A run that is only letting a burst pass belongs to the work at hand. */

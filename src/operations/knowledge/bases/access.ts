@@ -6,7 +6,7 @@ import { type Grant, reachesOwner, reachesScope } from "../../../memory/grant.ts
 import { baseKind, type KnowledgeBase } from "../../../memory/kinds/mod.ts";
 import { DEFAULT_SCOPE, type Owner, ownerIn } from "../../../memory/owner.ts";
 import type { OwnerMemory } from "../../../memory/owner_memory.ts";
-import { ownersOnTrack } from "../../../store/catalogue/catalogue.ts";
+import { ownersOnTrack } from "../../../store/catalogue/owners.ts";
 import type { Draft } from "../../../store/draft.ts";
 import { EverkeepError } from "../../../support/errors.ts";
 import { ownerOfBase } from "../../access/base_owner.ts";
