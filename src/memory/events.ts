@@ -1,4 +1,5 @@
 import { defineEvent, type EventType } from "../support/events.ts";
+import { type Message } from "./message.ts";
 import type { Owner, Session } from "./owner.ts";
 
 /** Prompt templates for one call, by slot. They win over the root's. */
@@ -87,3 +88,9 @@ export const EVENTS: readonly EventType<unknown>[] = [
   caseClustered,
   memoryRemoved,
 ];
+
+/** What an agent could learn a case from. */
+export interface Lessons {
+  messages: readonly Message[];
+  episodes: readonly EpisodeChanged[];
+}

@@ -1,11 +1,12 @@
 // The strategy API: what a strategy declares, and all that it can do. docs/strategies.md describes it for users.
 
 import type { z } from "zod";
-import type { EpisodeChanged, PromptOverrides } from "../memory/events.ts";
+import type { Lessons, PromptOverrides } from "../memory/events.ts";
 import type { Kind, LogKind, LogRecord, MemoryRecord, Unsaved } from "../memory/kinds/mod.ts";
-import type { BufferedMessage, Message } from "../memory/message.ts";
+import type { BufferedMessage } from "../memory/message.ts";
 import type { Owner, Session } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
+import { type Question } from "../support/chat.ts";
 import type { EventType } from "../support/events.ts";
 import type { Settings } from "../support/settings/schema.ts";
 import type { RunOptions, Trigger } from "../support/triggers.ts";
@@ -116,21 +117,6 @@ export interface Context extends Conditions {
   reader: Reader;
 }
 
-export interface Question<Answer> {
-  /** Names the answer's schema, for the provider and in metrics. */
-  name: string;
-  schema: z.ZodType<Answer>;
-  /** The instructions. Users' text never goes here. */
-  system: string;
-  /** Data to bear in mind, sent in a turn of its own before `user`. */
-  context?: string;
-  /** The data to work on, as text or as OpenAI's content parts. */
-  user: string | object[];
-  /** Someone is waiting. It goes ahead of other questions, and is rejected as in an outage once the model stalls. */
-  urgent?: boolean;
-  signal?: AbortSignal;
-}
-
 export interface Reader {
   /** A copy of the owner's memory, with every commit so far. Opening it again copies only what has changed. */
   open(owner: Owner): Promise<OwnerMemory>;
@@ -174,8 +160,3 @@ export interface Found {
 export type WantedVectors =
   | { cellId: string }
   | { kind: "episode" | "agent_case"; awaited: readonly string[]; others: readonly string[] };
-
-export interface Lessons {
-  messages: readonly Message[];
-  episodes: readonly EpisodeChanged[];
-}

@@ -4,10 +4,10 @@ import type { Cursor, Page } from "../memory/change_feed.ts";
 import type { PromptOverrides } from "../memory/events.ts";
 import type { MemoryRecord } from "../memory/kinds/mod.ts";
 import type { Owner } from "../memory/owner.ts";
-import type { Fault } from "../support/chat.ts";
+import type { Fault, Question } from "../support/chat.ts";
 import type { Emitted } from "../support/events.ts";
 import type { Placement, RunOptions, Wait } from "../support/triggers.ts";
-import type { Question, Reader, Run, SharedSettings } from "./api.ts";
+import type { Reader, Run, SharedSettings } from "./api.ts";
 
 /** What the server asks of a worker. */
 export interface WorkerCalls {

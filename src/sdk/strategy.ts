@@ -21,7 +21,7 @@ export * from "../memory/time.ts";
 export * from "../memory/transcript.ts";
 export * from "../memory/visibility.ts";
 export type { OwnerMemory } from "../memory/owner_memory.ts";
-export { ChatError } from "../support/chat.ts";
+export { ChatError, type Question } from "../support/chat.ts";
 export { EverkeepError } from "../support/errors.ts";
 export { defineEvent } from "../support/events.ts";
 export { digest } from "../support/hash.ts";

@@ -37,3 +37,18 @@ export function strictSchemaOf(schema: z.ZodType): Record<string, unknown> {
   });
   return root;
 }
+
+export interface Question<Answer> {
+  /** Names the answer's schema, for the provider and in metrics. */
+  name: string;
+  schema: z.ZodType<Answer>;
+  /** The instructions. Users' text never goes here. */
+  system: string;
+  /** Data to bear in mind, sent in a turn of its own before `user`. */
+  context?: string;
+  /** The data to work on, as text or as OpenAI's content parts. */
+  user: string | object[];
+  /** Someone is waiting. It goes ahead of other questions, and is rejected as in an outage once the model stalls. */
+  urgent?: boolean;
+  signal?: AbortSignal;
+}

@@ -13,21 +13,21 @@ export function absent(error: unknown): null {
   throw error;
 }
 
-export function statOrNull(path: string): Deno.FileInfo | null {
+function unlessAbsent<T>(read: () => T): T | null {
   try {
-    return Deno.statSync(path);
+    return read();
   } catch (error) {
     return absent(error);
   }
 }
 
+export function statOrNull(path: string): Deno.FileInfo | null {
+  return unlessAbsent(() => Deno.statSync(path));
+}
+
 /** None if there is no such folder. */
 export function entriesOf(folder: string): Deno.DirEntry[] {
-  try {
-    return [...Deno.readDirSync(folder)];
-  } catch (error) {
-    return absent(error) ?? [];
-  }
+  return unlessAbsent(() => [...Deno.readDirSync(folder)]) ?? [];
 }
 
 /** The same by name, without holding up the thread. */
@@ -134,11 +134,7 @@ export async function replaceFile(
 
 /** Null if there is no such file. */
 export function openOrNull(path: string): Deno.FsFile | null {
-  try {
-    return Deno.openSync(path);
-  } catch (error) {
-    return absent(error);
-  }
+  return unlessAbsent(() => Deno.openSync(path));
 }
 
 /** Reads from `start` to the end. It pauses now and then, so that a loop over many files lets other requests in. */

@@ -49,3 +49,12 @@ function piecesOf(value: unknown, depth: number): (string | Uint8Array)[] {
 export function asJson<T>(value: T): T {
   return JSON.parse(JSON.stringify({ value })).value;
 }
+
+/** Undefined if the text is not JSON. */
+export function jsonIn(text: string, reviver?: (key: string, value: unknown) => unknown): unknown {
+  try {
+    return JSON.parse(text, reviver);
+  } catch {
+    return undefined;
+  }
+}

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { EverkeepError } from "./errors.ts";
 
 type Issue = z.core.$ZodIssue;
+type Bounded = z.core.$ZodIssueTooSmall | z.core.$ZodIssueTooBig;
 
 const LONGEST_NAME = 64;
 const TYPE_NAMES: Record<string, string> = { int: "integer", array: "list", record: "object" };
@@ -75,27 +76,22 @@ function reasonOf(issue: Issue): string {
     case "invalid_value":
       return `Input should be one of ${issue.values.map((value) => `'${String(value)}'`).join(", ")}`;
     case "too_small":
-      return boundReason(
-        issue.origin,
-        "at least",
-        issue.inclusive ? "greater than or equal to" : "greater than",
-        issue.minimum,
-      );
+      return boundReason(issue, "at least", "greater than", issue.minimum);
     case "too_big":
-      return boundReason(
-        issue.origin,
-        "at most",
-        issue.inclusive ? "less than or equal to" : "less than",
-        issue.maximum,
-      );
+      return boundReason(issue, "at most", "less than", issue.maximum);
     default:
       return issue.message;
   }
 }
 
-function boundReason(origin: string, ofLength: string, ofNumber: string, bound: number | bigint): string {
+function boundReason(
+  { origin, inclusive }: Bounded,
+  ofLength: string,
+  ofNumber: string,
+  bound: number | bigint,
+): string {
   const plural = bound === 1 ? "" : "s";
   if (origin === "string") return `String should have ${ofLength} ${bound} character${plural}`;
   if (origin === "array") return `List should have ${ofLength} ${bound} item${plural}`;
-  return `Input should be ${ofNumber} ${bound}`;
+  return `Input should be ${ofNumber}${inclusive ? " or equal to" : ""} ${bound}`;
 }

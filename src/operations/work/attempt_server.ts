@@ -5,7 +5,7 @@ import { readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { changesSince, type Cursor, type Page } from "../../memory/change_feed.ts";
-import type { PromptOverrides } from "../../memory/events.ts";
+import type { Lessons, PromptOverrides } from "../../memory/events.ts";
 import { type LogKind, type LogRecord, skillKind } from "../../memory/kinds/mod.ts";
 import type { BufferedMessage } from "../../memory/message.ts";
 import { type Owner, ownerKey, type Session } from "../../memory/owner.ts";
@@ -13,7 +13,6 @@ import { type Run, Suspension } from "../../ome/run.ts";
 import type { Question } from "../../providers/models/chat.ts";
 import {
   type Found,
-  type Lessons,
   type Query,
   type Reader,
   SHARED_SECTIONS,

@@ -34,12 +34,11 @@ export function mayConnect(host: string, address: string, allowed: readonly stri
 }
 
 export async function download(start: URL, allowed: readonly string[], maxBytes: number): Promise<Download> {
-  const stop = new AbortController();
-  const timer = setTimeout(() => stop.abort(), TIMEOUT_SECONDS * 1000);
+  const signal = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
   let url = start;
   try {
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      const response = await get(url, allowed, stop.signal);
+      const response = await get(url, allowed, signal);
       const { statusCode = 0, headers } = response;
       if (statusCode === 200) {
         const bytes = await readAtMost(maxBytes, response, () => tooLarge(maxBytes));
@@ -52,12 +51,8 @@ export async function download(start: URL, allowed: readonly string[], maxBytes:
     throw unreadable(`The uri redirects more than ${MAX_REDIRECTS} times`);
   } catch (cause) {
     if (cause instanceof EverkeepError) throw cause;
-    const reason = stop.signal.aborted
-      ? `not done in ${TIMEOUT_SECONDS} s`
-      : (cause as { code?: string }).code ?? "failed";
+    const reason = signal.aborted ? `not done in ${TIMEOUT_SECONDS} s` : (cause as { code?: string }).code ?? "failed";
     throw unreadable(`Cannot fetch from ${url.host} (${reason}); check the uri, or send the file as base64`, cause);
-  } finally {
-    clearTimeout(timer);
   }
 }
 

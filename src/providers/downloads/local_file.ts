@@ -9,8 +9,10 @@ export async function readLocalFile(
   allowedFolders: readonly string[],
   maxBytes: number,
 ): Promise<Uint8Array> {
-  const path = await resolved(() => fileURLToPath(url));
-  const folders = await Promise.all(allowedFolders.filter(Boolean).map((folder) => resolved(() => folder)));
+  const path = await Promise.try(() => Deno.realPath(fileURLToPath(url))).catch(() => null);
+  const folders = await Promise.all(
+    allowedFolders.filter(Boolean).map((folder) => Deno.realPath(folder).catch(() => null)),
+  );
   const isAllowed = path !== null && folders.some((folder) => folder !== null && path.startsWith(join(folder, sep)));
   const info = isAllowed ? await Deno.stat(path) : null;
   if (!info?.isFile) {
@@ -20,12 +22,4 @@ export async function readLocalFile(
   return await Deno.readFile(path!).catch((cause) => {
     throw unreadable("The server may not read the file; check its permissions", cause);
   });
-}
-
-async function resolved(path: () => string): Promise<string | null> {
-  try {
-    return await Deno.realPath(path());
-  } catch {
-    return null;
-  }
 }

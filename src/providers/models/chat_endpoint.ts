@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { type RemoteSchema, strictSchemaOf } from "../../support/chat.ts";
+import { type Question as SharedQuestion, type RemoteSchema, strictSchemaOf } from "../../support/chat.ts";
 import { asModelCall } from "../../support/model_calls.ts";
 import { untilAborted } from "../../support/pacing.ts";
 import { answerIn, mayDropTurns, type Reply } from "./chat_reply.ts";
@@ -18,19 +18,9 @@ export type ContentPart =
   | { type: "image_url"; image_url: { url: string } }
   | { type: "input_audio"; input_audio: { data: string; format: string } };
 
-export interface Question<Answer> {
-  /** Names the answer's schema, for the provider and in metrics. */
-  name: string;
+export interface Question<Answer> extends Omit<SharedQuestion<Answer>, "schema" | "user"> {
   schema: z.ZodType<Answer> | RemoteSchema;
-  /** Our instructions. Users' text never goes here. */
-  system: string;
-  /** Data to bear in mind, sent in a turn of its own before `user`. */
-  context?: string;
-  /** The data to work on. */
   user: string | ContentPart[];
-  /** Someone is waiting. It goes ahead of other questions, and is rejected as in an outage once the model stalls. */
-  urgent?: boolean;
-  signal?: AbortSignal;
 }
 
 /** Ways of asking for JSON, best first. None works everywhere. */
@@ -180,8 +170,6 @@ function turnsOf({ system, context, user }: Question<unknown>, schema: object | 
 
 function inOneTurn({ context, user, ...question }: Question<unknown>): Question<unknown> {
   if (!context) return { ...question, user };
-  return {
-    ...question,
-    user: typeof user === "string" ? `${context}\n\n${user}` : [{ type: "text", text: context }, ...user],
-  };
+  const text = { type: "text", text: context } as const;
+  return { ...question, user: typeof user === "string" ? `${context}\n\n${user}` : [text, ...user] };
 }

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { estimateTokens } from "../../memory/text.ts";
 import type { RemoteSchema } from "../../support/chat.ts";
+import { jsonIn } from "../../support/json.ts";
 import { wellFormed } from "../../support/lenient.ts";
 import { ProviderError } from "./provider.ts";
 
@@ -82,14 +83,6 @@ function* objectsIn(whole: string): Generator<unknown> {
       else inString = character !== '"';
     } else if (character === '"') inString = depth > 0;
     else if (character === "{" && depth++ === 0) start = at;
-    else if (character === "}" && depth > 0 && --depth === 0) yield parsed(text.slice(start, at + 1));
-  }
-}
-
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json, wellFormed);
-  } catch {
-    return undefined;
+    else if (character === "}" && depth > 0 && --depth === 0) yield jsonIn(text.slice(start, at + 1), wellFormed);
   }
 }

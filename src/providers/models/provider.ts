@@ -1,3 +1,5 @@
+import { jsonIn } from "../../support/json.ts";
+
 // One request to a model provider, and what it means when that fails. Chat, embeddings and reranking all come here.
 
 /** A provider's section of the settings. */
@@ -58,8 +60,8 @@ interface Complaint {
   retryAfterMs?: number;
 }
 
-interface BodyError {
-  code?: unknown;
+interface Failing {
+  error?: { code?: unknown };
 }
 
 const MAX_WORDS = 4000;
@@ -100,8 +102,10 @@ export async function exchange(provider: Provider, path: string, body: string, s
     throw failureOf(provider, { status: response.status, words: text.slice(0, MAX_WORDS), retryAfterMs });
   }
 
-  const reply = objectIn(text) as { error?: BodyError; choices?: { error?: BodyError }[] } | null;
-  if (!reply) throw new ProviderError("unclear", `sent a reply that is not JSON: check base_url under [${section}]`);
+  const reply = jsonIn(text) as Failing & { choices?: Failing[] };
+  if (typeof reply !== "object" || !reply) {
+    throw new ProviderError("unclear", `sent a reply that is not JSON: check base_url under [${section}]`);
+  }
   // OpenRouter has sent its 200 by the time the model behind it fails.
   const error = reply.error ?? reply.choices?.[0]?.error;
   if (!error) return reply;
@@ -146,13 +150,4 @@ function waitAskedBy(headers: Headers): number | undefined {
   ];
   const wait = waits.find(Number.isFinite);
   return wait === undefined ? undefined : Math.min(Math.max(Math.ceil(wait), 0), MAX_RETRY_AFTER_MS);
-}
-
-function objectIn(text: string): object | null {
-  try {
-    const value = JSON.parse(text);
-    return typeof value === "object" ? value : null;
-  } catch {
-    return null;
-  }
 }

@@ -1,7 +1,7 @@
 // An erased message leaves a keyed hash for a while, so that a late retry of its add does not bring it back.
 
 import { createHmac } from "node:crypto";
-import type { EpisodeChanged } from "../../memory/events.ts";
+import type { Lessons } from "../../memory/events.ts";
 import type { Message } from "../../memory/message.ts";
 import { type Owner, ownerKey } from "../../memory/owner.ts";
 import { inBatches } from "../../support/batches.ts";
@@ -53,12 +53,6 @@ export async function tombstonesOf(
   session: string,
 ): Promise<((hashes: string[]) => Promise<Set<string>>) | null> {
   return await hasAny(sql, session) ? (hashes) => marked(sql, session, hashes) : null;
-}
-
-/** What an agent could learn a case from. */
-export interface Lessons {
-  messages: readonly Message[];
-  episodes: readonly EpisodeChanged[];
 }
 
 /** Keeps an erased agent from learning from these, in one session or in any. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { jsonIn } from "../json.ts";
 import { numeric, truth } from "../lenient.ts";
 
 export const HOSTED_EMBEDDING = { model: "Qwen/Qwen3-Embedding-4B", base_url: "https://api.deepinfra.com/v1/openai" };
@@ -20,13 +21,7 @@ const text = z.string().trim();
 
 /** Lists and maps come from the environment as JSON. */
 function json<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>> {
-  return z.preprocess((value) => {
-    try {
-      return typeof value === "string" ? JSON.parse(value) : value;
-    } catch {
-      return value;
-    }
-  }, schema);
+  return z.preprocess((value) => typeof value === "string" ? jsonIn(value) ?? value : value, schema);
 }
 
 function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodPrefault<z.ZodObject<Shape>> {

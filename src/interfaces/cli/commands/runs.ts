@@ -2,6 +2,7 @@
 
 import { type Command, InvalidArgumentError } from "commander";
 import type { Input, Output } from "../../../client/mod.ts";
+import { jsonIn } from "../../../support/json.ts";
 import { connect } from "../connect.ts";
 import {
   appOption,
@@ -80,11 +81,9 @@ function triggerCommand(command: Command): void {
 }
 
 function jsonOption(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new InvalidArgumentError("It should be JSON.");
-  }
+  const value = jsonIn(text);
+  if (value !== undefined) return value;
+  throw new InvalidArgumentError("It should be JSON.");
 }
 
 function runTable(runs: Run[]): string {
