@@ -62,18 +62,10 @@ export const traffic = defineOperation({
 
   run: ({ minutes }, { services: { telemetry, settings } }) =>
     Promise.resolve({
-      minutes: telemetry.traffic.recent(minutes).map((minute) => ({
-        starts_at: formatTime(minute.startsAt, settings.memory.timezone),
-        requests: minute.requests,
-        adds: minute.adds,
-        searches: minute.searches,
-        errors: minute.errors,
-        mean_request_ms: minute.requests > 0 ? minute.requestMs / minute.requests : null,
-        runs: minute.runs,
-        failed_attempts: minute.failedAttempts,
-        model_calls: minute.modelCalls,
-        input_tokens: minute.inputTokens,
-        output_tokens: minute.outputTokens,
+      minutes: telemetry.traffic.recent(minutes).map(({ startsAt, requestMs, ...counts }) => ({
+        starts_at: formatTime(startsAt, settings.memory.timezone),
+        ...counts,
+        mean_request_ms: counts.requests > 0 ? requestMs / counts.requests : null,
       })),
     }),
 });

@@ -88,7 +88,7 @@ export class Telemetry {
     this.#metrics.attempts.add({ strategy, outcome });
     this.#metrics.attemptSeconds.observe({ strategy }, (performance.now() - startedAt) / 1000);
     if (outcome === "success") this.traffic.now.runs++;
-    if (outcome === "failed" || outcome === "dead_letter") this.traffic.now.failedAttempts++;
+    if (outcome === "failed" || outcome === "dead_letter") this.traffic.now.failed_attempts++;
     return verdict;
   }
 
@@ -120,8 +120,8 @@ export class Telemetry {
     this.tracing?.modelCall(call);
     if (kind !== "chat") return;
     const minute = this.traffic.now;
-    minute.modelCalls++;
-    minute.inputTokens += inputTokens;
-    minute.outputTokens += outputTokens;
+    minute.model_calls++;
+    minute.input_tokens += inputTokens;
+    minute.output_tokens += outputTokens;
   }
 }

@@ -10,10 +10,10 @@ const NOTHING = {
   errors: 0,
   requestMs: 0,
   runs: 0,
-  failedAttempts: 0,
-  modelCalls: 0,
-  inputTokens: 0,
-  outputTokens: 0,
+  failed_attempts: 0,
+  model_calls: 0,
+  input_tokens: 0,
+  output_tokens: 0,
 };
 
 export type Minute = typeof NOTHING & { startsAt: number };
