@@ -34,7 +34,6 @@ export const cascadeStatus = defineOperation({
     problems: z.array(z.object({ file: z.string(), line: z.int(), message: z.string(), unreadable: z.boolean() })),
     failures: z.array(z.string()),
   }),
-  reach: () => ({}),
 
   async run({ wait }, { services: { cascade, database, folders, backfill } }) {
     if (wait) await cascade.ready;
@@ -63,7 +62,6 @@ export const cascadeSync = defineOperation({
     force: truth.default(false).describe("Read files that look unchanged too"),
   }),
   output: z.object({ files: z.int().describe("How many were read") }),
-  reach: () => ({}),
 
   async run({ path, force }, { services: { cascade, folders: { root } } }) {
     const target = resolve(root, path);
@@ -81,7 +79,6 @@ export const cascadeRebuild = defineOperation({
   access: "admin",
   input: z.object({}),
   output: z.object({ files: z.int() }),
-  reach: () => ({}),
 
   async run(_input, { services: { cascade, folders, reader, indexes, backfill } }) {
     // Moved aside first, since the embedder may be writing in it.
@@ -109,7 +106,6 @@ export const cascadeQuiesce = defineOperation({
     pending_after: z.int(),
     failed_permanent: z.int(),
   }),
-  reach: () => ({}),
 
   async run(_input, { services: { cascade, database, folders, settings } }) {
     if (!settings.cascade.enabled) throw new EverkeepError("CAPABILITY_UNAVAILABLE", "The cascade is disabled");
@@ -133,7 +129,6 @@ export const cascadeBackfill = defineOperation({
   access: "admin",
   input: z.object({ clusters: truth.default(false), skills: truth.default(false) }),
   output: z.object({ runs: z.int() }),
-  reach: () => ({}),
 
   async run({ clusters, skills }, { services }) {
     await services.cascade.ready;

@@ -49,8 +49,8 @@ export interface Operation<Input = unknown, Output = unknown> {
   statuses?: Record<number, (output: NoInfer<Output>) => boolean>;
   /** Answered in place of the usual error, to input that is not valid. */
   invalid?(error: EverkeepError, call: Call): NoInfer<Output>;
-  /** What keys are checked against, in `access/gate.ts`. */
-  reach(input: NoInfer<Input>): Reach;
+  /** What keys are checked against, in `access/gate.ts`. Without it, the whole server. */
+  reach?(input: NoInfer<Input>): Reach;
   run(input: NoInfer<Input>, call: Call): Promise<NoInfer<Output>>;
 }
 

@@ -11,7 +11,7 @@ export async function perform<Input, Output>(
   call: Call,
 ): Promise<Output> {
   const { grant, services: { retention } } = call;
-  const reach = operation.reach(input);
+  const reach = operation.reach?.(input) ?? {};
   authorize(grant, operation.access, reach);
   if (showsConversations(operation)) {
     const owners = reach.owners ?? [soleOwner(grant) ?? []].flat();

@@ -93,7 +93,6 @@ export const uploadObject = defineOperation({
   }),
   output: z.object({}),
   status: 204,
-  reach: () => ({}),
 
   async run({ signature, file, ...permit }, { services: { database, clock, uploads } }) {
     if (!isSigned(await uploadSecret(database), permit, signature) || permit.expires < clock.now()) {

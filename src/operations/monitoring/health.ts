@@ -75,7 +75,6 @@ export const health = defineOperation({
     disabled_features: z.array(z.string()),
     ...partsSchema.shape,
   }),
-  reach: () => ({}),
 
   async run(_input, { services }) {
     const { chat, parser, reranker } = services;
@@ -152,7 +151,6 @@ export const ready = defineOperation({
   access: "public",
   input: z.object({}),
   output: z.object({ status: z.literal("ready") }),
-  reach: () => ({}),
 
   async run(_input, { services }) {
     // Anybody may ask, and the problem names paths.

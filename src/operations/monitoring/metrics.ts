@@ -58,7 +58,6 @@ export const traffic = defineOperation({
   access: "admin",
   input: z.object({ minutes: numeric(z.int().min(1).max(KEPT_MINUTES)).default(60) }),
   output: z.object({ minutes: z.array(minuteSchema).describe("Oldest first. The last is still under way") }),
-  reach: () => ({}),
 
   run: ({ minutes }, { services: { telemetry, settings } }) =>
     Promise.resolve({

@@ -21,7 +21,6 @@ export const exportMemory = defineOperation({
   access: "admin",
   input: z.object({ transfer: transferName, ...scopeFields, ...ownerFields }),
   output: tallySchema,
-  reach: () => ({}),
 
   run: (input, { services }) =>
     exportTo(services, services.folders.transfer(input.transfer), scopeOf(input), ownerIfNamed(input)),

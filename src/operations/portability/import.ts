@@ -24,7 +24,6 @@ export const importMemory = defineOperation({
     project_id: scopeFields.project_id.unwrap().optional(),
   }),
   output: tallySchema,
-  reach: () => ({}),
 
   async run({ transfer, app_id, project_id }, { services }) {
     const path = services.folders.transfer(transfer);

@@ -44,7 +44,6 @@ export const listStrategies = defineOperation({
   access: "read",
   input: z.object({}),
   output: z.object({ strategies: z.array(strategySchema), problems: z.array(z.string()).describe("With ome.toml") }),
-  reach: () => ({}),
 
   async run(_input, { services }) {
     const { scheduler, database, omeFile } = services;
@@ -110,7 +109,6 @@ export const trigger = defineOperation({
     dispatched: z.int(),
     runs: z.array(attemptSchema).describe("One for each attempt"),
   }),
-  reach: () => ({}),
 
   async run({ name, timeout, force, payload }, { services }) {
     const { scheduler, clock } = services;
@@ -149,7 +147,6 @@ export const emitEvent = defineOperation({
       .refine((payload) => JSON.stringify(payload).length <= MAX_PAYLOAD_LENGTH, "Value error, it is over 64 KiB"),
   }),
   output: z.object({ name: z.string() }),
-  reach: () => ({}),
 
   async run({ name, payload }, { services: { database, scheduler } }) {
     await database.write((tx) => scheduler.emit(tx, { name }, payload));
