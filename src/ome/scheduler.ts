@@ -4,17 +4,16 @@ import { clearErrors, deleteMatching, lockResumableRuns, type RunFilter, trimHis
 import { dismissDeadLetter } from "../store/runs/queue.ts";
 import { dropResults, forgetReads, saveStepIfResumable } from "../store/runs/steps.ts";
 import { deliver, forgetEvents } from "../store/runs/waits.ts";
-import type { Database, Transaction } from "../store/sql/database.ts";
+import type { Transaction } from "../store/sql/database.ts";
 import type { Settlement } from "../store/writer.ts";
-import type { Clock } from "../support/clock.ts";
 import type { EventType } from "../support/events.ts";
 import { randomHex } from "../support/hash.ts";
-import type { Probe } from "../support/probe.ts";
 import { Routine } from "../support/routine.ts";
+import type { Labels } from "../support/triggers.ts";
 import type { AttemptParts } from "./attempt.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { type EnqueueOptions, RunQueue } from "./run_queue.ts";
-import { type AnyStrategy, type Labels, Registry, type Strategy } from "./strategy.ts";
+import { type AnyStrategy, Registry, type Strategy } from "./strategy.ts";
 import { Timetable } from "./timetable.ts";
 import { type Outcome, Watchers } from "./watchers.ts";
 import { Workers } from "./workers.ts";
@@ -22,11 +21,8 @@ import { Workers } from "./workers.ts";
 /** For the remote functions of a strategy that is fired by hand. */
 const FIRING_TIMEOUT_MS = 60_000;
 
-export interface SchedulerParts<Services> extends Pick<AttemptParts<Services>, "timeoutMs" | "observe" | "random"> {
-  database: Database;
-  clock: Clock;
+export interface SchedulerParts<Services> extends Omit<AttemptParts<Services>, "queue" | "emit"> {
   strategies: AnyStrategy<Services>[];
-  services(): Services;
   /** Places in each pool. */
   maxConcurrent: number;
   retentionMs: number;
@@ -34,7 +30,6 @@ export interface SchedulerParts<Services> extends Pick<AttemptParts<Services>, "
   timezone: string;
   /** Whom an event is about, so that erasing them reaches the runs that waited for it. */
   labelsOfEvent?: (payload: unknown) => Labels;
-  probe?: Probe;
 }
 
 /** Runs strategies durably from the `runs` table. Any number of nodes can share one. */
@@ -53,7 +48,7 @@ export class Scheduler<Services> {
     const registry = this.registry = new Registry(parts.strategies);
     const queue = this.#queue = new RunQueue({ clock, onReady: () => this.#workers.wake(), onEnded: announce });
     const dispatcher = this.#dispatcher = new Dispatcher({ ...parts, registry, queue });
-    const timetable = new Timetable({ ...parts, registry, dispatcher });
+    const timetable = new Timetable({ ...parts, registry, queue, dispatcher });
     this.#workers = new Workers({
       ...parts,
       strategyNamed: (name) => dispatcher.strategyNamed(name),
@@ -63,10 +58,7 @@ export class Scheduler<Services> {
     });
     this.#watchers = new Watchers(database, () => this.#workers.stopped);
     this.#timetable = new Routine("Firing cron and idle triggers", clock, 1000, () => timetable.fireDue());
-    this.#routines = [
-      this.#timetable,
-      new Routine("Forgetting old runs", clock, 60_000, () => this.#trimHistory()),
-    ];
+    this.#routines = [this.#timetable, new Routine("Forgetting old runs", clock, 60_000, () => this.#trimHistory())];
   }
 
   start(): void {

@@ -1,7 +1,5 @@
-import type { Labels, Placement, RunOptions } from "../support/triggers.ts";
+import type { Placement, RunOptions } from "../support/triggers.ts";
 import type { Run } from "./run.ts";
-
-export type { Labels };
 
 /**
  * A strategy as the engine sees it. The server's own jobs, such as erasure, are written in this form and run in its

@@ -7,19 +7,14 @@ import {
   quietBuckets,
   takeQuiet,
 } from "../store/runs/trigger_states.ts";
-import type { Database } from "../store/sql/database.ts";
-import type { Clock } from "../support/clock.ts";
 import { type IdleOptions, type Tick, triggersOf } from "../support/triggers.ts";
 import { nextCronTime } from "./cron.ts";
-import type { Dispatcher } from "./dispatcher.ts";
-import type { AnyStrategy, Registry } from "./strategy.ts";
+import type { Dispatcher, DispatcherParts } from "./dispatcher.ts";
+import type { AnyStrategy } from "./strategy.ts";
 
 const IDLE_BATCH = 200;
 
-export interface TimetableParts<Services> {
-  database: Database;
-  clock: Clock;
-  registry: Registry<Services>;
+export interface TimetableParts<Services> extends DispatcherParts<Services> {
   dispatcher: Dispatcher<Services>;
   timezone: string;
 }

@@ -18,7 +18,6 @@ export class Watchers {
     for (const { runIds, wake } of this.#waiting) if (runIds.includes(runId)) wake();
   }
 
-  /** Waits until all of these runs have ended, an attempt has failed, or `timeoutMs` has passed. */
   async outcomeOf(runIds: readonly string[], timeoutMs: number): Promise<Outcome> {
     if (runIds.length === 0) return "success";
     return await this.until(timeoutMs, () => this.#outcomeNow(runIds), runIds) ?? "delayed";
@@ -28,7 +27,7 @@ export class Watchers {
   async until<T>(
     timeoutMs: number,
     ask: () => Promise<T | undefined>,
-    runIds: readonly string[] = [],
+    runIds: readonly string[],
   ): Promise<T | undefined> {
     const deadline = performance.now() + timeoutMs;
     while (true) {

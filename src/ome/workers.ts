@@ -30,7 +30,9 @@ export class Workers<Services> {
 
   constructor(private readonly parts: WorkersParts<Services>) {
     this.#claiming = new Routine("Claiming runs", parts.clock, POLL_MS, () => this.#claim());
-    this.#renewing = new Routine("Renewing leases", parts.clock, LEASE_MS / 4, () => this.#renewLeases());
+    this.#renewing = new Routine("Renewing leases", parts.clock, LEASE_MS / 4, async () => {
+      if (this.#active.size > 0) await parts.database.write((tx) => this.#renew(tx));
+    });
     parts.database.listen(RUNS_WAITING, () => this.wake());
   }
 
@@ -120,10 +122,6 @@ export class Workers<Services> {
   #heed({ strategy }: Claimed, verdict: Verdict): void {
     if (verdict.outcome !== "paused" || !verdict.byProvider) return;
     this.#paused.set(strategy, this.parts.clock.now() + verdict.forMs);
-  }
-
-  async #renewLeases(): Promise<void> {
-    if (this.#active.size > 0) await this.parts.database.write((tx) => this.#renew(tx));
   }
 
   async #renew({ sql }: Transaction): Promise<void> {

@@ -3,13 +3,13 @@
 import type { EpisodeChanged } from "../../memory/events.ts";
 import { type Owner, ownerKey, scopeKey } from "../../memory/owner.ts";
 import type { Run } from "../../ome/run.ts";
-import type { Labels } from "../../ome/strategy.ts";
 import { barLessons } from "../../store/catalogue/tombstones.ts";
 import { bufferedMessagesOf } from "../../store/cells.ts";
 import { anonymiseTasks, unfinishedPayloads } from "../../store/runs/history.ts";
 import type { Database, Transaction } from "../../store/sql/database.ts";
 import { inBatches } from "../../support/batches.ts";
 import { digest } from "../../support/hash.ts";
+import type { Labels } from "../../support/triggers.ts";
 import type { Services } from "../services.ts";
 import { takesWholeSessions, type Target } from "./target.ts";
 

@@ -2,13 +2,14 @@
 
 import { type Owner, type Scope, scopeKey } from "../../memory/owner.ts";
 import type { Run } from "../../ome/run.ts";
-import type { Labels, Strategy } from "../../ome/strategy.ts";
+import type { Strategy } from "../../ome/strategy.ts";
 import { dropExpiries } from "../../store/catalogue/expiries.ts";
 import { blankRun, progressOf } from "../../store/runs/history.ts";
 import { namelessLabel } from "../../store/runs/listing.ts";
 import { readProperty, writeProperty } from "../../store/sql/properties.ts";
 import { unavailable } from "../../support/errors.ts";
 import { digest } from "../../support/hash.ts";
+import type { Labels } from "../../support/triggers.ts";
 import type { Services } from "../services.ts";
 import { type Counts, sumOf } from "./counts.ts";
 import { Erasure } from "./erasure.ts";

@@ -231,11 +231,8 @@ class AttemptServer implements AttemptCalls {
 
 function withinLimit(clock: Clock, ms: number, planning: Promise<Plan>): Promise<Plan> {
   const { promise: late, reject } = Promise.withResolvers<never>();
-  const cancel = clock.after(
-    ms,
-    () => reject(new Error(`A commit's plan took over ${ms / 1000} s; do slow work in a step`)),
-  );
-  return Promise.race([planning, late]).finally(cancel);
+  const message = `A commit's plan took over ${ms / 1000} s; do slow work in a step`;
+  return Promise.race([planning, late]).finally(clock.after(ms, () => reject(new Error(message))));
 }
 
 async function apply(draft: Draft, { kind: name, id, record, isNew }: Plan["changes"][number]): Promise<void> {

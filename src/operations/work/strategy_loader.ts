@@ -7,7 +7,7 @@ import { cronSchema } from "../../ome/cron.ts";
 import { grantsIn, type Table } from "../../ome/overrides.ts";
 import { inThisThread, type Runner } from "../../ome/runners.ts";
 import { Sandbox } from "../../ome/sandbox.ts";
-import type { AnyStrategy, Caller, Labels, RemoteFunctions } from "../../ome/strategy.ts";
+import type { AnyStrategy, Caller, RemoteFunctions } from "../../ome/strategy.ts";
 import { type Stamps, StrategyFile } from "../../ome/strategy_file.ts";
 import type { AnyStrategy as Definition } from "../../sdk/api.ts";
 import type { Declaration, Target, WorkerCalls } from "../../sdk/protocol.ts";
@@ -15,7 +15,7 @@ import { configured, serveStrategies } from "../../sdk/worker.ts";
 import { EverkeepError, messageOf } from "../../support/errors.ts";
 import { randomHex } from "../../support/hash.ts";
 import { log } from "../../support/log.ts";
-import { triggersOf } from "../../support/triggers.ts";
+import { type Labels, triggersOf } from "../../support/triggers.ts";
 import { ownerFields, scopeFields, scopeOf, sessionId } from "../fields.ts";
 import type { Services } from "../services.ts";
 import { executeIn, SERVER_CALLS, stateOf } from "./attempt_server.ts";
@@ -34,11 +34,7 @@ export function runnerInThisThread(definitions: Definition[]): StrategyRunner {
  * For code that we trust. Its `when`, `key`, `labels` and `coalesce` are called in the server's thread, inside the
  * transaction of the event, and only `execute` goes to the runner.
  */
-export function hosted(
-  definition: Definition,
-  runner: StrategyRunner,
-  settings?: unknown,
-): AnyStrategy<Services> {
+export function hosted(definition: Definition, runner: StrategyRunner, settings?: unknown): AnyStrategy<Services> {
   const target = { name: definition.name, settings };
   return {
     labels: labelsIn,
