@@ -33,16 +33,12 @@ export async function finishRuns(client: Connected): Promise<void> {
   if (!client.holdsRoot()) return;
   using bar = new Progress("Extracting");
   // One run may be about to start the next, so it takes two quiet looks.
-  for (let quiet = 0; quiet < 2;) {
-    await sleep(POLL_MS);
+  for (let wasQuiet = false;; await sleep(POLL_MS)) {
     const { total } = await client.listRuns({ status: "running", page_size: 1 });
-    quiet = total === 0 ? quiet + 1 : 0;
+    if (wasQuiet && total === 0) return;
+    wasQuiet = total === 0;
     if (total > 0) bar.update(0, undefined, `${counted(total, "run")} under way (Ctrl-C leaves them for later)`);
   }
-}
-
-export async function finishVectors(client: Connected): Promise<void> {
-  if (client.holdsRoot()) await awaitVectors(client);
 }
 
 /** Returns how many passages are left without a vector, which is none unless the embedder fails. */

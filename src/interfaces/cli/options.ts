@@ -2,7 +2,7 @@
 
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { assistantOf, DEFAULT_USER } from "../../client/identity.ts";
 import { parseTime } from "../../memory/time.ts";
 
@@ -37,17 +37,13 @@ export function withClient(command: Command): Command {
 
 /** The same, with `--user`, `--app` and `--project`. */
 export function withOwner(command: Command): Command {
-  return withClient(command)
-    .option("--user <id>", "whose memory (default: EVEROS_USER_ID, else default-user)")
-    .addOption(appOption()).addOption(projectOption());
+  return withScope(withClient(command))
+    .option("--user <id>", "whose memory (default: EVEROS_USER_ID, else default-user)");
 }
 
-export function appOption(): Option {
-  return new Option("--app <id>", "the scope's app (default: EVEROS_APP_ID, else default)");
-}
-
-export function projectOption(): Option {
-  return new Option("--project <id>", "the scope's project (default: EVEROS_PROJECT_ID, else default)");
+export function withScope(command: Command): Command {
+  return command.option("--app <id>", "the scope's app (default: EVEROS_APP_ID, else default)")
+    .option("--project <id>", "the scope's project (default: EVEROS_PROJECT_ID, else default)");
 }
 
 export function rootOf({ root }: RootOptions): string {

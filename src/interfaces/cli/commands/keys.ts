@@ -5,6 +5,8 @@ import { EverkeepError } from "../../../support/errors.ts";
 import { positiveInteger, rootOf, type RootOptions, withRoot } from "../options.ts";
 import { notice, report, table } from "../output.ts";
 
+const LIMITS = ["app", "project", "user", "agent"];
+
 interface CreateOptions extends RootOptions {
   name: string;
   access: Key["grant"]["access"];
@@ -31,25 +33,15 @@ function createCommand(command: Command): void {
     .addOption(new Option("--access <level>", "what it may do").choices(["read", "write", "admin"]).default("write"))
     .option("--app <id>", "the scope's app (default: default)")
     .option("--project <id>", "the scope's project (default: default)")
-    .addOption(
-      new Option("--all-scopes", "every scope, which is an admin key's default").conflicts([
-        "app",
-        "project",
-        "user",
-        "agent",
-      ]),
-    )
+    .addOption(new Option("--all-scopes", "every scope, which is an admin key's default").conflicts(LIMITS))
     .option("--user <id>", "limit it to one user")
     .addOption(new Option("--agent <id>", "limit it to one agent").conflicts("user"))
     .option("--rate <requests>", "limit it to this many requests a minute", positiveInteger)
     .option("--json", "print JSON")
     .action(async (options: CreateOptions) => {
-      const grant = { access: options.access, ...await limitsOf(options) };
-      const key = await createKey(rootOf(options), {
-        name: options.name,
-        grant,
-        requestsPerMinute: options.rate ?? null,
-      });
+      const { name, access, rate: requestsPerMinute = null } = options;
+      const grant = { access, ...await limitsOf(options) };
+      const key = await createKey(rootOf(options), { name, grant, requestsPerMinute });
       report(options, { ...keyView(key), key: key.secret }, () => key.secret);
       if (!options.json) {
         notice(`Created ${key.id}: ${key.grant.access} access to ${reachOf(key)}. It is not shown again.`);
@@ -62,11 +54,8 @@ function listCommand(command: Command): void {
     .option("--json", "print JSON")
     .action((options: RootOptions & { json?: boolean }) => {
       const keys = readKeys(rootOf(options));
-      report(
-        options,
-        keys.map(keyView),
-        () => keys.length > 0 ? keyTable(keys) : "There are no keys, so none is needed.",
-      );
+      const listed = table(["Id", "Name", "Access", "To", "A minute"], keys.map(keyRow));
+      report(options, keys.map(keyView), () => keys.length > 0 ? listed : "There are no keys, so none is needed.");
     });
 }
 
@@ -100,17 +89,8 @@ async function limitsOf(
   };
 }
 
-function keyTable(keys: Key[]): string {
-  const rowOf = (
-    key: Key,
-  ): unknown[] => [
-    key.id,
-    key.name || null,
-    key.revokedAt ? "revoked" : key.grant.access,
-    reachOf(key),
-    key.requestsPerMinute,
-  ];
-  return table(["Id", "Name", "Access", "To", "A minute"], keys.map(rowOf));
+function keyRow(key: Key): unknown[] {
+  return [key.id, key.name || null, key.revokedAt ? "revoked" : key.grant.access, reachOf(key), key.requestsPerMinute];
 }
 
 function reachOf({ grant: { scope, owner } }: Key): string {

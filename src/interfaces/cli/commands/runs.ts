@@ -4,15 +4,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import type { Input, Output } from "../../../client/mod.ts";
 import { jsonIn } from "../../../support/json.ts";
 import { connect } from "../connect.ts";
-import {
-  appOption,
-  type ConnectOptions,
-  type OwnerOptions,
-  positiveInteger,
-  projectOption,
-  scopeOf,
-  withClient,
-} from "../options.ts";
+import { type ConnectOptions, type OwnerOptions, positiveInteger, scopeOf, withClient, withScope } from "../options.ts";
 import { counted, report, table } from "../output.ts";
 
 type Run = Output<"listRuns">["items"][number];
@@ -25,6 +17,8 @@ interface RunsOptions extends ConnectOptions {
   retry?: string;
   cancel?: string;
 }
+
+type TriggerOptions = ConnectOptions & Omit<Input<"trigger">, "name">;
 
 export const COMMANDS = { runs: runsCommand, trigger: triggerCommand, reextract: reextractCommand };
 
@@ -44,12 +38,8 @@ function runsCommand(command: Command): void {
         return report(options, run, () => runTable([run]));
       }
       const runs = await client.listRuns({ strategy, status, page, page_size: limit });
-      report(
-        options,
-        runs,
-        ({ items, total }) =>
-          total === 0 ? "There are no such runs." : `${runTable(items)}\n\n${items.length} of ${counted(total, "run")}`,
-      );
+      const shown = `${runTable(runs.items)}\n\n${runs.items.length} of ${counted(runs.total, "run")}`;
+      report(options, runs, () => runs.total === 0 ? "There are no such runs." : shown);
     });
 }
 
@@ -59,25 +49,20 @@ function triggerCommand(command: Command): void {
     .option("--force", "even if it is switched off")
     .option("--payload <json>", "for a strategy that takes one", jsonOption)
     .option("--timeout <seconds>", "how long to wait (default: 120)", positiveInteger)
-    .action(
-      async (name: string, options: ConnectOptions & { force?: boolean; timeout?: number; payload?: unknown }) => {
-        const { force, timeout, payload } = options;
-        await using client = connect(options);
-        const outcome = await client.trigger({ name, force, timeout, payload });
-        report(options, outcome, ({ status, runs }) => {
-          if (status === "not_dispatched") {
-            return `${name} did not run: it is switched off (try --force), or only events start it.`;
-          }
-          const attempts = table(
-            ["Run", "Status", "Error"],
-            runs.map(({ run_id, status, error }) => [run_id, status, error]),
-          );
-          return status === "timeout" ? `${attempts}\n\nIt has not ended yet; \`everkeep runs\` follows it.` : attempts;
-        });
-        const lastAttempts = new Map(outcome.runs.map(({ run_id, status }) => [run_id, status]));
-        if (outcome.status !== "ok" || lastAttempts.values().some((status) => status !== "success")) Deno.exitCode = 1;
-      },
-    );
+    .action(async (name: string, options: TriggerOptions) => {
+      const { force, timeout, payload } = options;
+      await using client = connect(options);
+      const outcome = await client.trigger({ name, force, timeout, payload });
+      report(options, outcome, ({ status, runs }) => {
+        if (status === "not_dispatched") {
+          return `${name} did not run: it is switched off (try --force), or only events start it.`;
+        }
+        const attempts = table(["Run", "Status", "Error"], runs.map((run) => [run.run_id, run.status, run.error]));
+        return status === "timeout" ? `${attempts}\n\nIt has not ended yet; \`everkeep runs\` follows it.` : attempts;
+      });
+      const lastAttempts = new Map(outcome.runs.map(({ run_id, status }) => [run_id, status]));
+      if (outcome.status !== "ok" || lastAttempts.values().some((status) => status !== "success")) Deno.exitCode = 1;
+    });
 }
 
 function jsonOption(text: string): unknown {
@@ -102,10 +87,9 @@ function runTable(runs: Run[]): string {
 }
 
 function reextractCommand(command: Command): void {
-  withClient(command)
+  withScope(withClient(command))
     .option("--user <id>", "one user (default: all in the scope)")
     .option("--session <id>", "one session")
-    .addOption(appOption()).addOption(projectOption())
     .option("--yes", "start the work")
     .action(async (options: OwnerOptions & { session?: string; yes?: boolean }) => {
       await using client = connect(options);

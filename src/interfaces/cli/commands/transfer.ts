@@ -11,17 +11,16 @@ import { randomHex } from "../../../support/hash.ts";
 import { importOnDemand } from "../../../support/packages.ts";
 import { isWithin } from "../../../support/paths.ts";
 import type { ImportReport } from "../../importers/mod.ts";
-import { connect, finishRuns, finishVectors } from "../connect.ts";
+import { awaitVectors, connect, finishRuns } from "../connect.ts";
 import {
-  appOption,
   assistantIdOf,
   type OwnerOptions,
-  projectOption,
   rootOf,
   scopeOf,
   userOf,
   withOwner,
   withRoot,
+  withScope,
 } from "../options.ts";
 import { counted, notice, Progress, report, table } from "../output.ts";
 
@@ -64,7 +63,7 @@ function importCommand(command: Command): void {
       if (imported.messages === 0 || imported.incomplete) Deno.exitCode = 1;
       if (!options.wait) return;
       await finishRuns(client);
-      await finishVectors(client);
+      if (client.holdsRoot()) await awaitVectors(client);
     });
 }
 
@@ -76,11 +75,10 @@ function summary({ messages, conversations, skipped }: ImportReport, userId: str
 }
 
 function exportCommand(command: Command): void {
-  withRoot(command)
+  withScope(withRoot(command))
     .argument("<file>", "a new file, such as ann.jsonl")
     .option("--user <id>", "only this user")
     .option("--agent <id>", "only this agent")
-    .addOption(appOption()).addOption(projectOption())
     .option("--json", "print JSON")
     .action(async (file: string, options: OwnerOptions) => {
       const { user: user_id, agent: agent_id } = options;
