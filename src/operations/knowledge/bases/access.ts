@@ -6,6 +6,7 @@ import { type Grant, reachesOwner, reachesScope } from "../../../memory/grant.ts
 import { baseKind, type KnowledgeBase } from "../../../memory/kinds/mod.ts";
 import { DEFAULT_SCOPE, type Owner, ownerIn } from "../../../memory/owner.ts";
 import type { OwnerMemory } from "../../../memory/owner_memory.ts";
+import { maskerFor } from "../../../memory/secrets.ts";
 import { ownersOnTrack } from "../../../store/catalogue/owners.ts";
 import type { Draft } from "../../../store/draft.ts";
 import { EverkeepError } from "../../../support/errors.ts";
@@ -73,4 +74,16 @@ export async function changeBase<T>(
     baseIn(library, call);
     return await plan(draft, library);
   });
+}
+
+type Wording = { name: string; description: string };
+
+/** A base's or a category's, masked: as it was sent, or else as it was. */
+export function wordingOf(
+  { services }: Call,
+  sent: { [Key in keyof Wording]?: string | null },
+  old = { name: "", description: "" },
+): Wording {
+  const mask = maskerFor(services.settings.memory);
+  return { name: mask(sent.name ?? old.name), description: mask(sent.description ?? old.description) };
 }

@@ -5,7 +5,6 @@ import { reachesOwner, soleOwner } from "../../../memory/grant.ts";
 import { BASE_FILE, baseKind, documentKind, type KnowledgeBase } from "../../../memory/kinds/mod.ts";
 import type { Owner } from "../../../memory/owner.ts";
 import type { OwnerMemory } from "../../../memory/owner_memory.ts";
-import { maskerFor } from "../../../memory/secrets.ts";
 import { readRecords } from "../../../store/markdown/read_file.ts";
 import { salvageRecords } from "../../../store/markdown/salvage.ts";
 import { EverkeepError } from "../../../support/errors.ts";
@@ -27,6 +26,7 @@ import {
   mayUse,
   openBase,
   pathId,
+  wordingOf,
 } from "./access.ts";
 
 const name = z.string().min(1).max(100);
@@ -51,15 +51,8 @@ function baseView(call: Call, library: OwnerMemory): z.output<typeof baseSchema>
   const { id, name, description, ownerId: owner_id } = base;
   const document_count = library.count(documentKind);
   const owner_type = trackOf(ownerOfBase(call.services.folders, library.owner, base));
-  return {
-    id,
-    name,
-    description,
-    owner_id,
-    owner_type,
-    document_count,
-    ...timesOf(call.services, library, baseKind, base),
-  };
+  const dates = timesOf(call.services, library, baseKind, base);
+  return { id, name, description, owner_id, owner_type, document_count, ...dates };
 }
 
 function trackOf({ track }: Pick<Owner, "track">): KnowledgeBase["ownerTrack"] {
@@ -77,8 +70,7 @@ export const createBase = defineOperation({
   reach: inOwnBases,
 
   async run(input, call) {
-    const { services: { writer, clock, settings, folders }, grant } = call;
-    const mask = maskerFor(settings.memory);
+    const { services: { writer, clock, folders }, grant } = call;
     const id = `kb_${randomHex(12)}`;
     const library = baseOwner(grant, id);
     const ownerId = input.owner_id ?? grant.owner?.id ?? null;
@@ -87,12 +79,9 @@ export const createBase = defineOperation({
       ownerTrack: input.owner_type ?? (grant.owner && trackOf(grant.owner)),
     });
     if (!reachesOwner(grant, owner)) throw new EverkeepError("FORBIDDEN", "This key is limited to one owner: owner_id");
-    const wording = { name: mask(input.name), description: mask(input.description ?? "") };
     const dates = { createdAt: clock.now(), updatedAt: clock.now() };
-    await writer.commit(
-      library,
-      (draft) => draft.put<KnowledgeBase>(baseKind, { id, ...wording, ownerId, ownerTrack: trackOf(owner), ...dates }),
-    );
+    const base: KnowledgeBase = { id, ...wordingOf(call, input), ownerId, ownerTrack: trackOf(owner), ...dates };
+    await writer.commit(library, (draft) => draft.put(baseKind, base));
     return baseView(call, await openBase(call, id));
   },
 });
@@ -118,10 +107,7 @@ export const listBases = defineOperation({
     }
     bases.sort((a, b) => (b.createdAt ?? 0) - (a.createdAt ?? 0) || (a.id < b.id ? -1 : 1));
     const libraries = await Promise.all(pageOf(bases, input).map(({ owner }) => reader.open(owner)));
-    return {
-      knowledge_bases: libraries.map((library) => baseView(call, library)),
-      total: bases.length,
-    };
+    return { knowledge_bases: libraries.map((library) => baseView(call, library)), total: bases.length };
   },
 });
 
@@ -152,12 +138,10 @@ export const patchBase = defineOperation({
   reach: inOwnBases,
 
   async run(input, call) {
-    const { clock, settings } = call.services;
-    const mask = maskerFor(settings.memory);
     await changeBase(call, input.kb_id, (draft, library) => {
       const old = baseIn(library, call);
-      const wording = { name: mask(input.name ?? old.name), description: mask(input.description ?? old.description) };
-      const base = { ...old, ...wording, ownerTrack: input.owner_type ?? old.ownerTrack, updatedAt: clock.now() };
+      const changes = { ownerTrack: input.owner_type ?? old.ownerTrack, updatedAt: call.services.clock.now() };
+      const base = { ...old, ...wordingOf(call, input, old), ...changes };
       if (mayUse(call, library.owner, base)) return draft.put<KnowledgeBase>(baseKind, base);
       throw new EverkeepError("FORBIDDEN", "This key is limited to one owner: owner_type");
     });

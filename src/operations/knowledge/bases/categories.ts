@@ -1,16 +1,15 @@
 // `/knowledge_bases/{kb_id}/categories`
 
 import { z } from "zod";
-import type { Category } from "../../../memory/kinds/mod.ts";
+import type { Category, Topic } from "../../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../../memory/owner_memory.ts";
-import { maskerFor } from "../../../memory/secrets.ts";
 import { EverkeepError } from "../../../support/errors.ts";
 import { randomHex } from "../../../support/hash.ts";
 import { defineOperation } from "../../operation.ts";
 import { reviseDocument } from "../library/changes.ts";
 import { categoriesOf, documentsOf, notFound } from "../library/library.ts";
 import { putCategories } from "../library/taxonomy.ts";
-import { changeBase, deletionSchema, inOwnBases, openBase, pathId } from "./access.ts";
+import { changeBase, deletionSchema, inOwnBases, openBase, pathId, wordingOf } from "./access.ts";
 
 /** They are one YAML document, and all of them are in each question to the model. */
 const MAX_CATEGORIES = 1000;
@@ -38,15 +37,11 @@ export function categoryIn(library: OwnerMemory, id: string): Category {
 }
 
 export const placementFields = { category_id: z.string(), category_name: z.string().nullable() };
+type Placement = z.output<z.ZodObject<typeof placementFields>>;
 
-export function placementOf(
-  library: OwnerMemory,
-  { categoryId }: { categoryId: string },
-): { category_id: string; category_name: string | null } {
-  return {
-    category_id: categoryId,
-    category_name: categoriesOf(library).find(({ id }) => id === categoryId)?.name ?? null,
-  };
+export function placementOf(library: OwnerMemory, { categoryId }: Pick<Topic, "categoryId">): Placement {
+  const category = categoriesOf(library).find(({ id }) => id === categoryId);
+  return { category_id: categoryId, category_name: category?.name ?? null };
 }
 
 export const createBaseCategory = defineOperation({
@@ -61,12 +56,7 @@ export const createBaseCategory = defineOperation({
 
   run: (input, call) =>
     changeBase(call, input.kb_id, async (draft, library) => {
-      const mask = maskerFor(call.services.settings.memory);
-      const category = {
-        id: `cat_${randomHex(12)}`,
-        name: mask(input.name),
-        description: mask(input.description ?? ""),
-      };
+      const category = { id: `cat_${randomHex(12)}`, ...wordingOf(call, input) };
       if (categoriesOf(library).length >= MAX_CATEGORIES) {
         throw new EverkeepError("INVALID_INPUT", `A knowledge base may have at most ${MAX_CATEGORIES} categories`);
       }
@@ -101,13 +91,8 @@ export const patchBaseCategory = defineOperation({
 
   run: (input, call) =>
     changeBase(call, input.kb_id, async (draft, library) => {
-      const mask = maskerFor(call.services.settings.memory);
       const old = categoryIn(library, input.category_id);
-      const category = {
-        ...old,
-        name: mask(input.name ?? old.name ?? old.id),
-        description: mask(input.description ?? old.description),
-      };
+      const category = { ...old, ...wordingOf(call, input, { ...old, name: old.name ?? old.id }) };
       await putCategories(draft, categoriesOf(library).map((other) => other === old ? category : other));
       return categoryView(library, category);
     }),

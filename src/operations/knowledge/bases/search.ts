@@ -6,7 +6,7 @@ import { pageOf, paging } from "../../paging.ts";
 import type { Services } from "../../services.ts";
 import { categoryId, hitDocument, passage, searchFields, searchFigures, timesOf } from "../fields.ts";
 import { documentIn, topicsTagged } from "../library/library.ts";
-import { searchTopics, type TopicHit } from "../library/search.ts";
+import { searchTopics, type TopicSearch } from "../library/search.ts";
 import { inOwnBases, openBase, pathId } from "./access.ts";
 import { placementFields, placementOf } from "./categories.ts";
 import { tagIds } from "./topics.ts";
@@ -33,11 +33,7 @@ const requestSchema = z.object({
 
 type SearchRequest = z.output<typeof requestSchema>;
 
-interface Found {
-  hits: TopicHit[];
-  total: number;
-  notices: string[];
-}
+type Found = TopicSearch & { total: number };
 
 const hitSchema = z.object({
   object: z.literal("topic"),
@@ -100,14 +96,8 @@ async function ranked(services: Services, library: OwnerMemory, text: string, re
   const bonus = ({ categoryId, tagIds }: Topic): number =>
     (categoryId && categoryId === filters?.category_id ? CATEGORY_BONUS : 0) +
     TAG_BONUS * tagIds.filter((id) => boosted.has(id)).length / Math.max(1, boosted.size);
-  const { hits, notices } = await searchTopics(services, library.owner, {
-    text,
-    method,
-    count,
-    threshold,
-    tagIds: filters?.tag_ids ?? [],
-    bonus,
-  });
+  const query = { text, method, count, threshold, tagIds: filters?.tag_ids ?? [], bonus };
+  const { hits, notices } = await searchTopics(services, library.owner, query);
   return { hits, total: hits.length, notices };
 }
 

@@ -58,14 +58,11 @@ export function tagsOf(library: OwnerMemory, document: KnowledgeDocument): strin
   return [...new Set([document, ...topicsOf(library, document.id)].flatMap(({ tagIds }) => tagIds))];
 }
 
-function hasTags(topic: Topic, tagIds: readonly string[]): boolean {
-  return tagIds.every((id) => topic.tagIds.includes(id));
-}
-
 /** The topics that have all of these tags, oldest document first. */
 export function topicsTagged(library: OwnerMemory, tagIds: readonly string[]): Topic[] {
   return sorted(library, documentsOf(library), "created_at", "asc")
-    .flatMap((document) => topicsWithRoot(library, document).filter((topic) => hasTags(topic, tagIds)));
+    .flatMap((document) => topicsWithRoot(library, document))
+    .filter((topic) => tagIds.every((id) => topic.tagIds.includes(id)));
 }
 
 /** A file that does not say when it was made is as old as it was when we first saw its document. */

@@ -38,13 +38,8 @@ export async function searchTopics(services: Services, owner: Owner, query: Topi
   const { text, method, count, threshold, tagIds = [], bonus } = query;
   const depth = Math.max(POOL, count);
   // Scaling would give the least unrelated topic a score of 1.
-  const { ranked, notices } = await services.indexes.run("searchTopics", owner, {
-    text,
-    method,
-    depth,
-    radius: "related",
-    tagIds,
-  });
+  const request = { text, method, depth, radius: "related" as const, tagIds };
+  const { ranked, notices } = await services.indexes.run("searchTopics", owner, request);
   const scores = scaled(await scoresOf(services, query, ranked, notices));
   const hits = ranked.map(({ topic, document, text, matchedWords }, at): TopicHit => {
     const source = matchedWords && method !== "vector" ? "keyword" : "vector";
@@ -70,11 +65,7 @@ async function scoresOf(
 ): Promise<number[]> {
   try {
     if (reranker && method === "hybrid" && hits.length > 1) {
-      return await reranker.score(
-        text,
-        hits.map((hit) => hit.text),
-        AbortSignal.timeout(RERANK_TIMEOUT_MS),
-      );
+      return await reranker.score(text, hits.map((hit) => hit.text), AbortSignal.timeout(RERANK_TIMEOUT_MS));
     }
   } catch (error) {
     notices.push(`Not reranked: ${messageOf(error)}`);

@@ -56,10 +56,7 @@ export class CarryOver {
         continue;
       }
       const cell = { id: memcell.id, messages: await this.#prepare(memcell) };
-      for (const owner of holders) {
-        if (!byOwner.has(ownerKey(owner))) byOwner.set(ownerKey(owner), { owner, cells: [] });
-        byOwner.get(ownerKey(owner))!.cells.push(cell);
-      }
+      for (const owner of holders) byOwner.getOrInsert(ownerKey(owner), { owner, cells: [] }).cells.push(cell);
     }
     await forEachConcurrently(byOwner.values(), OWNERS_AT_ONCE, ({ owner, cells }) => this.#writeSources(owner, cells));
     return unfinished;
