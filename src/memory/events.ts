@@ -1,5 +1,5 @@
 import { defineEvent, type EventType } from "../support/events.ts";
-import { type Message } from "./message.ts";
+import type { Message } from "./message.ts";
 import type { Owner, Session } from "./owner.ts";
 
 /** Prompt templates for one call, by slot. They win over the root's. */

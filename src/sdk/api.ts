@@ -6,7 +6,7 @@ import type { Kind, LogKind, LogRecord, MemoryRecord, Unsaved } from "../memory/
 import type { BufferedMessage } from "../memory/message.ts";
 import type { Owner, Session } from "../memory/owner.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
-import { type Question } from "../support/chat.ts";
+import type { Question } from "../support/chat.ts";
 import type { EventType } from "../support/events.ts";
 import type { Settings } from "../support/settings/schema.ts";
 import type { RunOptions, Trigger } from "../support/triggers.ts";

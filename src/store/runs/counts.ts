@@ -1,6 +1,6 @@
 import type { Sql } from "../sql/database.ts";
 import { countOf } from "../sql/expressions.ts";
-import { type RunRecord } from "./claims.ts";
+import type { RunRecord } from "./claims.ts";
 
 export const OPEN_STATUSES = ["queued", "running", "dead_letter"] as const;
 
