@@ -4,7 +4,7 @@
 
 import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { forEachConcurrently } from "../../src/support/batches.ts";
+import pLimit from "p-limit";
 import { type Node, spawnNodes } from "../../tests/services/support/nodes.ts";
 import { PostgresServer } from "../../tests/services/support/postgres_server.ts";
 import { queryPostgres } from "../../tests/support/postgres.ts";
@@ -53,7 +53,7 @@ class Deployment {
   }
 
   async seed(): Promise<number> {
-    await forEachConcurrently(Array(owners).keys(), CLIENTS, async (owner) => {
+    await pLimit(CLIENTS).map(Array(owners).keys(), async (owner) => {
       for (let day = 0; day * MESSAGES_A_DAY < messagesEach; day++) {
         const session_id = `chat${owner}-${day}`;
         for (let turn = 0; turn < MESSAGES_A_DAY; turn += 2) {

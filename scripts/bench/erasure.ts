@@ -3,7 +3,7 @@
 //   deno run -A scripts/bench/erasure.ts [owners = 10000] [erasures = 5]
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { forEachConcurrently } from "../../src/support/batches.ts";
+import pLimit from "p-limit";
 import { temporaryRoot } from "../../tests/support/process.ts";
 import { question, turns } from "./support/invented.ts";
 import { spreadOf, until, waitsDuring } from "./support/measures.ts";
@@ -44,7 +44,7 @@ async function eraseInTurn(): Promise<void> {
   }
 }
 
-await forEachConcurrently(Array(owners).keys(), 32, async (user) => {
+await pLimit(32).map(Array(owners).keys(), async (user) => {
   await add(user);
   await client.flush({ session_id: `chat${user}` });
 });

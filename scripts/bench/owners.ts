@@ -4,7 +4,7 @@
 //
 // The root is written as markdown, and the vectors are made up.
 
-import { forEachConcurrently } from "../../src/support/batches.ts";
+import pLimit from "p-limit";
 import { temporaryRoot } from "../../tests/support/process.ts";
 import { question, writeHistory } from "./support/invented.ts";
 import { bytesUnder, msOf, percentile, rounded, usageOf } from "./support/measures.ts";
@@ -68,7 +68,7 @@ async function searchAll(): Promise<void> {
   }
   report("Median ms of an owner's first search", percentile(cold, 0.5));
   report("Median ms of their second", percentile(warm, 0.5));
-  await forEachConcurrently(Array(owners).keys(), 8, async (owner) => void await search(server, owner));
+  await pLimit(8).map(Array(owners).keys(), async (owner) => void await search(server, owner));
   report("Most MB resident while every owner searches", usageOf(server.pid).peakMb);
 }
 

@@ -4,8 +4,8 @@
 
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import { type Client, createClient } from "../../src/client/mod.ts";
-import { forEachConcurrently } from "../../src/support/batches.ts";
 import { echoModel } from "../../tests/support/echo_model.ts";
 import { spawnServer, temporaryRoot } from "../../tests/support/process.ts";
 import { MESSAGES_A_SESSION, question, turns, writeHistory } from "./support/invented.ts";
@@ -58,7 +58,7 @@ async function costOf(main: string | undefined, hasModel: boolean): Promise<Reco
   await settled(client);
   const [cpuMs, threadMs] = [usageOf(server.pid).cpuMs, requestThreadMs(server.pid)];
   model.calls.length = 0;
-  await forEachConcurrently(Array(SESSIONS).keys(), 16, (at) => remember(client, `user${at % OWNERS}`, at));
+  await pLimit(16).map(Array(SESSIONS).keys(), (at) => remember(client, `user${at % OWNERS}`, at));
   await settled(client);
   return {
     "CPU ms a session": rounded((usageOf(server.pid).cpuMs - cpuMs) / SESSIONS),
@@ -88,11 +88,7 @@ console.log("A user's strategy's process holds %d MB", usageOf(childrenOf(server
 
 for (const name of ["go", "keyed"]) {
   const ms = await msOf(async () => {
-    await forEachConcurrently(
-      Array(1000).keys(),
-      16,
-      async (at) => void await client.emitEvent({ name, payload: { at } }),
-    );
+    await pLimit(16).map(Array(1000).keys(), async (at) => void await client.emitEvent({ name, payload: { at } }));
     await until(async () => (await client.listRuns({ status: "queued" })).total === 0, 20);
   });
   console.log("Runs of one step a second, %s a key: %s", name === "go" ? "without" : "with", rounded(1e6 / ms));
