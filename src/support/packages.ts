@@ -28,3 +28,8 @@ function notFetched(feature: string, cause: unknown): EverkeepError {
   const message = `Cannot fetch the packages for ${feature}; run \`everkeep fetch\` while the npm registry is in reach`;
   return new EverkeepError("EXTERNAL_SERVICE_UNAVAILABLE", message, { retryAfterMs: 10_000, cause });
 }
+
+/** One of the defaults that ship in `config/`. */
+export function readPackaged(path: string): string {
+  return Deno.readTextFileSync(new URL(`../../config/${path}`, import.meta.url));
+}

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { mayConnect } from "../../src/providers/downloads/download.ts";
+import { mayConnect } from "../../src/providers/download.ts";
 import { attached, fixture, formWith } from "../support/files.ts";
 import { keyFor } from "../support/keys.ts";
 import { serveOnLoopback } from "../support/loopback.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { parse } from "smol-toml";
-import { readPackaged } from "../../src/support/settings/packaged.ts";
+import { readPackaged } from "../../src/support/packages.ts";
 import { settingsSchema } from "../../src/support/settings/schema.ts";
 import { runCli, spawnServer, temporaryRoot } from "../support/process.ts";
 import { said, sharedEmbedder } from "../support/server.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { createKey } from "../../src/store/keys/key_file.ts";
 import { DEFAULT_SCOPE } from "../../src/memory/owner.ts";
-import { readPackaged } from "../../src/support/settings/packaged.ts";
+import { createKey } from "../../src/store/keys/key_file.ts";
+import { readPackaged } from "../../src/support/packages.ts";
 import { spawnServer, temporaryRoot } from "../support/process.ts";
 import { scriptedModel } from "../support/scripted_model.ts";
 import { eventually, said, TestServer } from "../support/server.ts";

@@ -1,6 +1,5 @@
 import { Buffer } from "node:buffer";
-import { download } from "../../providers/downloads/download.ts";
-import { readLocalFile } from "../../providers/downloads/local_file.ts";
+import { download, readLocalFile } from "../../providers/download.ts";
 import {
   type Attachment,
   formatOfExtension,

@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { PromptOverrides } from "../../memory/events.ts";
 import { decodeText, stampAt } from "../../support/files.ts";
 import { log } from "../../support/log.ts";
-import { readPackaged } from "../../support/settings/packaged.ts";
+import { readPackaged } from "../../support/packages.ts";
 import { PLACEHOLDER } from "../../support/templates.ts";
 
 const fileSchema = z.object({

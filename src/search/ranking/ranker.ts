@@ -1,6 +1,6 @@
 import { RELATED_CLOSENESS } from "../../providers/models/calibration.ts";
 import type { Encoding } from "../../providers/models/encoding.ts";
-import { readPackaged } from "../../support/settings/packaged.ts";
+import { readPackaged } from "../../support/packages.ts";
 import type { OwnerIndex } from "../index/owner_index.ts";
 import type { Passage } from "../index/passages.ts";
 import { type Level, levelOf, LEVELS, measure } from "../signals/mod.ts";

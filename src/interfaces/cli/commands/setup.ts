@@ -6,8 +6,7 @@ import { stringify } from "smol-toml";
 import { maskSecrets } from "../../../memory/secrets.ts";
 import { EverkeepError } from "../../../support/errors.ts";
 import { statOrNull } from "../../../support/files.ts";
-import { fetchPackages } from "../../../support/packages.ts";
-import { readPackaged } from "../../../support/settings/packaged.ts";
+import { fetchPackages, readPackaged } from "../../../support/packages.ts";
 import { rootOf, type RootOptions, withRoot } from "../options.ts";
 import { settingsOf } from "../process.ts";
 

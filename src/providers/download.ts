@@ -1,16 +1,21 @@
+// Fetches the file that a URI names, from the web or from an allowed folder.
+
 import { lookup } from "node:dns";
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { isIP, type LookupFunction } from "node:net";
+import { join, sep } from "node:path";
+import { fileURLToPath } from "node:url";
 import ipaddr from "ipaddr.js";
-import { EverkeepError } from "../../support/errors.ts";
-import { readAtMost } from "../../support/streams.ts";
-import { VERSION } from "../../support/version.ts";
-import { unreadable } from "../parsers/formats.ts";
+import { EverkeepError } from "../support/errors.ts";
+import { readAtMost } from "../support/streams.ts";
+import { VERSION } from "../support/version.ts";
+import { unreadable } from "./parsers/formats.ts";
 
 const MAX_REDIRECTS = 5;
 const TIMEOUT_SECONDS = 30;
+
 const GLOBAL_IPV6 = ipaddr.parseCIDR("2000::/3");
 
 export interface Download {
@@ -82,6 +87,27 @@ async function get(url: URL, allowed: readonly string[], signal: AbortSignal): P
   return response;
 }
 
-export function tooLarge(maxBytes: number): EverkeepError {
+function tooLarge(maxBytes: number): EverkeepError {
   return unreadable(`The file has over ${maxBytes} bytes; split it, or raise multimodal.file_uri_max_bytes`);
+}
+
+/** Reads a `file://` URL. A missing file and a forbidden one get the same answer, which reveals nothing of the disk. */
+export async function readLocalFile(
+  url: URL,
+  allowedFolders: readonly string[],
+  maxBytes: number,
+): Promise<Uint8Array> {
+  const path = await Promise.try(() => Deno.realPath(fileURLToPath(url))).catch(() => null);
+  const folders = await Promise.all(
+    allowedFolders.filter(Boolean).map((folder) => Deno.realPath(folder).catch(() => null)),
+  );
+  const isAllowed = path !== null && folders.some((folder) => folder !== null && path.startsWith(join(folder, sep)));
+  const info = isAllowed ? await Deno.stat(path) : null;
+  if (!info?.isFile) {
+    throw unreadable("The uri names no regular file in a folder that multimodal.file_uri_allow_dirs lists");
+  }
+  if (info.size > maxBytes) throw tooLarge(maxBytes);
+  return await Deno.readFile(path!).catch((cause) => {
+    throw unreadable("The server may not read the file; check its permissions", cause);
+  });
 }
