@@ -85,7 +85,7 @@ export async function openEverkeep(options: EverkeepOptions): Promise<Everkeep> 
   await resume(services);
   if (!options.embedder) await warmUp(services, parts);
   await startWork(services, parts, () => graceMs);
-  if (!options.skipsBackfill) parts.use(started(services.backfill.routine));
+  if (!options.skipsBackfill) parts.use(services.backfill.routine.start());
 
   const running = parts.move();
   const close = (grace = SHUTDOWN_GRACE_MS): Promise<void> => {
@@ -234,12 +234,7 @@ async function startWork(services: Services, parts: AsyncDisposableStack, graceM
   const tombstones = tombstoneExpiry(database, clock, retentionOf(settings));
   const scratch = new Routine("Removing what killed processes left", clock, 3_600_000, sweepScratch);
   const upkeep = [sessions.idleSweep, uploads.expiry, omeFile.routine, tombstones, scratch];
-  for (const routine of [...upkeep, ...services.retention.routines]) parts.use(started(routine));
-}
-
-function started(routine: Routine): AsyncDisposable {
-  routine.start();
-  return { [Symbol.asyncDispose]: () => routine.stop() };
+  for (const routine of [...upkeep, ...services.retention.routines]) parts.use(routine.start());
 }
 
 /** How long finished runs and tombstones are kept. */

@@ -123,7 +123,7 @@ export class Walk {
   }
 
   #link(id: string, link: Link): void {
-    this.#dependents.get(id)?.push(link) ?? this.#dependents.set(id, [link]);
+    this.#dependents.getOrInsert(id, []).push(link);
   }
 }
 

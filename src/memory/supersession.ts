@@ -60,8 +60,7 @@ export function supersessions(memory: OwnerMemory): Map<string, Successor> {
     const own = episodeOfFact(memory, fact);
     const current = own && currentEpisode(memory, own);
     if (!current || isForgotten(memory, fact.id)) return undefined;
-    if (!hashes.has(own)) hashes.set(own, contentHash(own.content));
-    const isSound = !isOutdated(fact, own, hashes.get(own)!);
+    const isSound = !isOutdated(fact, own, hashes.getOrInsertComputed(own, ({ content }) => contentHash(content)));
     if (isSound && current === own) return fact.deprecatedBy === null ? { kind: "fact", id: fact.id } : undefined;
     const stands = (isSound && !isCorrected(current)) || awaitsFacts(memory, current);
     return stands ? { kind: "episode", id: current.id } : undefined;

@@ -37,18 +37,14 @@ export interface Lease {
   usage: Usage;
 }
 
-/** One attempt at a run, as its strategy sees it. Code between steps runs again on every attempt. */
+/** One attempt at a run, as its strategy sees it. `sdk/api.ts` describes its fields. Code between steps runs again. */
 export class Run<Payload> {
   readonly id: string;
   readonly payload: Payload;
-  /** The name of the event that started it, if one did. */
   readonly event: string | null;
   readonly createdAt: number;
-  /** Aborted on timeout, cancellation and shutdown. Pass it to anything slow. */
   readonly signal: AbortSignal;
-  /** How many earlier attempts failed. Crashes and outages do not count. */
   readonly failures: number;
-  /** If this attempt fails, the run becomes a dead letter. */
   readonly isLastAttempt: boolean;
   readonly #lease: Lease;
   readonly #parts: RunParts;

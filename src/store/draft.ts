@@ -139,10 +139,8 @@ export class Draft {
       : 0;
     const issued = row?.mark ??
       Math.max(await erasedMark(this.sql, ownerKey(owner), path), await keptMark(this.root, ownerKey(owner), path));
-    if (!this.edits.has(path)) {
-      this.edits.set(path, { path, changes: [], onlyAdds: true, mark: Math.max(issued, found), erasedWords });
-    }
-    return this.edits.get(path)!;
+    const mark = Math.max(issued, found);
+    return this.edits.getOrInsert(path, { path, changes: [], onlyAdds: true, mark, erasedWords });
   }
 }
 

@@ -21,9 +21,11 @@ export class Routine {
     return !this.#started;
   }
 
-  start(): void {
+  /** Disposing of the result stops it. */
+  start(): AsyncDisposable {
     this.#started = true;
     this.wake();
+    return { [Symbol.asyncDispose]: () => this.stop() };
   }
 
   wake(): void {

@@ -60,10 +60,8 @@ export class PromptSlots {
   }
 
   #fromPackage(slot: string): string {
-    if (!this.#packaged.has(slot)) {
-      this.#packaged.set(slot, textIn("prompt_slots", readPackaged(`prompt_slots/${slot}.yaml`))!);
-    }
-    return this.#packaged.get(slot)!;
+    const read = (): string => textIn("prompt_slots", readPackaged(`prompt_slots/${slot}.yaml`))!;
+    return this.#packaged.getOrInsertComputed(slot, read);
   }
 }
 

@@ -93,10 +93,8 @@ export class Watcher {
 
   #reportQuiet(): void {
     const now = performance.now();
-    const quiet = [...this.#touched].filter(([, { first, last }]) =>
-      now - last >= QUIET_MS || now - first >= MAX_DELAY_MS
-    )
-      .map(([path]) => path);
+    const quiet = [...this.#touched]
+      .flatMap(([path, { first, last }]) => now - last >= QUIET_MS || now - first >= MAX_DELAY_MS ? path : []);
     for (const path of quiet) this.#touched.delete(path);
     this.#timer = this.#touched.size > 0 ? setTimeout(() => this.#reportQuiet(), QUIET_MS / 2) : undefined;
     if (quiet.length > 0) this.report(quiet);

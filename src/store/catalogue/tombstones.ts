@@ -35,9 +35,7 @@ export async function addTombstones(
   for (const deletion of batches) {
     // A message carried over from EverOS has no fingerprint.
     const deleted = await deletion.execute();
-    const names = deleted.flatMap((
-      { message, fingerprint, history_hash },
-    ) => [fingerprint || message, ...history_hash ? hashesIn(history_hash) : []]);
+    const names = deleted.flatMap((row) => [row.fingerprint || row.message, ...hashesIn(row.history_hash)]);
     await mark(sql, session, names, now);
   }
 }
@@ -95,8 +93,8 @@ export function tombstoneExpiry(database: Database, clock: Clock, retentionMs: n
 }
 
 /** An erased message leaves both, so that it is also known as the first of a batch. */
-function hashesIn(historyHash: string): string[] {
-  return [historyHash, historyHash.slice(0, CONTENT_DIGITS)];
+function hashesIn(historyHash: string | null): string[] {
+  return historyHash ? [historyHash, historyHash.slice(0, CONTENT_DIGITS)] : [];
 }
 
 function groupOf(owner: Owner, part: string | null): string {

@@ -45,7 +45,7 @@ export class Folders {
   }
 
   find(owner: Owner): string | null {
-    return this.#follow(segmentsOf(owner));
+    return segmentsOf(owner).reduce<string | null>((parent, id) => parent && findChild(parent, id), this.root);
   }
 
   async ensure(owner: Owner): Promise<string> {
@@ -84,10 +84,6 @@ export class Folders {
     const appId = app === "default_app" ? "default" : app;
     const projectId = project === "default_project" ? "default" : project;
     return { owner: { appId, projectId, track, id }, path: parts.slice(ownerDepth).join("/") };
-  }
-
-  #follow(segments: string[]): string | null {
-    return segments.reduce<string | null>((parent, id) => parent && findChild(parent, id), this.root);
   }
 
   #createChild(parent: string, id: string): string {

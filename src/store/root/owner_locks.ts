@@ -56,8 +56,7 @@ export class OwnerLocks extends KeyedQueue {
   /** Polls, since a wait in the kernel could not be given up. */
   async #lock(key: string, file: Deno.FsFile): Promise<void> {
     while (!file.tryLockSync(true)) {
-      if (!this.#blockedSince.has(key)) this.#blockedSince.set(key, performance.now());
-      if (performance.now() - this.#blockedSince.get(key)! > PATIENCE_MS) {
+      if (performance.now() - this.#blockedSince.getOrInsert(key, performance.now()) > PATIENCE_MS) {
         throw unavailable("Another node is writing this memory; try again shortly");
       }
       await pause();

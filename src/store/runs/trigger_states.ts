@@ -25,12 +25,7 @@ export async function passesGate(
   return true;
 }
 
-export async function noteActivity(
-  sql: Sql,
-  bucket: Bucket,
-  payload: unknown,
-  now: number,
-): Promise<void> {
+export async function noteActivity(sql: Sql, bucket: Bucket, payload: unknown, now: number): Promise<void> {
   const latest = { ...bucket, at: now, payload: JSON.stringify(payload) };
   await sql.insertInto("trigger_states").values({ ...latest, count: 0 })
     .onConflict((conflict) => conflict.columns(PRIMARY_KEY).doUpdateSet(latest)).execute();

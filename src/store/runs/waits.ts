@@ -7,7 +7,7 @@ import type { Sql } from "../sql/database.ts";
 import { prepared } from "../sql/prepared.ts";
 import type { StepWaitRow } from "../sql/tables.ts";
 import { makeReady } from "./claims.ts";
-import { type FinishedStep, lockResumable, savedStep, saveStep } from "./steps.ts";
+import { lockResumable, savedStep, saveStep } from "./steps.ts";
 
 type Which = Pick<StepWaitRow, "run_id" | "name">;
 
@@ -106,12 +106,7 @@ export function waitsOf(sql: Sql, runId: string): Promise<Pick<StepWaitRow, "nam
 }
 
 /** False if another node ended it first. Its step counts as an effect, so that a rewound run does not wait again. */
-async function endWait(
-  sql: Sql,
-  { run_id, name }: Which,
-  result: FinishedStep["result"],
-  now: number,
-): Promise<boolean> {
+async function endWait(sql: Sql, { run_id, name }: Which, result: unknown, now: number): Promise<boolean> {
   const wait = await sql.deleteFrom("step_waits").where("run_id", "=", run_id).where("name", "=", name)
     .returning("started_at").executeTakeFirst();
   if (wait) await saveStep(sql, { runId: run_id, name, result, isEffect: true, startedAt: wait.started_at }, now);

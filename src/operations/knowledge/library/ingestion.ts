@@ -227,9 +227,7 @@ function checkTarget(library: OwnerMemory, { objectId: id, replaces }: Ingestion
 
 /** The upload's own name, as far as every disk allows it. */
 function fileNameFor(name: string | null, format: string): string {
-  const safe = (name ?? "").split(/[/\\]/).at(-1)!.replace(/[\p{Cc}<>:"|?*]/gu, "_").replace(
-    /^[. ]+|(?<![. ])[. ]+$/g,
-    "",
-  );
+  const safe = (name ?? "").split(/[/\\]/).at(-1)!.replace(/[\p{Cc}<>:"|?*]/gu, "_")
+    .replace(/^[. ]+|(?<![. ])[. ]+$/g, "");
   return safe !== "" && Buffer.byteLength(safe) <= 200 ? safe : `${clip(safe, 50) || "document"}.${format}`;
 }
