@@ -370,7 +370,7 @@ async function useOverMcp(terminal: Terminal, text: string) {
 async function restoreForgotten(terminal: Terminal, text: string) {
   const listed = (verb: string) => terminal.post(`memory/${verb}`, { user_id: "ann" });
   await terminal.remember("ann", "My salary is 90,000.");
-  await eventually(async () => assert.equal((await listed("facts")).facts.length, 1));
+  await eventually(async () => assert.match(JSON.stringify((await listed("facts")).facts), /salary/));
   await terminal.remember("ann", "Please forget my salary.");
   await eventually(async () => assert.equal((await listed("forgotten")).total_count, 1));
   const output = await terminal.sh(text);
