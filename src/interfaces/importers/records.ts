@@ -2,13 +2,12 @@
 
 import { Buffer } from "node:buffer";
 import { JSONParser } from "@streamparser/json";
+import { type Chunks, linesOf } from "../../support/streams.ts";
 import type { Tally } from "./format.ts";
 
 /** One conversation of an export, or one line. */
 const MAX_RECORD_BYTES = 128 * 2 ** 20;
 const OPENING_BYTES = 256;
-
-type Chunks = AsyncIterable<Uint8Array>;
 
 /** A line that does not parse is counted and passed. An array cannot be read past a fault, so that throws. */
 export async function* recordsIn(name: string, chunks: Chunks, tally: Tally): AsyncGenerator<unknown> {
@@ -64,7 +63,7 @@ async function* valuesIn(name: string, chunks: Chunks, path: string, tally: Tall
 async function* linesIn(name: string, chunks: Chunks, tally: Tally): AsyncGenerator<unknown> {
   const decoder = new TextDecoder("utf-8", { fatal: true });
   let number = 0;
-  for await (const bytes of split(chunks)) {
+  for await (const bytes of linesOf(chunks, withinLimit)) {
     tally.place = `${name}, line ${++number}`;
     let value: unknown;
     try {
@@ -77,22 +76,6 @@ async function* linesIn(name: string, chunks: Chunks, tally: Tally): AsyncGenera
     }
     yield value;
   }
-}
-
-async function* split(chunks: Chunks): Chunks {
-  let pieces: Uint8Array[] = [];
-  let unfinishedBytes = 0;
-  for await (const chunk of chunks) {
-    let start = 0;
-    for (let end; (end = chunk.indexOf(0x0a, start)) >= 0; start = end + 1) {
-      yield Buffer.concat([...pieces, chunk.subarray(start, end)]);
-      pieces = [];
-      unfinishedBytes = 0;
-    }
-    pieces.push(chunk.subarray(start));
-    unfinishedBytes = withinLimit(unfinishedBytes + chunk.length - start);
-  }
-  yield Buffer.concat(pieces);
 }
 
 function withinLimit(bytes: number): number {

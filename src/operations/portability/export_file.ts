@@ -10,6 +10,7 @@ import { MARKDOWN_FORMAT, refuseNewer } from "../../store/root/format.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { wellFormed } from "../../support/lenient.ts";
 import { isPossiblePath } from "../../support/paths.ts";
+import { linesOf } from "../../support/streams.ts";
 import { scopeFields, sessionId } from "../fields.ts";
 
 const folderName = z.string().regex(/^(?!\.{1,2}$)[^/\\]*$/, "it cannot name a folder");
@@ -73,7 +74,8 @@ export function countIn(tally: Tally, line: Line): void {
 export async function* readExport(path: string): AsyncGenerator<[Line, Header]> {
   let header: Header | undefined;
   let number = 0;
-  for await (const text of linesIn(path)) {
+  for await (const bytes of linesOf(createReadStream(path))) {
+    const text = bytes.toString();
     number++;
     if (text.trim() === "") continue;
     if (!header) {
@@ -86,18 +88,6 @@ export async function* readExport(path: string): AsyncGenerator<[Line, Header]> 
     yield [line, header];
   }
   throw new EverkeepError("INVALID_INPUT", "The export is cut short: it has no end line");
-}
-
-/** Only a line feed ends a line. `readline` would also end one at U+2028, which JSON leaves as it is. */
-async function* linesIn(path: string): AsyncGenerator<string> {
-  let unfinished = "";
-  for await (const chunk of createReadStream(path, "utf8")) {
-    const lines: string[] = chunk.split("\n");
-    lines[0] = unfinished + lines[0];
-    unfinished = lines.pop()!;
-    yield* lines;
-  }
-  yield unfinished;
 }
 
 function parseLine<T>(schema: z.ZodType<T>, text: string, number: number): T {
