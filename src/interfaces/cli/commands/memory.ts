@@ -86,7 +86,7 @@ function asked(words: string[], options: SearchOptions): Input<"search"> & Input
 
 function searchCommand(command: Command): void {
   withQuery(command)
-    .option("--method <method>", "keyword, vector, hybrid or agentic (default: hybrid)")
+    .option("--method <method>", "keyword, vector, hybrid, agentic or llm_multiround (default: hybrid)")
     .action(async (words: string[], options: SearchOptions) => {
       await using client = connect(options, { embeds: options.method !== "keyword" });
       const found = await client.search({ ...asked(words, options), method: options.method });
