@@ -8,7 +8,6 @@ export declare const ERROR_STATUS: {
     readonly PAYLOAD_TOO_LARGE: 413;
     readonly UNSUPPORTED_FORMAT: 415;
     readonly INVALID_INPUT: 422;
-    readonly EXTRACTION_EMPTY: 422;
     readonly QUEUE_SATURATED: 429;
     readonly RATE_LIMITED: 429;
     readonly CONFIGURATION_ERROR: 500;
