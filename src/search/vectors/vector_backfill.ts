@@ -24,8 +24,11 @@ const OWNERS_PER_TURN = 64;
 const BATCHES_PER_OWNER = 32;
 /** or after this many times what loading them took, since the others may push them out of memory again. */
 const WORK_PER_LOAD = 10;
-/** So many adds in so short a time keep a processor busy. Embedding leaves the others to such a burst, up to a limit. */
-const BURST = { adds: 16, ms: 40, longestMs: 10_000 };
+/**
+ * So many adds in so short a time keep a processor busy. Embedding leaves the others to such a burst, up to a limit. A
+ * pause that a slow sync could explain does not end it.
+ */
+const BURST = { adds: 16, ms: 40, pauseMs: 200, longestMs: 10_000 };
 /** How many messages adds may get ahead of a working embedder. Half way there, it stops giving way to them. */
 const MAX_BACKLOG = 250_000;
 /** Large adds take turns, and this bridges the gap between two. */
@@ -46,6 +49,7 @@ export class VectorBackfill {
   readonly routine: Routine;
   /** When the latest adds came, oldest first. */
   readonly #lastAdds: number[] = Array(BURST.adds).fill(-Infinity);
+  #burstEnd = 0;
   /** Messages that this process took in, less the passages that it has embedded since. */
   #backlog = 0;
   #cursor = "";
@@ -85,8 +89,9 @@ export class VectorBackfill {
     if (this.#backlog >= MAX_BACKLOG) await this.#recount();
     if (this.#backlog >= MAX_BACKLOG) throw saturated(`${MAX_BACKLOG} messages are waiting for their vectors`);
     this.#backlog += messages;
-    this.#lastAdds.shift();
-    this.#lastAdds.push(performance.now());
+    const now = performance.now();
+    this.#lastAdds.push(now);
+    if (now - this.#lastAdds.shift()! < BURST.ms) this.#burstEnd = now + BURST.pauseMs;
   }
 
   /** Such an add and its owners' indexes each take many times its size, so the indexes wait until no large add does. */
@@ -167,6 +172,6 @@ export class VectorBackfill {
   async #giveWay(): Promise<void> {
     if (this.#backlog > MAX_BACKLOG / 2) return;
     const limit = performance.now() + BURST.longestMs;
-    while (performance.now() < Math.min(limit, this.#lastAdds[0] + BURST.ms)) await sleep(BURST.ms);
+    while (performance.now() < Math.min(limit, this.#burstEnd)) await sleep(BURST.ms);
   }
 }

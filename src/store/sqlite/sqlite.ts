@@ -17,8 +17,10 @@ const PRAGMAS = [
   "fullfsync = on",
   "temp_store = memory",
   "cache_size = -16000",
+  // A checkpoint holds up every request for two syncs, and a busy server would reach SQLite's default 15 times a second.
+  "wal_autocheckpoint = 6000",
   // Room for the pages between two checkpoints: a file that has to grow is slower to write and to sync.
-  "journal_size_limit = 5242880",
+  "journal_size_limit = 26000000",
 ];
 
 interface PendingWrite {
