@@ -74,6 +74,7 @@ export const recall = defineOperation({
       asOf,
       count,
       minScore: input.min_score ?? 0,
+      maxTokens: input.max_tokens,
       inPrompt: input.in_prompt ?? [],
       explains,
       viewer: viewerOf(call),
@@ -89,7 +90,6 @@ export const recall = defineOperation({
       ...query,
       contributions,
       namesKinds: Boolean(input.kinds),
-      maxTokens: input.max_tokens,
       maxItems: count ?? MAX_ITEMS,
     });
   },

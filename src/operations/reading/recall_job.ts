@@ -24,7 +24,7 @@ import type { Question } from "../../search/ranking/question.ts";
 import { type Hit, portable, type PortableHit } from "../../search/ranking/ranker.ts";
 import { isSmallTalk } from "../../search/ranking/wording.ts";
 import { type Offer, recollect } from "../../search/recollection.ts";
-import { prepareQuery, type Searcher } from "../../search/retrieve.ts";
+import { DEFAULT_DEPTH, prepareQuery, type Searcher } from "../../search/retrieve.ts";
 import { served, successorOf } from "../../search/serving.ts";
 import type { recalledItemSchema } from "../view_schemas.ts";
 import { type Viewer, Views } from "../views.ts";
@@ -34,6 +34,8 @@ type Origin = Omit<RecalledItem, "text" | "score">;
 
 /** More hits than this from another owner would never be packed. */
 const MAX_OFFERED = 40;
+/** A served line takes about 40 tokens, so this ranks between two and three times as many passages as can fit. */
+const DEPTH = { tokensEach: 15, least: 48 };
 
 const NO_ORIGIN = {
   timestamp: null,
@@ -56,6 +58,7 @@ export interface RecallQuery {
   /** Null for as many as are related. */
   count: number | null;
   minScore: number;
+  maxTokens: number;
   /** Messages that say just one of these are left out. */
   inPrompt: readonly string[];
   explains: boolean;
@@ -72,7 +75,6 @@ export interface RecallRequest extends RecallQuery {
   contributions: Contribution[];
   /** The caller named the kinds, so the profile comes whether or not the query is related to memory. */
   namesKinds: boolean;
-  maxTokens: number;
   maxItems: number;
 }
 
@@ -136,7 +138,7 @@ export async function recall(searcher: Searcher, request: RecallRequest): Promis
 
 async function hitsFor(
   searcher: Searcher,
-  { text, kinds, filters, asOf, count, minScore, inPrompt }: RecallQuery,
+  { text, kinds, filters, asOf, count, minScore, maxTokens, inPrompt }: RecallQuery,
 ): Promise<{ hits: Hit[]; question: Question; filter: Filter | null; notices: string[] }> {
   const { index, zone } = searcher;
   const now = asOf === Infinity ? searcher.now : asOf;
@@ -151,10 +153,11 @@ async function hitsFor(
     kinds.includes(passage.kind) && heldThen(passage) && !isKnown(passage) && (filter?.(passage.facets) ?? true);
   const query = await prepareQuery(searcher, { text, method: "hybrid", now, isIgnored: isKnown });
   const within = index.rowsWithin(filters, "passage");
+  const depth = Math.min(DEFAULT_DEPTH, Math.max(DEPTH.least, maxTokens / DEPTH.tokensEach));
   const found = overviewFor(query, admits, now) ??
     (count === null && isSmallTalk(text)
       ? []
-      : query.rank({ radius: count === null ? "related" : -1, admits, within }));
+      : query.rank({ radius: count === null ? "related" : -1, admits, within, depth }));
   const { question, notices } = query;
   const hits = served(found, { index, question, admits, asOf }).filter(({ score }) => score >= minScore);
   return { hits, question, filter, notices };
