@@ -1,10 +1,23 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 /**
- * The soonest timer takes 2 ms. So the request thread, to which each request comes several times, spends half of its
- * time on a long job, and a worker all of it.
+ * The soonest timer takes 2 ms. So a long job gets half of a thread that has requests to answer, each of which comes
+ * to it several times, and otherwise all of it.
  */
-const SLICE_MS = "WorkerGlobalScope" in globalThis ? 2 : 1;
+const SLICE_MS = { shared: 1, alone: 2 };
+const SHARED_FOR_MS = 100;
+
+let lastRequestAt = -Infinity;
+
+/** Has this thread's long jobs leave room for requests, for a moment. */
+export function noteRequest(): void {
+  lastRequestAt = performance.now();
+}
+
+function sliceEnd(): number {
+  const now = performance.now();
+  return now + (now - lastRequestAt < SHARED_FOR_MS ? SLICE_MS.shared : SLICE_MS.alone);
+}
 
 /**
  * The stretch of paced work since the event loop last looked at its sockets. Only a timer shows that it has: Deno runs
@@ -13,7 +26,7 @@ const SLICE_MS = "WorkerGlobalScope" in globalThis ? 2 : 1;
 let slice: { end: number; over: Promise<unknown> } | null = null;
 
 function currentSlice(): NonNullable<typeof slice> {
-  return slice ??= { end: performance.now() + SLICE_MS, over: sleep(0).then(() => slice = null) };
+  return slice ??= { end: sliceEnd(), over: sleep(0).then(() => slice = null) };
 }
 
 /** For each step of a loop that awaits only what answers at once: lets other requests in if the slice is used up. */
@@ -27,13 +40,13 @@ export async function giveWay(): Promise<void> {
 /** Visits every item, pausing between slices so that a long job does not stall other requests. */
 export async function forEachPaced<T>(items: Iterable<T>, visit: (item: T) => void): Promise<void> {
   // A short job gets a slice of its own, or it would advance by one item for each slice of a long one.
-  let ownEnd = performance.now() + SLICE_MS;
+  let ownEnd = sliceEnd();
   for (const item of items) {
     visit(item);
     if (performance.now() < ownEnd) continue;
     await currentSlice().over;
     currentSlice();
-    ownEnd = performance.now() + SLICE_MS;
+    ownEnd = sliceEnd();
   }
 }
 

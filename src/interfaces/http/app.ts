@@ -2,6 +2,7 @@ import { STRANGER, UNLIMITED } from "../../memory/grant.ts";
 import { OPERATIONS } from "../../operations/mod.ts";
 import type { Services } from "../../operations/services.ts";
 import { randomHex } from "../../support/hash.ts";
+import { noteRequest } from "../../support/pacing.ts";
 import { RequestBody } from "./body.ts";
 import { isConsoles } from "./console_routes.ts";
 import { InFlight, type Place } from "./in_flight.ts";
@@ -78,6 +79,7 @@ export function createHandler(services: Services): Handler {
     };
     const path = templateOf(pathOf(request)) ?? "{unmatched}";
     if (UNOBSERVED.has(path)) return respond(request, call);
+    noteRequest();
     const method = METHODS.has(request.method) ? request.method : "OTHER";
     const from = !isConsoles(pathOf(request), headers) ? "app" : isRead(method, path) ? "console view" : "console edit";
     return telemetry.request({ requestId, method, path, headers, from }, () => respondIfRoom(request, call));

@@ -9,8 +9,8 @@ import { downloadModel, filesIn, type ModelFiles, modelFolder, platformProblem }
 const FEW_CHARACTERS = 4000;
 /** With this many jobs waiting for every thread, one more is started. */
 const CROWD = 4;
-/** Embedding is about half of a search's work, and each thread holds a copy of the model. */
-const QUERY_THREADS = Math.min(4, Math.ceil(navigator.hardwareConcurrency / 2));
+/** Embedding is most of a search's work, and each thread holds a copy of the model. */
+const QUERY_THREADS = Math.min(4, navigator.hardwareConcurrency);
 const MAX_RETRY_MS = 60_000;
 
 /** Embeds in this process, in workers. Bulk work has its own, so that no query waits behind it. */
