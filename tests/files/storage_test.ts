@@ -174,6 +174,15 @@ Deno.test("a journal overwritten acknowledges nothing, and is rescued whole or s
   for (const [refusal] of justOpened) assert.match(refusal, /is damaged .* Restore a backup/);
 });
 
+Deno.test("/health names a journal that was emptied under the server", SQLITE_ONLY, async () => {
+  await using server = await TestServer.start();
+  await server.remember("s", [said("ann", "tea")]);
+  for (const suffix of ["", "-wal"]) Deno.truncateSync(journalOf(server.root) + suffix);
+  const { status, error } = await server.request("GET", "/health");
+  assert.equal(status, 503);
+  assert.match(error.message, /journal.db (was overwritten|is damaged)/);
+});
+
 Deno.test("a journal that was only touched goes on", SQLITE_ONLY, async () => {
   await using server = await TestServer.start();
   Deno.utimeSync(journalOf(server.root), 1, 1);

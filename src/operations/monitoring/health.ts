@@ -78,7 +78,7 @@ export const health = defineOperation({
 
   async run(_input, { services }) {
     const { chat, parser, reranker } = services;
-    const parts = await healthOfParts(services);
+    const parts = await healthOfParts(services, { namesPaths: true });
     const hasVectors = parts.index.healthy;
     return {
       status: "ok" as const,
@@ -125,7 +125,7 @@ export const ownHealth = defineOperation({
 
   async run(_input, { grant, services }) {
     const { sql } = services.database;
-    const parts = await healthOfParts(services);
+    const parts = await healthOfParts(services, { namesPaths: false });
     const runs = await countByStatus(sql, { grant, isTask: false, statuses: ["queued", "running", "dead_letter"] });
     const count = (status: string): number => runs.find((row) => row.status === status)?.count ?? 0;
     const [dead, damaged] = [count("dead_letter"), await countDamagedFiles(sql, grant)];
@@ -159,16 +159,22 @@ export const ready = defineOperation({
   },
 });
 
-async function healthOfParts(services: Services): Promise<Parts> {
-  return {
-    storage: await storageHealth(services),
-    index: await indexHealth(services),
-    llm: await chatHealth(services),
-    proxy: verdictOn([...services.exchangeProblems.values()]),
-    cascade: await cascadeHealth(services),
-    ome: await omeHealth(services),
-    memorize_queue: await queueHealth(services),
-  };
+async function healthOfParts(services: Services, { namesPaths }: { namesPaths: boolean }): Promise<Parts> {
+  const storage = await storageHealth(services);
+  try {
+    return {
+      storage,
+      index: await indexHealth(services),
+      llm: await chatHealth(services),
+      proxy: verdictOn([...services.exchangeProblems.values()]),
+      cascade: await cascadeHealth(services),
+      ome: await omeHealth(services),
+      memorize_queue: await queueHealth(services),
+    };
+  } catch (error) {
+    // The other parts are read from the journal, whose own error would name neither the cause nor the remedy.
+    throw storage.healthy ? error : unavailable(namesPaths ? storage.reasons[0] : EFFECTS.storage);
+  }
 }
 
 function verdictOn(reasons: string[]): { healthy: boolean; reasons: string[] } {
