@@ -116,7 +116,7 @@ export class Redaction {
  * The sentences that make a statement, in the messages known to make it, and those of the cell's other messages that
  * repeat it or, in a reply, a name from it. Where no word is shared, as across languages, it is the whole message.
  */
-export function sentencesStating<T extends Message>(
+export function sentencesStating<T extends Pick<Message, "role" | "text">>(
   statement: string,
   stating: readonly T[],
   cell: readonly T[],

@@ -158,6 +158,19 @@ Deno.test("one sentence of a message is forgotten or corrected by its id, and th
   );
 });
 
+Deno.test("a forgotten sentence takes the reply's sentences that repeat its number, and no others", async () => {
+  await using server = await TestServer.start();
+  await using mcp = await overHttp(server);
+  await mcp.call("add_memory", {
+    user_message: "I live in Leeds. My salary is $95,000.",
+    assistant_message: "Leeds is lovely. With $95,000 you can rent there. Shall I look?",
+  });
+  const memory_id = idAfter("is $95,000", await mcp.call("recall", { query: "salary" }));
+  assert.match(await mcp.call("forget_memory", { memory_id }), /My salary is \$95,000\. With \$95,000 you can rent/);
+  const [{ episode }] = await server.episodes("ines");
+  assert.match(episode, /: I live in Leeds\.\n.*: Leeds is lovely\. Shall I look\?$/);
+});
+
 Deno.test("with a chat model, a fact or a sentence of a narrative is corrected or forgotten alone", async () => {
   const known = [["peanuts", "Ines is allergic to peanuts."], ["95,000", "Ines earns a salary of $95,000."], [
     "Chicago",

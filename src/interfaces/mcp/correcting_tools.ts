@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Input, Output } from "../../client/mod.ts";
-import { closestSentences, sentencesSaying, withQuoteReplaced } from "../../memory/sentences.ts";
+import { sentencesStating } from "../../memory/redaction.ts";
+import { closestSentences, sentencesSaying, withoutSentences, withQuoteReplaced } from "../../memory/sentences.ts";
 import { opening } from "../../memory/text.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { asData } from "./listing.ts";
@@ -129,12 +130,33 @@ async function eraseWords(target: Target, words: string, connection: Connection)
     const { removed, corrections } = await apply(edit, connection);
     gone.push(...edit.content ? [] : removed, ...corrections.flatMap(({ lost }) => lost));
   }
+  const saying = [...new Set(edits.map(({ message }) => message))];
+  gone.push(...await eraseRepetitions(words, saying, messages, connection));
   const left = await connection.client.provenance(address).catch(unlessMissing);
   const text = left && target.replaced(left.text, words, "");
   if (text === null) return gone;
   if (text) await rewrite({ ...address, erase_earlier: true }, text, connection);
   else await erase(target, connection);
   return gone;
+}
+
+/** Erases the replies' sentences that repeat a name or a number from what was said, and returns them. */
+async function eraseRepetitions(
+  words: string,
+  saying: Target["messages"],
+  messages: Target["messages"],
+  connection: Connection,
+): Promise<string[]> {
+  const [stating, replies] = [saying, messages.filter((one) => one.role !== "user" && !saying.includes(one))]
+    .map((some) => some.map((message) => ({ message, role: message.role, text: textOf(message) })));
+  const repeating = [...sentencesStating(words, stating, replies)].filter(([, sentences]) => sentences.length > 0);
+  for (const [{ message, text }, sentences] of repeating) {
+    await apply(
+      { message, quote: text, content: withoutSentences(text, (one) => sentences.includes(one)) },
+      connection,
+    );
+  }
+  return repeating.flatMap(([, sentences]) => sentences.map((sentence) => sentence.trim()));
 }
 
 /** The server replaces a quote everywhere in its message. Where that would be too much, all of the message is quoted. */
