@@ -215,3 +215,22 @@ Deno.test("a user's strategy has its conditions, its settings, npm packages, and
   await reload(server);
   assert.match((await server.health()).ome.reasons.join(), /Unrecognized key: "greting"/);
 });
+
+Deno.test("a run that is labelled with a plain id is erased all the same, or else never starts", async () => {
+  const strategy = `
+    import { defineEvent, defineStrategy, onEvent } from "everkeep/strategy";
+    export default defineStrategy({
+      name: "noter",
+      triggers: [onEvent(defineEvent("note"))],
+      labels: ({ user_id, who }) => ({ owner: user_id ?? who }),
+      execute: async (run) => void await run.step("keep", () => "quince"),
+    });`;
+  const files = { "noter.ts": strategy, "ome.toml": '[strategies.noter]\nfile = "noter.ts"' };
+  await using server = await TestServer.start({}, (root) => write(root, files));
+  const owners = async () => (await ome(server, "runs?strategy=noter")).data.items.map(({ owner_id }: any) => owner_id);
+  for (const payload of [{ user_id: "ann" }, { who: "bob" }]) await ome(server, "events", { name: "note", payload });
+  await server.settled();
+  assert.deepEqual(await owners(), ["ann"]);
+  await server.call("delete", { user_id: "ann" });
+  assert.deepEqual(await owners(), []);
+});

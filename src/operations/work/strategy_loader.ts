@@ -111,6 +111,9 @@ export class StrategyLoader implements Disposable {
     };
     const place: RemoteFunctions["place"] = (payload, caller) =>
       sandbox.use(caller, (worker) => worker.place(target, stateOf(this.parts.services()), payload))
+        .then((placement) =>
+          placement?.labels ? { ...placement, labels: erasable(placement.labels, payload) } : placement
+        )
         .catch(unlessOwnFault("dropped, since its when, key or labels failed", null));
     const merge: RemoteFunctions["merge"] = (waiting, next, caller) =>
       sandbox.use(caller, (worker) => worker.merge(target, waiting, next)).catch(
@@ -132,6 +135,20 @@ export class StrategyLoader implements Disposable {
         sandbox.use(run, (worker) => executeIn({ run, services, worker, planLimitMs: PLAN_LIMIT_MS }, target)),
     };
   }
+}
+
+/** How many parts `scopeKey`, `ownerKey` and `sessionKey` give at least. */
+const PARTS_OF_LABEL = { scope: 2, owner: 4, session: 3 };
+
+/** No erasure would find a run under a plain id, so such a label gives way to the payload's. Throws if that has none. */
+function erasable(given: Labels, payload: unknown): Labels {
+  const labels = { ...given };
+  for (const [name, parts] of Object.entries(PARTS_OF_LABEL) as [keyof Labels, number][]) {
+    if (!given[name] || given[name].split("/").length >= parts) continue;
+    labels[name] = labelsIn(payload)[name];
+    if (!labels[name]) throw new EverkeepError("INVALID_INPUT", `Make its ${name} label with ${name}Key`);
+  }
+  return labels;
 }
 
 const scopeShape = { appId: z.string(), projectId: z.string(), id: z.string() };
