@@ -147,11 +147,12 @@ Deno.test("a Claude Code transcript gives its tool calls, and nothing that was i
   );
 });
 
-Deno.test("a BOM, CRLF, blank lines and the size of the chunks change nothing", async () => {
+Deno.test("a BOM, UTF-16, CRLF, blank lines and the size of the chunks change nothing", async () => {
   for (const name of NAMES) {
     const { messages } = await read(textOf(name));
     const saved = `\ufeff\r\n${textOf(name).replaceAll("\n", "\r\n\r\n")}`;
     for (const chunkSize of [1, 7, 65_536]) assert.deepEqual((await read(saved, chunkSize)).messages, messages);
+    assert.deepEqual((await read(Buffer.from(saved, "utf16le"), 7)).messages, messages);
   }
 });
 
@@ -174,7 +175,7 @@ Deno.test("what cannot be read is named, and the rest is kept", async () => {
   ]);
   const cut = await read(`${textOf("claude.json").slice(0, -1)}, {"uuid": "k2`);
   assert.deepEqual([cut.messages.length, cut.tally.incomplete], [2, true]);
-  assert.match((await read(Buffer.from("\ufeff[]", "utf16le"))).tally.skipped[0].reason, /UTF-16/);
+  assert.match((await read(Buffer.from("[{}]", "utf16le"))).tally.skipped[0].reason, /UTF-16/);
 });
 
 Deno.test("any value in any place of an export is read or skipped, and never stops the file", async () => {

@@ -11,15 +11,23 @@ const OPENING_BYTES = 256;
 
 /** A line that does not parse is counted and passed. An array cannot be read past a fault, so that throws. */
 export async function* recordsIn(name: string, chunks: Chunks, tally: Tally): AsyncGenerator<unknown> {
-  const { opening, all } = await peek(chunks);
-  if (/^(?:\ufffd{2}|\0?[[{]\0)/.test(opening)) throw new Error("it is UTF-16; save it as UTF-8");
-  if (opening.startsWith("[")) yield* valuesIn(name, all, "$.*", tally);
+  const { head, all } = await peek(chunks);
+  const opening = new TextDecoder().decode(head).trimStart();
+  // As Windows PowerShell writes a file.
+  if (head[0] === 0xff && head[1] === 0xfe) yield* recordsIn(name, fromUtf16(all), tally);
+  else if (/^(?:\ufffd{2}|\0?[[{]\0)/.test(opening)) throw new Error("it is UTF-16; save it as UTF-8");
+  else if (opening.startsWith("[")) yield* valuesIn(name, all, "$.*", tally);
   else if (/^\{\s*\n/.test(opening)) yield* valuesIn(name, all, "$", tally);
   else yield* linesIn(name, all, tally);
 }
 
-/** The first text of a stream, and the stream with nothing taken out. */
-async function peek(chunks: Chunks): Promise<{ opening: string; all: Chunks }> {
+async function* fromUtf16(chunks: Chunks): Chunks {
+  const decoder = new TextDecoder("utf-16le");
+  for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }));
+}
+
+/** The first bytes of a stream, and the stream with nothing taken out. */
+async function peek(chunks: Chunks): Promise<{ head: Uint8Array; all: Chunks }> {
   const rest = chunks[Symbol.asyncIterator]();
   const head: Uint8Array[] = [];
   for (let size = 0; size < OPENING_BYTES; size += head.at(-1)!.length) {
@@ -35,7 +43,7 @@ async function peek(chunks: Chunks): Promise<{ opening: string; all: Chunks }> {
       await rest.return?.();
     }
   }
-  return { opening: new TextDecoder().decode(Buffer.concat(head)).trimStart(), all: all() };
+  return { head: Buffer.concat(head), all: all() };
 }
 
 async function* valuesIn(name: string, chunks: Chunks, path: string, tally: Tally): AsyncGenerator<unknown> {
