@@ -33,7 +33,7 @@ import { tombstoneExpiry } from "./store/catalogue/tombstones.ts";
 import { changeFeedOf } from "./store/changes.ts";
 import { Directory } from "./store/directory.ts";
 import { Keyring } from "./store/keys/keyring.ts";
-import { MemoryBudget } from "./store/memory_budget.ts";
+import { defaultBudget, MemoryBudget } from "./store/memory_budget.ts";
 import { MemoryReader } from "./store/reader.ts";
 import { Folders } from "./store/root/folders.ts";
 import { migrateMarkdown } from "./store/root/format.ts";
@@ -201,7 +201,7 @@ async function openStore(
     feed: changeFeedOf(database),
     folders,
     zone: settings.memory.timezone,
-    budget: MemoryBudget.of(settings.index.memory_budget_mb * 2 ** 20, 1 + SHARD_COUNT),
+    budget: MemoryBudget.of(settings.index.memory_budget_mb * 2 ** 20 || defaultBudget(), 1 + SHARD_COUNT),
     memoryPerByte: MEMORY_PER_BYTE,
   });
   return { folders, database, reader };

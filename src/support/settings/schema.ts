@@ -181,7 +181,7 @@ export const settingsSchema = z.object({
   index: section({
     // `lancedb` is EverOS's default, and gets ours.
     backend: z.enum(["orama", "lancedb", "milvus"]).default("orama"),
-    memory_budget_mb: count.default(512),
+    memory_budget_mb: whole.default(0),
   }),
   milvus: section({
     uri: text.default(""),
