@@ -45,6 +45,16 @@ Deno.test("import needs no server, and doctor names what is wrong with its remed
   assert.match(stdout, /✗ Files .*episode-2020-01-01.md/);
 });
 
+Deno.test("doctor names a running server's failing embedder", async () => {
+  await using model = serveOnLoopback(() => Response.json({ error: { message: "Bad key" } }, { status: 401 }));
+  await using server = await TestServer.start({ embedding: { base_url: model.url, model: "remote" } });
+  await using front = serveOnLoopback(server.handler);
+  await assert.rejects(server.services.embedder.encodeQuery("bees"));
+  const { code, stdout } = await runCli(["doctor", "--url", front.url]);
+  assert.equal(code, 1);
+  assert.match(stdout, /✗ Embedder +Search uses keywords only/);
+});
+
 Deno.test("the demo answers each question, erases the trip, and leaves the user's root alone", async () => {
   await sharedEmbedder();
   using root = temporaryRoot();

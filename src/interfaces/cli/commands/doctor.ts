@@ -70,7 +70,7 @@ async function examine(
 
 /** Of a server that is named by URL, only what it tells can be checked. A root that does not exist is not made. */
 async function examineAll(options: ConnectOptions): Promise<Finding[]> {
-  if (remoteUrlOf(options)) return await examineRunning(options);
+  if (remoteUrlOf(options)) return await examineRunning(options, { withEmbedder: true });
   const root = rootOf(options);
   let settings: Settings | undefined;
   const basics = [
@@ -86,16 +86,23 @@ async function examineAll(options: ConnectOptions): Promise<Finding[]> {
     }, "`everkeep init --print` shows every setting, explained"),
   ];
   if (!settings || basics.some(({ status }) => status === "problem")) return basics;
-  const serving = await examine("Server", () => server(root, settings!.api));
-  const others = await Promise.all([examineProviders(settings), statOrNull(root) ? examineRunning(options) : []]);
-  return [...basics, ...serving, ...others.flat()];
+  const holder = await findHolder(root);
+  const url = holder && !holder.borrowed ? holder.url : null;
+  const serving = await examine("Server", () => url ? [ok(`Running at ${url}`)] : readyToServe(root, settings!.api));
+  const running = statOrNull(root) ? examineRunning(options, { withEmbedder: url !== null }) : Promise.resolve([]);
+  const isEmbedderKnown = url !== null && (await running).some(({ check }) => check === "Embedder");
+  return [...basics, ...serving, ...await examineProviders(settings, isEmbedderKnown), ...await running];
 }
 
-async function examineRunning(options: ConnectOptions): Promise<Finding[]> {
+async function examineRunning(options: ConnectOptions, { withEmbedder = false }): Promise<Finding[]> {
   await using client = connect(options);
   const unreachable = await examine("Memory", () => client.health().then(() => []));
   if (unreachable.length > 0) return unreachable;
-  return [...await examine("Files", () => files(client)), ...await examine("Work", () => work(client))];
+  return [
+    ...withEmbedder ? await examine("Embedder", () => embedderInUse(client)) : [],
+    ...await examine("Files", () => files(client)),
+    ...await examine("Work", () => work(client)),
+  ];
 }
 
 function folder(root: string): Verdict[] {
@@ -109,9 +116,7 @@ function folder(root: string): Verdict[] {
   return [isShared ? note(`${root} can be read by every user of this machine`, `chmod 700 ${root}`) : ok(root)];
 }
 
-async function server(root: string, { host, port }: Settings["api"]): Promise<Verdict[]> {
-  const holder = await findHolder(root);
-  if (holder && !holder.borrowed) return [ok(`Running at ${holder.url}`)];
+function readyToServe(root: string, { host, port }: Settings["api"]): Verdict[] {
   if (!isLoopback(host)) {
     const hasKeys = readKeys(root).length > 0;
     return [hasKeys ? ok("Not running") : problem(`Serving on ${host} needs a key`, "Run `everkeep keys create`")];
@@ -125,14 +130,15 @@ async function server(root: string, { host, port }: Settings["api"]): Promise<Ve
 }
 
 /** Asks each configured provider one small question, with no stored text in it. */
-async function examineProviders({ embedding, llm, multimodal, rerank }: Settings): Promise<Finding[]> {
+async function examineProviders(settings: Settings, isEmbedderKnown: boolean): Promise<Finding[]> {
+  const { embedding, llm, multimodal, rerank } = settings;
   const mend = (section: string): string => `Check base_url, api_key and model under [${section}] in everos.toml`;
   const noChat = note(
     "None is set, so episodes are kept word for word, with no facts, profiles or skills",
     "For those, set api_key under [llm] in everos.toml, or base_url for a local model",
   );
   const findings = await Promise.all([
-    examine("Embedder", () => embedder(embedding), mend("embedding")),
+    examine("Embedder", () => embedder(embedding, isEmbedderKnown), mend("embedding")),
     examine("Chat model", () => chatModel(llm, [noChat]), mend("llm")),
     examine("Vision model", () => chatModel({ ...multimodal, section: "multimodal" }, []), mend("multimodal")),
     examine("Reranker", () => reranker(rerank), mend("rerank")),
@@ -140,11 +146,21 @@ async function examineProviders({ embedding, llm, multimodal, rerank }: Settings
   return findings.flat();
 }
 
-async function embedder(settings: Settings["embedding"]): Promise<Verdict[]> {
+/** A server may have other settings than this command. One that has had nothing to embed cannot tell. */
+async function embedderInUse(client: Client): Promise<Verdict[]> {
+  const { index, cascade } = await client.health();
+  if (!index.healthy) return index.reasons.map((reason) => problem(reason));
+  const hasEmbedded = cascade.index_rows.source > 0 && index.pending_vectors === 0;
+  return hasEmbedded ? [ok("The server has a vector for every passage")] : [];
+}
+
+/** Loading a local model takes longer than all other checks, so a server's word for it is taken. */
+async function embedder(settings: Settings["embedding"], isKnown: boolean): Promise<Verdict[]> {
   const model = createEmbedder({ ...settings, timeout_seconds: PATIENCE_SECONDS });
   const isLocal = model.id.startsWith("local:");
   const name = isLocal ? model.id.slice("local:".length).replace(/:(?:mean|cls):.*/s, "") : settings.model;
   try {
+    if (isLocal && isKnown) return [];
     if (isLocal && platformProblem()) return [problem(`Search uses keywords only: ${model.problem}`)];
     if (isLocal && model.problem) {
       const remedy = "The first start fetches it; behind a firewall, set HF_ENDPOINT to a mirror";
