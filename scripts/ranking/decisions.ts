@@ -21,8 +21,8 @@ const ANSWER_WEIGHTS: Record<string, number> = {
   Everyday: 4,
 };
 const SILENCE_WEIGHTS: Record<string, number> = { unrelated: 1.3, "never said": 1 };
-/** Beside a wrong mark: a change that a query asks about, and another. */
-const UPDATE_WEIGHTS = { asked: 6, unasked: 0.5 };
+/** Beside a wrong mark: a change that a query asks about, another, and a pair that is only presumed to be none. */
+const UPDATE_WEIGHTS = { asked: 6, unasked: 0.5, unlabelled: 0.2 };
 
 export interface Case {
   signs: Signs;
@@ -55,7 +55,7 @@ export function relatednessCases(ranker: Ranker, trial: Trial): Case[] {
 /** Only the invented people's changes are labelled. Nearly all of the other sets' pairs are no change. */
 export function updateCases(ranker: Ranker, trial: Trial): Case[] {
   const { conversation: { successors, set, questions }, evidence, category, text } = trial;
-  if (category === "unrelated" || set === "Bursts" || set === "BEAM") return [];
+  if (category === "unrelated" || set === "Bursts") return [];
   const casesOf = (pairs: Pair[], weight: number, asked = evidence): Case[] =>
     pairs.map(({ earlier: { passage: earlier }, later: { passage: later }, signs }) => {
       const successor = successors?.get(earlier.id);
@@ -64,7 +64,7 @@ export function updateCases(ranker: Ranker, trial: Trial): Case[] {
       return { signs, isTrue, weight: weight * own };
     });
   const [met, ranked] = rank(ranker, trial, MESSAGES);
-  const cases = casesOf(updatesAmongAnswers(met, ranked), successors ? 1 : 0.1);
+  const cases = casesOf(updatesAmongAnswers(met, ranked), successors ? 1 : UPDATE_WEIGHTS.unlabelled);
   if (!successors) return cases;
 
   // Once for each person, as for "What do you know about me?"

@@ -19,9 +19,10 @@ const command = new Command().argument("<data>", "a folder of benchmark files")
   .option("--root <folder>", "keep the store here between runs")
   .option("--validate", "cross-validate by conversation, and write nothing")
   .option("--folds <count>", "with --validate", Number, 5)
+  .option("--seed <number>", "of the starting weights and the order of learning", Number, 1)
   .option("--without <signals...>", "with --validate: leave these out", [])
   .parse();
-const options = command.opts<{ root?: string; validate?: boolean; folds: number; without: string[] }>();
+const options = command.opts<{ root?: string; validate?: boolean; folds: number; seed: number; without: string[] }>();
 
 await using store = await openStore(options.root);
 const conversations = readConversations(command.args[0]);
@@ -53,7 +54,11 @@ function fit(trials: Trial[], levels: readonly Level[]): RankingWeights {
   const blends = { ...shipped.blends };
   for (const level of levels) {
     const signals = fittedSignalsAt(level).filter((name) => !options.without.includes(name));
-    blends[level] = fitBlend(signals, answerable.map((trial) => exampleOf(trial, level, signals)));
+    blends[level] = fitBlend(
+      signals,
+      answerable.map((trial) => exampleOf(trial, level, signals, shipped.rules)),
+      options.seed,
+    );
   }
   const ranker = new Ranker({ ...shipped, blends });
   return {

@@ -7,10 +7,12 @@ import type { Case } from "./decisions.ts";
 /** Several small blends from different starts are averaged, which is steadier than one larger one. */
 const MEMBERS = 3;
 const UNITS = 8;
-const STEPS = 250;
+const STEPS = 400;
 const BATCH = 96;
 const RATE = 0.03;
-const DECAY = { direct: 0.01, units: 0.005 };
+const DECAY = { direct: 0.01, units: 0.004 };
+/** Each example is learnt without this share of the signals, so that no answer rests on a few. */
+const DROPOUT = 0.05;
 /** Being behind a few others costs little, since ten are returned. */
 const SLACK = 6;
 const LOGISTIC = { rounds: 40, ridge: 3 };
@@ -18,12 +20,16 @@ const LOGISTIC = { rounds: 40, ridge: 3 };
 export interface Example {
   /** As `measure` returns them. */
   values: Float32Array;
+  /** What the rules add to each candidate's score. */
+  ruled: number[];
   isEvidence: boolean[];
-  /** Of each piece of its evidence. */
+  /** How many pieces of evidence there are, among the candidates or not. */
+  pieces: number;
+  /** How often it is drawn. */
   weight: number;
 }
 
-export function fitBlend(names: string[], all: Example[]): BlendWeights {
+export function fitBlend(names: string[], all: Example[], seed: number): BlendWeights {
   const scales = names.map((_, signal) => scaleOf(all, signal));
   const examples = all.filter(({ isEvidence }) => isEvidence.includes(true) && isEvidence.includes(false)).map(
     (example) => {
@@ -36,7 +42,10 @@ export function fitBlend(names: string[], all: Example[]): BlendWeights {
       return { ...example, values };
     },
   );
-  const members = Array.from({ length: MEMBERS }, (_, seed) => new Member(names.length, seed + 1).train(examples));
+  const members = Array.from(
+    { length: MEMBERS },
+    (_, at) => new Member(names.length, seed * MEMBERS + at).train(examples),
+  );
   return {
     units: members.flatMap(({ biases, outputs }) =>
       [...biases.values].map((bias, unit) => ({ bias: round(bias), weight: round(outputs.values[unit] / MEMBERS) }))
@@ -115,10 +124,11 @@ class Member {
 
   /** The examples' values are scaled, and laid out candidate by candidate. */
   train(examples: Example[]): this {
+    const lots = examples.flatMap((example) => Array<Example>(example.weight).fill(example));
     for (let step = 1; step <= STEPS; step++) {
       let batchWeight = 0;
       for (let drawn = 0; drawn < BATCH; drawn++) {
-        batchWeight += this.#learn(examples[Math.floor(this.#random() * examples.length)]);
+        batchWeight += this.#learn(lots[Math.floor(this.#random() * lots.length)]);
       }
       for (const weights of [this.direct, this.biases, this.outputs, ...this.units]) weights.step(step, batchWeight);
     }
@@ -126,14 +136,22 @@ class Member {
   }
 
   /** Adds one example's gradient, and returns its weight. */
-  #learn({ values, isEvidence, weight }: Example): number {
+  #learn({ values: all, ruled, isEvidence, pieces }: Example): number {
     const { width, direct, units, biases, outputs } = this;
+    const weight = 1 / pieces;
+    const kept = Float32Array.from({ length: width }, () => this.#random() < DROPOUT ? 0 : 1 / (1 - DROPOUT));
+    const values = all.slice();
+    for (let start = 0; start < values.length; start += width) {
+      for (let at = 0; at < width; at++) values[start + at] *= kept[at];
+    }
     const levels = new Float32Array(isEvidence.length * UNITS);
     const odds = isEvidence.map((_, candidate) => {
       for (let unit = 0; unit < UNITS; unit++) {
         levels[candidate * UNITS + unit] = squash(biases.values[unit] + units[unit].dot(values, candidate * width));
       }
-      return Math.exp(direct.dot(values, candidate * width) + outputs.dot(levels, candidate * UNITS));
+      return Math.exp(
+        ruled[candidate] + direct.dot(values, candidate * width) + outputs.dot(levels, candidate * UNITS),
+      );
     });
     // The loss of a piece of evidence is log(1 + rivals / (SLACK * its odds)).
     const rivals = odds.reduce((sum, own, at) => isEvidence[at] ? sum : sum + own, 0);

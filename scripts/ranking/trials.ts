@@ -16,14 +16,14 @@ export const MESSAGES: Selection = {
   groups: 0,
 };
 
-/** BEAM has few questions, and the bursts repeat LoCoMo's. */
+/** How often a question of each set is drawn. BEAM has few, and the bursts repeat LoCoMo's. */
 const SET_WEIGHTS: Record<string, number> = {
-  LoCoMo: 1,
-  Bursts: 0.6,
-  Chats: 1.5,
-  BEAM: 5,
-  Requests: 0.6,
-  Everyday: 0.8,
+  LoCoMo: 12,
+  Bursts: 7,
+  Chats: 20,
+  BEAM: 100,
+  Requests: 6,
+  Everyday: 8,
 };
 
 const BORROW_EVERY = 10;
@@ -60,16 +60,21 @@ function readingAt(level: Level, { reading }: Trial): EncodedQuery {
   return { ...reading, encoding: level === "words" ? null : { ...reading.encoding!, words: [] } };
 }
 
-export function exampleOf(trial: Trial, level: Level, signals: string[]): Example {
+export function exampleOf(trial: Trial, level: Level, signals: string[], rules: Record<string, number>): Example {
   const { index, question, encoding } = readingAt(level, trial);
   const evidence = new Evidence(index, question, encoding);
   const candidates = shortlist(evidence, MESSAGES);
   // What has been overtaken answers as well, and it takes both to see the change.
   const { successors } = trial.conversation;
   const answers = (id: string): boolean => trial.evidence.includes(id) || trial.evidence.includes(successors?.get(id)!);
+  const ruled = Object.entries(rules).map(([name, weight]) =>
+    measure([name], evidence, candidates).map((value) => weight * value)
+  );
   return {
+    ruled: candidates.map((_, at) => ruled.reduce((sum, shares) => sum + shares[at], 0)),
     values: measure(signals, evidence, candidates),
     isEvidence: candidates.map(({ item }) => answers(item.passage.id)),
-    weight: SET_WEIGHTS[trial.conversation.set] / trial.evidence.length,
+    pieces: trial.evidence.length,
+    weight: SET_WEIGHTS[trial.conversation.set],
   };
 }

@@ -139,6 +139,11 @@ Deno.test("a few messages are enough to tell what is related from what is not", 
       [1, 0],
     ],
     [["I go bouldering three times a week."], "What is 12 times 14?", []],
+    [
+      ["We filmed the regatta from the lighthouse with the camera club."],
+      "When was the regatta filmed from the lighthouse?",
+      [0],
+    ],
     [["We live in Leeds.", "What is a noun?", "Thanks!"], "What's the weather where I live?", [0]],
     [LIKES, "Do I like walking?", [1]],
     [LIKES, "Do I like opera?", []],
@@ -164,6 +169,12 @@ Deno.test("a few messages are enough to tell what is related from what is not", 
         true,
       ],
       ["I live in Chicago.", MARTA[1], "Where do I live, and what can't I eat?", false],
+      [
+        "I play in a quiz team at the Red Lion.",
+        "I'm wondering if I should join a new quiz team, maybe the one at the Crown.",
+        "Which quiz team am I in?",
+        false,
+      ],
       ["I cooked a lentil curry.", "I cooked ramen.", "What have I cooked?", false],
       ["I'm allergic to kiwi.", "I'm allergic to latex.", "What am I allergic to?", false],
     ] as const;
@@ -173,6 +184,19 @@ Deno.test("a few messages are enough to tell what is related from what is not", 
       const [older, newer] = [first, second].map((text) => items.find((item: any) => item.text === text));
       assert.deepEqual([older.superseded_by, newer.superseded_by], [isChange ? newer.id : null, null], query);
     }
+  });
+
+  await t.step("more news of a subject that keeps coming up is no change", async () => {
+    await tell(server, "potter", [
+      "I want to open a pottery studio in Bristol.",
+      "The bank has given me a loan for the pottery studio.",
+      "I painted the pottery studio over 3 days, and the kiln came on Friday.",
+      "I finally got 12 new wheels for the pottery studio.",
+      "The pottery studio had its first class, with 8 people.",
+      "I hired Nia to teach at the pottery studio, so I now have Sundays free.",
+    ]);
+    const { items } = await recall(server, "potter", "How is my pottery studio going?");
+    assert.deepEqual(items.map((item: any) => item.superseded_by), Array(6).fill(null));
   });
 
   await t.step("a word of a sender's name stays a search term", async () => {

@@ -160,7 +160,7 @@ Deno.test("explain gives shares that account for the order, on search and on rec
     const sum = Object.values<number>(explain).reduce((total, share) => total + share);
     assert.ok(Math.abs(score - 1 / (1 + Math.exp(1 - sum / 3))) < 1e-4);
   }
-  assert.ok(items[0].explain.speaker > 0 && items[0].explain.meaning_place > 0);
+  assert.ok(items[0].explain.speaker > 0 && items[0].explain.meaning > 0);
   assert.deepEqual((await server.call("search", { ...request, explain: true })).episodes[0].explain, items[0].explain);
   assert.equal("explain" in (await server.call("search", request)).episodes[0], false);
 });

@@ -13,7 +13,7 @@ import { FRAME_TERMS } from "./wording.ts";
 const ENDS = new RegExp(
   String.raw`\b(?:no (?:longer|more)|any ?more|switch(?:ed|ing)|chang(?:ed|ing)|quit|stopped|g[ai]ve(?:n)? up|sold|` +
     String
-      .raw`cancel+(?:ed|ing)|call(?:ed)? (?:\w+ )?off|(?:is|are|['’]s|been|gone|me) (?:\w+ )?off|replaced|traded|swapped|` +
+      .raw`cancel+(?:ed|ing)|had to cancel|call(?:ed)? (?:\w+ )?off|(?:is|are|['’]s|been|gone|me) (?:\w+ )?off|replaced|traded|swapped|` +
     String
       .raw`(?:pull|dropp|back)ed out|dropp(?:ed|ing)|ditched|withdrew|moved(?! (?:in|the)\b)|relocated|migrated|rewrote|postponed|` +
     String
@@ -83,6 +83,7 @@ const ONE_OF_MANY =
 const EVENT =
   /\b(?:\w{2,}[^e\W]ed|went|got|gave|took|made|came|sold|bought|left|put|won|lost|told|quit|did|ate|fell)\b/i;
 const ADDS = /\b(?:also|too(?=[.!,]|$)|as well|another|second)(?!\w)/i;
+const TENTATIVE = /\b(?:wonder\w*|considering|thinking (?:of|about)|trying to|not sure|hop(?:e|ing)|might|maybe|if)\b/i;
 const GOES_ON = /\bstill\b/i;
 const REQUEST =
   /^(?:please )?(?:write|explain|give|tell|make|draft|help|summari[sz]e|translate|fix|rewrite|list|show|let['’]s) /i;
@@ -110,7 +111,10 @@ export interface Telling {
   /** A person can have any number of allergies, tastes, pets or languages. */
   isOneOfMany: boolean;
   adds: boolean;
-  goesOn: boolean;
+  /** The terms of the clauses that say that something goes on. */
+  ongoing: Set<string>;
+  /** It weighs something up, and so far nothing has changed. */
+  isTentative: boolean;
   ofSelf: boolean;
   isForeign: boolean;
   /** It speaks of a relative, who stays one whatever else changes. */
@@ -150,19 +154,22 @@ function readTelling(item: Item): Telling {
   const attributes = own.matchAll(ATTRIBUTE).map(([, favourite, name]) => (favourite ?? name).toLowerCase());
   const ends = ENDS.test(text) || REPLACES.test(text);
   const hints = [...HINTS, EVENT].filter((hint) => hint.test(text)).length;
+  const termsWhere = (holds: (clause: string) => boolean): Set<string> =>
+    termsOf(text.split(CLAUSE_END).filter(holds).join(" "));
   return {
     text,
     terms: termsOf(text),
     names: new Set(tokenize(text.match(NAME)?.join(" ") ?? "")),
     ends,
     change: Math.min(2, Number(ends) + Number(DIFFERS.test(text)) + hints / 2),
-    changed: termsOf(text.split(CLAUSE_END).filter((clause) => ENDS.test(clause) || DIFFERS.test(clause)).join(" ")),
+    changed: termsWhere((clause) => ENDS.test(clause) || DIFFERS.test(clause)),
     numbers: new Set(text.match(/\d+|\b\w+day\b(?<!today|yesterday|birthday|holiday)/gi)),
     roles: new Set([...ROLES.keys().filter((at) => ROLES[at].test(own)), ...attributes]),
     isOneOfMany: ONE_OF_MANY.test(text),
     isEvent: EVENT.test(text),
     adds: ADDS.test(text),
-    goesOn: GOES_ON.test(text),
+    ongoing: termsWhere((clause) => GOES_ON.test(clause)),
+    isTentative: TENTATIVE.test(text),
     ofSelf: OF_SELF.test(text),
     isForeign: englishness(text) < 0,
     hasKin: KIN.test(text),

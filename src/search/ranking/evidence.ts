@@ -37,6 +37,11 @@ export interface QueryEncoding extends Encoding {
   candidates?: Map<number, number>;
 }
 
+/** The bit in masks of the query's term at this place. */
+export function bitOf(place: number): number {
+  return 1 << Math.min(place, MASK_BITS);
+}
+
 /** It borrows shared memory, so it holds only until the next one is made. */
 export class Evidence {
   /** By row: BM25, and a bit for each of the query's terms that it has. */
@@ -80,10 +85,9 @@ export class Evidence {
       : Math.max(0, Math.min(1.4, this.calibration.personal || 0)) / 2;
     const total = question.terms.reduce((sum, { weight }) => sum + weight, 0);
     question.terms.forEach(({ term, weight, isFrame }, at) => {
-      const bit = Math.min(at, MASK_BITS);
-      this.#bitWeights[bit] = weight / total;
-      if (!isFrame) this.#subjectMask |= 1 << bit;
-      index.postings.score(term, weight, 1 << bit, this.bm25, this.masks);
+      this.#bitWeights[Math.min(at, MASK_BITS)] = weight / total;
+      if (!isFrame) this.#subjectMask |= bitOf(at);
+      index.postings.score(term, weight, bitOf(at), this.bm25, this.masks);
     });
     if (encoding?.whole.length !== index.vectors.width) return;
 

@@ -8,14 +8,14 @@ import type { OwnerIndex } from "../index/owner_index.ts";
 import { OF_SELF } from "../index/sentences.ts";
 import { tokenize } from "../index/tokenizer.ts";
 import type { Speakers } from "./speakers.ts";
-import { FRAME_TERMS, INTENTS, LOOKS_BACK, YES_OR_NO } from "./wording.ts";
+import { FRAME_PHRASES, FRAME_TERMS, INTENTS, LOOKS_BACK, YES_OR_NO } from "./wording.ts";
 
 /** Names, dates and intent are looked for this far into a query. All of it gives terms. */
 const READ_LENGTH = 2000;
 const MAX_TERMS = 256;
 const MAX_BARE_WORDS = 6;
 /** The weight of words that frame a question and are not expected in its answer. */
-const FRAME_WEIGHT = 0.3;
+const FRAME_WEIGHT = 0.15;
 
 const FIRST_PERSON: Record<string, string> = {
   he: "I",
@@ -85,10 +85,11 @@ export function readQuestion(index: OwnerIndex, text: string, { now, zone }: Mom
 
   const { named, nameTerms, subjectTerms, wording } = readNames(index.speakers, undated(head), dating);
   const dateTerms = new Set(tokenize(dating?.phrase ?? ""));
+  const framing = dateTerms.union(new Set(head.match(FRAME_PHRASES)?.flatMap(tokenize)));
   const all = tokenize(withoutForeignStopWords(undated(text)));
   const topical = all.filter((term) => !subjectTerms.includes(term));
   const weightOf = (term: string): number =>
-    index.postings.rarity(term) * (FRAME_TERMS.has(term) || dateTerms.has(term) ? FRAME_WEIGHT : 1);
+    index.postings.rarity(term) * (FRAME_TERMS.has(term) || framing.has(term) ? FRAME_WEIGHT : 1);
   const wants = Object.fromEntries(Object.entries(INTENTS).map(([intent, form]) => [intent, form.test(head)]));
   return {
     // A name alone asks for whatever mentions it.

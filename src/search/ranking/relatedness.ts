@@ -2,7 +2,7 @@
 
 import { RELATED_CLOSENESS } from "../../providers/models/calibration.ts";
 import { OF_SELF } from "../index/sentences.ts";
-import type { Evidence } from "./evidence.ts";
+import { bitOf, type Evidence } from "./evidence.ts";
 import type { Signs } from "./logistic.ts";
 import { isWithin } from "./periods.ts";
 import { isAssistant, type Item } from "./threads.ts";
@@ -12,6 +12,8 @@ import { isSmallTalk } from "./wording.ts";
 const LOOKED_AT = 10;
 /** Without vectors: the share of the query that a passage must have. */
 const LEAST_COVERAGE = 0.2;
+/** A statement with this many of the query's terms, and this share of it, is about the same thing however it is asked. */
+const SAME_WORDS = { terms: 3, share: 2 / 3 };
 /** A passage is served if it is this near, or this near as a share of the best, or goes on from one that is. */
 const NEAR = { enough: 0.5, shareOfBest: 0.5 };
 /**
@@ -70,10 +72,17 @@ export function isPlainlyRelated(evidence: Evidence, ranked: readonly Scored[]):
   if (dating?.isAll && ranked.some(({ item }) => isWithin(dating.periods, times[item.row]))) return true;
   const coverage = Math.max(...ranked.map(({ item }) => evidence.subjectShare(item)));
   if (!vector) return coverage >= LEAST_COVERAGE;
+  if (ranked.slice(0, LOOKED_AT).some(({ item }) => tellsInSameWords(evidence, item))) return true;
   const [{ item }] = ranked;
   const isClose = !isSlight(evidence, item) &&
     evidence.nearness(item) >= RELATED_CLOSENESS;
   return isBare && (coverage >= 0.5 || isClose) ? true : undefined;
+}
+
+function tellsInSameWords(evidence: Evidence, item: Item): boolean {
+  if (isAssistant(item) || evidence.subjectShare(item) < SAME_WORDS.share || evidence.traits(item).asks) return false;
+  const shared = evidence.question.terms.filter(({ isFrame }, at) => !isFrame && evidence.mask(item) & bitOf(at));
+  return shared.length >= SAME_WORDS.terms;
 }
 
 /** A reply that only acknowledges, small talk, or a question that tells nothing of whoever asks it. */

@@ -4,7 +4,6 @@ import { OF_SELF } from "../index/sentences.ts";
 
 const ENDS_ASKING = /[?？]\s*(?:\[[^\]]*\])?$/;
 const PROPER_NOUN = /(?<=[a-z] )[A-Z][a-z]/;
-const QUANTITY = /\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|first|second|third|twice)\b/i;
 /** A taste, a habit, a limit or a standing fact of the speaker's. */
 export const LASTING = new RegExp(
   String.raw`\b(?:i|we)(?:['’]d| would| do)? (?:\w+ly |always |never |only |just |still |also |much )*` +
@@ -39,7 +38,6 @@ export interface Traits {
   /** A question that tells nothing of whoever asks it. */
   onlyAsks: boolean;
   hasName: boolean;
-  hasQuantity: boolean;
   hasTime: boolean;
   isLasting: boolean;
   instructs: boolean;
@@ -56,7 +54,6 @@ export function traitsOf(text: string): Traits {
     endsAsking: asks && ENDS_ASKING.test(text),
     onlyAsks: asks && !/[.!]/.test(text) && !OF_SELF.test(text),
     hasName: PROPER_NOUN.test(text),
-    hasQuantity: QUANTITY.test(text),
     hasTime: TIME.test(text),
     isLasting: LASTING.test(text),
     instructs: INSTRUCTION.test(text),

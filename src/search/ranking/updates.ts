@@ -69,6 +69,7 @@ class Comparison {
         later: later.item,
         signs: Object.assign(
           wordingSigns(this.evidence.index, earlier.telling, later.telling),
+          this.#settingSigns(earlier, later),
           this.#meaningSigns(earlier, later),
           this.areAnswers ? this.#answerSigns(earlier, later) : UNASKED,
         ),
@@ -85,7 +86,7 @@ class Comparison {
     if (before.text === after.text || !(isTold || sharesRole)) return false;
     if (before.relation !== after.relation && before.names.isDisjointFrom(after.terms)) return false;
     const sharesTerm = !before.terms.isDisjointFrom(after.terms);
-    const repeats = (after.goesOn && sharesTerm) || after.terms.isSubsetOf(before.terms);
+    const repeats = !before.terms.isDisjointFrom(after.ongoing) || after.terms.isSubsetOf(before.terms);
     if (!after.ends && (after.adds || repeats)) return false;
     // A second allergy or taste ends no first one.
     if (before.isOneOfMany && before.terms.isDisjointFrom(after.changed) && !(after.ends && sharesRole)) return false;
@@ -95,18 +96,28 @@ class Comparison {
     return isNear && !wasReadByModel(this.evidence.index, later.item);
   }
 
+  /** A subject that keeps coming up, or that the same conversation goes on with, is being talked over and has not changed. */
+  #settingSigns(earlier: Statement, later: Statement): Signs {
+    const shared = earlier.telling.terms.intersection(later.telling.terms);
+    const others = this.#statements.filter((other) =>
+      other !== earlier && other !== later && !other.telling.terms.isDisjointFrom(shared)
+    );
+    return {
+      other_mentions: Math.log1p(others.length),
+      same_conversation: Number(earlier.item.thread === later.item.thread && !later.telling.ends),
+    };
+  }
+
   #meaningSigns(earlier: Statement, later: Statement): Signs {
     const likeness = this.#likeness(earlier, later);
-    let bestLater = Math.max(likeness, BY_CHANCE.likeness), bestEarlier = bestLater;
+    let bestEarlier = Math.max(likeness, BY_CHANCE.likeness);
     for (const other of this.#statements) {
-      if (follows(other.item, earlier.item)) bestLater = Math.max(bestLater, this.#likeness(earlier, other));
       if (follows(later.item, other.item)) bestEarlier = Math.max(bestEarlier, this.#likeness(other, later));
     }
     const before = subjectsOf(this.evidence, this.#claimOf(earlier));
     const after = subjectsOf(this.evidence, this.#claimOf(later));
     return {
       likeness: Math.min(1.2, likeness),
-      behind_another_later: bestLater - likeness,
       behind_another_earlier: bestEarlier - likeness,
       same_subjects: correlation(before, after),
       earlier_subject: Math.max(0, ...before),
@@ -128,7 +139,6 @@ class Comparison {
       rivalry: Number(wantsOne) * contest * 2 / (1 + earlier.place + later.place),
       both_lead: contest * Math.max(-1.5, Math.min(1, lead)),
       both_nearest: Math.min(1.2, evidence.nearness(earlier.item), evidence.nearness(later.item)) - nextNearest,
-      earlier_asked: Math.min(1.5, evidence.closeness(earlier.item)),
       earlier_has_words: evidence.subjectShare(earlier.item),
       earlier_place: Math.log1p(earlier.place),
       later_place: Math.log1p(later.place),
@@ -166,7 +176,6 @@ const UNASKED = {
   rivalry: 0,
   both_lead: 0,
   both_nearest: 0,
-  earlier_asked: 0,
   earlier_has_words: 0,
   earlier_place: 0,
   later_place: 0,
@@ -175,16 +184,15 @@ const UNASKED = {
 function wordingSigns({ postings, size }: OwnerIndex, before: Telling, after: Telling): Signs {
   const rare = [...before.terms.intersection(after.terms)]
     .filter((term) => postings.holdersOf(term) <= Math.max(3, size / 100));
-  const roles = [...before.roles.intersection(after.roles)];
   return {
     shared_term: Number(rare.length > 0),
     shared_term_changes: Number(after.ends && rare.some((term) => after.changed.has(term))),
     shared_name: Number(!before.names.isDisjointFrom(after.terms) || !after.names.isDisjointFrom(before.terms)),
     other_number: Number(!before.numbers.isSubsetOf(after.numbers) && !after.numbers.isSubsetOf(before.numbers)),
-    same_role: Number(roles.length > 0),
-    same_attribute: Number(roles.some((role) => typeof role === "string")),
+    same_role: Number(!before.roles.isDisjointFrom(after.roles)),
     change: after.change,
     ends: Number(after.ends),
+    tentative: Number(after.isTentative),
     earlier_change: before.change,
     later_has_kin: Number(after.hasKin),
     earlier_has_name: Number(before.names.size > 0),
@@ -194,6 +202,8 @@ function wordingSigns({ postings, size }: OwnerIndex, before: Telling, after: Te
     earlier_is_event: Number(before.isEvent),
     earlier_has_role: Number(before.roles.size > 0),
     earlier_has_kin: Number(before.hasKin),
+    // The more a message says, the more it has in common with another by chance.
+    earlier_length: Math.log(Math.max(1, before.terms.size / 6)),
     later_length: Math.log1p(Math.min(8, after.terms.size)) / 2,
   };
 }

@@ -5,9 +5,16 @@ import { tokenize } from "../index/tokenizer.ts";
 /** Words that frame a question or a request, and are not expected in its answer. */
 export const FRAME_TERMS: ReadonlySet<string> = new Set(tokenize(
   `according across aspects comprehensive conversations describe different discussions items kind likely list many
-  mention much only order provide sessions summarize summary tell through throughout type
+  mention much only order provide sessions summarize summary tell through throughout type topic including recap
   like love enjoy want need get give know think say please help suggest recommend good best idea option`,
 ));
+
+/** Phrases that do the same, though their words may be a subject elsewhere: "walk me through", "in three sentences". */
+export const FRAME_PHRASES = new RegExp(
+  String.raw`\b(?:(?:walk|take|talk|run) (?:me|us) through|(?:bring|brought) up|so far|over time|based on|related to|` +
+    String.raw`(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten) (?:item|point|bullet|sentence|paragraph)s?)\b`,
+  "gi",
+);
 
 /** A message of nothing but these is small talk. */
 const PLEASANTRY_TERMS: ReadonlySet<string> = new Set(tokenize(
@@ -35,7 +42,6 @@ export const INTENTS = {
   family: /\b(?:my|our|any) (?:\w+ )?(?:family|relatives|siblings|parents|kids|children)\b/i,
   time:
     /^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|date|day|time)\b|\bhow many (?:day|week|month|year)s\b/i,
-  quantity: /\bhow (?:many|much|old|long|often)\b/i,
   name: /\b(?:where|who|which|name|called)\b/i,
   list: /^\W*(?:what|which) (?:\w+ ){0,3}\w+s (?:has|have|does|do|did|are)\b|\bhow many\b|\bhas\b/i,
   summary: /\bsummar|\brecap|\boverview\b/i,

@@ -25,7 +25,6 @@ export const INTENT_SIGNALS: Signals = {
   since_period: dated(sincePeriod),
   until_period: dated(untilPeriod),
   gives_time: gives("time", ({ hasTime }) => hasTime),
-  gives_quantity: gives("quantity", ({ hasQuantity }) => hasQuantity),
   gives_name: gives("name", ({ hasName }) => hasName),
   /** "My sister moved to Oslo" for "Where do I live?" */
   of_another: {

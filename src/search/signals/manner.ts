@@ -10,7 +10,6 @@ export const MANNER_SIGNALS: Signals = {
   new_words: ofMessage((item, evidence) => Math.min(3, Math.log1p(noveltyOf(item, evidence)))),
   opens_cell: ofMessage(({ turn }) => 1 / (1 + turn / 2)),
   ends_asking: ofMessage((item, evidence) => evidence.traits(item).endsAsking),
-  lasting: ofMessage((item, evidence) => !isAssistant(item) && evidence.traits(item).isLasting),
   instructs: ofMessage((item, evidence) => !isAssistant(item) && evidence.traits(item).instructs),
   cell_has_bursts: ofMessage(({ thread }) => Math.min(1, Math.log(thread.length / (thread.at(-1)!.turn + 1)))),
   cell_has_long_turns: {

@@ -9,7 +9,6 @@ const NEARBY_WORD = 0.9;
 
 export const MEANING_SIGNALS: Signals = {
   meaning: { needs: "vectors", measure: (evidence) => (item) => evidence.meaning(item) },
-  meaning_place: { needs: "vectors", against: "place", measure: (evidence) => (item) => evidence.cosine(item) },
   /** A user's statement that bears on the query's subject, though it may be nothing like the query. */
   bears_on: { needs: "vectors", measure: (evidence) => (item) => evidence.bearing(item) },
   meaning_of_start: { needs: "vectors", measure: (evidence) => (item) => evidence.meaningOfStart(item) },

@@ -38,21 +38,6 @@ export function measure(names: readonly string[], evidence: Evidence, candidates
     }
     if (against === "best") { for (let at = 0; at < length; at++) run[at] /= best || 1; }
     else if (against === "gap") { for (let at = 0; at < length; at++) run[at] -= best; }
-    else if (against === "place") toPlaces(run);
   });
   return values;
-}
-
-/** Replaces each value by minus the logarithm of its place. Equal values share the first of their places. */
-function toPlaces(run: Float32Array): void {
-  const sorted = run.toSorted();
-  for (let at = 0; at < run.length; at++) {
-    let above = 0;
-    for (let below = run.length; above < below;) {
-      const middle = (above + below) >> 1;
-      if (sorted[run.length - 1 - middle] > run[at]) above = middle + 1;
-      else below = middle;
-    }
-    run[at] = -Math.log1p(above) / 4;
-  }
 }

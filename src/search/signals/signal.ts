@@ -11,11 +11,8 @@ export interface Signal {
   needs?: Level;
   /** It reads a conversation, and so says nothing about a fact, an episode, a case or a skill. */
   messagesOnly?: boolean;
-  /**
-   * How its values are set against the other candidates': as a share of the best, as the distance below the best,
-   * or as a place in their order.
-   */
-  against?: "best" | "gap" | "place";
+  /** How its values are set against the other candidates': as a share of the best, or as the distance below it. */
+  against?: "best" | "gap";
   /** Called once a query. Returns the measure of an item, or one value for all. */
   measure(evidence: Evidence, candidates: readonly Candidate[]): ((item: Item) => number | boolean) | number | boolean;
 }

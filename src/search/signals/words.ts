@@ -1,9 +1,11 @@
 // Where the query's own words are: in the item and around it.
 
-import type { Evidence } from "../ranking/evidence.ts";
+import { bitOf, type Evidence } from "../ranking/evidence.ts";
 import type { Candidate } from "../ranking/shortlist.ts";
-import { type Item } from "../ranking/threads.ts";
+import type { Item } from "../ranking/threads.ts";
 import { byThread, inTurn, type Signal, type Signals } from "./signal.ts";
+
+const OPENING_TERMS = 12;
 
 export const WORD_SIGNALS: Signals = {
   words: { against: "best", measure: (evidence) => (item) => evidence.words(item) },
@@ -34,8 +36,20 @@ export const WORD_SIGNALS: Signals = {
       };
     },
   },
+  /** A long message names its subject first, and goes on to touch on many others. */
+  opening_words: {
+    against: "best",
+    measure(evidence) {
+      const { terms } = evidence.question;
+      return (item) => {
+        const mask = evidence.mask(item);
+        if (mask === 0 || evidence.length(item) <= OPENING_TERMS) return evidence.share(mask);
+        const opening = evidence.terms(item).slice(0, OPENING_TERMS);
+        return evidence.share(terms.reduce((own, { term }, at) => opening.includes(term) ? own | bitOf(at) : own, 0));
+      };
+    },
+  },
   words_own_turn: inTurnAt(0),
-  words_turn_before: inTurnAt(-1),
   words_own_last_turn: inTurnAt(-2),
 };
 
