@@ -1,6 +1,7 @@
 import { type Owner, ownerKey } from "../memory/owner.ts";
 import { type BufferedCell, OwnerMemory } from "../memory/owner_memory.ts";
 import { inBatches } from "../support/batches.ts";
+import { collectGarbage } from "../support/idle_memory.ts";
 import { KeyedQueue } from "../support/keyed_queue.ts";
 import { giveWay } from "../support/pacing.ts";
 import { inSameLife } from "./catalogue/versions.ts";
@@ -17,6 +18,7 @@ const MEMORY_PER_OWNER = 16_384;
 const CHURNING_BYTES = 2 ** 21;
 /** The most of the budget that a reader's largest owner counts for. */
 const HEAVIEST_SHARE = 0.25;
+const MUCH_GARBAGE_BYTES = 2 ** 27;
 
 export interface ReaderParts {
   feed: ChangeFeed;
@@ -72,7 +74,8 @@ export class MemoryReader {
     if (loaded.version !== version || checkFiles) {
       await this.#refreshes.run(key, () => this.#refresh(key, loaded, checkFiles));
     }
-    this.#makeRoom(key);
+    // V8 would let three more large owners come and go before it collected the first.
+    if (this.#makeRoom(key) > MUCH_GARBAGE_BYTES) await collectGarbage();
     return loaded.memory;
   }
 
@@ -207,10 +210,13 @@ export class MemoryReader {
     this.budget.note(this.#weight - Math.max(0, excess), this.#loaded.size);
   }
 
-  #makeRoom(keptKey: string): void {
+  /** Returns the weight of the owners that it evicted. */
+  #makeRoom(keptKey: string): number {
+    const before = this.#weight;
     for (const key of this.#loaded.keys()) {
       if (!this.budget.isOverdrawn) break;
       if (key !== keptKey) this.evict(key);
     }
+    return before - this.#weight;
   }
 }

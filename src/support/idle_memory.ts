@@ -32,11 +32,15 @@ export function releaseMemoryAtRest(): Disposable {
   let needed = 0;
   channel.onmessage = async () => {
     if (Deno.memoryUsage().heapTotal - needed < Math.max(WORTHWHILE.bytes, WORTHWHILE.share * needed)) return;
-    const session = new Session();
-    session.connect();
-    await session.post("HeapProfiler.collectGarbage");
-    session.disconnect();
+    await collectGarbage();
     needed = Deno.memoryUsage().heapTotal;
   };
   return { [Symbol.dispose]: () => channel.close() };
+}
+
+export async function collectGarbage(): Promise<void> {
+  const session = new Session();
+  session.connect();
+  await session.post("HeapProfiler.collectGarbage");
+  session.disconnect();
 }

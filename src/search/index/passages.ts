@@ -200,8 +200,9 @@ function topicPassages(memory: OwnerMemory, id: string): Passage[] {
     }));
 }
 
+/** Replacing every single space too would take ten times a long text's size. */
 function oneLine(text: string): string {
-  return text.replace(/\s+/g, " ");
+  return text.replace(/\s{2,}|[^\S ]/g, " ");
 }
 
 function chunked(
