@@ -276,6 +276,7 @@ export class Evidence {
 
   /** The terms of the chunk with the best BM25, in order. */
   terms(item: Item): string[] {
+    if (!item.laterRows) return this.traits(item).terms[0] ??= tokenize(item.passage.text);
     const words = this.words(item);
     const rows = rowsOf(item);
     const chunk = rows.findIndex((row) => this.bm25[row] === words);

@@ -21,7 +21,7 @@ const SOFTNESS = 3;
 const FILLER_CEILING = 0.1;
 const HALF_SCORE_BM25 = 2;
 /** A wrong mark is a wrong answer, while a statement that is wrongly brought along costs only a line. */
-const CHANCE = { marked: 0.76, markedUnasked: 0.8, brought: 0.25 };
+const CHANCE = { marked: 0.7, markedUnasked: 0.8, brought: 0.25 };
 /** An update goes this far above what it overtakes. */
 const MARGIN = 0.05;
 

@@ -5,6 +5,8 @@ import type { Candidate } from "../ranking/shortlist.ts";
 import type { Item } from "../ranking/threads.ts";
 import { byThread, inTurn, type Signal, type Signals } from "./signal.ts";
 
+/** This many pairs of words in the query's order make a whole phrase. */
+const PHRASE_PAIRS = 2;
 const OPENING_TERMS = 12;
 
 export const WORD_SIGNALS: Signals = {
@@ -28,11 +30,11 @@ export const WORD_SIGNALS: Signals = {
         if ((mask & (mask - 1)) === 0) return 0;
         const terms = evidence.terms(item);
         const pairs = new Set<number>();
-        for (let at = 1; at < terms.length; at++) {
+        for (let at = 1; at < terms.length && pairs.size < PHRASE_PAIRS; at++) {
           const pair = followers.get(terms[at - 1])?.find((place) => sequence[place + 1] === terms[at]);
           if (pair !== undefined) pairs.add(pair);
         }
-        return Math.min(pairs.size, 2) / 2;
+        return pairs.size / PHRASE_PAIRS;
       };
     },
   },
@@ -40,12 +42,14 @@ export const WORD_SIGNALS: Signals = {
   opening_words: {
     against: "best",
     measure(evidence) {
-      const { terms } = evidence.question;
+      const bits = new Map(evidence.question.terms.map(({ term }, at) => [term, bitOf(at)]));
       return (item) => {
         const mask = evidence.mask(item);
         if (mask === 0 || evidence.length(item) <= OPENING_TERMS) return evidence.share(mask);
-        const opening = evidence.terms(item).slice(0, OPENING_TERMS);
-        return evidence.share(terms.reduce((own, { term }, at) => opening.includes(term) ? own | bitOf(at) : own, 0));
+        const terms = evidence.terms(item);
+        let opening = 0;
+        for (let at = 0; at < OPENING_TERMS; at++) opening |= bits.get(terms[at]) ?? 0;
+        return evidence.share(opening);
       };
     },
   },
