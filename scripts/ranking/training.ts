@@ -9,8 +9,8 @@ const MEMBERS = 3;
 const UNITS = 8;
 const STEPS = 400;
 const BATCH = 96;
-const RATE = 0.03;
-const DECAY = { direct: 0.01, units: 0.004 };
+const RATE = 0.06;
+const DECAY = { direct: 0.02, units: 0.004 };
 /** Each example is learnt without this share of the signals, so that no answer rests on a few. */
 const DROPOUT = 0.05;
 /** Being behind a few others costs little, since ten are returned. */

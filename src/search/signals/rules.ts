@@ -14,6 +14,8 @@ export const RULE_SIGNALS: Signals = {
   keywords: {
     measure: (evidence) => !evidence.question.wants.answer && ((item) => evidence.share(evidence.mask(item)) ** 2),
   },
+  /** In a short history, a greeting's manner and neighbours could otherwise put it above the plain answer. */
+  every_word: { measure: (evidence) => (item) => evidence.share(evidence.mask(item)) ** 4 },
   /** The vectors of another language are rougher than those that the weights were fitted to, and its words no worse. */
   foreign_words: {
     measure: (evidence) => evidence.question.isForeign && ((item) => evidence.share(evidence.mask(item)) ** 2),
