@@ -7,7 +7,7 @@ import { tokenize } from "./tokenizer.ts";
 const MAX_STATEMENTS = 8;
 const MIN_STATEMENT_TERMS = 2;
 /** A longer message is a document that was pasted in, and its sentences' vectors would take four times its size. */
-const MAX_TOLD_CHARACTERS = 50_000;
+const MAX_MESSAGE_CHARACTERS = 50_000;
 const BREAK =
   /(?<=[.!?…]["'”’)]?)(?<!\b(?:[A-Z]|Mrs?|Ms|Dr|St|Prof|vs|e\.g|i\.e|^\d+)\.)[ \t]+|(?<=[。！？])|\s*\n\s*/gm;
 const CODE = /[{}=<>|`]|\w\(|;$/;
@@ -31,7 +31,7 @@ export function sentencesIn(text: string): Span[] {
  * sentence, which its own vector stands for.
  */
 export function statementsOf({ message, text }: Passage): Span[] {
-  const sentences = message?.role === "user" && message.text.length <= MAX_TOLD_CHARACTERS ? sentencesIn(text) : [];
+  const sentences = message?.role === "user" && message.text.length <= MAX_MESSAGE_CHARACTERS ? sentencesIn(text) : [];
   if (sentences.length < 2) return [];
   const { own = [], other = [] } = Object.groupBy(sentences, (span) => {
     const sentence = text.slice(...span);
