@@ -25,12 +25,12 @@ const FRAME_CLOSENESS = 0.25;
 const WORD_FLOOR = 0.2;
 const UNKNOWN = -2;
 
-const lendScores = scratch(new Float32Array(0));
-const lendMasks = scratch(new Int32Array(0));
-const lendCosines = scratch(new Float32Array(0));
-const lendBestCosines = scratch(new Float32Array(0));
-const lendBearings = scratch(new Float32Array(0));
-const lendAgreements = scratch(new Float32Array(0));
+const scratchScores = scratch(new Float32Array(0));
+const scratchMasks = scratch(new Int32Array(0));
+const scratchCosines = scratch(new Float32Array(0));
+const scratchBestCosines = scratch(new Float32Array(0));
+const scratchBearings = scratch(new Float32Array(0));
+const scratchAgreements = scratch(new Float32Array(0));
 
 export interface QueryEncoding extends Encoding {
   /** Cosines by row, from a store that can search. */
@@ -74,11 +74,12 @@ export class Evidence {
     private readonly encoding: QueryEncoding | null,
   ) {
     const { length } = index.rows;
-    this.bm25 = lendScores(length, 0);
-    this.masks = lendMasks(length, 0);
-    this.#cosines = lendCosines(length, UNKNOWN);
-    this.#bestCosines = lendBestCosines(length, UNKNOWN);
-    this.#bearings = lendBearings(length, UNKNOWN);
+    this.bm25 = scratchScores(length, 0);
+    this.masks = scratchMasks(length, 0);
+    const compared = encoding ? length : 0;
+    this.#cosines = scratchCosines(compared, UNKNOWN);
+    this.#bestCosines = scratchBestCosines(compared, UNKNOWN);
+    this.#bearings = scratchBearings(compared, UNKNOWN);
     this.calibration = encoding?.calibration ?? UNCALIBRATED;
     this.#subjectWeight = question.named.length > 0
       ? 0
@@ -110,7 +111,7 @@ export class Evidence {
   /** A rough likeness of every row to the query, above zero where it has a vector. */
   scan(): Float32Array {
     const { rows, meaning } = this.index;
-    const agreements = lendAgreements(rows.length, 0);
+    const agreements = scratchAgreements(rows.length, 0);
     if (!this.#sought) return agreements;
     if (this.encoding?.candidates) {
       // On the scale of the signs' agreement.
@@ -123,9 +124,10 @@ export class Evidence {
 
   /** NaN where there is no vector. */
   cosineAt(row: number): number {
+    if (!this.vector) return NaN;
     if (this.#cosines[row] === UNKNOWN) {
       const slot = this.index.slots[row];
-      this.#cosines[row] = this.vector && slot >= 0 ? this.index.vectors.cosine(slot, this.vector) : NaN;
+      this.#cosines[row] = slot >= 0 ? this.index.vectors.cosine(slot, this.vector) : NaN;
     }
     return this.#cosines[row];
   }
@@ -183,19 +185,19 @@ export class Evidence {
   }
 
   /** How far a cosine is above the ordinary, in units of three standard deviations, so that any embedder will do. */
-  standing(cosine: number): number {
+  #scaledCosine(cosine: number): number {
     if (!(cosine > -1)) return 0;
     const { mean, spread } = this.#baseline ??= this.#sampleBaseline();
     return (cosine - mean) / spread / 3;
   }
 
   meaning(item: Item): number {
-    return this.standing(this.cosine(item));
+    return this.#scaledCosine(this.cosine(item));
   }
 
   /** Of its first chunk as a whole, which takes one cosine however many statements it has. */
   meaningOfStart(item: Item): number {
-    return this.standing(this.cosineAt(item.row));
+    return this.#scaledCosine(this.cosineAt(item.row));
   }
 
   /** The BM25 of its best chunk. */
@@ -270,7 +272,7 @@ export class Evidence {
     if (!item.laterRows) return item.row;
     const words = this.words(item) || 1;
     const worth = (row: number): number =>
-      this.bm25[row] / words + this.standing(this.#bestAt(row, this.vector, this.#bestCosines));
+      this.bm25[row] / words + this.#scaledCosine(this.#bestAt(row, this.vector, this.#bestCosines));
     return rowsOf(item).reduce((best, row) => worth(row) > worth(best) ? row : best);
   }
 
@@ -299,11 +301,12 @@ export class Evidence {
   }
 
   #bestAt(row: number, vector: DotProbe | null, known: Float32Array): number {
+    if (!vector) return -1;
     if (known[row] !== UNKNOWN) return known[row];
     const { slots, vectors } = this.index;
     const slot = slots[row];
     let best = -1;
-    for (let at = 0; vector && slot >= 0 && at <= vectors.statementCounts[slot]; at++) {
+    for (let at = 0; slot >= 0 && at <= vectors.statementCounts[slot]; at++) {
       const cosine = at === 0 && vector === this.vector ? this.cosineAt(row) : vectors.cosine(slot + at, vector);
       if (cosine > best) best = cosine;
     }
