@@ -7,6 +7,8 @@ import type { ModelFiles } from "./model_files.ts";
 import { addScaled, normalized, projected } from "../../support/vectors.ts";
 
 const MAX_TOKENS = 256;
+/** An app recalls with a message and then adds it, an agent recalls again at each step, and one recall may ask several owners. */
+const KEPT_RUNS = 8;
 const FOREIGN_SAMPLE = "сегодня хорошая погода";
 
 /** How a model's token vectors become one: by their mean, or by taking the first. */
@@ -26,6 +28,13 @@ export interface Encoder {
   encode(text: string, spans?: readonly Span[]): Promise<Encoding & { spans: Float32Array[] }>;
   /** Frees the model. Ending its thread does not. */
   release(): Promise<void>;
+}
+
+/** What the model made of a text: a vector for each token, or one for all. */
+interface Run {
+  tokens: string[];
+  states: Float32Array;
+  dims: readonly number[];
 }
 
 /** Loads a sentence encoder. Encoding blocks the thread that it runs on. */
@@ -50,8 +59,8 @@ export async function loadEncoder({ folder, weights }: ModelFiles, options: Enco
   const isKnown = (word: string): boolean => /^[a-z]+$/.test(word) && tokenizer.tokenize(word).length === 1;
 
   // One text a run: an int8 model scales by its whole batch, which would make a vector depend on its neighbours.
-  async function encode(text: string, spans: readonly Span[] = []): ReturnType<Encoder["encode"]> {
-    const { ids, tokens } = tokenizer.encode(clip(text, MAX_TOKENS * 8));
+  async function run(text: string): Promise<Run> {
+    const { ids, tokens } = tokenizer.encode(text);
     const kept = ids.length > MAX_TOKENS ? [...ids.slice(0, MAX_TOKENS - 1), ids.at(-1)!] : ids;
     const inputs: Record<string, BigInt64Array> = {
       input_ids: BigInt64Array.from(kept, BigInt),
@@ -62,12 +71,20 @@ export async function loadEncoder({ folder, weights }: ModelFiles, options: Enco
       session.inputNames.map((name) => [name, new Tensor("int64", inputs[name], [1, kept.length])]),
     );
     const output = (await session.run(feeds))[session.outputNames[0]];
-    const states = output.data as Float32Array;
-    const width = output.dims.at(-1)!;
+    return { tokens, states: output.data as Float32Array, dims: output.dims };
+  }
+
+  const runs = new Map<string, Run>();
+
+  async function encode(text: string, spans: readonly Span[] = []): ReturnType<Encoder["encode"]> {
+    const read = clip(text, MAX_TOKENS * 8);
+    const { tokens, states, dims } = runs.get(read) ?? runs.getOrInsert(read, await run(read));
+    if (runs.size > KEPT_RUNS) runs.delete(runs.keys().next().value!);
+    const width = dims.at(-1)!;
     const stateAt = (token: number): Float32Array => states.subarray(token * width, (token + 1) * width);
     const isUnread = isEnglishOnly && [text, ...spans.map((span) => text.slice(...span))]
       .some((part) => isForeign(part, isKnown));
-    if (pooling === "cls" || output.dims.length < 3) {
+    if (pooling === "cls" || dims.length < 3) {
       return { whole: normalized(stateAt(0).slice()), words: [], spans: [], isUnread };
     }
     const found = wordsIn(tokens.slice(0, MAX_TOKENS - 1)).filter(({ text }) => !STOP_WORDS.has(text));
@@ -78,7 +95,7 @@ export async function loadEncoder({ folder, weights }: ModelFiles, options: Enco
       for (let token = start; token < end; token++) addScaled(mean, stateAt(token), 1 / (end - start));
       return mean;
     };
-    const whole = normalized(meanOf(0, kept.length, 0));
+    const whole = normalized(meanOf(0, dims[1], 0));
     const words = found.map((word, at) => ({ ...word, vector: meanOf(word.start, word.end, 1 + at) }));
     const pooled = spans.map((span) => {
       const [from, to] = span.map((offset) => lettersIn(text.slice(0, offset)));
