@@ -190,10 +190,11 @@ async function closestFacts(
   const queries = [...groups.values()].map((group) =>
     group.map((statement) => statement.slice(0, MAX_QUERY_LENGTH / group.length)).join("\n").toWellFormed()
   );
-  const rankings = await Promise.all([
-    ...MAINSTAYS.map((question) => ranked(question, FACTS_PER_MAINSTAY)),
-    ...queries.map((query) => ranked(query, MAX_KNOWN)),
-  ]);
+  // One at a time: users' searches share the embedder, and would wait behind them all.
+  const rankings = [
+    ...await Array.fromAsync(MAINSTAYS, (question) => ranked(question, FACTS_PER_MAINSTAY)),
+    ...await Array.fromAsync(queries, (query) => ranked(query, MAX_KNOWN)),
+  ];
   return [...new Set(rankings.flat().sort((a, b) => a.rank - b.rank).map(({ fact }) => fact))].slice(0, MAX_KNOWN);
 }
 
