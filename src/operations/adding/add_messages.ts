@@ -1,12 +1,12 @@
 // Adding and flushing, for every interface. Both change the session's buffer before they answer, queued or not, so
 // nothing can overtake and everything acknowledged is searchable. What a task waits for is the episodes.
 
-import pLimit from "p-limit";
 import type { PromptOverrides } from "../../memory/events.ts";
 import { soleOwner } from "../../memory/grant.ts";
 import { type Owner, ownerIn, type Session, sessionKey } from "../../memory/owner.ts";
 import type { Add } from "../../sessions/messages.ts";
 import { bufferingSessions } from "../../store/catalogue/holders.ts";
+import { mapConcurrently } from "../../support/batches.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import type { Call } from "../operation.ts";
 import { type NewMessage, prepareMessages } from "./incoming_messages.ts";
@@ -87,7 +87,7 @@ export async function flushSession(call: Call, request: Flush): Promise<Outcome>
   };
   await flush(request.session, request.mayQueue);
   // A call has only one task, so the others are waited for.
-  await pLimit(FLUSHES_AT_ONCE).map(await othersToFlush(call, request), (other) => flush(other, false));
+  await mapConcurrently(await othersToFlush(call, request), FLUSHES_AT_ONCE, (other) => flush(other, false));
   return await outcomeOf(flushed[0], flushed);
 }
 

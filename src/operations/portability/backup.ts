@@ -3,13 +3,13 @@
 import { createHash } from "node:crypto";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { backup, DatabaseSync } from "node:sqlite";
-import pLimit from "p-limit";
 import { z } from "zod";
 import { ownerOfKey } from "../../memory/owner.ts";
 import { Folders } from "../../store/root/folders.ts";
 import { refuseNewer } from "../../store/root/format.ts";
 import { pairingPath, restoreMarkPath, sqlitePath } from "../../store/root/places.ts";
 import { lockFolder, refuseUnfinishedRestore } from "../../store/root/root_lock.ts";
+import { mapConcurrently } from "../../support/batches.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { readText, replaceFile, statOrNull, syncFolder, writable } from "../../support/files.ts";
 import { isWithin } from "../../support/paths.ts";
@@ -165,11 +165,11 @@ function hashOf(path: string): string {
 
 async function syncAll(folder: string, paths: readonly string[]): Promise<void> {
   const parents = new Set<string>();
-  await pLimit(16).map(paths, async (path) => {
+  await mapConcurrently(paths, 16, async (path) => {
     using _writable = writable(join(folder, path));
     using file = await Deno.open(join(folder, path), { write: true });
     await file.syncData();
     for (let at = path; at !== ".";) parents.add(at = dirname(at));
   });
-  await pLimit(16).map(parents, (parent) => syncFolder(join(folder, parent)));
+  await mapConcurrently(parents, 16, (parent) => syncFolder(join(folder, parent)));
 }

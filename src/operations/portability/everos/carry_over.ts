@@ -1,11 +1,11 @@
 // Every step here is safe to repeat, so a start that is cut short just carries over again.
 
-import pLimit from "p-limit";
 import { UNLIMITED } from "../../../memory/grant.ts";
 import { episodeKind, sourceKind } from "../../../memory/kinds/mod.ts";
 import { type Owner, ownerIn, ownerKey, type Session, sessionKey } from "../../../memory/owner.ts";
 import { filesChangedSince } from "../../../store/catalogue/catalogue.ts";
 import { type IncomingMessage, noteIdentity } from "../../../store/catalogue/identities.ts";
+import { mapConcurrently } from "../../../support/batches.ts";
 import { EverkeepError } from "../../../support/errors.ts";
 import { log } from "../../../support/log.ts";
 import { prepareMessages } from "../../adding/incoming_messages.ts";
@@ -58,7 +58,7 @@ export class CarryOver {
       const cell = { id: memcell.id, messages: await this.#prepare(memcell) };
       for (const owner of holders) byOwner.getOrInsert(ownerKey(owner), { owner, cells: [] }).cells.push(cell);
     }
-    await pLimit(OWNERS_AT_ONCE).map(byOwner.values(), ({ owner, cells }) => this.#writeSources(owner, cells));
+    await mapConcurrently(byOwner.values(), OWNERS_AT_ONCE, ({ owner, cells }) => this.#writeSources(owner, cells));
     return unfinished;
   }
 
