@@ -162,7 +162,7 @@ const SIGN = /(?<nameQuote>\\?["'])?(?:\*\*)?[ \t]{0,40}(?<sign>=>(?= ?\\?["'])|
     "gi"
   ],
   [
-    `_(?:KEY|PASS)${STAGE.toUpperCase()}`,
+    `_(?:KEY|PASS)(?:${STAGE}|${STAGE.toUpperCase()})`,
     "g"
   ]
 ].map(([name, flags])=>new RegExp(`(?<lead>(?<name>${name})${SIGN.source})(?:${QUOTED}|${BARE})`, flags));

@@ -155,9 +155,9 @@ const QUOTED = String.raw`(?<quote>\\?["'])(?<quoted>(?:(?!\k<quote>|"[,}\]])${C
 /** What closes a call or a sentence is not part of the value. */
 const BARE = /(?<bare>[^\s"'`\\,;&<>]{0,8192}[^\s"'`\\,;&<>.:)\]}])/.source;
 /** Any name that ends in `_KEY` or `_PASS` may be a credential's, if it is in capitals as in an environment. */
-const ASSIGNMENTS = [[NAME + STAGE, "gi"], [`_(?:KEY|PASS)${STAGE.toUpperCase()}`, "g"]].map(([name, flags]) =>
-  new RegExp(`(?<lead>(?<name>${name})${SIGN.source})(?:${QUOTED}|${BARE})`, flags)
-);
+const ASSIGNMENTS = [[NAME + STAGE, "gi"], [`_(?:KEY|PASS)(?:${STAGE}|${STAGE.toUpperCase()})`, "g"]].map((
+  [name, flags],
+) => new RegExp(`(?<lead>(?<name>${name})${SIGN.source})(?:${QUOTED}|${BARE})`, flags));
 
 /** Most tokens and keys are a parser's, a keyboard's or a table's. Those with such a word before them are credentials. */
 const CREDENTIAL = new RegExp(

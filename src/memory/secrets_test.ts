@@ -12,6 +12,8 @@ Deno.test("recognisable credentials are masked", () => {
     [`Authorization: Bearer ${"a1".repeat(10)}`, "Authorization: Bearer [redacted]"],
     [`my key is sk-${"a1".repeat(12)}.`, "my key is [redacted]."],
     ["machine example.com login ann password otter\n", "machine example.com login ann password [redacted]\n"],
+    ["SMTP_PASS_prod=otter9x", "SMTP_PASS_prod=[redacted]"],
+    ["SMTP_PASS_PROD=otter9x", "SMTP_PASS_PROD=[redacted]"],
     ["DB_PASSWORD=fake-otter", "DB_PASSWORD=[redacted]"],
     ["POSTGRES_PASSWORD=mysecretpassword", "POSTGRES_PASSWORD=[redacted]"],
     ["GITHUB_TOKEN=fake-otter", "GITHUB_TOKEN=[redacted]"],
