@@ -114,7 +114,7 @@ export class Redaction {
 
 /**
  * The sentences that make a statement, in the messages known to make it, and those of the cell's other messages that
- * repeat it or, in a reply, a name from it. Where no word is shared, as across languages, it is the whole message.
+ * repeat it or, in a later reply, a name from it. Where no word is shared, as across languages, it is the whole message.
  */
 export function sentencesStating<T extends Pick<Message, "role" | "text">>(
   statement: string,
@@ -125,10 +125,11 @@ export function sentencesStating<T extends Pick<Message, "role" | "text">>(
   const closest = closestSentences(all, statement);
   const meant = closest.length > 0 ? closest : all;
   const names = namesIn(meant.join("\n")).intersection(subjectWordsOf(statement));
-  return new Map(cell.map((message) => {
+  const isMeant = (sentence: string): boolean => meant.some((one) => one.trim() === sentence.trim());
+  const first = cell.findIndex(({ text }) => sentencesOf(text).some(isMeant));
+  return new Map(cell.map((message, at) => {
     const repeats = (sentence: string): boolean =>
-      meant.some((one) => one.trim() === sentence.trim()) ||
-      (message.role !== "user" && !subjectWordsOf(sentence).isDisjointFrom(names));
+      isMeant(sentence) || (at >= first && message.role !== "user" && !subjectWordsOf(sentence).isDisjointFrom(names));
     return [message, sentencesOf(message.text).filter(repeats)];
   }));
 }

@@ -158,6 +158,20 @@ Deno.test("one sentence of a message is forgotten or corrected by its id, and th
   );
 });
 
+Deno.test("a forgotten sentence leaves the other exchanges that name the same place", async () => {
+  await using server = await TestServer.start();
+  await using mcp = await overHttp(server);
+  const others = ["Book my trip.", "Your flight to Lisbon is TP1363.", "And a hotel?", "Try Casa Lume in Lisbon."];
+  const texts = [...others.slice(0, 2), "My ex lives in Lisbon.", "I see.", ...others.slice(2)];
+  const messages = texts.map((content, at) => ({ role: at % 2 ? "assistant" : "user", content }));
+  await server.call("add", { user_id: "ines", messages });
+  await server.call("flush", { user_id: "ines" });
+  const memory_id = idAfter("My ex", await mcp.call("recall", { query: "Where does my ex live?" }));
+  await mcp.call("forget_memory", { memory_id });
+  const [{ episode }] = await server.episodes("ines");
+  assert.deepEqual(texts.filter((text) => !episode.includes(text)), ["My ex lives in Lisbon."]);
+});
+
 Deno.test("a forgotten sentence takes the reply's sentences that repeat its number, and no others", async () => {
   await using server = await TestServer.start();
   await using mcp = await overHttp(server);

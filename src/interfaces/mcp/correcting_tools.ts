@@ -140,14 +140,17 @@ async function eraseWords(target: Target, words: string, connection: Connection)
   return gone;
 }
 
-/** Erases the replies' sentences that repeat a name or a number from what was said, and returns them. */
+/** Erases the sentences of the direct replies that repeat a name or a number from what was said, and returns them. */
 async function eraseRepetitions(
   words: string,
   saying: Target["messages"],
   messages: Target["messages"],
   connection: Connection,
 ): Promise<string[]> {
-  const [stating, replies] = [saying, messages.filter((one) => one.role !== "user" && !saying.includes(one))]
+  const answersIt = (one: Target["messages"][number], at: number): boolean =>
+    one.role === "assistant" && !saying.includes(one) &&
+    saying.includes(messages.findLast(({ role }, earlier) => earlier < at && role === "user")!);
+  const [stating, replies] = [saying, messages.filter(answersIt)]
     .map((some) => some.map((message) => ({ message, role: message.role, text: textOf(message) })));
   const repeating = [...sentencesStating(words, stating, replies)].filter(([, sentences]) => sentences.length > 0);
   for (const [{ message, text }, sentences] of repeating) {
