@@ -244,6 +244,42 @@ Deno.test("an import keeps its dates, adds nothing twice, and adds only the end 
   assert.equal((await server.episodes("bob")).length, 2);
 });
 
+Deno.test("conversations without ids stay apart when only the assistant repeats itself, or the answers differ", async () => {
+  await using server = await TestServer.start();
+  using folder = temporaryRoot();
+  const [insulin, pain, hello] = [
+    "Did you take your insulin?",
+    "Any chest pain today?",
+    "Hello! How can I help you today?",
+  ];
+  const chats = [
+    [insulin, "yes", pain, "no"],
+    [insulin, "no", pain, "yes"],
+    [hello, "I keep bees.", "Noted."],
+    [hello, "No sesame for me.", "Noted."],
+  ];
+  for (const [number, texts] of chats.entries()) {
+    const path = join(folder.path, `${number}.jsonl`);
+    const messages = texts.map((content, at) => ({ role: at % 2 ? "user" : "assistant", content }));
+    Deno.writeTextFileSync(path, JSON.stringify({ messages }));
+    await importer(server, "ann")(path);
+  }
+  const stored = (await server.episodes("ann")).map(({ episode }) =>
+    episode.split("\n").map((line: string) => line.split(": ")[1])
+  );
+  assert.deepEqual(stored.sort(), chats.sort());
+});
+
+Deno.test("a pipe is imported", { ignore: Deno.build.os === "windows" }, async () => {
+  await using server = await TestServer.start();
+  using folder = temporaryRoot();
+  const path = join(folder.path, "pipe");
+  new Deno.Command("mkfifo", { args: [path] }).outputSync();
+  const written = Deno.writeTextFile(path, JSON.stringify({ role: "user", content: "I keep bees." }));
+  assert.equal((await importer(server, "ann")(path)).messages, 1);
+  await written;
+});
+
 Deno.test("a file without ids that was edited adds only its new lines, and another conversation adds all", async (t) => {
   await using server = await TestServer.start();
   using folder = temporaryRoot();
@@ -258,7 +294,7 @@ Deno.test("a file without ids that was edited adds only its new lines, and anoth
   };
   const editions = [
     { file: [a, "yes", b, c, "yes", d], added: [a, "yes", b, c, "yes", d] },
-    { file: [e, "yes", b, c, "yes", d], added: [e] },
+    { file: [e, "yes", b, c, "yes", d], added: [e, "yes"] },
     { file: [e, "yes", "no", c, "yes", d, "yes"], added: ["no", "yes"] },
     { file: [e, "yes", "no", c, "yes", d, "yes"], added: [] },
     { file: ["yes", f, d], added: ["yes", f, d] },

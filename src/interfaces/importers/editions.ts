@@ -21,13 +21,20 @@ const MIN_SHARED = { characters: 12, linesOfAShorter: 3 };
 interface Line {
   hash: string;
   characters: number;
+  isUsers: boolean;
   /** In seconds. Null if the file gives it no date. */
   time: number | null;
 }
 
+type Sequence = (line: Line) => Line;
+
+/** The characters of some lines, and of the user's among them. */
+type Size = [all: number, users: number];
+
 interface StoredSession {
   id: string;
-  size: { characters: number; lines: number };
+  lines: Line[];
+  inSequence: Sequence;
   /** By the hash of a line. */
   messages: Map<string, { id: string; time: number | null }[]>;
 }
@@ -49,19 +56,25 @@ export class EarlierEditions {
    */
   async renamerFor(stretches: AsyncIterable<Stretch>, undated: number): Promise<(stretch: Stretch) => Stretch> {
     const conversations = new Map<string, Line[]>();
+    const sequences = new Map<string, Sequence>();
+    const next = (sessionId: string, message: Message): Line | null => {
+      const line = lineOf(message, undated);
+      return line && sequences.getOrInsertComputed(sessionId, sequence)(line);
+    };
     for await (const { sessionId, messages, hasNoIds } of stretches) {
       if (messages.length === 0) continue;
       if (!hasNoIds || !await this.#load(sessionId)) break;
       const lines = conversations.getOrInsert(sessionId, []);
-      for (const line of messages.map((message) => lineOf(message, undated))) if (line) lines.push(line);
+      for (const line of messages.map((message) => next(sessionId, message))) if (line) lines.push(line);
     }
     const editions = new Map(conversations.entries().map(([id, lines]) => [id, this.#editionOf(id, lines)]));
     const taken = new Map<string, Set<object>>();
+    sequences.clear();
     return (stretch) => {
       const earlier = stretch.hasNoIds && editions.get(stretch.sessionId);
       if (!earlier) return stretch;
       const messages = stretch.messages.map((message) => {
-        const line = lineOf(message, undated);
+        const line = next(stretch.sessionId, message);
         const id = line && takeMatch(earlier, line, taken.getOrInsert(stretch.sessionId, new Set()));
         return id ? { ...message, message_id: id } : message;
       });
@@ -69,22 +82,26 @@ export class EarlierEditions {
     };
   }
 
-  /** The stored session that has most of these lines' text, or that they have most of. */
+  /**
+   * The stored session that has most of these lines' text, or that they have most of. That must hold of the user's text
+   * too, since an assistant may say the same to everybody.
+   */
   #editionOf(sessionId: string, lines: Line[]): StoredSession | undefined {
-    const [shared, taken] = [new Map<StoredSession, number>(), new Set<object>()];
+    const [shared, taken] = [new Map<StoredSession, Line[]>(), new Set<object>()];
     for (const line of lines) {
       const sessions = this.#sessionsByLine.get(line.hash) ?? [];
       for (const session of sessions.length > MAX_SESSIONS_OF_A_LINE ? [] : sessions) {
         const mayBe = session.id === sessionId || MADE_UP_SESSION.test(sessionId) && MADE_UP_SESSION.test(session.id);
-        if (mayBe && takeMatch(session, line, taken)) shared.set(session, (shared.get(session) ?? 0) + line.characters);
+        if (mayBe && takeMatch(session, line, taken)) shared.getOrInsert(session, []).push(line);
       }
     }
-    const own = lines.reduce((sum, { characters }) => sum + characters, 0);
-    const isMost = ([{ size }, characters]: [StoredSession, number]): boolean =>
-      characters >= MIN_SHARED.characters &&
-      2 * characters > Math.min(own, size.lines >= MIN_SHARED.linesOfAShorter ? size.characters : Infinity);
-    return [...shared].filter(isMost)
-      .sort(([a, ofA], [b, ofB]) => ofB - ofA || Number(b.id === sessionId) - Number(a.id === sessionId))[0]?.[0];
+    const own = sizeOf(lines);
+    const isMost = ([session, common]: [StoredSession, Size]): boolean => {
+      const stored = session.lines.length >= MIN_SHARED.linesOfAShorter ? sizeOf(session.lines) : own;
+      return common.every((size, at) => size >= MIN_SHARED.characters && 2 * size > Math.min(own[at], stored[at]));
+    };
+    return [...shared].map(([session, common]): [StoredSession, Size] => [session, sizeOf(common)]).filter(isMost)
+      .sort(([a, [ofA]], [b, [ofB]]) => ofB - ofA || Number(b.id === sessionId) - Number(a.id === sessionId))[0]?.[0];
   }
 
   /** Reads the sessions that this one could be. False if the user has none at all. */
@@ -112,17 +129,33 @@ export class EarlierEditions {
 
   #note(sessions: Map<string, StoredSession>, message: Output<"provenance">["messages"][number]): void {
     const { id, session_id, role, sender_id, content, tool_calls, tool_call_id, timestamp } = message;
-    const { hash, characters } = hashed([role, sender_id, tool_call_id], content, tool_calls as ToolCall[] | null);
-    const session = sessions.getOrInsert(session_id, {
-      id: session_id,
-      size: { characters: 0, lines: 0 },
-      messages: new Map(),
-    });
-    if (!session.messages.has(hash)) this.#sessionsByLine.getOrInsert(hash, []).push(session);
-    session.messages.getOrInsert(hash, []).push({ id, time: Math.floor(Date.parse(timestamp) / 1000) });
-    session.size.characters += characters;
-    session.size.lines++;
+    const session = sessions.getOrInsertComputed(
+      session_id,
+      () => ({ id: session_id, lines: [], inSequence: sequence(), messages: new Map() }),
+    );
+    const said = hashed([role, sender_id, tool_call_id], content, tool_calls as ToolCall[] | null);
+    const line = session.inSequence({ ...said, time: Math.floor(Date.parse(timestamp) / 1000) });
+    if (!session.messages.has(line.hash)) this.#sessionsByLine.getOrInsert(line.hash, []).push(session);
+    session.messages.getOrInsert(line.hash, []).push({ id, time: line.time });
+    session.lines.push(line);
   }
+}
+
+/** Takes a conversation's lines in order. A "yes" means nothing by itself, so the line before becomes part of its hash. */
+function sequence(): Sequence {
+  let before = "";
+  return (line) => {
+    const hash = line.characters < MIN_SHARED.characters ? digest(before + line.hash) : line.hash;
+    before = line.hash;
+    return { ...line, hash };
+  };
+}
+
+function sizeOf(lines: Line[]): Size {
+  return lines.reduce<Size>(
+    ([all, users], { characters, isUsers }) => [all + characters, isUsers ? users + characters : users],
+    [0, 0],
+  );
 }
 
 /** A session whose id was made up may be any other such. */
@@ -154,12 +187,12 @@ function lineOf(message: Message, undated: number): Line | null {
 }
 
 function hashed(
-  origin: unknown[],
+  origin: [role: string, ...unknown[]],
   content: string | { text?: unknown }[],
   calls?: ToolCall[] | null,
 ): Omit<Line, "time"> {
   const texts = typeof content === "string" ? [content] : content.map(({ text }) => String(text));
   const text = [...texts, ...calls?.flatMap((call) => [call.function.name, call.function.arguments]) ?? []]
     .map(maskSecrets).join("\n").trim();
-  return { hash: digest(JSON.stringify([origin, text])), characters: text.length };
+  return { hash: digest(JSON.stringify([origin, text])), characters: text.length, isUsers: origin[0] === "user" };
 }

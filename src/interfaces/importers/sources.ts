@@ -39,7 +39,8 @@ export interface Source {
 export async function sourcesIn(path: string, cleanUp: DisposableStack): Promise<Source[]> {
   const info = statOrNull(path);
   if (!info) throw new EverkeepError("NOT_FOUND", `There is no file ${path}`);
-  if (!info.isDirectory && !(info.isFile && isZip(path))) return [fileSource(path)];
+  if (!info.isDirectory && !info.isFile) return [await pipeSource(path, cleanUp)];
+  if (info.isFile && !isZip(path)) return [fileSource(path)];
   const unpacking = { cleanUp, zipsLeft: MAX_INNER_ZIPS, bytesLeft: MAX_INNER_BYTES };
   const sources = await (info.isDirectory ? sourcesInFolder(path, unpacking) : sourcesInZip(path, path, unpacking));
   if (sources.length > 0) return sources.sort((a, b) => startOf(a) - startOf(b) || a.name.localeCompare(b.name));
@@ -67,6 +68,13 @@ function fileSource(path: string): Source {
     createdAt: birthtime?.getTime(),
     open: () => Promise.resolve(createReadStream(path)),
   };
+}
+
+/** A source is read twice, so a pipe is copied first. */
+async function pipeSource(path: string, cleanUp: DisposableStack): Promise<Source> {
+  const copy = join(cleanUp.use(scratchFolder()).path, "piped");
+  await pipeline(createReadStream(path), createWriteStream(copy));
+  return { ...fileSource(copy), name: path };
 }
 
 /** A folder may hold any zip at all, so only those named as an export's parts are opened. */
