@@ -153,7 +153,7 @@ async function hitsFor(
     kinds.includes(passage.kind) && heldThen(passage) && !isKnown(passage) && (filter?.(passage.facets) ?? true);
   const query = await prepareQuery(searcher, { text, method: "hybrid", now, isIgnored: isKnown });
   const within = index.rowsWithin(filters, "passage");
-  const depth = Math.min(DEFAULT_DEPTH, Math.max(DEPTH.least, maxTokens / DEPTH.tokensEach));
+  const depth = Math.min(DEFAULT_DEPTH, Math.max(DEPTH.least, count ?? 0, maxTokens / DEPTH.tokensEach));
   const found = overviewFor(query, admits, now) ??
     (count === null && isSmallTalk(text)
       ? []

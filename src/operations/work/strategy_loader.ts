@@ -37,8 +37,8 @@ export function runnerInThisThread(definitions: Definition[]): StrategyRunner {
 export function hosted(definition: Definition, runner: StrategyRunner, settings?: unknown): AnyStrategy<Services> {
   const target = { name: definition.name, settings };
   return {
-    labels: labelsIn,
     ...definition,
+    labels: (payload) => erasable((definition.labels ?? labelsIn)(payload), payload),
     triggers: configured(definition, settings).triggers,
     execute: (run, services) => runner.use(run, (worker) => executeIn({ run, services, worker }, target)),
   };
