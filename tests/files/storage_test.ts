@@ -183,6 +183,15 @@ Deno.test("/health names a journal that was emptied under the server", SQLITE_ON
   assert.match(error.message, /journal.db (was overwritten|is damaged)/);
 });
 
+Deno.test("a write during which the journal is emptied is not acknowledged", SQLITE_ONLY, async () => {
+  await using server = await TestServer.start();
+  const write = server.services.database.write(async ({ sql }) => {
+    for (const suffix of ["", "-wal"]) Deno.truncateSync(journalOf(server.root) + suffix);
+    await sql.insertInto("properties").values({ name: "tea", value: "green" }).execute();
+  });
+  await assert.rejects(write, /journal.db (was overwritten|is damaged)/);
+});
+
 Deno.test("a journal that was only touched goes on", SQLITE_ONLY, async () => {
   await using server = await TestServer.start();
   Deno.utimeSync(journalOf(server.root), 1, 1);

@@ -8,11 +8,14 @@ import { statOrNull } from "../../support/files.ts";
 import { log } from "../../support/log.ts";
 
 const CORRUPT = [11, 26];
+/** The log lacks pages that its index lists. */
+const SHORT_READ = 522;
 
 interface Seen {
   /** Which files stand at the paths. An open file's inode cannot be reused. */
   identity: string;
   content: string;
+  isEmpty: boolean;
 }
 
 function rescuePath(path: string): string {
@@ -37,7 +40,7 @@ export function checkPages(connection: DatabaseSync, path: string): void {
 /** Names the file and the remedy if SQLite found it damaged. Any other error is returned as it is. */
 export function explainDamage(error: unknown, path: string): unknown {
   const { errcode = 0 } = error as { errcode?: number };
-  return CORRUPT.includes(errcode & 0xff) ? damaged(path, messageOf(error)) : error;
+  return CORRUPT.includes(errcode & 0xff) || errcode === SHORT_READ ? damaged(path, messageOf(error)) : error;
 }
 
 function damaged(path: string, reason: string): EverkeepError {
@@ -90,12 +93,15 @@ export class JournalFiles {
       throw this.#loss = wasRescued ? this.#lost("overwritten", true) : explainDamage(error, this.path);
     }
     if (wasRescued) Deno.removeSync(rescuePath(this.path));
-    this.noteWrite();
+    this.#seen = this.#checkIdentity();
   }
 
   /** After a write of our own, and before it is acknowledged. */
   noteWrite(): void {
-    this.#seen = this.#checkIdentity();
+    const now = this.#checkIdentity();
+    // No write of ours empties the file, so someone else did meanwhile.
+    if (now.isEmpty) this.check();
+    else this.#seen = now;
   }
 
   #checkIdentity(): Seen {
@@ -115,6 +121,7 @@ export class JournalFiles {
     return {
       identity: files.map((info) => `${info?.dev}:${info?.ino}`).join(),
       content: files.map((info) => `${info?.size}:${info?.mtime?.getTime()}`).join(),
+      isEmpty: files[0]?.size === 0,
     };
   }
 
