@@ -91,7 +91,7 @@ export class EarlierEditions {
     for (const line of lines) {
       const sessions = this.#sessionsByLine.get(line.hash) ?? [];
       for (const session of sessions.length > MAX_SESSIONS_OF_A_LINE ? [] : sessions) {
-        const mayBe = session.id === sessionId || MADE_UP_SESSION.test(sessionId) && MADE_UP_SESSION.test(session.id);
+        const mayBe = groupOf(session.id) === groupOf(sessionId);
         if (mayBe && takeMatch(session, line, taken)) shared.getOrInsert(session, []).push(line);
       }
     }

@@ -1,6 +1,6 @@
-import { jsonIn } from "../../support/json.ts";
-
 // One request to a model provider, and what it means when that fails. Chat, embeddings and reranking all come here.
+
+import { jsonIn } from "../../support/json.ts";
 
 /** A provider's section of the settings. */
 export interface Provider {

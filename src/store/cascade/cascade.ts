@@ -1,6 +1,6 @@
-import pLimit from "p-limit";
 import { kindAt } from "../../memory/kinds/mod.ts";
 import { type Owner, ownerKey, ownerOfKey } from "../../memory/owner.ts";
+import { mapConcurrently } from "../../support/batches.ts";
 import type { Clock } from "../../support/clock.ts";
 import { messageOf } from "../../support/errors.ts";
 import { statOrNull } from "../../support/files.ts";
@@ -196,7 +196,7 @@ export class Cascade {
   async #run(checks: Checks, counted: boolean): Promise<number> {
     let changed = 0;
     if (counted) this.#unchecked += checks.size;
-    const job = pLimit(OWNERS_AT_ONCE).map(checks, async ([key, check]) => {
+    const job = mapConcurrently(checks, OWNERS_AT_ONCE, async ([key, check]) => {
       const found = await this.#check(key, check);
       changed += found;
       if (counted) this.#unchecked--;
