@@ -1,5 +1,5 @@
+import { add, flush } from "../interfaces/dialects/memorize.ts";
 import { whoami } from "./access/whoami.ts";
-import { add, flush } from "./adding/memorize.ts";
 import { signObjects, uploadObject } from "./adding/objects.ts";
 import { reextract } from "./adding/reextract.ts";
 import { cascadeBackfill, cascadeQuiesce, cascadeRebuild, cascadeStatus, cascadeSync } from "./cascade.ts";

@@ -5,10 +5,10 @@ import type { Client, Output } from "../../client/mod.ts";
 import type { ToolCall } from "../../memory/message.ts";
 import { maskSecrets } from "../../memory/secrets.ts";
 import { hasFiles } from "../../operations/adding/content.ts";
-import { Conversion, messageSchema } from "../../operations/adding/message_formats.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { digest } from "../../support/hash.ts";
 import { validate } from "../../support/validation.ts";
+import { Conversion, messageSchema } from "../dialects/message_formats.ts";
 import { MADE_UP_SESSION, type Message, type Stretch } from "./format.ts";
 
 const PAGE_SIZE = 100;

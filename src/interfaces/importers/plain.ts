@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { readPart } from "../../operations/adding/message_parts.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { digest } from "../../support/hash.ts";
+import { readPart } from "../dialects/message_parts.ts";
 import { instant } from "./dates.ts";
 import {
   blocks,

@@ -8,13 +8,13 @@ import { z } from "zod";
 import type { Grant } from "../../memory/grant.ts";
 import { ownSession } from "../../memory/owner.ts";
 import { authorize } from "../../operations/access/gate.ts";
-import { Exchange, type Speakers } from "../../operations/adding/exchange.ts";
 import { checkedOwner, DEFAULT_SESSION_ID, ownerId, scopeFields, scopeOf, sessionId } from "../../operations/fields.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { validate } from "../../support/validation.ts";
 import { parseJson } from "../http/body.ts";
 import type { HttpCall } from "../http/input.ts";
 import { CHAT_APIS, type ChatApi } from "./apis.ts";
+import { Exchange, type Speakers } from "./exchange.ts";
 import { forward, upstreamOf } from "./upstream.ts";
 
 /** What an app's client also asks of its base URL. Memory has no part in these, and none reads what the provider keeps. */

@@ -2,7 +2,6 @@ import { type Everkeep, openEverkeep, withoutWorkers } from "../../everkeep.ts";
 import { UNLIMITED } from "../../memory/grant.ts";
 import type { Kind, MemoryRecord } from "../../memory/kinds/kind.ts";
 import { DEFAULT_SCOPE, ownerIn } from "../../memory/owner.ts";
-import { add, flush } from "../../operations/adding/memorize.ts";
 import type { AnyOperation } from "../../operations/operation.ts";
 import { getRun, listRuns } from "../../operations/work/runs.ts";
 import { hosted, runnerInThisThread } from "../../operations/work/strategy_loader.ts";
@@ -13,6 +12,7 @@ import { EverkeepError } from "../../support/errors.ts";
 import type { EventType } from "../../support/events.ts";
 import { randomHex } from "../../support/hash.ts";
 import { loadSettings } from "../../support/settings/load.ts";
+import { add, flush } from "../dialects/memorize.ts";
 import { JumpingClock } from "./jumping_clock.ts";
 
 const SETTLE_MS = 30_000;

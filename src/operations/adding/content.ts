@@ -4,7 +4,13 @@ import { Buffer } from "node:buffer";
 import { z } from "zod";
 import { maskedJson, maskerFor } from "../../memory/secrets.ts";
 import { withoutRecalledContext } from "../../memory/text.ts";
-import { type Attachment, unreadable } from "../../providers/parsers/formats.ts";
+import {
+  type Attachment,
+  formatOfMediaType,
+  formatOfName,
+  FORMATS,
+  unreadable,
+} from "../../providers/parsers/formats.ts";
 import type { FileText } from "../../providers/parsers/parser.ts";
 import type { UploadUse } from "../../store/uploads/uploads.ts";
 import { EverkeepError } from "../../support/errors.ts";
@@ -14,6 +20,14 @@ export const MAX_MESSAGE_CHARACTERS = 4 * 2 ** 20;
 
 export const ITEM_TYPES = ["text", "image", "audio", "doc", "pdf", "html", "email"];
 const NOT_READ = "(Not read.)";
+const DEFAULT_FORMATS: Record<string, string | undefined> = { image: "png", pdf: "pdf" };
+const ITEM_TYPE_OF_READER: Record<string, string | undefined> = {
+  picture: "image",
+  audio: "audio",
+  pdf: "pdf",
+  html: "html",
+  email: "email",
+};
 const optionalText = z.string().nullish();
 
 export const contentItemSchema = z.strictObject({
@@ -46,6 +60,21 @@ export const leftOutField = z.array(z.string()).optional()
 
 export function leftOutView(parts: string[] = []): { left_out?: string[] } {
   return parts.length > 0 ? { left_out: parts } : {};
+}
+
+/** A chat's file. `location` is a URL, a data URL or base64. Anything else, such as a provider's id, is out of reach. */
+export function attachedFile(
+  fallback: "image" | "audio" | "pdf" | "doc",
+  location: unknown,
+  mediaType?: string | null,
+  name?: string | null,
+): ContentItem {
+  const given = typeof location === "string" ? location : "";
+  const [prefix = "", inlineType] = /^data:([^;,]*)[^,]*;base64,/.exec(given) ?? [];
+  const ext = formatOfMediaType(inlineType || mediaType) ?? formatOfName(name) ?? DEFAULT_FORMATS[fallback];
+  const type = ITEM_TYPE_OF_READER[FORMATS[ext ?? ""]?.[0]] ?? fallback;
+  const where = /^https?:\/\//i.test(given) ? { uri: given } : { base64: given.slice(prefix.length) };
+  return { type, ...where, ext, name: name?.slice(0, 1024).toWellFormed(), optional: true };
 }
 
 export function hasFiles(content: string | ContentItem[]): boolean {

@@ -1,5 +1,7 @@
 // Every step here is safe to repeat, so a start that is cut short just carries over again.
 
+import { z } from "zod";
+import { readInstant } from "../../../memory/filter.ts";
 import { UNLIMITED } from "../../../memory/grant.ts";
 import { episodeKind, sourceKind } from "../../../memory/kinds/mod.ts";
 import { type Owner, ownerIn, ownerKey, type Session, sessionKey } from "../../../memory/owner.ts";
@@ -8,14 +10,17 @@ import { type IncomingMessage, noteIdentity } from "../../../store/catalogue/ide
 import { mapConcurrently } from "../../../support/batches.ts";
 import { EverkeepError } from "../../../support/errors.ts";
 import { log } from "../../../support/log.ts";
-import { prepareMessages } from "../../adding/incoming_messages.ts";
-import { Conversion, type MessageInput } from "../../adding/message_formats.ts";
+import { validate } from "../../../support/validation.ts";
+import { contentItemSchema } from "../../adding/content.ts";
+import { generatedId, type NewMessage, prepareMessages } from "../../adding/incoming_messages.ts";
 import type { Services } from "../../services.ts";
 import { replay } from "../replay.ts";
-import type { Memcell, QueuedBatch, Stored, SystemDb } from "./system_db.ts";
+import type { EverosMessage, Memcell, QueuedBatch, Stored, SystemDb } from "./system_db.ts";
 
 const CELLS_AT_ONCE = 500;
 const OWNERS_AT_ONCE = 16;
+
+const contentSchema = z.union([z.string(), z.array(z.object(contentItemSchema.shape))]);
 
 interface Cell {
   id: string;
@@ -129,18 +134,35 @@ export class CarryOver {
     return prepared.map((incoming, at) => ({ ...incoming, message: { ...incoming.message, messageId: ids[at] } }));
   }
 
-  #incoming(session: Session, sent: MessageInput[]): Promise<IncomingMessage[]> {
-    const conversion = new Conversion({ session_id: session.id }, { zone: "UTC", tolerant: true });
-    return prepareMessages({ services: this.services, grant: UNLIMITED }, session, conversion.convertAll(sent));
+  async #incoming(session: Session, sent: EverosMessage[]): Promise<IncomingMessage[]> {
+    const messages = sent.map((message, position) => newMessage(session, message, position));
+    return await prepareMessages({ services: this.services, grant: UNLIMITED }, session, messages);
   }
 }
 
+function newMessage(session: Session, sent: EverosMessage, position: number): NewMessage {
+  const { role, sender_id, sender_name, timestamp, content, tool_calls, tool_call_id } = sent;
+  return {
+    role,
+    senderId: sender_id,
+    senderName: sender_name,
+    timestamp: readInstant(timestamp, "UTC")!,
+    preferredId: generatedId(session, timestamp, position),
+    content: content?.length ? validate(contentSchema, content) : "",
+    // The order of the keys is part of the fingerprint.
+    toolCalls: tool_calls?.map(({ id, type = "function", function: { name, arguments: given } }) => (
+      { id, type, function: { name, arguments: given.toWellFormed() } }
+    )),
+    toolCallId: tool_call_id,
+  };
+}
+
 function usersIn({ session, messages }: Stored): Owner[] {
-  const ids = new Set(messages.filter(({ role }) => role === "user").map(({ sender_id }) => sender_id!));
+  const ids = new Set(messages.filter(({ role }) => role === "user").map(({ sender_id }) => sender_id));
   return [...ids].map((id) => ownerIn(session, "user", id));
 }
 
-function withoutAttachments(message: MessageInput): MessageInput {
+function withoutAttachments(message: EverosMessage): EverosMessage {
   const { content } = message;
   if (!Array.isArray(content)) return message;
   return { ...message, content: content.map(({ text, name, type }) => text ?? `[${name ?? type}]`).join("\n") };

@@ -1,15 +1,27 @@
-// What EverOS 1.5.1 keeps only in its SQLite database, in the shape of our `add`.
+// What EverOS 1.5.1 keeps only in its SQLite database.
 
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import type { Role, ToolCall } from "../../../memory/message.ts";
 import { type Owner, type Session, sessionKey } from "../../../memory/owner.ts";
 import { statOrNull } from "../../../support/files.ts";
-import type { MessageInput } from "../../adding/message_formats.ts";
+import type { ContentItem } from "../../adding/content.ts";
+
+/** EverOS has checked it already. */
+export interface EverosMessage {
+  sender_id: string;
+  sender_name?: string | null;
+  role: Role;
+  timestamp: number;
+  content: string | ContentItem[] | null;
+  tool_calls?: ToolCall[] | null;
+  tool_call_id?: string | null;
+}
 
 /** Messages as they were sent, with the ids that EverOS gave them. */
 export interface Stored {
   session: Session;
-  messages: MessageInput[];
+  messages: EverosMessage[];
   ids: string[];
 }
 
@@ -19,7 +31,7 @@ export interface Memcell extends Stored {
 
 export interface QueuedBatch {
   session: Session;
-  messages: MessageInput[];
+  messages: EverosMessage[];
   deferred: boolean;
   flush: boolean;
   /** EverOS may have delivered it before it stopped. */
@@ -27,7 +39,7 @@ export interface QueuedBatch {
 }
 
 type Row = Record<string, string>;
-type Item = Partial<MessageInput> & { kind: "text" | "tool_call" | "tool_result"; timestamp: number };
+type Item = Partial<EverosMessage> & { kind: "text" | "tool_call" | "tool_result"; timestamp: number };
 
 const TABLES = ["memcell", "unprocessed_buffer", "memorize_inbox"];
 
@@ -105,11 +117,11 @@ function sessionIn(row: Row): Session {
   return { appId: row.app_id, projectId: row.project_id, id: row.session_id };
 }
 
-function bufferedMessage(row: Row): MessageInput {
+function bufferedMessage(row: Row): EverosMessage {
   return {
     sender_id: row.sender_id,
     sender_name: row.sender_name,
-    role: row.role as MessageInput["role"],
+    role: row.role as Role,
     timestamp: Date.parse(`${row.timestamp.replace(" ", "T")}Z`),
     content: row.text,
     tool_calls: JSON.parse(row.tool_calls_json ?? "null"),
@@ -118,7 +130,7 @@ function bufferedMessage(row: Row): MessageInput {
 }
 
 /** A tool's result names no sender, so it gets that of the call. */
-function messagesOf(items: Item[]): MessageInput[] {
+function messagesOf(items: Item[]): EverosMessage[] {
   let caller = "tool";
   return items.map(({ kind, role, sender_id, sender_name, timestamp, content, tool_calls, tool_call_id }) => {
     if (kind === "tool_call") caller = sender_id ?? caller;

@@ -4,9 +4,9 @@ import { Buffer } from "node:buffer";
 import { z } from "zod";
 import type { Owner } from "../../memory/owner.ts";
 import { clip } from "../../memory/text.ts";
-import { EverkeepError } from "../../support/errors.ts";
-import { truth } from "../../support/lenient.ts";
-import { isSdkRequest } from "../dialect.ts";
+import { addMessages, flushSession } from "../../operations/adding/add_messages.ts";
+import { leftOutField, leftOutView } from "../../operations/adding/content.ts";
+import { isSdkRequest } from "../../operations/dialect.ts";
 import {
   checkedOwner,
   ownerId,
@@ -16,10 +16,10 @@ import {
   scopeOf,
   sessionFor,
   sessionId,
-} from "../fields.ts";
-import { defineOperation } from "../operation.ts";
-import { addMessages, flushSession } from "./add_messages.ts";
-import { leftOutField, leftOutView } from "./content.ts";
+} from "../../operations/fields.ts";
+import { defineOperation } from "../../operations/operation.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { truth } from "../../support/lenient.ts";
 import { Conversion, instant, MAX_HISTORY, messageSchema, metadataField } from "./message_formats.ts";
 
 const MAX_BATCH = 500;

@@ -2,17 +2,16 @@
 // tool results in a user's or an assistant's turn, or none, since instructions and reasoning are not remembered.
 
 import { z } from "zod";
-import { readInstant } from "../../memory/filter.ts";
+import { isMap, readInstant } from "../../memory/filter.ts";
 import { EARLIEST_TIMESTAMP, type Metadata, type Role } from "../../memory/message.ts";
 import { LATEST_TIMESTAMP } from "../../memory/time.ts";
-import { unreadable } from "../../providers/parsers/formats.ts";
+import { type ContentItem, hasFiles, ITEM_TYPES, MAX_MESSAGE_CHARACTERS } from "../../operations/adding/content.ts";
+import { generatedId, type NewMessage } from "../../operations/adding/incoming_messages.ts";
+import { ownerId } from "../../operations/fields.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { numeric } from "../../support/lenient.ts";
 import { refuseNearMisses, validate } from "../../support/validation.ts";
-import { ownerId } from "../fields.ts";
-import { type ContentItem, hasFiles, ITEM_TYPES, MAX_MESSAGE_CHARACTERS } from "./content.ts";
-import { generatedId, type NewMessage } from "./incoming_messages.ts";
-import { isObject, type Piece, readPart, said, toolCall } from "./message_parts.ts";
+import { type Piece, readPart, said, toolCall } from "./message_parts.ts";
 
 /** An app may send its whole conversation each time. */
 export const MAX_HISTORY = 5000;
@@ -179,7 +178,8 @@ export class Conversion {
     if (pieces) return pieces;
     // SDKs gain new types all the time, and one of those must not cost an app its conversation.
     if (!this.defaults.user_id && !this.options.tolerant) {
-      throw unreadable(
+      throw new EverkeepError(
+        "UNSUPPORTED_FORMAT",
         `An item's type must be one of ${ITEM_TYPES.join(", ")}, or that of an SDK's part: ${path.join(".")}`,
       );
     }
@@ -212,8 +212,8 @@ export class Conversion {
 
   /** A UI message's metadata is the app's own, and can be anything. */
   #flatPart(metadata: unknown, path: string[]): object {
-    const entries = isObject(metadata) ? Object.entries(metadata) : [];
-    if (!isObject(metadata) && metadata !== undefined && metadata !== null) this.ignored.push(path.join("."));
+    const entries = isMap(metadata) ? Object.entries(metadata) : [];
+    if (!isMap(metadata) && metadata !== undefined && metadata !== null) this.ignored.push(path.join("."));
     return Object.fromEntries(entries.filter(([key, value], at) => {
       const fits = at < MAX_METADATA_KEYS && metadataField.safeParse({ [key]: value }).success;
       if (!fits) this.ignored.push([...path, key].join("."));

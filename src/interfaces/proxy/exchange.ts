@@ -3,17 +3,17 @@
 
 import type { Session } from "../../memory/owner.ts";
 import { clip, withoutRecalledContext } from "../../memory/text.ts";
+import { perform } from "../../operations/access/gate.ts";
+import { addMessages } from "../../operations/adding/add_messages.ts";
+import type { NewMessage } from "../../operations/adding/incoming_messages.ts";
+import type { Call } from "../../operations/operation.ts";
+import { recall } from "../../operations/reading/recall.ts";
 import { messageOf } from "../../support/errors.ts";
 import { log } from "../../support/log.ts";
 import { endsWithin } from "../../support/pacing.ts";
 import { explainStorage } from "../../support/storage_failure.ts";
 import { validate } from "../../support/validation.ts";
-import { perform } from "../access/gate.ts";
-import type { Call } from "../operation.ts";
-import { recall } from "../reading/recall.ts";
-import { addMessages } from "./add_messages.ts";
-import type { NewMessage } from "./incoming_messages.ts";
-import { Conversion, MAX_HISTORY, messageSchema } from "./message_formats.ts";
+import { Conversion, MAX_HISTORY, messageSchema } from "../dialects/message_formats.ts";
 
 const RECALL_PATIENCE_MS = 3000;
 /** An answer ends only once it is stored, so that the next request finds it, unless reading attachments takes longer. */

@@ -1,10 +1,16 @@
 // The parts of a message, as EverOS, OpenAI's two APIs, Anthropic and the Vercel AI SDK write them.
 
 import { z } from "zod";
+import { isMap } from "../../memory/filter.ts";
 import type { ToolCall } from "../../memory/message.ts";
-import { formatOfMediaType, formatOfName, FORMATS } from "../../providers/parsers/formats.ts";
+import {
+  attachedFile,
+  type ContentItem,
+  contentItemSchema,
+  ITEM_TYPES,
+  MAX_MESSAGE_CHARACTERS,
+} from "../../operations/adding/content.ts";
 import { validate } from "../../support/validation.ts";
-import { type ContentItem, contentItemSchema, ITEM_TYPES, MAX_MESSAGE_CHARACTERS } from "./content.ts";
 
 export interface ToolResult {
   id: string;
@@ -71,7 +77,7 @@ const mediaFile = reader(
   }),
   ({ type, image, data, url, mediaType, mimeType, filename }) => {
     const given = image ?? data ?? url;
-    const location = isObject(given) ? given.url ?? given.data : given;
+    const location = isMap(given) ? given.url ?? given.data : given;
     return [file(type === "image" ? "image" : "doc", location, mediaType ?? mimeType, filename)];
   },
 );
@@ -140,7 +146,7 @@ const READERS: [RegExp, Reader][] = [
   [
     /^file$/,
     (part, path) =>
-      isObject(part.file) ? readPart({ ...part.file, type: "input_file" }, [...path, "file"])! : mediaFile(part, path),
+      isMap(part.file) ? readPart({ ...part.file, type: "input_file" }, [...path, "file"])! : mediaFile(part, path),
   ],
   [/_call$/, callItem],
   [/_call_output$/, outputItem],
@@ -171,7 +177,7 @@ const modelToolPart = reader(
   ({ type, toolCallId, toolName, input, args, output, result }) => [
     type === "tool-call" ? toolCall(toolCallId, toolName, input ?? args) : toolResult(
       toolCallId,
-      isObject(output) && "type" in output ? output.value ?? output.reason : output ?? result,
+      isMap(output) && "type" in output ? output.value ?? output.reason : output ?? result,
       toolName,
     ),
   ],
@@ -187,7 +193,7 @@ const toolInvocation = reader(
 
 /** Null if its type is unknown. An EverOS item may have unknown keys only if we are `tolerant`. */
 export function readPart(part: Part, path: string[], tolerant = false): Piece[] | null {
-  if (part.type === "image" && isObject(part.source)) return sourcedFile(part, path);
+  if (part.type === "image" && isMap(part.source)) return sourcedFile(part, path);
   if (part.type === "image" && "image" in part) return mediaFile(part, path);
   if (!ITEM_TYPES.includes(part.type)) return READERS.find(([types]) => types.test(part.type))?.[1](part, path) ?? null;
   const isKept = (key: string): boolean => tolerant ? key in contentItemSchema.shape : !DECORATIONS.includes(key);
@@ -220,34 +226,10 @@ function isEncoded(value: unknown): boolean {
   return typeof value === "string" && (/^data:[^,]*;base64,/.test(value) || /^[\w+/]{1000}/.test(value));
 }
 
-/** `location` is a URL, a data URL or base64. Anything else, such as a provider's file id, is out of our reach. */
-function file(
-  fallback: "image" | "audio" | "pdf" | "doc",
-  location: unknown,
-  mediaType?: string | null,
-  name?: string | null,
-): Piece {
-  const given = typeof location === "string" ? location : "";
-  const [prefix = "", inlineType] = /^data:([^;,]*)[^,]*;base64,/.exec(given) ?? [];
-  const ext = formatOfMediaType(inlineType || mediaType) ?? formatOfName(name) ?? DEFAULT_FORMATS[fallback];
-  const type = ITEM_TYPE_OF_READER[FORMATS[ext ?? ""]?.[0]] ?? fallback;
-  const where = /^https?:\/\//i.test(given) ? { uri: given } : { base64: given.slice(prefix.length) };
-  return { item: { type, ...where, ext, name: name?.slice(0, 1024).toWellFormed(), optional: true } };
+function file(...given: Parameters<typeof attachedFile>): Piece {
+  return { item: attachedFile(...given) };
 }
-
-const DEFAULT_FORMATS: Record<string, string | undefined> = { image: "png", pdf: "pdf" };
-const ITEM_TYPE_OF_READER: Record<string, string | undefined> = {
-  picture: "image",
-  audio: "audio",
-  pdf: "pdf",
-  html: "html",
-  email: "email",
-};
 
 function reader<T>(schema: z.ZodType<T>, read: (part: T) => Piece[]): Reader {
   return (part, path) => read(validate(schema, part, path));
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
