@@ -1,41 +1,39 @@
-import { configureSync, getLogger, type Logger, type LogLevel, parseLogLevel } from "@logtape/logtape";
+// Lines are formatted and batched here, so a library would only compare levels, and it took 10 ms of every command.
+
+import { EverkeepError } from "./errors.ts";
 import { writeAll } from "./files.ts";
 
 const FLUSH_MS = 50;
+const LEVELS = ["debug", "info", "warning", "error", "critical"];
 
-/** Log ids and counts, never users' text: the log is out of erasure's reach. */
-export const log: Logger = getLogger("everkeep");
+type Format = (level: string, message: string, fields: object) => string;
+type Write = (text: TemplateStringsArray, ...values: unknown[]) => void;
 
-type Format = (time: number, level: LogLevel, message: string, fields: object) => string;
+interface Log extends Record<"info" | "warn" | "error", Write> {
+  /** The same, with these fields on each line. */
+  with(fields: object): Log;
+}
 
 export interface Logging {
-  level: LogLevel;
+  level: string;
   serving: boolean;
 }
 
 let logging: Logging | null = null;
-let requestFormat: Format | null = null;
+let format: Format;
 let unwritten = "";
 
+/** Log ids and counts, never users' text: the log is out of erasure's reach. It is silent until `startLogging`. */
+export const log: Log = logWith({});
+
 /** A server logs each request and, unless it is on a terminal, writes JSON lines. Other commands talk to a person. */
-export function startLogging(level: string, { serving = false } = {}): void {
-  const lowestLevel = parseLogLevel(level.replace(/^warn$/i, "warning").replace(/^critical$/i, "fatal"));
-  logging = { level: lowestLevel, serving };
-  const format = serving && !Deno.stderr.isTerminal() ? asJson : asText;
-  configureSync({
-    reset: true,
-    sinks: {
-      stderr({ timestamp, level, message, properties }): void {
-        unwritten += format(timestamp, level, message.join(""), properties);
-        flush();
-      },
-    },
-    loggers: [
-      { category: "everkeep", lowestLevel, sinks: ["stderr"] },
-      { category: ["logtape", "meta"], lowestLevel: "warning", sinks: ["stderr"] },
-    ],
-  });
-  requestFormat = serving && log.isEnabledFor("info") ? format : null;
+export function startLogging(given: string, { serving = false } = {}): void {
+  const level = given.toLowerCase().replace(/^warn$/, "warning");
+  if (!LEVELS.includes(level)) {
+    throw new EverkeepError("CONFIGURATION_ERROR", `The log level is '${given}'; use debug, info, warning or error`);
+  }
+  logging = { level, serving };
+  format = serving && !Deno.stderr.isTerminal() ? asJson : asText;
   globalThis.addEventListener("unload", flush);
 }
 
@@ -44,12 +42,30 @@ export function loggingInUse(): Logging | null {
   return logging;
 }
 
-/** At level info. It goes past the logger and is written in batches, since every request pays for it. */
+/** At level info. It is written in batches, since every request pays for it. */
 export function logRequest(request_id: string, method: string, path: string, status: number, ms: number): void {
-  if (!requestFormat) return;
+  if (!logging?.serving || !isLogged("info")) return;
   if (unwritten === "") setTimeout(flush, FLUSH_MS);
-  const fields = { request_id, method, path, status, duration_ms: Math.round(ms * 100) / 100 };
-  unwritten += requestFormat(Date.now(), "info", "Answered", fields);
+  unwritten += format("info", "Answered", {
+    request_id,
+    method,
+    path,
+    status,
+    duration_ms: Math.round(ms * 100) / 100,
+  });
+}
+
+function logWith(fields: object): Log {
+  const at = (level: string): Write => (text, ...values) => {
+    if (!isLogged(level)) return;
+    unwritten += format(level, String.raw({ raw: text }, ...values), fields);
+    flush();
+  };
+  return { info: at("info"), warn: at("warning"), error: at("error"), with: (more) => logWith({ ...fields, ...more }) };
+}
+
+function isLogged(level: string): boolean {
+  return logging !== null && LEVELS.indexOf(level) >= LEVELS.indexOf(logging.level);
 }
 
 function flush(): void {
@@ -62,10 +78,10 @@ function flush(): void {
   }
 }
 
-const asJson: Format = (time, level, message, fields) =>
-  `${JSON.stringify({ time: new Date(time).toISOString(), level, message, ...fields })}\n`;
+const asJson: Format = (level, message, fields) =>
+  `${JSON.stringify({ time: new Date().toISOString(), level, message, ...fields })}\n`;
 
-const asText: Format = (time, level, message, fields) => {
+const asText: Format = (level, message, fields) => {
   const pairs = Object.entries(fields).map(([name, value]) => ` ${name}=${value}`).join("");
-  return `${new Date(time).toISOString()} ${level.padEnd(7)} ${message}${pairs}\n`;
+  return `${new Date().toISOString()} ${level.padEnd(7)} ${message}${pairs}\n`;
 };

@@ -71,9 +71,6 @@ async function programFor(named: string | undefined): Promise<Command> {
 }
 
 function startLoggingFor(command: Command): void {
-  const level: string = command.opts().logLevel ?? Deno.env.get("EVEROS_LOG_LEVEL") ?? "info";
-  if (!/^(debug|info|warn|warning|error|critical)$/i.test(level)) {
-    throw new EverkeepError("CONFIGURATION_ERROR", `The log level is '${level}'; use debug, info, warning or error`);
-  }
+  const level = command.opts().logLevel ?? Deno.env.get("EVEROS_LOG_LEVEL") ?? "info";
   startLogging(level, { serving: command.parent?.name() === "server" });
 }
