@@ -1,7 +1,7 @@
 import { accessSync, constants } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
-import type { Client } from "../../../client/mod.ts";
+import type { Client, Output } from "../../../client/mod.ts";
 import { CANARY, type ChatSettings, createChatModel } from "../../../providers/models/chat.ts";
 import { createEmbedder } from "../../../providers/models/embedder.ts";
 import { platformProblem } from "../../../providers/models/model_files.ts";
@@ -31,6 +31,7 @@ interface Finding {
 }
 
 type Verdict = Omit<Finding, "check">;
+type Health = Output<"health">;
 
 const ok = (detail: string): Verdict => ({ status: "ok", detail });
 const note = (detail: string, remedy?: string): Verdict => ({ status: "note", detail, remedy });
@@ -70,7 +71,7 @@ async function examine(
 
 /** Of a server that is named by URL, only what it tells can be checked. A root that does not exist is not made. */
 async function examineAll(options: ConnectOptions): Promise<Finding[]> {
-  if (remoteUrlOf(options)) return await examineRunning(options, { withEmbedder: true });
+  if (remoteUrlOf(options)) return await examineRunning(options);
   const root = rootOf(options);
   let settings: Settings | undefined;
   const basics = [
@@ -89,19 +90,24 @@ async function examineAll(options: ConnectOptions): Promise<Finding[]> {
   const holder = await findHolder(root);
   const url = holder && !holder.borrowed ? holder.url : null;
   const serving = await examine("Server", () => url ? [ok(`Running at ${url}`)] : readyToServe(root, settings!.api));
-  const running = statOrNull(root) ? examineRunning(options, { withEmbedder: url !== null }) : Promise.resolve([]);
+  const running = statOrNull(root) ? examineRunning(options) : Promise.resolve([]);
   const isEmbedderKnown = url !== null && (await running).some(({ check }) => check === "Embedder");
   return [...basics, ...serving, ...await examineProviders(settings, isEmbedderKnown), ...await running];
 }
 
-async function examineRunning(options: ConnectOptions, { withEmbedder = false }): Promise<Finding[]> {
+async function examineRunning(options: ConnectOptions): Promise<Finding[]> {
   await using client = connect(options);
-  const unreachable = await examine("Memory", () => client.health().then(() => []));
-  if (unreachable.length > 0) return unreachable;
+  let health: Health;
+  try {
+    health = await client.health();
+  } catch (error) {
+    return [{ check: "Memory", ...problem(messageOf(error)) }];
+  }
   return [
-    ...withEmbedder ? await examine("Embedder", () => embedderInUse(client)) : [],
+    // A root that this command has opened has embedded nothing.
+    ...client.holdsRoot() ? [] : await examine("Embedder", () => embedderInUse(health)),
     ...await examine("Files", () => files(client)),
-    ...await examine("Work", () => work(client)),
+    ...await examine("Work", () => work(health)),
   ];
 }
 
@@ -147,8 +153,7 @@ async function examineProviders(settings: Settings, isEmbedderKnown: boolean): P
 }
 
 /** A server may have other settings than this command. One that has had nothing to embed cannot tell. */
-async function embedderInUse(client: Client): Promise<Verdict[]> {
-  const { index, cascade } = await client.health();
+function embedderInUse({ index, cascade }: Health): Verdict[] {
   if (!index.healthy) return index.reasons.map((reason) => problem(reason));
   const hasEmbedded = cascade.index_rows.source > 0 && index.pending_vectors === 0;
   return hasEmbedded ? [ok("The server has a vector for every passage")] : [];
@@ -207,8 +212,7 @@ async function files(client: Client): Promise<Verdict[]> {
 }
 
 /** Every other part of `/health` that gives a verdict. */
-async function work(client: Client): Promise<Verdict[]> {
-  const { cascade: _shownUnderFiles, index: _shownUnderEmbedder, ome, ...parts } = await client.health();
+function work({ cascade: _shownUnderFiles, index: _shownUnderEmbedder, ome, ...parts }: Health): Verdict[] {
   const reasons = Object.values(parts).flatMap((part) => (part as { reasons?: string[] } | null)?.reasons ?? []);
   const remedy = "`everkeep runs --status dead_letter` says why, and `everkeep runs --retry RUN` tries again";
   const problems = [
