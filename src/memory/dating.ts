@@ -1,4 +1,5 @@
 // Finds the days that a query or a statement names. Words are read in English only, and dates in digits in any language.
+// chrono-node would still need these tables: it gives one day for a span, and misses seasons and bare years.
 
 /** From `start` until just before `end`, in epoch milliseconds. */
 export interface Period {

@@ -1,4 +1,4 @@
-// Prometheus's text format. Its client library would add 21 MB to print these few lines, and writes `le="1"` for 1.0.
+// Prometheus's text format. Its client library adds 40 ms to every start and 8 MB, and writes `le="1"` for 1.0.
 
 type Labels = Record<string, string | number>;
 

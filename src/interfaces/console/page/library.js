@@ -9,13 +9,13 @@ import { scopeOf } from "./routing.js";
  * @property {import("./routing.js").Place} place The parameters that name it.
  * @property {(page: number) => Promise<{ total: number, documents: Listed[] }>} list
  * @property {(query: string) => Promise<{ hits: Hit[], notices: string[] }>} search
- * @property {(id: string, wanted: { page: number, around?: string }) => Promise<Reading>} read
+ * @property {(id: string, wanted: { page: number, around?: string }) => Promise<TopicPage>} read
  * @property {(id: string) => Promise<number>} remove Resolves to the number of topics that went.
  *
  * @typedef {{ id: string, title: string, category: string | null, topic_count: number, updated_at: string }} Listed
  * @typedef {{ id: string, name: string, depth: number, content: string | null }} Topic
  * @typedef {Topic & Pick<Output<"searchBase">["hits"][number], "document" | "passage" | "summary">} Hit
- * @typedef {Omit<Output<"listTopics">, "topics" | "page_size"> & { topics: Topic[] }} Reading
+ * @typedef {Omit<Output<"listTopics">, "topics" | "page_size"> & { topics: Topic[] }} TopicPage
  */
 
 /** @import { Output } from "everkeep/client" */
