@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { kindAt, type MemoryRecord } from "../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../memory/owner_memory.ts";
-import { absent, stampOf, statOrNull } from "../support/files.ts";
+import { absent, readAt, stampOf, statOrNull } from "../support/files.ts";
 import { forEachPaced, giveWay } from "../support/pacing.ts";
 import { isUnreadable } from "./markdown/problem.ts";
 import { type MemoryFile, parsedAs, type ParsedFile, parseLog, readRecords } from "./markdown/read_file.ts";
@@ -165,10 +165,10 @@ async function readTail(file: MemoryFile, start: number, end: number): Promise<P
   if (kind.layout !== "log" || end <= start) return null;
   using opened = await Deno.open(join(file.folder, file.path)).catch(absent);
   if (!opened) return null;
-  const bytes = new Uint8Array(end - start);
-  opened.seekSync(start, Deno.SeekMode.Start);
-  for (let filled = 0; filled < bytes.length;) filled += opened.readSync(bytes.subarray(filled)) ?? Infinity;
-  if (new TextDecoder().decode(bytes.subarray(0, 11)) !== "<!-- entry:" || bytes.at(-1) !== 0x0a) return null;
+  const bytes = readAt(opened, start, end - start);
+  if (bytes.length < end - start || bytes.toString("utf8", 0, 11) !== "<!-- entry:" || bytes.at(-1) !== 0x0a) {
+    return null;
+  }
   const parsed = await parseLog({ ...file, kind }, bytes);
   return parsed.problems.length === 0 ? parsed : null;
 }

@@ -151,3 +151,18 @@ export async function readRest(file: Deno.FsFile, start = 0): Promise<Buffer> {
   }
   return bytes.subarray(0, filled);
 }
+
+/** Fewer than `length` bytes only where the file ends. */
+export function readAt(file: Deno.FsFile, offset: number, length: number): Buffer {
+  const bytes = Buffer.alloc(length);
+  file.seekSync(offset, Deno.SeekMode.Start);
+  let filled = 0;
+  for (let count; filled < length && (count = file.readSync(bytes.subarray(filled)));) filled += count;
+  return bytes.subarray(0, filled);
+}
+
+/** A file's first bytes as text, by which its format is told. */
+export function openingOf(path: string, length: number): string {
+  using file = Deno.openSync(path);
+  return decodeText(readAt(file, 0, length));
+}

@@ -7,7 +7,7 @@ import { pipeline } from "node:stream/promises";
 // @ts-types="@types/yauzl"
 import { openPromise } from "yauzl";
 import { EverkeepError, messageOf } from "../../support/errors.ts";
-import { statOrNull } from "../../support/files.ts";
+import { openingOf, statOrNull } from "../../support/files.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 
 /** Exports hold other JSON too, such as account details. */
@@ -39,8 +39,11 @@ export interface Source {
 export async function sourcesIn(path: string, cleanUp: DisposableStack): Promise<Source[]> {
   const info = statOrNull(path);
   if (!info) throw new EverkeepError("NOT_FOUND", `There is no file ${path}`);
-  if (!info.isDirectory && !info.isFile) return [await pipeSource(path, cleanUp)];
-  if (info.isFile && !isZip(path)) return [fileSource(path)];
+  if (!info.isDirectory && !info.isFile) {
+    // A source is read twice, so a pipe is copied first.
+    return [{ ...fileSource(await copyToScratch(createReadStream(path), cleanUp)), name: path }];
+  }
+  if (info.isFile && openingOf(path, 2) !== "PK") return [fileSource(path)];
   const unpacking = { cleanUp, zipsLeft: MAX_INNER_ZIPS, bytesLeft: MAX_INNER_BYTES };
   const sources = await (info.isDirectory ? sourcesInFolder(path, unpacking) : sourcesInZip(path, path, unpacking));
   if (sources.length > 0) return sources.sort((a, b) => startOf(a) - startOf(b) || a.name.localeCompare(b.name));
@@ -50,13 +53,6 @@ export async function sourcesIn(path: string, cleanUp: DisposableStack): Promise
 /** A session is read before its forks, so that the turns they share stay its own. Other files go by name. */
 function startOf({ name, createdAt = 0 }: Source): number {
   return TRANSCRIPT.test(name) ? createdAt : 0;
-}
-
-function isZip(path: string): boolean {
-  using file = Deno.openSync(path);
-  const magic = new Uint8Array(2);
-  file.readSync(magic);
-  return new TextDecoder().decode(magic) === "PK";
 }
 
 function fileSource(path: string): Source {
@@ -70,11 +66,11 @@ function fileSource(path: string): Source {
   };
 }
 
-/** A source is read twice, so a pipe is copied first. */
-async function pipeSource(path: string, cleanUp: DisposableStack): Promise<Source> {
-  const copy = join(cleanUp.use(scratchFolder()).path, "piped");
-  await pipeline(createReadStream(path), createWriteStream(copy));
-  return { ...fileSource(copy), name: path };
+/** Returns the copy's path. */
+async function copyToScratch(content: Readable, cleanUp: DisposableStack): Promise<string> {
+  const copy = join(cleanUp.use(scratchFolder()).path, "copy");
+  await pipeline(content, createWriteStream(copy));
+  return copy;
 }
 
 /** A folder may hold any zip at all, so only those named as an export's parts are opened. */
@@ -117,8 +113,7 @@ async function sourcesInInnerZip(zip: Source, unpacking: Unpacking, depth: numbe
       throw new Error(`a zip may hold ${limits}; unpack it`);
     }
     unpacking.bytesLeft -= zip.size;
-    const copy = join(unpacking.cleanUp.use(scratchFolder()).path, "inner.zip");
-    await pipeline(await zip.open(), createWriteStream(copy));
+    const copy = await copyToScratch(await zip.open(), unpacking.cleanUp);
     return await sourcesInZip(copy, zip.name, unpacking, depth);
   } catch (error) {
     return [{ ...zip, size: 0, open: () => Promise.reject(error) }];

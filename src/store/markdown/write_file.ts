@@ -5,6 +5,7 @@ import type { LogKind, LogRecord } from "../../memory/kinds/mod.ts";
 import {
   absent,
   decodeText,
+  readAt,
   removeWithTarget,
   replaceFile,
   stampAt,
@@ -133,12 +134,6 @@ async function append(
   const records = row.records + changes.length;
   const checksum = checksumAfterAppend(row.checksum, oldHead, head, entries);
   return { ...row, stamp: stampOf(info), checksum, size: info.size, mark, records, appended: true };
-}
-
-function readAt(file: Deno.FsFile, offset: number, length: number): Buffer {
-  const bytes = Buffer.alloc(length);
-  file.seekSync(offset, Deno.SeekMode.Start);
-  return bytes.subarray(0, file.readSync(bytes) ?? 0);
 }
 
 /** Front matter with its counters brought up to date, if they fit where they are. */

@@ -2,7 +2,7 @@
 // whose URL names another database.
 
 import { EverkeepError } from "../../support/errors.ts";
-import { syncFolder, writeAll } from "../../support/files.ts";
+import { readAt, syncFolder, writeAll } from "../../support/files.ts";
 import { randomHex } from "../../support/hash.ts";
 import type { Folders } from "../root/folders.ts";
 import { pairingPath } from "../root/places.ts";
@@ -24,9 +24,7 @@ export async function pairRoot(folders: Folders, database: Database): Promise<Di
   });
   const file = opened.use(await Deno.open(pairingPath(folders.root)).catch(() => refuseRoot(folders)));
   await file.lock(false);
-  const bytes = new Uint8Array(ID_LENGTH);
-  file.readSync(bytes);
-  if (new TextDecoder().decode(bytes) !== await pairedId(database.sql)) refuseRoot(folders);
+  if (readAt(file, 0, ID_LENGTH).toString() !== await pairedId(database.sql)) refuseRoot(folders);
   return opened.move();
 }
 

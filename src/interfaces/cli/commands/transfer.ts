@@ -6,7 +6,7 @@ import type { Client } from "../../../client/mod.ts";
 import type { Tally } from "../../../operations/portability/export_file.ts";
 import { transferPath } from "../../../store/root/places.ts";
 import { EverkeepError } from "../../../support/errors.ts";
-import { absent, statOrNull } from "../../../support/files.ts";
+import { absent, openingOf, statOrNull } from "../../../support/files.ts";
 import { randomHex } from "../../../support/hash.ts";
 import { importOnDemand } from "../../../support/packages.ts";
 import { isWithin } from "../../../support/paths.ts";
@@ -103,11 +103,7 @@ function exportCommand(command: Command): void {
 }
 
 function isExport(file: string): boolean {
-  if (!statOrNull(file)?.isFile) return false;
-  using opened = Deno.openSync(file);
-  const start = new Uint8Array(64);
-  opened.readSync(start);
-  return /^\s*\{\s*"everkeep_export"/.test(new TextDecoder().decode(start));
+  return statOrNull(file)?.isFile === true && /^\s*\{\s*"everkeep_export"/.test(openingOf(file, 64));
 }
 
 function importExport(file: string, options: OwnerOptions): Promise<void> {
