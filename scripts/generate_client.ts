@@ -1,15 +1,15 @@
-// Writes src/client/api.ts from the operations' schemas, so that the client needs none of the server to run.
+// Writes src/client/api.ts from the route table, so that the client needs none of the server to run.
 
 import { z } from "zod";
-import { OPERATIONS } from "../src/operations/mod.ts";
-import type { AnyOperation } from "../src/operations/operation.ts";
+import type { Route } from "../src/interfaces/http/route.ts";
+import { ROUTES } from "../src/interfaces/http/routes.ts";
 
 type Schema = z.core.JSONSchema._JSONSchema;
 
 export const API_FILE = new URL("../src/client/api.ts", import.meta.url);
 
 export function apiSource(): string {
-  const operations = Object.entries<AnyOperation>(OPERATIONS)
+  const operations = Object.entries(ROUTES)
     // A streamed upload goes to the URL that `signObjects` gives.
     .filter(([, { body }]) => body !== "stream");
   return [
@@ -18,9 +18,7 @@ export function apiSource(): string {
     "// deno-lint-ignore-file no-explicit-any",
     "",
     "export const ROUTES: Record<keyof Api, string> = {",
-    ...operations.map(([name, { method, path, unprefixed }]) =>
-      `  ${name}: "${method} ${unprefixed ? "" : "/api/v2"}${path}",`
-    ),
+    ...operations.map(([name, { method, path }]) => `  ${name}: "${method} ${path}",`),
     "};",
     "",
     "export interface Api {",
@@ -37,7 +35,7 @@ export function apiSource(): string {
 }
 
 /** Closed, so that the compiler finds a misspelled field. */
-function inputSchema({ input }: AnyOperation): Schema {
+function inputSchema({ input }: Route): Schema {
   return { ...z.toJSONSchema(input, { io: "input", unrepresentable: "any" }), additionalProperties: false };
 }
 

@@ -6,8 +6,8 @@ import { setImmediate } from "node:timers/promises";
 import { sql as raw } from "kysely";
 import { UNLIMITED } from "../../src/memory/grant.ts";
 import { startTelemetry } from "../../src/support/telemetry/telemetry.ts";
-import { OPERATIONS } from "../../src/operations/mod.ts";
-import type { AnyOperation } from "../../src/operations/operation.ts";
+import type { Route } from "../../src/interfaces/http/route.ts";
+import { ROUTES } from "../../src/interfaces/http/routes.ts";
 import type { Services } from "../../src/operations/services.ts";
 import { defineStrategy } from "../../src/sdk/strategy.ts";
 import { Trial } from "../../src/interfaces/testing/mod.ts";
@@ -55,8 +55,8 @@ async function readBesideTasks(): Promise<void> {
       select lower(hex(randomblob(16))), 'await_episodes', 'success', '', 0, 0, 0, 'null', 'default/default',
         'default/default/s' || (n / 100), 'memory_add', ${Date.now()}, ${Date.now()} from numbers`.execute(sql)
   );
-  const { health, listTasks, listRuns, listStrategies } = OPERATIONS;
-  const reads: [AnyOperation, object][] = [
+  const { health, listTasks, listRuns, listStrategies } = ROUTES;
+  const reads: [Route, object][] = [
     [health, {}],
     [listTasks, {}],
     [listTasks, { status: "success" }],
@@ -70,7 +70,7 @@ async function readBesideTasks(): Promise<void> {
   console.log("With %d finished tasks, in %d MB:", FINISHED_TASKS, journalMegabytes(services));
   for (const [operation, input] of reads) {
     await measure(`  ${operation.path} ${JSON.stringify(input)}`, 10, async () => {
-      const call = { services, requestId: "", userAgent: "", grant: UNLIMITED };
+      const call = { services, requestId: "", conventions: {}, grant: UNLIMITED };
       for (let turn = 0; turn < 10; turn++) await operation.run(operation.input.parse(input), call);
     });
   }

@@ -13,7 +13,7 @@ import { fitBlend, fitLogistic } from "./training.ts";
 import { exampleOf, prepareTrials, type Trial } from "./trials.ts";
 
 const WEIGHTS_FILE = new URL("../../config/ranking.json", import.meta.url);
-const VIEWER = { zone: "UTC", forSdk: false, drawsFacts: false };
+const VIEWER = { zone: "UTC", drawsFacts: false };
 
 const command = new Command().argument("<data>", "a folder of benchmark files")
   .option("--root <folder>", "keep the store here between runs")

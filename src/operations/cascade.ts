@@ -1,4 +1,4 @@
-// `/cascade`: bringing the indexes, and what strategies make, in line with the files.
+// Bringing the indexes, and what strategies make, in line with the files.
 
 import { join, resolve } from "node:path";
 import { z } from "zod";
@@ -20,8 +20,6 @@ import type { Services } from "./services.ts";
 const FILES_IN_STATUS = 1000;
 
 export const cascadeStatus = defineOperation({
-  method: "GET",
-  path: "/cascade/status",
   summary: "Count the records in the files, and list the files that need mending",
   access: "admin",
   input: z.object({ wait: truth.default(false).describe("Answer only once the scan at start has ended") }),
@@ -51,8 +49,6 @@ export const cascadeStatus = defineOperation({
 });
 
 export const cascadeSync = defineOperation({
-  method: "POST",
-  path: "/cascade/sync",
   summary: "Take in edits by hand now",
   access: "admin",
   input: z.object({
@@ -73,8 +69,6 @@ export const cascadeSync = defineOperation({
 });
 
 export const cascadeRebuild = defineOperation({
-  method: "POST",
-  path: "/cascade/rebuild",
   summary: "Drop every index and vector, and make them again from the files",
   access: "admin",
   input: z.object({}),
@@ -93,9 +87,6 @@ export const cascadeRebuild = defineOperation({
 });
 
 export const cascadeQuiesce = defineOperation({
-  method: "POST",
-  path: "/cascade/quiesce",
-  bare: true,
   summary: "Take in every edit by hand, then follow no more until the next start",
   access: "admin",
   input: z.object({}),
@@ -123,8 +114,6 @@ export const cascadeQuiesce = defineOperation({
 });
 
 export const cascadeBackfill = defineOperation({
-  method: "POST",
-  path: "/cascade/backfill",
   summary: "Queue the clustering of episodes, and the learning of skills from cases, where that was never done",
   access: "admin",
   input: z.object({ clusters: truth.default(false), skills: truth.default(false) }),

@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import type { Access, Grant } from "../memory/grant.ts";
 import type { Owner, Scope } from "../memory/owner.ts";
-import type { EverkeepError } from "../support/errors.ts";
 import type { Services } from "./services.ts";
+import type { Viewer } from "./views.ts";
 
 /** What a call reads or changes, as far as its input says. */
 export interface Reach {
@@ -16,50 +16,47 @@ export interface Reach {
   filtered?: boolean;
 }
 
+/** What a caller expects, where callers differ. Each is off by default. */
+export interface Conventions extends Pick<Viewer, "aliases" | "blankSessions"> {
+  /** A flush waits for its episodes, and never answers with a task. */
+  flushWaits?: boolean;
+  /** Erasing a session keeps the skills learned from it, unless the input says otherwise. */
+  keepsSkills?: boolean;
+  /** Tasks are listed for the session of that id in every scope. */
+  tasksInAnyScope?: boolean;
+}
+
 /** One call of an operation, whichever interface it came through. */
 export interface Call {
   services: Services;
   requestId: string;
-  userAgent: string;
   grant: Grant;
-  /** The scheme and host at which the caller reached us, if that was over HTTP. */
-  origin?(): string;
+  conventions: Conventions;
 }
 
-/** A use case with its contract. HTTP routes, the OpenAPI document and access control are all made from these. */
+/** A use case with its contract. It knows nothing of how it is reached. */
 export interface Operation<Input = unknown, Output = unknown> {
-  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
-  /** Under `/api/v2` and `/api/v1`, unless `unprefixed`. Parameters are written `{name}`. */
-  path: string;
-  unprefixed?: boolean;
   summary: string;
   access: Access;
-  /** Answered in place of a refusal, to callers whose key does not cover the whole server. */
-  withoutAccess?: object;
-  /** Path parameters, with the query string (GET, DELETE) or the JSON body (the rest). */
+  /** Whatever has expired is erased first. */
+  showsConversations?: boolean;
   input: z.ZodType<Input>;
-  /** Multipart in place of JSON. A `form` has its `file` whole; a `stream` has the query string, and `file` in chunks. */
-  body?: "form" | "stream";
   output: z.ZodType<Output>;
-  /** Answers without the `{request_id, data}` envelope. */
-  bare?: boolean;
-  /** Of a success. Default 200. */
-  status?: number;
-  /** Other statuses, each with the outputs that get it. */
-  statuses?: Record<number, (output: NoInfer<Output>) => boolean>;
-  /** Answered in place of the usual error, to input that is not valid. */
-  invalid?(error: EverkeepError, call: Call): NoInfer<Output>;
   /** What keys are checked against, in `access/gate.ts`. Without it, the whole server. */
   reach?(input: NoInfer<Input>): Reach;
   run(input: NoInfer<Input>, call: Call): Promise<NoInfer<Output>>;
 }
 
-// deno-lint-ignore no-explicit-any
-export type AnyOperation = Operation<any, any>;
-
-/** Keeps the schemas' own types, so that a typed client can be derived from the result. */
-export function defineOperation<In extends z.ZodType, Out extends z.ZodType>(
-  operation: Operation<z.output<In>, z.output<Out>> & { input: In; output: Out },
-): Operation<z.output<In>, z.output<Out>> & { input: In; output: Out } {
+/** Infers the types of `reach` and `run` from the schemas. */
+export function defineOperation<Input, Output>(operation: Operation<Input, Output>): Operation<Input, Output> {
   return operation;
+}
+
+/** The `reach` of an operation that keeps to the caller's grant itself. */
+export function withinGrant(): Reach {
+  return { filtered: true };
+}
+
+export function viewerOf({ services: { settings, chat }, conventions: { aliases, blankSessions } }: Call): Viewer {
+  return { zone: settings.memory.timezone, drawsFacts: chat !== null, aliases, blankSessions };
 }

@@ -52,27 +52,24 @@ function listedEpisodes(): Map<string, { episode: Episode; view: ListedEpisode }
 /** What decides how memories look to a caller. */
 export interface Viewer {
   zone: string;
-  forSdk: boolean;
   /** Whether there is a model to draw facts from a corrected episode. */
   drawsFacts: boolean;
+  /** Memories go by their aliases, not their long ids. */
+  aliases?: boolean;
+  /** A case without a session has "" for it, not null. */
+  blankSessions?: boolean;
 }
 
-/** Shows one owner's memories to one caller: in the display zone, with the ids of their dialect. */
+/** Shows one owner's memories to one caller: in the display zone, with the ids that they expect. */
 export class Views {
   readonly #owner: Owner;
-  readonly #zone: string;
-  readonly #forSdk: boolean;
-  readonly #drawsFacts: boolean;
 
-  constructor(private readonly memory: OwnerMemory, viewer: Viewer) {
+  constructor(private readonly memory: OwnerMemory, private readonly viewer: Viewer) {
     this.#owner = memory.owner;
-    this.#zone = viewer.zone;
-    this.#forSdk = viewer.forSdk;
-    this.#drawsFacts = viewer.drawsFacts;
   }
 
   idOf(kind: Pick<Kind, "name">, record: MemoryRecord): string {
-    return (this.#forSdk ? aliasOf : longIdOf)(this.#owner, kind, record);
+    return (this.viewer.aliases ? aliasOf : longIdOf)(this.#owner, kind, record);
   }
 
   successorId(successor: Successor | undefined): string | null {
@@ -80,7 +77,7 @@ export class Views {
   }
 
   time(ms: number): string {
-    return formatTime(ms, this.#zone);
+    return formatTime(ms, this.viewer.zone);
   }
 
   episode(episode: Episode): z.output<typeof episodeSchema> {
@@ -147,8 +144,7 @@ export class Views {
       entry_id: this.#caseReference(agentCase.id),
       agent_id: this.#owner.id,
       ...scopeView(this.#owner),
-      // The SDK refuses a null here.
-      session_id: agentCase.sessionId ?? (this.#forSdk ? "" : null),
+      session_id: agentCase.sessionId ?? (this.viewer.blankSessions ? "" : null),
       task_intent: agentCase.taskIntent,
       approach: agentCase.approach,
       quality_score: agentCase.qualityScore,
@@ -173,11 +169,11 @@ export class Views {
   }
 
   #caseReference(id: string): string {
-    return this.#forSdk ? this.idOf(caseKind, { id }) : id;
+    return this.viewer.aliases ? this.idOf(caseKind, { id }) : id;
   }
 
   #reflectState(episode: Episode): "pending" | "done" {
-    return this.#drawsFacts && isCorrected(episode) && awaitsFacts(this.memory, episode) ? "pending" : "done";
+    return this.viewer.drawsFacts && isCorrected(episode) && awaitsFacts(this.memory, episode) ? "pending" : "done";
   }
 
   /** A file that EverOS or a person wrote may give no times. That of what it was drawn from outlasts a copy of the root. */

@@ -4,8 +4,8 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { OPERATIONS } from "../../src/operations/mod.ts";
-import type { AnyOperation } from "../../src/operations/operation.ts";
+import type { Route } from "../../src/interfaces/http/route.ts";
+import { ROUTES } from "../../src/interfaces/http/routes.ts";
 import { formWith } from "../support/files.ts";
 import { keyFor } from "../support/keys.ts";
 import { sampleRequests } from "../support/sample_requests.ts";
@@ -15,7 +15,7 @@ import { DAY, said, T0, TestServer } from "../support/server.ts";
 const SECRET = "zebrafish";
 const OTHER_SCOPE = { appId: "rival", projectId: "default" };
 const ANN = { track: "user", id: "ann" } as const;
-const operations = Object.entries<AnyOperation>(OPERATIONS).filter(([, { access }]) => access !== "public");
+const operations = Object.entries(ROUTES).filter(([, { access }]) => access !== "public");
 
 /** Gives the default scope one of everything, and returns the values by which a request can name them. */
 async function plantVictim(server: TestServer) {
@@ -68,11 +68,11 @@ async function plantVictim(server: TestServer) {
     },
     operations: [{ action: "add", type: "explicit_info", data: { category: "intruder", description: "intruder" } }],
   };
-  return ({ path }: AnyOperation) => {
-    const id = path.startsWith("/knowledge_bases") ? baseDocument : doc_id;
+  return ({ path }: Route) => {
+    const id = path.includes("/knowledge_bases") ? baseDocument : doc_id;
     return {
       ...known,
-      ...path === "/memory/update_message" && { content: "intruder" },
+      ...path.endsWith("/update_message") && { content: "intruder" },
       doc_id: id,
       topic_id: `${id}_1`,
     };
@@ -228,6 +228,12 @@ Deno.test("those same requests are well formed and do reach the victim, given th
     if (replies.some(({ body }) => JSON.stringify(body).includes(SECRET))) revealing.add(name);
   }
   assert.ok(revealing.size > reads.length / 2, [...revealing].join());
+});
+
+Deno.test("every route that reads memory first erases what has expired", () => {
+  const reads = operations.filter(([, { access, path }]) => access === "read" && path.includes("/memory/"));
+  assert.ok(reads.length > 5);
+  assert.deepEqual(reads.filter(([, route]) => !route.showsConversations).map(([name]) => name), []);
 });
 
 Deno.test("routes outside the table need a key too", async () => {

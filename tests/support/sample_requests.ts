@@ -1,6 +1,6 @@
 // deno-lint-ignore-file no-explicit-any
 import { z } from "zod";
-import type { AnyOperation } from "../../src/operations/operation.ts";
+import type { Route } from "../../src/interfaces/http/route.ts";
 
 export interface SampleRequest {
   method: string;
@@ -12,7 +12,7 @@ export interface SampleRequest {
  * Requests made from an operation's schema alone. A field takes its value from `known` by name, or else the plainest
  * value of its type. There is one request with the required fields, and one more for each known optional field and pair.
  */
-export function sampleRequests(operation: AnyOperation, known: Record<string, unknown>): SampleRequest[] {
+export function sampleRequests(operation: Route, known: Record<string, unknown>): SampleRequest[] {
   const schema: any = z.toJSONSchema(operation.input, { io: "input", unrepresentable: "any" });
   const optional = Object.keys(schema.properties).filter((name) => name in known && !schema.required?.includes(name));
   const choices = optional.flatMap((
@@ -47,10 +47,10 @@ function sampleOf(schema: any, known: Record<string, unknown>): any {
   }
 }
 
-function requestOf(operation: AnyOperation, input: Record<string, any>): SampleRequest {
+function requestOf(operation: Route, input: Record<string, any>): SampleRequest {
   const { method } = operation;
   const rest = Object.entries(input).filter(([name]) => !operation.path.includes(`{${name}}`));
-  const path = (operation.unprefixed ? "" : "/api/v2") + operation.path.replace(/\{(\w+)\}/g, (_, name) => input[name]);
+  const path = operation.path.replace(/\{(\w+)\}/g, (_, name) => input[name]);
   if (method === "GET" || method === "DELETE") {
     return { method, path: `${path}?${new URLSearchParams(rest)}`, body: undefined };
   }

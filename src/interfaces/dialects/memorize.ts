@@ -1,4 +1,4 @@
-// `add` and `flush` as the HTTP API has them, in EverOS's two dialects.
+// `add` and `flush`: what apps send, as `add_messages.ts` takes it, and its outcomes in EverOS's words.
 
 import { Buffer } from "node:buffer";
 import { z } from "zod";
@@ -6,7 +6,6 @@ import type { Owner } from "../../memory/owner.ts";
 import { clip } from "../../memory/text.ts";
 import { addMessages, flushSession } from "../../operations/adding/add_messages.ts";
 import { leftOutField, leftOutView } from "../../operations/adding/content.ts";
-import { isSdkRequest } from "../../operations/dialect.ts";
 import {
   checkedOwner,
   ownerId,
@@ -65,8 +64,6 @@ const addSchema = z.looseObject({
 type AddInput = z.output<typeof addSchema>;
 
 export const add = defineOperation({
-  method: "POST",
-  path: "/memory/add",
   summary: "Add messages to a session",
   access: "write",
   input: addSchema,
@@ -80,7 +77,6 @@ export const add = defineOperation({
     }),
     queuedSchema.extend({ ignored: ignoredField, left_out: leftOutField }),
   ]),
-  statuses: { 202: ({ status }) => status === "queued" },
   reach: (input) => ({
     scope: scopeOf(input),
     owners: input.user_id ? [ownerOf(input)] : sendersIn(input, "user"),
@@ -113,8 +109,6 @@ export const add = defineOperation({
 });
 
 export const flush = defineOperation({
-  method: "POST",
-  path: "/memory/flush",
   summary: "Turn a session's buffered messages into memory now",
   access: "write",
   input: z.object({ ...sessionFields, prompts: promptsField }).check(NAMES_A_SESSION),
@@ -122,7 +116,6 @@ export const flush = defineOperation({
     z.object({ status: z.enum(["extracted", "no_extraction"]), verbatim: verbatimField }),
     queuedSchema,
   ]),
-  statuses: { 202: ({ status }) => status === "queued" },
   reach: (input) => ({ scope: scopeOf(input), owners: input.user_id ? [ownerOf(input)] : [] }),
 
   async run(input, call) {
@@ -130,8 +123,7 @@ export const flush = defineOperation({
       session: sessionFor(input),
       along: input.session_id ? "same id" : "same user",
       prompts: input.prompts,
-      // The SDK cannot read a 202 here.
-      mayQueue: !isSdkRequest(call),
+      mayQueue: !call.conventions.flushWaits,
     });
     if (outcome.status === "buffered") return { status: "no_extraction" as const };
     return outcome.status === "queued" ? { ...outcome, message_count: 0 } : outcome;

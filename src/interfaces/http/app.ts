@@ -1,15 +1,16 @@
 import { STRANGER, UNLIMITED } from "../../memory/grant.ts";
-import { OPERATIONS } from "../../operations/mod.ts";
 import type { Services } from "../../operations/services.ts";
 import { randomHex } from "../../support/hash.ts";
 import { noteRequest } from "../../support/pacing.ts";
+import { conventionsOf } from "../dialects/cloud_sdk.ts";
 import { RequestBody } from "./body.ts";
 import { isConsoles } from "./console_routes.ts";
 import { InFlight, type Place } from "./in_flight.ts";
-import type { HttpCall } from "./input.ts";
 import { checkHost, checkOrigin, preflight, sharedWith } from "./origin_guard.ts";
 import { errorResponse } from "./responses.ts";
-import { pathOf, routes, routesForStrangers, templateFinder } from "./routes.ts";
+import type { HttpCall } from "./route.ts";
+import { createRouter, createRouterForStrangers, pathOf, templateFinder } from "./router.ts";
+import { ROUTES } from "./routes.ts";
 
 export type Handler = (request: Request, info?: Deno.ServeHandlerInfo) => Promise<Response>;
 
@@ -18,17 +19,15 @@ type Arrival = Omit<HttpCall, "body">;
 /** Monitors ask these every few seconds, which would drown the real traffic. */
 const UNOBSERVED = new Set(["/health", "/ready", "/metrics"]);
 const READS = new Set(
-  Object.values(OPERATIONS).filter(({ access }) => access === "read").map(({ method, path }) =>
-    `${method} /api/v2${path}`
-  ),
+  Object.values(ROUTES).filter(({ access }) => access === "read").map(({ method, path }) => `${method} ${path}`),
 );
 const METHODS = new Set(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]);
 
 /** What every request goes through before its route: telemetry, the Host and Origin checks, and its key. */
 export function createHandler(services: Services): Handler {
   const { clock, keyring, settings, telemetry } = services;
-  const app = routes((request) => handler(request));
-  const lobby = routesForStrangers();
+  const app = createRouter((request) => handler(request));
+  const lobby = createRouterForStrangers();
   const templateOf = templateFinder(app.routes);
   const inFlight = new InFlight();
 
@@ -72,7 +71,7 @@ export function createHandler(services: Services): Handler {
     const call: Arrival = {
       services,
       requestId,
-      userAgent: headers.get("user-agent") ?? "",
+      conventions: conventionsOf(headers),
       grant: STRANGER,
       origin: () => originOf(request),
       peerPort: () => info?.remoteAddr.transport === "tcp" ? info.remoteAddr.port : undefined,

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { AnyOperation } from "../../operations/operation.ts";
 import { ERROR_STATUS } from "../../support/errors.ts";
 import { VERSION } from "../../support/version.ts";
 import { EXAMPLES } from "./examples.ts";
+import { type Route, takesBody } from "./route.ts";
 
 const INTRODUCTION = [
   "Send each turn to `add`, and put the `context` that `recall` answers with into the next prompt. " +
@@ -21,19 +21,11 @@ const errorSchema = z.object({
   }),
 });
 
-export function takesBody({ method }: AnyOperation): boolean {
-  return method !== "GET" && method !== "DELETE";
-}
-
 /** Made from the schemas that validate requests, so the two cannot differ. */
-export function openApiDocument(operations: Record<string, AnyOperation>): object {
+export function openApiDocument(routes: Record<string, Route>): object {
   const paths: Record<string, Record<string, object>> = {};
-  for (const [operationId, operation] of Object.entries(operations)) {
-    const path = operation.unprefixed ? operation.path : `/api/v2${operation.path}`;
-    paths[path] = {
-      ...paths[path],
-      [operation.method.toLowerCase()]: { operationId, ...describe(operationId, operation) },
-    };
+  for (const [operationId, route] of Object.entries(routes)) {
+    (paths[route.path] ??= {})[route.method.toLowerCase()] = { operationId, ...describe(operationId, route) };
   }
   return {
     openapi: "3.1.0",
@@ -48,12 +40,12 @@ export function openApiDocument(operations: Record<string, AnyOperation>): objec
   };
 }
 
-function describe(id: string, operation: AnyOperation): object {
-  const input = jsonSchema(operation.input);
+function describe(id: string, route: Route): object {
+  const input = jsonSchema(route.input);
   const fields = Object.entries(input.properties ?? {});
-  const isInPath = (name: string): boolean => operation.path.includes(`{${name}}`);
+  const isInPath = (name: string): boolean => route.path.includes(`{${name}}`);
   const isInBody = (name: string): boolean =>
-    takesBody(operation) && !isInPath(name) && (operation.body !== "stream" || name === "file");
+    takesBody(route) && !isInPath(name) && (route.body !== "stream" || name === "file");
   const parameters = fields.filter(([name]) => !isInBody(name)).map(([name, schema]) => ({
     name,
     in: isInPath(name) ? "path" : "query",
@@ -65,19 +57,19 @@ function describe(id: string, operation: AnyOperation): object {
     properties: Object.fromEntries(fields.filter(([name]) => isInBody(name))),
     required: input.required?.filter(isInBody),
   };
-  const output = operation.bare ? operation.output : z.object({ request_id: z.string(), data: operation.output });
-  const mediaType = operation.body ? "multipart/form-data" : "application/json";
+  const output = route.bare ? route.output : z.object({ request_id: z.string(), data: route.output });
+  const mediaType = route.body ? "multipart/form-data" : "application/json";
   const examples = Object.entries(EXAMPLES[id as keyof typeof EXAMPLES] ?? {})
     .map(([name, value]) => [name, { value }]);
   const content = { schema: body, examples: examples.length > 0 ? Object.fromEntries(examples) : undefined };
   const success = { description: "Success", ...asJson(jsonSchema(output)) };
-  const statuses = [operation.status ?? 200, ...Object.keys(operation.statuses ?? {}).map(Number)];
+  const statuses = [route.status ?? 200, ...route.statusIf ? [route.statusIf[0]] : []];
   return {
-    summary: operation.summary,
-    description: operation.access === "public" ? "Needs no key." : `Needs ${operation.access} access.`,
-    security: operation.access === "public" ? [] : undefined,
+    summary: route.summary,
+    description: route.access === "public" ? "Needs no key." : `Needs ${route.access} access.`,
+    security: route.access === "public" ? [] : undefined,
     parameters,
-    requestBody: takesBody(operation) ? { required: true, content: { [mediaType]: content } } : undefined,
+    requestBody: takesBody(route) ? { required: true, content: { [mediaType]: content } } : undefined,
     responses: {
       ...Object.fromEntries(
         statuses.map((status) => [status, status === 204 ? { description: "Success" } : success]),

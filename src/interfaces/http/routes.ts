@@ -1,107 +1,170 @@
-import { type Context, Hono } from "hono";
-import { isUnconfined } from "../../memory/grant.ts";
-import { authorize, perform } from "../../operations/access/gate.ts";
-import { OPERATIONS } from "../../operations/mod.ts";
-import { metrics, METRICS_CONTENT_TYPE } from "../../operations/monitoring/metrics.ts";
-import type { AnyOperation } from "../../operations/operation.ts";
-import { EverkeepError } from "../../support/errors.ts";
-import { addProxyRoutes } from "../proxy/mod.ts";
-import { parseJson } from "./body.ts";
-import { addConsoleRoutes } from "./console_routes.ts";
-import { type HttpCall, inputOf } from "./input.ts";
-import { openApiDocument } from "./openapi.ts";
-import { errorResponse, jsonResponse } from "./responses.ts";
+import { whoami } from "../../operations/access/whoami.ts";
+import { uploadObject } from "../../operations/adding/objects.ts";
+import { reextract } from "../../operations/adding/reextract.ts";
+import {
+  cascadeBackfill,
+  cascadeQuiesce,
+  cascadeRebuild,
+  cascadeStatus,
+  cascadeSync,
+} from "../../operations/cascade.ts";
+import { deleteByIds, deleteMemory } from "../../operations/correcting/delete.ts";
+import { edit } from "../../operations/correcting/edit.ts";
+import { feedback } from "../../operations/correcting/feedback.ts";
+import { listForgotten, restoreForgotten } from "../../operations/correcting/forgotten.ts";
+import { deleteMessage, updateMessage } from "../../operations/correcting/messages.ts";
+import { bindTags, replaceTags, unbindTags } from "../../operations/correcting/tags.ts";
+import { update } from "../../operations/correcting/update.ts";
+import { createBase, deleteBase, getBase, listBases, patchBase } from "../../operations/knowledge/bases/bases.ts";
+import {
+  createBaseCategory,
+  deleteBaseCategory,
+  listBaseCategories,
+  patchBaseCategory,
+} from "../../operations/knowledge/bases/categories.ts";
+import {
+  addBaseDocument,
+  deleteBaseDocument,
+  getBaseDocument,
+  listBaseDocuments,
+  patchBaseDocument,
+  replaceBaseDocument,
+} from "../../operations/knowledge/bases/documents.ts";
+import { searchBase } from "../../operations/knowledge/bases/search.ts";
+import {
+  countTags,
+  getBaseTopic,
+  listBaseTopics,
+  listTaggedTopics,
+  replaceTopicTags,
+} from "../../operations/knowledge/bases/topics.ts";
+import { getTopic, listCategories, searchKnowledge } from "../../operations/knowledge/space.ts";
+import {
+  deleteDocument,
+  getDocument,
+  listDocuments,
+  listTopics,
+  patchDocument,
+  replaceDocument,
+  uploadDocument,
+} from "../../operations/knowledge/space_documents.ts";
+import { health, ownHealth, ready } from "../../operations/monitoring/health.ts";
+import { traffic } from "../../operations/monitoring/metrics.ts";
+import { exportMemory } from "../../operations/portability/export.ts";
+import { importMemory } from "../../operations/portability/import.ts";
+import { listFacts } from "../../operations/reading/facts.ts";
+import { get } from "../../operations/reading/get.ts";
+import { listOpen } from "../../operations/reading/open.ts";
+import { listOwners, listScopes } from "../../operations/reading/owners.ts";
+import { provenance } from "../../operations/reading/provenance.ts";
+import { recall } from "../../operations/reading/recall.ts";
+import { search } from "../../operations/reading/search.ts";
+import { cancelRun, getRun, listRuns, retryRun } from "../../operations/work/runs.ts";
+import { emitEvent, listStrategies, trigger } from "../../operations/work/strategies.ts";
+import { getTask, listTasks, taskStats } from "../../operations/work/tasks.ts";
+import { add, flush } from "../dialects/memorize.ts";
+import { signingFailure, signObjects, UPLOAD_PATH } from "../dialects/objects.ts";
+import { type Route, route, type Wire } from "./route.ts";
 
-type Routing = { Bindings: HttpCall };
+const BASE = "/api/v2/knowledge_bases/{kb_id}";
+const MAY_QUEUE: Wire<{ status: string }> = { statusIf: [202, ({ status }) => status === "queued"] };
 
-const PREFIXES = ["/api/v2", "/api/v1"];
+/**
+ * The router, the OpenAPI document and the client are made from this table, whose names are the client's methods.
+ * A fixed path comes before a path with a parameter that would also match it.
+ */
+export const ROUTES: Record<string, Route> = {
+  // Memory
+  add: route("POST /api/v2/memory/add", add, MAY_QUEUE),
+  flush: route("POST /api/v2/memory/flush", flush, MAY_QUEUE),
+  get: route("POST /api/v2/memory/get", get),
+  search: route("POST /api/v2/memory/search", search),
+  recall: route("POST /api/v2/memory/recall", recall),
+  reextract: route("POST /api/v2/memory/reextract", reextract),
+  listOwners: route("GET /api/v2/owners", listOwners),
+  listScopes: route("GET /api/v2/scopes", listScopes),
+  listOpen: route("POST /api/v2/memory/open", listOpen),
+  listFacts: route("POST /api/v2/memory/facts", listFacts),
+  provenance: route("POST /api/v2/memory/provenance", provenance),
 
-export function routes(handler: (request: Request) => Promise<Response>): Hono<Routing> {
-  const app = routerOf(Object.values(OPERATIONS));
-  let document: object | undefined;
-  app.get("/openapi.json", ({ env }) => jsonResponse(env, document ??= openApiDocument(OPERATIONS)));
-  app.post("/mcp", async ({ env, req }) => {
-    const body = parseJson(await env.body.bytes(env.services.settings.api.max_body_bytes));
-    return (await import("../mcp/http.ts")).answerMcp(req.raw, body, env.grant, handler);
-  });
-  app.get("/metrics", async ({ env }) => {
-    authorize(env.grant, "read", {});
-    const headers = { "content-type": METRICS_CONTENT_TYPE, "x-request-id": env.requestId };
-    return new Response(await metrics(env.services), { headers });
-  });
+  // Corrections
+  edit: route("POST /api/v2/memory/edit", edit),
+  update: route("POST /api/v2/memory/update", update),
+  deleteMemory: route("POST /api/v2/memory/delete", deleteMemory),
+  deleteByIds: route("POST /api/v2/memory/delete_by_ids", deleteByIds),
+  deleteMessage: route("POST /api/v2/memory/delete_message", deleteMessage),
+  updateMessage: route("POST /api/v2/memory/update_message", updateMessage),
+  feedback: route("POST /api/v2/memory/feedback", feedback),
+  listForgotten: route("POST /api/v2/memory/forgotten", listForgotten),
+  restoreForgotten: route("POST /api/v2/memory/forgotten/restore", restoreForgotten),
+  bindTags: route("POST /api/v2/memory/tag/bind", bindTags),
+  unbindTags: route("POST /api/v2/memory/tag/unbind", unbindTags),
+  replaceTags: route("POST /api/v2/memory/tag/replace", replaceTags),
 
-  addProxyRoutes(app);
-  addConsoleRoutes(app, 200);
+  // Tasks, files and runs
+  listTasks: route("GET /api/v2/tasks", listTasks),
+  taskStats: route("GET /api/v2/tasks/stats", taskStats),
+  getTask: route("GET /api/v2/tasks/{task_id}", getTask),
+  cascadeStatus: route("GET /api/v2/cascade/status", cascadeStatus),
+  cascadeSync: route("POST /api/v2/cascade/sync", cascadeSync),
+  cascadeRebuild: route("POST /api/v2/cascade/rebuild", cascadeRebuild),
+  cascadeBackfill: route("POST /api/v2/cascade/backfill", cascadeBackfill),
+  cascadeQuiesce: route("POST /api/v2/cascade/quiesce", cascadeQuiesce, { bare: true }),
+  exportMemory: route("POST /api/v2/transfers/export", exportMemory),
+  importMemory: route("POST /api/v2/transfers/import", importMemory),
+  trigger: route("POST /api/v2/ome/trigger", trigger, { bare: true }),
+  emitEvent: route("POST /api/v2/ome/events", emitEvent),
+  listStrategies: route("GET /api/v2/ome/strategies", listStrategies),
+  listRuns: route("GET /api/v2/ome/runs", listRuns),
+  getRun: route("GET /api/v2/ome/runs/{run_id}", getRun),
+  retryRun: route("POST /api/v2/ome/runs/{run_id}/retry", retryRun),
+  cancelRun: route("POST /api/v2/ome/runs/{run_id}/cancel", cancelRun),
+  traffic: route("GET /api/v2/traffic", traffic),
 
-  const templateOf = templateFinder(app.routes);
-  app.notFound(({ env, req }) =>
-    templateOf(req.path)
-      ? errorResponse(env, req.path, new EverkeepError("BAD_REQUEST", `This path does not take ${req.method}`), 405)
-      : errorResponse(env, req.path, new EverkeepError("NOT_FOUND", "There is no such path; /openapi.json lists them"))
-  );
-  return app;
-}
+  // Uploads
+  signObjects: route("POST /api/v2/object/sign", signObjects, { bare: true, invalid: signingFailure }),
+  uploadObject: route(`POST ${UPLOAD_PATH}`, uploadObject, { body: "stream", status: 204 }),
 
-/** Callers without a key get a router of their own, so that a route cannot be left open by forgetting a check. */
-export function routesForStrangers(): Hono<Routing> {
-  const app = routerOf(
-    Object.values<AnyOperation>(OPERATIONS).filter(({ access, withoutAccess }) => access === "public" || withoutAccess),
-  );
-  addConsoleRoutes(app, 401);
-  app.notFound(({ env, req }) => {
-    const response = errorResponse(
-      env,
-      req.path,
-      new EverkeepError("UNAUTHORIZED", "Send a valid key as `Authorization: Bearer <key>`"),
-    );
-    response.headers.set("www-authenticate", "Bearer");
-    return response;
-  });
-  return app;
-}
+  // Knowledge as EverOS has it: one space for each scope
+  uploadDocument: route("POST /api/v2/knowledge/documents", uploadDocument, { body: "form", status: 201 }),
+  replaceDocument: route("PUT /api/v2/knowledge/documents/{doc_id}", replaceDocument, { body: "form" }),
+  patchDocument: route("PATCH /api/v2/knowledge/documents/{doc_id}", patchDocument),
+  deleteDocument: route("DELETE /api/v2/knowledge/documents/{doc_id}", deleteDocument, {
+    statusIf: [204, ({ deleted_topics }) => deleted_topics === 0],
+  }),
+  listDocuments: route("GET /api/v2/knowledge/documents", listDocuments),
+  getDocument: route("GET /api/v2/knowledge/documents/{doc_id}", getDocument),
+  listTopics: route("GET /api/v2/knowledge/documents/{doc_id}/topics", listTopics),
+  getTopic: route("GET /api/v2/knowledge/topics/{topic_id}", getTopic),
+  listCategories: route("GET /api/v2/knowledge/categories", listCategories),
+  searchKnowledge: route("POST /api/v2/knowledge/search", searchKnowledge),
 
-function routerOf(operations: AnyOperation[]): Hono<Routing> {
-  const app = new Hono<Routing>({ getPath: pathOf });
-  for (const operation of operations) {
-    for (const prefix of operation.unprefixed ? [""] : PREFIXES) {
-      app.on(
-        operation.method,
-        prefix + operation.path.replace(/\{(\w+)\}/g, ":$1"),
-        (context) => answer(operation, context),
-      );
-    }
-  }
-  app.onError((error, { env, req }) => errorResponse(env, req.path, error));
-  return app;
-}
+  // Knowledge as EverOS Cloud has it: many bases
+  createBase: route("POST /api/v2/knowledge_bases", createBase, { status: 201 }),
+  listBases: route("GET /api/v2/knowledge_bases", listBases),
+  getBase: route(`GET ${BASE}`, getBase),
+  patchBase: route(`PATCH ${BASE}`, patchBase),
+  deleteBase: route(`DELETE ${BASE}`, deleteBase),
+  createBaseCategory: route(`POST ${BASE}/categories`, createBaseCategory, { status: 201 }),
+  listBaseCategories: route(`GET ${BASE}/categories`, listBaseCategories),
+  patchBaseCategory: route(`PATCH ${BASE}/categories/{category_id}`, patchBaseCategory),
+  deleteBaseCategory: route(`DELETE ${BASE}/categories/{category_id}`, deleteBaseCategory),
+  addBaseDocument: route(`POST ${BASE}/documents`, addBaseDocument, { status: 202 }),
+  replaceBaseDocument: route(`PUT ${BASE}/documents/{doc_id}`, replaceBaseDocument, { status: 202 }),
+  listBaseDocuments: route(`GET ${BASE}/documents`, listBaseDocuments),
+  getBaseDocument: route(`GET ${BASE}/documents/{doc_id}`, getBaseDocument),
+  patchBaseDocument: route(`PATCH ${BASE}/documents/{doc_id}`, patchBaseDocument),
+  deleteBaseDocument: route(`DELETE ${BASE}/documents/{doc_id}`, deleteBaseDocument),
+  listBaseTopics: route(`GET ${BASE}/documents/{doc_id}/topics`, listBaseTopics),
+  getBaseTopic: route(`GET ${BASE}/documents/{doc_id}/topics/{topic_id}`, getBaseTopic),
+  replaceTopicTags: route(`POST ${BASE}/documents/{doc_id}/topics/{topic_id}/tag/replace`, replaceTopicTags),
+  listTaggedTopics: route(`GET ${BASE}/topics`, listTaggedTopics),
+  countTags: route(`POST ${BASE}/tags`, countTags),
+  searchBase: route(`POST ${BASE}/search`, searchBase),
 
-async function answer(operation: AnyOperation, { env: call, req }: Context<Routing>): Promise<Response> {
-  if (operation.withoutAccess && !isUnconfined(call.grant)) return jsonResponse(call, operation.withoutAccess);
-  let input: unknown;
-  try {
-    input = await inputOf(operation, req, call);
-  } catch (error) {
-    if (operation.invalid && error instanceof EverkeepError) return jsonResponse(call, operation.invalid(error, call));
-    throw error;
-  }
-  const output = await perform(operation, input, call);
-  const status = Object.entries(operation.statuses ?? {}).find(([, applies]) => applies(output))?.[0] ??
-    operation.status ?? 200;
-  return jsonResponse(call, operation.bare ? output : { request_id: call.requestId, data: output }, Number(status));
-}
-
-/** A client whose base URL ends in a slash sends two. */
-export function pathOf({ url }: Request): string {
-  return /^[^/]*\/\/[^/]*\/*(\/[^?#]*)/.exec(url)?.[1] ?? "/";
-}
-
-/** Finds the route that a path belongs to, whatever the method, as `/api/v2/tasks/{task_id}`. */
-export function templateFinder(routes: { path: string }[]): (path: string) => string | undefined {
-  const routerPaths = routes.map(({ path }) => path);
-  const fixed = new Set(routerPaths.filter((path) => !/[:*]/.test(path)));
-  const patterns = [...new Set(routerPaths).difference(fixed)].map((path) => ({
-    template: path.replace(/:(\w+)/g, "{$1}"),
-    pattern: new RegExp(`^${path.replace(/:\w+/g, "[^/]+").replaceAll("*", ".*")}$`),
-  }));
-  return (path) => fixed.has(path) ? path : patterns.find(({ pattern }) => pattern.test(path))?.template;
-}
+  // The server
+  whoami: route("GET /api/v2/whoami", whoami),
+  ownHealth: route("GET /api/v2/health", ownHealth),
+  health: route("GET /health", health, { bare: true, withoutAccess: { status: "ok" } }),
+  ready: route("GET /ready", ready, { bare: true }),
+};

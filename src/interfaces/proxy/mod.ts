@@ -12,7 +12,7 @@ import { checkedOwner, DEFAULT_SESSION_ID, ownerId, scopeFields, scopeOf, sessio
 import { EverkeepError } from "../../support/errors.ts";
 import { validate } from "../../support/validation.ts";
 import { parseJson } from "../http/body.ts";
-import type { HttpCall } from "../http/input.ts";
+import type { HttpCall } from "../http/route.ts";
 import { CHAT_APIS, type ChatApi } from "./apis.ts";
 import { Exchange, type Speakers } from "./exchange.ts";
 import { forward, upstreamOf } from "./upstream.ts";

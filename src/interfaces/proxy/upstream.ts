@@ -2,7 +2,7 @@
 
 import { EverkeepError } from "../../support/errors.ts";
 import { HOSTED_ANTHROPIC_URL, HOSTED_CHAT_URL, isConfigured, type Settings } from "../../support/settings/schema.ts";
-import type { HttpCall } from "../http/input.ts";
+import type { HttpCall } from "../http/route.ts";
 import type { Provider } from "./apis.ts";
 import { watchClient } from "./hang_ups.ts";
 

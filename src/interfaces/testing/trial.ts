@@ -2,7 +2,7 @@ import { type Everkeep, openEverkeep, withoutWorkers } from "../../everkeep.ts";
 import { UNLIMITED } from "../../memory/grant.ts";
 import type { Kind, MemoryRecord } from "../../memory/kinds/kind.ts";
 import { DEFAULT_SCOPE, ownerIn } from "../../memory/owner.ts";
-import type { AnyOperation } from "../../operations/operation.ts";
+import type { Operation } from "../../operations/operation.ts";
 import { getRun, listRuns } from "../../operations/work/runs.ts";
 import { hosted, runnerInThisThread } from "../../operations/work/strategy_loader.ts";
 import { createEmbedder } from "../../providers/models/embedder.ts";
@@ -100,9 +100,9 @@ export class Trial {
     await Deno.remove(this.services.folders.root, { recursive: true });
   }
 
-  #call<Op extends AnyOperation>(operation: Op, input: unknown): ReturnType<Op["run"]> {
-    const call = { services: this.services, requestId: randomHex(), userAgent: "", grant: UNLIMITED };
-    return operation.run(operation.input.parse(input), call) as ReturnType<Op["run"]>;
+  #call<Input, Output>(operation: Operation<Input, Output>, input: unknown): Promise<Output> {
+    const call = { services: this.services, requestId: randomHex(), conventions: {}, grant: UNLIMITED };
+    return operation.run(operation.input.parse(input), call);
   }
 
   async #settle(): Promise<void> {

@@ -13,18 +13,12 @@ export async function perform<Input, Output>(
   const { grant, services: { retention } } = call;
   const reach = operation.reach?.(input) ?? {};
   authorize(grant, operation.access, reach);
-  if (showsConversations(operation)) {
+  if (operation.showsConversations) {
     const owners = reach.owners ?? [soleOwner(grant) ?? []].flat();
     // What an agent has learned rests on anybody's sessions.
     await retention.catchUp(reach.scope ?? grant.scope, owners.every(({ track }) => track === "user") ? owners : []);
   }
   return await operation.run(input, call);
-}
-
-function showsConversations({ path, access }: Pick<Operation, "path" | "access">): boolean {
-  return access === "read"
-    ? path.startsWith("/memory/")
-    : ["/memory/update", "/memory/edit", "/transfers/export"].includes(path);
 }
 
 export function authorize(grant: Grant, access: Access, { scope, owners, agents = [], filtered }: Reach): void {

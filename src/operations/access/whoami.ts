@@ -1,11 +1,9 @@
 import { z } from "zod";
-import { defineOperation } from "../operation.ts";
+import { defineOperation, withinGrant } from "../operation.ts";
 
 const limit = z.string().nullable().describe("Null unless the key is limited to one");
 
 export const whoami = defineOperation({
-  method: "GET",
-  path: "/whoami",
   summary: "Name the caller's key, and say what it reaches",
   access: "read",
   input: z.object({}),
@@ -19,7 +17,7 @@ export const whoami = defineOperation({
     agent_id: limit,
     timezone: z.string().describe("That of the times in answers"),
   }),
-  reach: () => ({ filtered: true }),
+  reach: withinGrant,
 
   run(_input, { grant, services: { keyring, settings } }) {
     const [key, { access, scope, owner }] = [keyring.keyOf(grant), grant];

@@ -26,8 +26,6 @@ const inputSchema = z.strictObject({
 });
 
 export const reextract = defineOperation({
-  method: "POST",
-  path: "/memory/reextract",
   summary: "Estimate, then start, the model's work on episodes that have not had it",
   access: "admin",
   input: inputSchema,

@@ -6,7 +6,6 @@ import { isAlias, isEntryId } from "../../memory/ids.ts";
 import { caseKind, episodeKind, factKind } from "../../memory/kinds/mod.ts";
 import type { Owner, Scope, Session } from "../../memory/owner.ts";
 import { truth } from "../../support/lenient.ts";
-import { isSdkRequest, viewerOf } from "../dialect.ts";
 import { countsSchema, memoriesIn, sumOf } from "../erasure/counts.ts";
 import { type Preview, preview, sharedSessions } from "../erasure/preview.ts";
 import { erase } from "../erasure/strategies.ts";
@@ -23,7 +22,7 @@ import {
   sessionOf,
 } from "../fields.ts";
 import { byOwner, findAll, type Found, memoryId, optionalScopeFields } from "../lookup.ts";
-import { type Call, defineOperation, type Reach } from "../operation.ts";
+import { type Call, defineOperation, type Reach, viewerOf, withinGrant } from "../operation.ts";
 import { Views } from "../views.ts";
 import { reasonSchema } from "./fields.ts";
 
@@ -47,8 +46,6 @@ export const erasedSchema = z.object({
 export type Erased = z.output<typeof erasedSchema>;
 
 export const deleteMemory = defineOperation({
-  method: "POST",
-  path: "/memory/delete",
   summary: "Erase an owner, a session, or one owner's copy of a session",
   access: "write",
   // Strict, since a field that was ignored would widen what is erased.
@@ -62,7 +59,7 @@ export const deleteMemory = defineOperation({
 
   async run(input, call) {
     const { session_id } = input;
-    const keepsSkills = input.keep_skills ?? isSdkRequest(call);
+    const keepsSkills = input.keep_skills ?? call.conventions.keepsSkills ?? false;
     const target: Target = session_id
       ? { what: "session", ...await sessionMeant(call, { ...input, session_id }), keepsSkills }
       : { what: "owner", owner: ownerOf(input) };
@@ -75,8 +72,6 @@ const KINDS_BY_TYPE = { episode: episodeKind, atomic_fact: factKind, agent_case:
 const typeSchema = z.enum(["episode", "atomic_fact", "agent_case"]);
 
 export const deleteByIds = defineOperation({
-  method: "POST",
-  path: "/memory/delete_by_ids",
   summary: "Erase episodes, with their messages and all that was drawn from them, or single facts or cases",
   access: "write",
   input: z.object({
@@ -89,7 +84,7 @@ export const deleteByIds = defineOperation({
     ...optionalScopeFields,
   }),
   output: erasedSchema.extend({ memory_type: typeSchema, success: z.literal(true) }),
-  reach: () => ({ filtered: true }),
+  reach: withinGrant,
 
   async run(input, call) {
     const { memory_type, with_sources: withSources } = input;

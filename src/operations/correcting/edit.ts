@@ -2,9 +2,8 @@ import { z } from "zod";
 import { ITEM_PREFIXES, type ItemList, type Profile, profileKind } from "../../memory/kinds/mod.ts";
 import { emptyProfile, itemsOf, newItemId, revised } from "../../memory/profile_items.ts";
 import { EverkeepError } from "../../support/errors.ts";
-import { viewerOf } from "../dialect.ts";
 import { masked, oneOwner, ownerId, ownerOf, scopeFields } from "../fields.ts";
-import { defineOperation } from "../operation.ts";
+import { defineOperation, viewerOf } from "../operation.ts";
 import { profileSchema } from "../view_schemas.ts";
 import { Views } from "../views.ts";
 import { checkVersion, wording } from "./fields.ts";
@@ -50,10 +49,9 @@ const resultSchema = z.object({
 type Result = z.output<typeof resultSchema>;
 
 export const edit = defineOperation({
-  method: "POST",
-  path: "/memory/edit",
   summary: "Add, change and delete the items of a user's profile",
   access: "write",
+  showsConversations: true,
   input: z.object({
     ...scopeFields,
     user_id: ownerId,

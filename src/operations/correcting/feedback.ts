@@ -10,18 +10,15 @@ import {
 } from "../../memory/kinds/mod.ts";
 import { itemsOf } from "../../memory/profile_items.ts";
 import { EverkeepError } from "../../support/errors.ts";
-import { viewerOf } from "../dialect.ts";
 import { masked } from "../fields.ts";
 import { findOne, memoryId, notFound, optionalScopeFields } from "../lookup.ts";
-import { defineOperation } from "../operation.ts";
+import { defineOperation, viewerOf, withinGrant } from "../operation.ts";
 import { Views } from "../views.ts";
 import { feedbackReasonSchema } from "./fields.ts";
 
 const RATED = { episode: episodeKind, profile: profileKind, agent_case: caseKind, agent_skill: skillKind };
 
 export const feedback = defineOperation({
-  method: "POST",
-  path: "/memory/feedback",
   summary: "Rate a memory, without changing it",
   access: "write",
   input: z.object({
@@ -41,7 +38,7 @@ export const feedback = defineOperation({
     "Value error, reason and suggestion need a negative rating",
   ),
   output: z.object({ id: z.string() }),
-  reach: () => ({ filtered: true }),
+  reach: withinGrant,
 
   async run(input, call) {
     const { writer, clock, settings } = call.services;

@@ -4,10 +4,9 @@ import { z } from "zod";
 import { factsSuperseded, profileOutdated } from "../../memory/events.ts";
 import { episodeKind, factKind, type Forgetting, forgettingKind, sourceKind } from "../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
-import { viewerOf } from "../dialect.ts";
 import { oneOwner, ownerId, ownerOf, scopeFields } from "../fields.ts";
 import { memoryId, notFound } from "../lookup.ts";
-import { defineOperation } from "../operation.ts";
+import { defineOperation, viewerOf } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
 import { Views } from "../views.ts";
 
@@ -21,10 +20,9 @@ const forgettingSchema = z.object({
 });
 
 export const listForgotten = defineOperation({
-  method: "POST",
-  path: "/memory/forgotten",
   summary: "List what a user asked the assistant to forget, newest first",
   access: "read",
+  showsConversations: true,
   input: z.strictObject({ user_id: ownerId, ...scopeFields, ...paging }),
   output: z.object({ forgotten: z.array(forgettingSchema), total_count: z.int(), count: z.int() }),
   reach: oneOwner,
@@ -39,8 +37,6 @@ export const listForgotten = defineOperation({
 });
 
 export const restoreForgotten = defineOperation({
-  method: "POST",
-  path: "/memory/forgotten/restore",
   summary: "Undo a request to forget, so that what it hid is recalled again",
   access: "write",
   input: z.strictObject({ user_id: ownerId, ...scopeFields, id: memoryId }),

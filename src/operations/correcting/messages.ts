@@ -38,8 +38,6 @@ type MessageRequest = z.output<typeof messageSchema>;
 type MessageTarget = Extract<Target, { what: "message" }>;
 
 export const deleteMessage = defineOperation({
-  method: "POST",
-  path: "/memory/delete_message",
   summary: "Erase one message or a part of it: every copy, or one owner's. Its episode is made again without it",
   access: "write",
   input: messageSchema.refine(hasAtMostOneOwner, AT_MOST_ONE_OWNER),
@@ -54,8 +52,6 @@ export const deleteMessage = defineOperation({
 });
 
 export const updateMessage = defineOperation({
-  method: "POST",
-  path: "/memory/update_message",
   summary: "Replace a message's text or a part of it: in every copy, or in one owner's. The earlier words are erased",
   access: "write",
   input: messageSchema.extend({ content: wording.max(MAX_MESSAGE_CHARACTERS) })

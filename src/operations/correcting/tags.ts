@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { episodeKind } from "../../memory/kinds/mod.ts";
 import { byOwner, findAll, memoryId, optionalScopeFields } from "../lookup.ts";
-import { defineOperation, type Operation } from "../operation.ts";
+import { defineOperation, type Operation, withinGrant } from "../operation.ts";
 
 const tag = z.string().min(1).max(32);
 
@@ -17,24 +17,17 @@ const taggedSchema = z.object({
   matched: z.int().describe("The episodes found, changed or not"),
 });
 
-type Tagging = Operation<z.output<typeof taggingSchema>, z.output<typeof taggedSchema>> & {
-  input: typeof taggingSchema;
-  output: typeof taggedSchema;
-};
-
 function tagging(
-  verb: string,
   summary: string,
   combine: (had: Set<string>, sent: Set<string>) => Set<string>,
-): Tagging {
+  schema = taggingSchema,
+): Operation<z.output<typeof taggingSchema>, z.output<typeof taggedSchema>> {
   return defineOperation({
-    method: "POST",
-    path: `/memory/tag/${verb}`,
     summary,
     access: "write",
-    input: verb === "replace" ? taggingSchema.extend({ tags: z.array(tag).max(100) }) : taggingSchema,
+    input: schema,
     output: taggedSchema,
-    reach: () => ({ filtered: true }),
+    reach: withinGrant,
 
     async run(input, call) {
       let matched = 0;
@@ -55,6 +48,10 @@ function tagging(
   });
 }
 
-export const bindTags = tagging("bind", "Add tags to episodes", (had, sent) => had.union(sent));
-export const unbindTags = tagging("unbind", "Take tags off episodes", (had, sent) => had.difference(sent));
-export const replaceTags = tagging("replace", "Overwrite episodes' tags", (_had, sent) => sent);
+export const bindTags = tagging("Add tags to episodes", (had, sent) => had.union(sent));
+export const unbindTags = tagging("Take tags off episodes", (had, sent) => had.difference(sent));
+export const replaceTags = tagging(
+  "Overwrite episodes' tags",
+  (_had, sent) => sent,
+  taggingSchema.extend({ tags: z.array(tag).max(100) }),
+);

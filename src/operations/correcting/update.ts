@@ -20,10 +20,9 @@ import { noteCorrection, type Reason } from "../../store/corrections.ts";
 import type { Draft } from "../../store/draft.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { truth } from "../../support/lenient.ts";
-import { viewerOf } from "../dialect.ts";
 import { masked } from "../fields.ts";
 import { findOne, memoryId, notFound, optionalScopeFields } from "../lookup.ts";
-import { defineOperation } from "../operation.ts";
+import { defineOperation, viewerOf, withinGrant } from "../operation.ts";
 import { listedEpisodeSchema } from "../view_schemas.ts";
 import { Views } from "../views.ts";
 import { eraseFor } from "./delete.ts";
@@ -67,13 +66,12 @@ interface Outcome {
 }
 
 export const update = defineOperation({
-  method: "POST",
-  path: "/memory/update",
   summary: "Correct an episode or one fact; what was drawn from it follows. Answers with the episode",
   access: "write",
+  showsConversations: true,
   input: requestSchema,
   output: listedEpisodeSchema.extend({ unchanged: z.boolean().describe("It already read so: nothing was written") }),
-  reach: () => ({ filtered: true }),
+  reach: withinGrant,
 
   async run(input, call) {
     const { writer, reader, clock, settings } = call.services;

@@ -34,8 +34,6 @@ export function outlineView({ id, name, path, depth, summary }: Topic): z.output
 }
 
 export const getTopic = defineOperation({
-  method: "GET",
-  path: "/knowledge/topics/{topic_id}",
   summary: "Read a topic",
   access: "read",
   input: z.object({
@@ -71,8 +69,6 @@ export const getTopic = defineOperation({
 });
 
 export const listCategories = defineOperation({
-  method: "GET",
-  path: "/knowledge/categories",
   summary: "List the scope's taxonomy",
   access: "read",
   input: z.object(scopeFields),
@@ -99,8 +95,6 @@ export const listCategories = defineOperation({
 });
 
 export const searchKnowledge = defineOperation({
-  method: "POST",
-  path: "/knowledge/search",
   summary: "Search the scope's documents",
   access: "read",
   input: z.object({

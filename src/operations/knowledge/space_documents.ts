@@ -61,26 +61,19 @@ async function store(
 }
 
 export const uploadDocument = defineOperation({
-  method: "POST",
-  path: "/knowledge/documents",
   summary: "Add a document to the scope's knowledge",
   access: "write",
-  body: "form",
   input: uploadSchema.extend({
     doc_id: doc_id.optional().describe("Of your choosing, so that a DELETE can call the upload off at any stage"),
   }),
   output: storedSchema,
-  status: 201,
   reach: inSpace,
   run: (input, call) => store(call, input),
 });
 
 export const replaceDocument = defineOperation({
-  method: "PUT",
-  path: "/knowledge/documents/{doc_id}",
   summary: "Replace a document. On failure the old version stays",
   access: "write",
-  body: "form",
   input: z.object({ doc_id, ...uploadSchema.shape }),
   output: storedSchema,
   reach: inSpace,
@@ -88,8 +81,6 @@ export const replaceDocument = defineOperation({
 });
 
 export const patchDocument = defineOperation({
-  method: "PATCH",
-  path: "/knowledge/documents/{doc_id}",
   summary: "Change a document's title or category",
   access: "write",
   input: z.object({ doc_id, title: title.nullish(), category_id: categoryId.min(1).nullish(), ...scopeFields }),
@@ -102,13 +93,10 @@ export const patchDocument = defineOperation({
 });
 
 export const deleteDocument = defineOperation({
-  method: "DELETE",
-  path: "/knowledge/documents/{doc_id}",
   summary: "Delete a document",
   access: "write",
   input: z.object({ doc_id, ...scopeFields }),
   output: z.object({ doc_id: z.string(), deleted_topics: z.int() }),
-  statuses: { 204: ({ deleted_topics }) => deleted_topics === 0 },
   reach: inSpace,
 
   async run(input, call) {
@@ -121,8 +109,6 @@ export const deleteDocument = defineOperation({
 const heading = { doc_id: z.string(), category_id: z.string(), title: z.string(), ...times };
 
 export const listDocuments = defineOperation({
-  method: "GET",
-  path: "/knowledge/documents",
   summary: "List the scope's documents",
   access: "read",
   input: z.object({
@@ -153,8 +139,6 @@ export const listDocuments = defineOperation({
 });
 
 export const getDocument = defineOperation({
-  method: "GET",
-  path: "/knowledge/documents/{doc_id}",
   summary: "Read a document's summary and outline",
   access: "read",
   input: z.object({ doc_id, ...scopeFields }),
@@ -189,8 +173,6 @@ export const getDocument = defineOperation({
 });
 
 export const listTopics = defineOperation({
-  method: "GET",
-  path: "/knowledge/documents/{doc_id}/topics",
   summary: "Read a document's topics in order, a page at a time",
   access: "read",
   input: z.object({ doc_id, ...paging, around, ...scopeFields }),

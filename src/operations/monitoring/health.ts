@@ -9,7 +9,7 @@ import { countByStatus } from "../../store/runs/listing.ts";
 import { compactionFailure } from "../../store/sql/compaction.ts";
 import { unavailable } from "../../support/errors.ts";
 import { VERSION } from "../../support/version.ts";
-import { defineOperation } from "../operation.ts";
+import { defineOperation, withinGrant } from "../operation.ts";
 import type { Services } from "../services.ts";
 import { queueState } from "../work/tasks.ts";
 
@@ -60,13 +60,8 @@ const partsSchema = z.object({
 type Parts = z.output<typeof partsSchema>;
 
 export const health = defineOperation({
-  method: "GET",
-  path: "/health",
-  unprefixed: true,
-  bare: true,
   summary: "Say what works and what is waiting",
   access: "read",
-  withoutAccess: { status: "ok" },
   input: z.object({}),
   output: z.object({
     status: z.literal("ok"),
@@ -109,8 +104,6 @@ const EFFECTS = {
 } as const;
 
 export const ownHealth = defineOperation({
-  method: "GET",
-  path: "/health",
   summary: "Say what works and what is waiting, as far as the caller's key reaches",
   access: "read",
   input: z.object({}),
@@ -121,7 +114,7 @@ export const ownHealth = defineOperation({
     running: z.int(),
     dead_letters: z.int(),
   }),
-  reach: () => ({ filtered: true }),
+  reach: withinGrant,
 
   async run(_input, { grant, services }) {
     const { sql } = services.database;
@@ -143,10 +136,6 @@ export const ownHealth = defineOperation({
 });
 
 export const ready = defineOperation({
-  method: "GET",
-  path: "/ready",
-  unprefixed: true,
-  bare: true,
   summary: "Tell a load balancer whether this node can serve: 503 while it cannot store memory",
   access: "public",
   input: z.object({}),

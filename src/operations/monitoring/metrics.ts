@@ -11,8 +11,6 @@ import { defineOperation } from "../operation.ts";
 import type { Services } from "../services.ts";
 import { queueState } from "../work/tasks.ts";
 
-export const METRICS_CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
-
 /** What this process has counted, and the state of the queues and indexes now. */
 export async function metrics(services: Services): Promise<string> {
   const { telemetry, scheduler, database, backfill, reader, chat, embedder, clock } = services;
@@ -52,8 +50,6 @@ const minuteSchema = z.object({
 });
 
 export const traffic = defineOperation({
-  method: "GET",
-  path: "/traffic",
   summary: "Count this node's requests, runs and model tokens in each recent minute",
   access: "admin",
   input: z.object({ minutes: numeric(z.int().min(1).max(KEPT_MINUTES)).default(60) }),

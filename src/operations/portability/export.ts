@@ -15,10 +15,9 @@ import { countIn, type Header, type Line, type Tally, tallySchema, transferName 
 import { filesIn } from "./mirror.ts";
 
 export const exportMemory = defineOperation({
-  method: "POST",
-  path: "/transfers/export",
   summary: "Write one owner, or a whole scope, to a file for `everkeep export`",
   access: "admin",
+  showsConversations: true,
   input: z.object({ transfer: transferName, ...scopeFields, ...ownerFields }),
   output: tallySchema,
 

@@ -14,8 +14,6 @@ import { type Batch, replay } from "./replay.ts";
 type FileLine = Extract<Line, { type: "file" }>;
 
 export const importMemory = defineOperation({
-  method: "POST",
-  path: "/transfers/import",
   summary: "Read an export from a file left by `everkeep import`",
   access: "admin",
   input: z.object({

@@ -6,18 +6,16 @@ import { supersessions } from "../../memory/supersession.ts";
 import { factsOf, liveEpisodes } from "../../memory/visibility.ts";
 import { truth } from "../../support/lenient.ts";
 import { versionOf } from "../correcting/fields.ts";
-import { viewerOf } from "../dialect.ts";
 import { filters, oneOwner, ownerId, ownerOf, scopeFields } from "../fields.ts";
-import { defineOperation } from "../operation.ts";
+import { defineOperation, viewerOf } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
 import { factSchema } from "../view_schemas.ts";
 import { Views } from "../views.ts";
 
 export const listFacts = defineOperation({
-  method: "POST",
-  path: "/memory/facts",
   summary: "List a user's facts, newest first",
   access: "read",
+  showsConversations: true,
   input: z.strictObject({
     user_id: ownerId,
     ...scopeFields,

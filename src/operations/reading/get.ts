@@ -4,18 +4,16 @@ import { caseKind, episodeKind, type Kind, profileKind, skillKind } from "../../
 import { metadataUnder, withMetadata } from "../../memory/metadata.ts";
 import { liveEpisodes } from "../../memory/visibility.ts";
 import { truth } from "../../support/lenient.ts";
-import { viewerOf } from "../dialect.ts";
 import { filters, hasOneOwner, ONE_OWNER, oneOwner, ownerFields, ownerOf, scopeFields } from "../fields.ts";
-import { defineOperation } from "../operation.ts";
+import { defineOperation, viewerOf } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
 import { caseSchema, listedEpisodeSchema, profileSchema, skillSchema } from "../view_schemas.ts";
 import { Views } from "../views.ts";
 
 export const get = defineOperation({
-  method: "POST",
-  path: "/memory/get",
   summary: "List an owner's memories of one kind",
   access: "read",
+  showsConversations: true,
   input: z.strictObject({
     ...ownerFields,
     ...scopeFields,

@@ -2,9 +2,8 @@ import { z } from "zod";
 import { episodeKind, sessionOfSource } from "../../memory/kinds/mod.ts";
 import { sessionKey } from "../../memory/owner.ts";
 import { countHolders } from "../../store/cells.ts";
-import { viewerOf } from "../dialect.ts";
 import { oneOwner, ownerId, ownerOf, scopeFields } from "../fields.ts";
-import { defineOperation } from "../operation.ts";
+import { defineOperation, viewerOf } from "../operation.ts";
 import { pageOf, paging } from "../paging.ts";
 import { bufferedMessageSchema } from "../view_schemas.ts";
 import { bufferedMessageView, Views } from "../views.ts";
@@ -12,10 +11,9 @@ import { bufferedMessageView, Views } from "../views.ts";
 const MESSAGES_SHOWN = 10;
 
 export const listOpen = defineOperation({
-  method: "POST",
-  path: "/memory/open",
   summary: "List a user's conversations that are not episodes yet, latest first",
   access: "read",
+  showsConversations: true,
   input: z.strictObject({ user_id: ownerId, ...scopeFields, ...paging }),
   output: z.object({
     conversations: z.array(z.object({

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { DEFAULT_SCOPE, ownerOfKey, scopeKey } from "../../memory/owner.ts";
 import { holdingsOf, scopesWithin } from "../../store/catalogue/owners.ts";
 import { ownerFields, ownerIfNamed, scopeFields, scopeOf } from "../fields.ts";
-import { defineOperation } from "../operation.ts";
+import { defineOperation, withinGrant } from "../operation.ts";
 import { offsetOf, pageFigures, paging } from "../paging.ts";
 
 const MAX_SCOPES = 1000;
@@ -20,8 +20,6 @@ const ownerSchema = scopeSchema.extend({
 });
 
 export const listOwners = defineOperation({
-  method: "GET",
-  path: "/owners",
   summary: "List the users and agents who have memory, by scope and id",
   access: "read",
   input: z.object({
@@ -32,7 +30,7 @@ export const listOwners = defineOperation({
     ...paging,
   }),
   output: z.object({ ...pageFigures, items: z.array(ownerSchema) }),
-  reach: () => ({ filtered: true }),
+  reach: withinGrant,
 
   async run(input, { grant, services: { database, directory } }) {
     const { search, app_id, project_id, page, page_size } = input;
@@ -49,13 +47,11 @@ export const listOwners = defineOperation({
 });
 
 export const listScopes = defineOperation({
-  method: "GET",
-  path: "/scopes",
   summary: "List the scopes that have memory or knowledge",
   access: "read",
   input: z.object({}),
   output: z.object({ scopes: z.array(scopeSchema).describe(`The first ${MAX_SCOPES}`) }),
-  reach: () => ({ filtered: true }),
+  reach: withinGrant,
 
   async run(_input, { grant, services: { database } }) {
     const scopes = await scopesWithin(database.sql, grant, MAX_SCOPES);

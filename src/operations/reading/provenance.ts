@@ -10,9 +10,8 @@ import { transcriptOf } from "../../memory/transcript.ts";
 import { episodeOfFact, skillContent, sourcesOf } from "../../memory/visibility.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { versionOf } from "../correcting/fields.ts";
-import { viewerOf } from "../dialect.ts";
 import { findOne, memoryId, notFound, optionalScopeFields } from "../lookup.ts";
-import { type Call, defineOperation } from "../operation.ts";
+import { type Call, defineOperation, viewerOf, withinGrant } from "../operation.ts";
 import { bufferedMessageSchema, listedEpisodeSchema } from "../view_schemas.ts";
 import { bufferedMessageView, Views } from "../views.ts";
 import { History, historySchema } from "./history.ts";
@@ -33,10 +32,9 @@ interface Trail {
 }
 
 export const provenance = defineOperation({
-  method: "POST",
-  path: "/memory/provenance",
   summary: "Show the messages that a memory came from, and what has happened to it",
   access: "read",
+  showsConversations: true,
   input: z.strictObject({
     memory_type: z.enum(["episode", "atomic_fact", "profile", "agent_case", "agent_skill"]),
     memory_id: memoryId,
@@ -51,7 +49,7 @@ export const provenance = defineOperation({
     derived_from: z.array(z.string()).describe("The ids of the episodes or cases that it was made from"),
     history: historySchema,
   }),
-  reach: () => ({ filtered: true }),
+  reach: withinGrant,
 
   async run(input, call) {
     const kind = TRACED[input.memory_type];

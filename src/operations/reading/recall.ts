@@ -3,10 +3,9 @@ import { readInstant } from "../../memory/filter.ts";
 import { knowledgeSpaceOf, type Owner } from "../../memory/owner.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { numeric } from "../../support/lenient.ts";
-import { viewerOf } from "../dialect.ts";
 import { explainField, filters, ownerFields, ownerOf, queryText, scopeFields, scopeOf } from "../fields.ts";
 import { openBase, pathId } from "../knowledge/bases/access.ts";
-import { defineOperation } from "../operation.ts";
+import { defineOperation, viewerOf } from "../operation.ts";
 import type { Services } from "../services.ts";
 import { OWN_KINDS, recalledItemSchema, recalledKindSchema } from "../view_schemas.ts";
 import type { Contribution } from "./recall_job.ts";
@@ -33,10 +32,9 @@ const requestSchema = z.strictObject({
 }).refine(({ user_id, agent_id }) => user_id || agent_id, "Value error, user_id or agent_id must be provided");
 
 export const recall = defineOperation({
-  method: "POST",
-  path: "/memory/recall",
   summary: "Get context that is ready for a prompt",
   access: "read",
+  showsConversations: true,
   input: requestSchema,
   output: z.object({
     context: z.string(),

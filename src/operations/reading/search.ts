@@ -2,7 +2,6 @@ import { z } from "zod";
 import type { BufferedMessage } from "../../memory/message.ts";
 import { type Owner, ownerKey, ownSession, sharedSession } from "../../memory/owner.ts";
 import { numeric, truth } from "../../support/lenient.ts";
-import { viewerOf } from "../dialect.ts";
 import {
   explainField,
   filters,
@@ -14,7 +13,7 @@ import {
   queryText,
   scopeFields,
 } from "../fields.ts";
-import { defineOperation } from "../operation.ts";
+import { defineOperation, viewerOf } from "../operation.ts";
 import type { Services } from "../services.ts";
 import {
   bufferedMessageSchema,
@@ -29,10 +28,9 @@ import { METHODS, searchOwner } from "./search_methods.ts";
 const share = numeric(z.number().min(0).max(1)).nullish();
 
 export const search = defineOperation({
-  method: "POST",
-  path: "/memory/search",
   summary: "Search a user's episodes, or an agent's cases and skills",
   access: "read",
+  showsConversations: true,
   input: z.strictObject({
     ...ownerFields,
     ...scopeFields,

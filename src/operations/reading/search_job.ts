@@ -89,7 +89,7 @@ async function answer<Episodes>(
   };
 }
 
-/** By viewer's dialect and group: an episode's JSON, less its closing brace. They last until the memory next changes. */
+/** By kind of id and group: an episode's JSON, less its closing brace. They last until the memory next changes. */
 function episodeOpenings(): Map<string, Uint8Array> {
   return new Map();
 }
@@ -154,7 +154,7 @@ class Results {
 
   #openingOf(group: Match["group"]): Uint8Array | undefined {
     const kept = this.memory.derived(episodeOpenings);
-    const key = `${this.request.viewer.forSdk} ${group.id}`;
+    const key = `${this.request.viewer.aliases} ${group.id}`;
     if (kept.has(key)) return kept.get(key);
     const episode = this.#episodeOf(group);
     if (!episode) return undefined;

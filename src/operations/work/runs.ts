@@ -8,7 +8,7 @@ import { stepsOf } from "../../store/runs/steps.ts";
 import { waitsOf } from "../../store/runs/waits.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { ownerFields, ownerIfNamed, scopeFields, sessionId, sessionOf } from "../fields.ts";
-import { type Call, defineOperation } from "../operation.ts";
+import { type Call, defineOperation, withinGrant } from "../operation.ts";
 import { offsetOf, pageFigures, paging } from "../paging.ts";
 
 const statusSchema = z.enum(["queued", "running", "success", "dead_letter", "cancelled"]);
@@ -37,11 +37,9 @@ const detailSchema = runSchema.extend({
     .describe("Its steps that are waiting for a time or an event"),
 });
 
-const oneRun = { input: z.object({ run_id: z.string() }), output: detailSchema, reach: () => ({ filtered: true }) };
+const oneRun = { input: z.object({ run_id: z.string() }), output: detailSchema, reach: withinGrant };
 
 export const listRuns = defineOperation({
-  method: "GET",
-  path: "/ome/runs",
   summary: "List runs, newest first",
   access: "read",
   input: z.object({
@@ -53,7 +51,7 @@ export const listRuns = defineOperation({
     ...paging,
   }),
   output: z.object({ ...pageFigures, items: z.array(runSchema) }),
-  reach: () => ({ filtered: true }),
+  reach: withinGrant,
 
   async run(input, { grant, services: { database, settings } }) {
     const { strategy, status, session_id, page, page_size } = input;
@@ -69,8 +67,6 @@ export const listRuns = defineOperation({
 });
 
 export const getRun = defineOperation({
-  method: "GET",
-  path: "/ome/runs/{run_id}",
   summary: "Read a run, with its steps",
   access: "read",
   ...oneRun,
@@ -78,8 +74,6 @@ export const getRun = defineOperation({
 });
 
 export const retryRun = defineOperation({
-  method: "POST",
-  path: "/ome/runs/{run_id}/retry",
   summary: "Give a dead letter fresh retries. It goes on from its saved steps",
   access: "admin",
   ...oneRun,
@@ -95,8 +89,6 @@ export const retryRun = defineOperation({
 });
 
 export const cancelRun = defineOperation({
-  method: "POST",
-  path: "/ome/runs/{run_id}/cancel",
   summary: "Stop an unfinished run, or dismiss a dead letter. Its finished steps stay done",
   access: "admin",
   ...oneRun,

@@ -38,8 +38,6 @@ const strategySchema = z.object({
 });
 
 export const listStrategies = defineOperation({
-  method: "GET",
-  path: "/ome/strategies",
   summary: "List the strategies, as ome.toml has set them",
   access: "read",
   input: z.object({}),
@@ -92,11 +90,8 @@ const attemptSchema = z.object({
 });
 
 export const trigger = defineOperation({
-  method: "POST",
-  path: "/ome/trigger",
   summary: "Fire a cron or manual strategy, and wait until the scheduler is idle",
   access: "admin",
-  bare: true,
   input: z.object({
     name: z.string(),
     timeout: numeric(z.number()).default(120).describe("Seconds to wait. The run goes on after them"),
@@ -136,8 +131,6 @@ async function attemptsOf({ database }: Services, run_id: string): Promise<z.out
 }
 
 export const emitEvent = defineOperation({
-  method: "POST",
-  path: "/ome/events",
   summary: "Emit an event of your own, which fires the strategies and wakes the runs that wait for it",
   access: "admin",
   input: z.object({

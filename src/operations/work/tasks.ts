@@ -1,4 +1,4 @@
-// A task is a run that a caller can follow by the request id of its 202.
+// A task is a run that a caller can follow by the id of the request that queued it.
 
 import { z } from "zod";
 import { readInstant } from "../../memory/filter.ts";
@@ -13,9 +13,8 @@ import type { Sql, Transaction } from "../../store/sql/database.ts";
 import { EverkeepError, saturated } from "../../support/errors.ts";
 import { numeric } from "../../support/lenient.ts";
 import { TASKS } from "../adding/backlog.ts";
-import { isSdkRequest } from "../dialect.ts";
 import { scopeFields, sessionId, sessionOf } from "../fields.ts";
-import { type Call, defineOperation } from "../operation.ts";
+import { type Call, defineOperation, withinGrant } from "../operation.ts";
 import { offsetOf, pageFigures, paging } from "../paging.ts";
 import type { Services } from "../services.ts";
 
@@ -109,13 +108,11 @@ interface Window {
 }
 
 export const getTask = defineOperation({
-  method: "GET",
-  path: "/tasks/{task_id}",
   summary: "Read a task",
   access: "read",
   input: z.object({ task_id: z.string() }),
   output: taskSchema,
-  reach: () => ({ filtered: true }),
+  reach: withinGrant,
 
   async run({ task_id }, call) {
     const run = /^[0-9a-f]{32}$/.test(task_id) &&
@@ -126,8 +123,6 @@ export const getTask = defineOperation({
 });
 
 export const listTasks = defineOperation({
-  method: "GET",
-  path: "/tasks",
   summary: "List tasks, newest first",
   access: "read",
   input: z.object({
@@ -139,7 +134,7 @@ export const listTasks = defineOperation({
     page_size: numeric(z.int().min(1)).default(20).describe("Lowered to 100"),
   }),
   output: z.object({ ...pageFigures, items: z.array(taskSchema) }),
-  reach: () => ({ filtered: true }),
+  reach: withinGrant,
 
   async run(input, call) {
     const { session_id, status } = input;
@@ -148,9 +143,10 @@ export const listTasks = defineOperation({
     const query = {
       ...{ grant: call.grant, isTask: true, ...windowOf(input, zone) },
       statuses: status && runStatusesOf(status),
-      // The SDK cannot name a scope here, so it gets the session of that name in each.
       ...session_id &&
-        (isSdkRequest(call) ? { sessionId: session_id } : { session: sessionOf({ ...input, session_id }) }),
+        (call.conventions.tasksInAnyScope
+          ? { sessionId: session_id }
+          : { session: sessionOf({ ...input, session_id }) }),
     };
     const offset = offsetOf({ page: input.page, page_size });
     const { total, runs } = await pageOfRuns(call.services.database.sql, query, offset, page_size);
@@ -159,8 +155,6 @@ export const listTasks = defineOperation({
 });
 
 export const taskStats = defineOperation({
-  method: "GET",
-  path: "/tasks/stats",
   summary: "Count tasks by status",
   access: "read",
   input: z.object(windowFields),
@@ -170,7 +164,7 @@ export const taskStats = defineOperation({
     end: z.string(),
     by_status: z.record(z.enum([...statusSchema.options, "pending"]), z.int()).describe("None is ever pending"),
   }),
-  reach: () => ({ filtered: true }),
+  reach: withinGrant,
 
   async run(input, call) {
     const { settings: { memory: { timezone } }, clock } = call.services;

@@ -60,13 +60,10 @@ function trackOf({ track }: Pick<Owner, "track">): KnowledgeBase["ownerTrack"] {
 }
 
 export const createBase = defineOperation({
-  method: "POST",
-  path: "/knowledge_bases",
   summary: "Create a knowledge base",
   access: "write",
   input: z.object({ name, description, owner_id: ownerId.nullish(), owner_type: ownerType }),
   output: baseSchema,
-  status: 201,
   reach: inOwnBases,
 
   async run(input, call) {
@@ -87,8 +84,6 @@ export const createBase = defineOperation({
 });
 
 export const listBases = defineOperation({
-  method: "GET",
-  path: "/knowledge_bases",
   summary: "List knowledge bases, newest first",
   access: "read",
   input: z.object({ owner_id: ownerId.optional(), ...paging }),
@@ -118,8 +113,6 @@ async function readBase(owner: Owner, folder: string): Promise<KnowledgeBase | u
 }
 
 export const getBase = defineOperation({
-  method: "GET",
-  path: "/knowledge_bases/{kb_id}",
   summary: "Read a knowledge base",
   access: "read",
   input: z.object({ kb_id: pathId }),
@@ -129,8 +122,6 @@ export const getBase = defineOperation({
 });
 
 export const patchBase = defineOperation({
-  method: "PATCH",
-  path: "/knowledge_bases/{kb_id}",
   summary: "Change a knowledge base's name or description",
   access: "write",
   input: z.object({ kb_id: pathId, name: name.nullish(), description, owner_type: ownerType }),
@@ -150,8 +141,6 @@ export const patchBase = defineOperation({
 });
 
 export const deleteBase = defineOperation({
-  method: "DELETE",
-  path: "/knowledge_bases/{kb_id}",
   summary: "Delete a knowledge base with all that it holds",
   access: "write",
   input: z.object({ kb_id: pathId }),

@@ -45,13 +45,10 @@ export function placementOf(library: OwnerMemory, { categoryId }: Pick<Topic, "c
 }
 
 export const createBaseCategory = defineOperation({
-  method: "POST",
-  path: "/knowledge_bases/{kb_id}/categories",
   summary: "Add a category to a knowledge base",
   access: "write",
   input: z.object({ kb_id: pathId, name, description }),
   output: categorySchema,
-  status: 201,
   reach: inOwnBases,
 
   run: (input, call) =>
@@ -66,8 +63,6 @@ export const createBaseCategory = defineOperation({
 });
 
 export const listBaseCategories = defineOperation({
-  method: "GET",
-  path: "/knowledge_bases/{kb_id}/categories",
   summary: "List a knowledge base's categories",
   access: "read",
   input: z.object({ kb_id: pathId }),
@@ -81,8 +76,6 @@ export const listBaseCategories = defineOperation({
 });
 
 export const patchBaseCategory = defineOperation({
-  method: "PATCH",
-  path: "/knowledge_bases/{kb_id}/categories/{category_id}",
   summary: "Change a category's name or description. No document is classified again",
   access: "write",
   input: z.object({ kb_id: pathId, category_id: pathId, name: name.nullish(), description }),
@@ -99,8 +92,6 @@ export const patchBaseCategory = defineOperation({
 });
 
 export const deleteBaseCategory = defineOperation({
-  method: "DELETE",
-  path: "/knowledge_bases/{kb_id}/categories/{category_id}",
   summary: "Delete a category. Its documents stay, with none",
   access: "write",
   input: z.object({ kb_id: pathId, category_id: pathId }),

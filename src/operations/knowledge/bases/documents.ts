@@ -65,32 +65,24 @@ async function queue(
 }
 
 export const addBaseDocument = defineOperation({
-  method: "POST",
-  path: "/knowledge_bases/{kb_id}/documents",
   summary: "Queue a document for a knowledge base",
   access: "write",
   input: requestSchema,
   output: queuedSchema,
-  status: 202,
   reach: inOwnBases,
   run: (input, call) => queue(call, input),
 });
 
 export const replaceBaseDocument = defineOperation({
-  method: "PUT",
-  path: "/knowledge_bases/{kb_id}/documents/{doc_id}",
   summary: "Queue a new version of a document. On failure the old one stays",
   access: "write",
   input: requestSchema.extend({ doc_id: pathId }),
   output: queuedSchema,
-  status: 202,
   reach: inOwnBases,
   run: (input, call) => queue(call, input, input.doc_id),
 });
 
 export const listBaseDocuments = defineOperation({
-  method: "GET",
-  path: "/knowledge_bases/{kb_id}/documents",
   summary: "List a knowledge base's documents, newest first",
   access: "read",
   input: z.object({ kb_id: pathId, category_id: categoryId.optional(), ...paging }),
@@ -108,8 +100,6 @@ export const listBaseDocuments = defineOperation({
 });
 
 export const getBaseDocument = defineOperation({
-  method: "GET",
-  path: "/knowledge_bases/{kb_id}/documents/{doc_id}",
   summary: "Read a document in a knowledge base",
   access: "read",
   input: documentPath,
@@ -123,8 +113,6 @@ export const getBaseDocument = defineOperation({
 });
 
 export const patchBaseDocument = defineOperation({
-  method: "PATCH",
-  path: "/knowledge_bases/{kb_id}/documents/{doc_id}",
   summary: "Change the title or category of a document in a knowledge base",
   access: "write",
   input: documentPath.extend({ title: title.nullish(), category_id: categoryId.nullish().describe("Empty for none") }),
@@ -140,8 +128,6 @@ export const patchBaseDocument = defineOperation({
 });
 
 export const deleteBaseDocument = defineOperation({
-  method: "DELETE",
-  path: "/knowledge_bases/{kb_id}/documents/{doc_id}",
   summary: "Delete a document from a knowledge base",
   access: "write",
   input: documentPath,

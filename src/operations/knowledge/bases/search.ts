@@ -55,8 +55,6 @@ const hitSchema = z.object({
 });
 
 export const searchBase = defineOperation({
-  method: "POST",
-  path: "/knowledge_bases/{kb_id}/search",
   summary: "Search a knowledge base, or list its topics by tag",
   access: "read",
   input: requestSchema,

@@ -73,8 +73,6 @@ function topicIn(library: OwnerMemory, { doc_id, topic_id }: z.output<typeof top
 }
 
 export const listBaseTopics = defineOperation({
-  method: "GET",
-  path: "/knowledge_bases/{kb_id}/documents/{doc_id}/topics",
   summary: "List a document's topics, depth first from its root",
   access: "read",
   input: documentPath.extend({
@@ -96,8 +94,6 @@ export const listBaseTopics = defineOperation({
 });
 
 export const getBaseTopic = defineOperation({
-  method: "GET",
-  path: "/knowledge_bases/{kb_id}/documents/{doc_id}/topics/{topic_id}",
   summary: "Read a topic in a knowledge base",
   access: "read",
   input: topicPath,
@@ -125,8 +121,6 @@ export const getBaseTopic = defineOperation({
 export const tagIds = z.array(z.string().min(1).max(128));
 
 export const replaceTopicTags = defineOperation({
-  method: "POST",
-  path: "/knowledge_bases/{kb_id}/documents/{doc_id}/topics/{topic_id}/tag/replace",
   summary: "Set a topic's tags",
   access: "write",
   input: topicPath.extend({
@@ -176,8 +170,6 @@ export const replaceTopicTags = defineOperation({
 });
 
 export const listTaggedTopics = defineOperation({
-  method: "GET",
-  path: "/knowledge_bases/{kb_id}/topics",
   summary: "List the topics that have all of these tags",
   access: "read",
   input: z.object({ kb_id: pathId, tag_ids: tagIds.min(1).max(100), ...paging }),
@@ -195,8 +187,6 @@ export const listTaggedTopics = defineOperation({
 });
 
 export const countTags = defineOperation({
-  method: "POST",
-  path: "/knowledge_bases/{kb_id}/tags",
   summary: "Count the documents that have each of these tags",
   access: "read",
   input: z.object({ kb_id: pathId, tag_ids: tagIds.min(1).max(10_000) }),
