@@ -6,7 +6,7 @@ import { Scheduler } from "./ome/scheduler.ts";
 import type { AnyStrategy } from "./ome/strategy.ts";
 import { Retention } from "./operations/erasure/retention.ts";
 import { ERASURE_STRATEGIES } from "./operations/erasure/strategies.ts";
-import { KNOWLEDGE_STRATEGIES } from "./operations/knowledge/library/ingestion.ts";
+import { KNOWLEDGE_STRATEGIES } from "./operations/knowledge/ingestion.ts";
 import { moveIn } from "./operations/portability/everos/move_in.ts";
 import type { Services } from "./operations/services.ts";
 import { SERVER_CALLS } from "./operations/work/attempt_server.ts";

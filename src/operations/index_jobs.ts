@@ -3,4 +3,4 @@
 export { retrieve, vectorsOfCell, vectorsOfRecords } from "../search/jobs.ts";
 export { contribute, recall } from "./reading/recall_job.ts";
 export { search, searchEncoded } from "./reading/search_job.ts";
-export { searchTopics } from "./knowledge/library/search_job.ts";
+export { searchTopics } from "./knowledge/search_job.ts";

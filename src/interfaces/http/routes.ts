@@ -15,39 +15,6 @@ import { listForgotten, restoreForgotten } from "../../operations/correcting/for
 import { deleteMessage, updateMessage } from "../../operations/correcting/messages.ts";
 import { bindTags, replaceTags, unbindTags } from "../../operations/correcting/tags.ts";
 import { update } from "../../operations/correcting/update.ts";
-import { createBase, deleteBase, getBase, listBases, patchBase } from "../../operations/knowledge/bases/bases.ts";
-import {
-  createBaseCategory,
-  deleteBaseCategory,
-  listBaseCategories,
-  patchBaseCategory,
-} from "../../operations/knowledge/bases/categories.ts";
-import {
-  addBaseDocument,
-  deleteBaseDocument,
-  getBaseDocument,
-  listBaseDocuments,
-  patchBaseDocument,
-  replaceBaseDocument,
-} from "../../operations/knowledge/bases/documents.ts";
-import { searchBase } from "../../operations/knowledge/bases/search.ts";
-import {
-  countTags,
-  getBaseTopic,
-  listBaseTopics,
-  listTaggedTopics,
-  replaceTopicTags,
-} from "../../operations/knowledge/bases/topics.ts";
-import { getTopic, listCategories, searchKnowledge } from "../../operations/knowledge/space.ts";
-import {
-  deleteDocument,
-  getDocument,
-  listDocuments,
-  listTopics,
-  patchDocument,
-  replaceDocument,
-  uploadDocument,
-} from "../../operations/knowledge/space_documents.ts";
 import { health, ownHealth, ready } from "../../operations/monitoring/health.ts";
 import { traffic } from "../../operations/monitoring/metrics.ts";
 import { exportMemory } from "../../operations/portability/export.ts";
@@ -62,6 +29,10 @@ import { search } from "../../operations/reading/search.ts";
 import { cancelRun, getRun, listRuns, retryRun } from "../../operations/work/runs.ts";
 import { emitEvent, listStrategies, trigger } from "../../operations/work/strategies.ts";
 import { getTask, listTasks, taskStats } from "../../operations/work/tasks.ts";
+import * as documents from "../dialects/knowledge/base_documents.ts";
+import * as topics from "../dialects/knowledge/base_topics.ts";
+import * as bases from "../dialects/knowledge/bases.ts";
+import * as space from "../dialects/knowledge/space.ts";
 import { add, flush } from "../dialects/memorize.ts";
 import { signingFailure, signObjects, UPLOAD_PATH } from "../dialects/objects.ts";
 import { type Route, route, type Wire } from "./route.ts";
@@ -126,41 +97,41 @@ export const ROUTES: Record<string, Route> = {
   uploadObject: route(`POST ${UPLOAD_PATH}`, uploadObject, { body: "stream", status: 204 }),
 
   // Knowledge as EverOS has it: one space for each scope
-  uploadDocument: route("POST /api/v2/knowledge/documents", uploadDocument, { body: "form", status: 201 }),
-  replaceDocument: route("PUT /api/v2/knowledge/documents/{doc_id}", replaceDocument, { body: "form" }),
-  patchDocument: route("PATCH /api/v2/knowledge/documents/{doc_id}", patchDocument),
-  deleteDocument: route("DELETE /api/v2/knowledge/documents/{doc_id}", deleteDocument, {
+  uploadDocument: route("POST /api/v2/knowledge/documents", space.uploadDocument, { body: "form", status: 201 }),
+  replaceDocument: route("PUT /api/v2/knowledge/documents/{doc_id}", space.replaceDocument, { body: "form" }),
+  patchDocument: route("PATCH /api/v2/knowledge/documents/{doc_id}", space.patchDocument),
+  deleteDocument: route("DELETE /api/v2/knowledge/documents/{doc_id}", space.deleteDocument, {
     statusIf: [204, ({ deleted_topics }) => deleted_topics === 0],
   }),
-  listDocuments: route("GET /api/v2/knowledge/documents", listDocuments),
-  getDocument: route("GET /api/v2/knowledge/documents/{doc_id}", getDocument),
-  listTopics: route("GET /api/v2/knowledge/documents/{doc_id}/topics", listTopics),
-  getTopic: route("GET /api/v2/knowledge/topics/{topic_id}", getTopic),
-  listCategories: route("GET /api/v2/knowledge/categories", listCategories),
-  searchKnowledge: route("POST /api/v2/knowledge/search", searchKnowledge),
+  listDocuments: route("GET /api/v2/knowledge/documents", space.listDocuments),
+  getDocument: route("GET /api/v2/knowledge/documents/{doc_id}", space.getDocument),
+  listTopics: route("GET /api/v2/knowledge/documents/{doc_id}/topics", space.listTopics),
+  getTopic: route("GET /api/v2/knowledge/topics/{topic_id}", space.getTopic),
+  listCategories: route("GET /api/v2/knowledge/categories", space.listCategories),
+  searchKnowledge: route("POST /api/v2/knowledge/search", space.searchKnowledge),
 
   // Knowledge as EverOS Cloud has it: many bases
-  createBase: route("POST /api/v2/knowledge_bases", createBase, { status: 201 }),
-  listBases: route("GET /api/v2/knowledge_bases", listBases),
-  getBase: route(`GET ${BASE}`, getBase),
-  patchBase: route(`PATCH ${BASE}`, patchBase),
-  deleteBase: route(`DELETE ${BASE}`, deleteBase),
-  createBaseCategory: route(`POST ${BASE}/categories`, createBaseCategory, { status: 201 }),
-  listBaseCategories: route(`GET ${BASE}/categories`, listBaseCategories),
-  patchBaseCategory: route(`PATCH ${BASE}/categories/{category_id}`, patchBaseCategory),
-  deleteBaseCategory: route(`DELETE ${BASE}/categories/{category_id}`, deleteBaseCategory),
-  addBaseDocument: route(`POST ${BASE}/documents`, addBaseDocument, { status: 202 }),
-  replaceBaseDocument: route(`PUT ${BASE}/documents/{doc_id}`, replaceBaseDocument, { status: 202 }),
-  listBaseDocuments: route(`GET ${BASE}/documents`, listBaseDocuments),
-  getBaseDocument: route(`GET ${BASE}/documents/{doc_id}`, getBaseDocument),
-  patchBaseDocument: route(`PATCH ${BASE}/documents/{doc_id}`, patchBaseDocument),
-  deleteBaseDocument: route(`DELETE ${BASE}/documents/{doc_id}`, deleteBaseDocument),
-  listBaseTopics: route(`GET ${BASE}/documents/{doc_id}/topics`, listBaseTopics),
-  getBaseTopic: route(`GET ${BASE}/documents/{doc_id}/topics/{topic_id}`, getBaseTopic),
-  replaceTopicTags: route(`POST ${BASE}/documents/{doc_id}/topics/{topic_id}/tag/replace`, replaceTopicTags),
-  listTaggedTopics: route(`GET ${BASE}/topics`, listTaggedTopics),
-  countTags: route(`POST ${BASE}/tags`, countTags),
-  searchBase: route(`POST ${BASE}/search`, searchBase),
+  createBase: route("POST /api/v2/knowledge_bases", bases.createBase, { status: 201 }),
+  listBases: route("GET /api/v2/knowledge_bases", bases.listBases),
+  getBase: route(`GET ${BASE}`, bases.getBase),
+  patchBase: route(`PATCH ${BASE}`, bases.patchBase),
+  deleteBase: route(`DELETE ${BASE}`, bases.deleteBase),
+  createBaseCategory: route(`POST ${BASE}/categories`, bases.createBaseCategory, { status: 201 }),
+  listBaseCategories: route(`GET ${BASE}/categories`, bases.listBaseCategories),
+  patchBaseCategory: route(`PATCH ${BASE}/categories/{category_id}`, bases.patchBaseCategory),
+  deleteBaseCategory: route(`DELETE ${BASE}/categories/{category_id}`, bases.deleteBaseCategory),
+  addBaseDocument: route(`POST ${BASE}/documents`, documents.addBaseDocument, { status: 202 }),
+  replaceBaseDocument: route(`PUT ${BASE}/documents/{doc_id}`, documents.replaceBaseDocument, { status: 202 }),
+  listBaseDocuments: route(`GET ${BASE}/documents`, documents.listBaseDocuments),
+  getBaseDocument: route(`GET ${BASE}/documents/{doc_id}`, documents.getBaseDocument),
+  patchBaseDocument: route(`PATCH ${BASE}/documents/{doc_id}`, documents.patchBaseDocument),
+  deleteBaseDocument: route(`DELETE ${BASE}/documents/{doc_id}`, documents.deleteBaseDocument),
+  listBaseTopics: route(`GET ${BASE}/documents/{doc_id}/topics`, topics.listBaseTopics),
+  getBaseTopic: route(`GET ${BASE}/documents/{doc_id}/topics/{topic_id}`, topics.getBaseTopic),
+  replaceTopicTags: route(`POST ${BASE}/documents/{doc_id}/topics/{topic_id}/tag/replace`, topics.replaceTopicTags),
+  listTaggedTopics: route(`GET ${BASE}/topics`, topics.listTaggedTopics),
+  countTags: route(`POST ${BASE}/tags`, topics.countTags),
+  searchBase: route(`POST ${BASE}/search`, topics.searchBase),
 
   // The server
   whoami: route("GET /api/v2/whoami", whoami),

@@ -4,7 +4,7 @@ import { knowledgeSpaceOf, type Owner } from "../../memory/owner.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { numeric } from "../../support/lenient.ts";
 import { explainField, filters, ownerFields, ownerOf, queryText, scopeFields, scopeOf } from "../fields.ts";
-import { openBase, pathId } from "../knowledge/bases/access.ts";
+import { knowledgeId, openBase } from "../knowledge/bases.ts";
 import { defineOperation, viewerOf } from "../operation.ts";
 import type { Services } from "../services.ts";
 import { OWN_KINDS, recalledItemSchema, recalledKindSchema } from "../view_schemas.ts";
@@ -25,7 +25,7 @@ const requestSchema = z.strictObject({
   min_score: numeric(z.number().min(0).max(1)).nullish(),
   in_prompt: z.array(z.string()).max(5000).nullish()
     .describe("Texts that the prompt already has: messages that say just that are left out"),
-  knowledge_base_ids: z.array(pathId).max(MAX_BASES).nullish().describe("Knowledge bases to draw on as well"),
+  knowledge_base_ids: z.array(knowledgeId).max(MAX_BASES).nullish().describe("Knowledge bases to draw on as well"),
   kinds: z.array(recalledKindSchema).min(1).nullish().describe("All but knowledge by default"),
   explain: explainField,
   as_of: z.union([z.number(), z.string()]).nullish().describe("Epoch milliseconds or ISO 8601: what held then"),

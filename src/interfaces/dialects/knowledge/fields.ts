@@ -1,13 +1,13 @@
 // The fields that the two dialects of knowledge have in common.
 
 import { z } from "zod";
-import type { Dated, Kind, MemoryRecord, Topic } from "../../memory/kinds/mod.ts";
-import type { OwnerMemory } from "../../memory/owner_memory.ts";
-import { formatTime } from "../../memory/time.ts";
-import { numeric } from "../../support/lenient.ts";
-import { pageOf } from "../paging.ts";
-import type { Services } from "../services.ts";
-import { datesOf } from "./library/library.ts";
+import type { Dated, Kind, MemoryRecord, Topic } from "../../../memory/kinds/mod.ts";
+import type { OwnerMemory } from "../../../memory/owner_memory.ts";
+import { formatTime } from "../../../memory/time.ts";
+import { datesOf } from "../../../operations/knowledge/library.ts";
+import { pageOf } from "../../../operations/paging.ts";
+import type { Services } from "../../../operations/services.ts";
+import { numeric } from "../../../support/lenient.ts";
 
 export const title = z.string().trim().max(1000).regex(/[\p{L}\p{N}]/u, "Value error, a letter or digit is needed");
 export const categoryId = z.string().max(256);

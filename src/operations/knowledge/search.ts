@@ -1,8 +1,8 @@
-import type { KnowledgeDocument, Topic } from "../../../memory/kinds/mod.ts";
-import type { Owner } from "../../../memory/owner.ts";
-import type { Query } from "../../../search/retrieve.ts";
-import { messageOf } from "../../../support/errors.ts";
-import type { Services } from "../../services.ts";
+import type { KnowledgeDocument, Topic } from "../../memory/kinds/mod.ts";
+import type { Owner } from "../../memory/owner.ts";
+import type { Query } from "../../search/retrieve.ts";
+import { messageOf } from "../../support/errors.ts";
+import type { Services } from "../services.ts";
 import type { RankedTopic } from "./search_job.ts";
 
 /** How many topics are scored against each other, at the least. */

@@ -1,20 +1,22 @@
-// Opening a library, and changing or erasing its documents, for both dialects.
+// Opening a library, and changing or erasing its documents.
 
-import { soleOwner } from "../../../memory/grant.ts";
-import { DATES_ID, datesKind, documentKind } from "../../../memory/kinds/mod.ts";
-import type { Owner } from "../../../memory/owner.ts";
-import type { OwnerMemory } from "../../../memory/owner_memory.ts";
-import { maskerFor } from "../../../memory/secrets.ts";
-import { markdownFilesIn } from "../../../store/root/folders.ts";
-import { unfinishedPayloads } from "../../../store/runs/history.ts";
-import { messageOf } from "../../../support/errors.ts";
-import { log } from "../../../support/log.ts";
-import { labelOfRecord } from "../../erasure/journal.ts";
-import { erase } from "../../erasure/strategies.ts";
-import type { Call } from "../../operation.ts";
-import type { Services } from "../../services.ts";
+import { hasAccess, soleOwner } from "../../memory/grant.ts";
+import { type Category, DATES_ID, datesKind, documentKind, taxonomyKind } from "../../memory/kinds/mod.ts";
+import type { Owner } from "../../memory/owner.ts";
+import type { OwnerMemory } from "../../memory/owner_memory.ts";
+import { maskerFor } from "../../memory/secrets.ts";
+import { barDocument } from "../../store/catalogue/tombstones.ts";
+import { markdownFilesIn } from "../../store/root/folders.ts";
+import { unfinishedPayloads } from "../../store/runs/history.ts";
+import { messageOf } from "../../support/errors.ts";
+import { log } from "../../support/log.ts";
+import { labelOfRecord } from "../erasure/journal.ts";
+import { erase } from "../erasure/strategies.ts";
+import type { Call } from "../operation.ts";
+import type { Services } from "../services.ts";
 import { reviseDocument, type Revision } from "./changes.ts";
-import { datesOf, documentsOf, topicCount } from "./library.ts";
+import { categoriesOf, datesOf, documentsOf, topicCount } from "./library.ts";
+import { DEFAULT_CATEGORIES, offerTaxonomy } from "./taxonomy.ts";
 
 /** Notes how old the documents that do not say so are, since a copy of the root has other file times. */
 export async function openLibrary({ reader, writer }: Services, owner: Owner): Promise<OwnerMemory> {
@@ -32,6 +34,17 @@ export async function openLibrary({ reader, writer }: Services, owner: Owner): P
 function hasUndated(library: OwnerMemory): boolean {
   const noted = library.get(datesKind, DATES_ID)?.times ?? {};
   return documentsOf(library).some(({ id, createdAt }) => createdAt === null && !Object.hasOwn(noted, id));
+}
+
+/** A space's categories. The first listing leaves their file, for people to edit. */
+export async function taxonomyOf(
+  { services: { reader, writer }, grant }: Call,
+  space: Owner,
+): Promise<{ library: OwnerMemory; categories: Category[] }> {
+  const isFirst = (await reader.open(space)).count(taxonomyKind) === 0;
+  if (isFirst && hasAccess(grant, "write")) await writer.commit(space, offerTaxonomy);
+  const library = await reader.open(space);
+  return { library, categories: library.count(taxonomyKind) > 0 ? categoriesOf(library) : DEFAULT_CATEGORIES };
 }
 
 /** Returns the fields that really changed. */
@@ -58,4 +71,11 @@ export async function eraseDocument(call: Call, library: OwnerMemory, id: string
   const targets = [{ what: "records" as const, owner, ids: [id] }];
   await erase(services, { targets, taskId, scope: owner, caller: soleOwner(grant) });
   return topics;
+}
+
+/** The same. In a space the uploader may choose the id, so this also calls off an upload that is yet to arrive. */
+export async function eraseFromSpace(call: Call, space: Owner, id: string): Promise<number | null> {
+  const { database, reader, clock } = call.services;
+  await database.write(({ sql }) => barDocument(sql, space, id, clock.now()));
+  return await eraseDocument(call, await reader.open(space), id);
 }

@@ -1,14 +1,14 @@
 // A document never depends on the model. One that went in while the model was failing is analysed again later.
 
 import { isDeepStrictEqual } from "node:util";
-import { documentKind, type Topic, topicKind } from "../../../memory/kinds/mod.ts";
-import { type Owner, ownerKey, scopeKey } from "../../../memory/owner.ts";
-import type { Strategy } from "../../../ome/strategy.ts";
-import { EverkeepError } from "../../../support/errors.ts";
-import { defineEvent, type EventType } from "../../../support/events.ts";
-import { onEvent } from "../../../support/triggers.ts";
-import { labelOfRecord } from "../../erasure/journal.ts";
-import type { Services } from "../../services.ts";
+import { documentKind, type Topic, topicKind } from "../../memory/kinds/mod.ts";
+import { type Owner, ownerKey, scopeKey } from "../../memory/owner.ts";
+import type { Strategy } from "../../ome/strategy.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { defineEvent, type EventType } from "../../support/events.ts";
+import { onEvent } from "../../support/triggers.ts";
+import { labelOfRecord } from "../erasure/journal.ts";
+import type { Services } from "../services.ts";
 import { analyse, plainAnalysis } from "./analysis.ts";
 import { putTopics, reviseDocument } from "./changes.ts";
 import { categoriesOf, topicsOf } from "./library.ts";

@@ -14,10 +14,10 @@ import {
   taxonomyKind,
   type Topic,
   topicKind,
-} from "../../../memory/kinds/mod.ts";
-import type { OwnerMemory } from "../../../memory/owner_memory.ts";
-import { EverkeepError } from "../../../support/errors.ts";
-import { namesIn } from "../../../support/files.ts";
+} from "../../memory/kinds/mod.ts";
+import type { OwnerMemory } from "../../memory/owner_memory.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { namesIn } from "../../support/files.ts";
 
 export const ORIGINAL_FOLDER = "_original";
 
@@ -53,6 +53,12 @@ export function topicsWithRoot(library: OwnerMemory, document: KnowledgeDocument
   return [root, ...topics];
 }
 
+export function topicIn(library: OwnerMemory, documentId: string, id: string): Topic {
+  const topic = topicsWithRoot(library, documentIn(library, documentId)).find((topic) => topic.id === id);
+  if (!topic) throw notFound("topic", id);
+  return topic;
+}
+
 /** Those of all its topics. */
 export function tagsOf(library: OwnerMemory, document: KnowledgeDocument): string[] {
   return [...new Set([document, ...topicsOf(library, document.id)].flatMap(({ tagIds }) => tagIds))];
@@ -78,6 +84,12 @@ export function datesOf<T extends MemoryRecord & Dated>(
 
 export function categoriesOf(library: OwnerMemory): Category[] {
   return library.get(taxonomyKind, TAXONOMY_ID)?.categories ?? [];
+}
+
+export function categoryIn(library: OwnerMemory, id: string): Category {
+  const category = categoriesOf(library).find((category) => category.id === id);
+  if (!category) throw notFound("category", id);
+  return category;
 }
 
 /** Every document, or those of one category. */

@@ -1,5 +1,5 @@
-import { type Category, TAXONOMY_FILE, TAXONOMY_ID, taxonomyKind } from "../../../memory/kinds/mod.ts";
-import type { Draft } from "../../../store/draft.ts";
+import { type Category, TAXONOMY_FILE, TAXONOMY_ID, taxonomyKind } from "../../memory/kinds/mod.ts";
+import type { Draft } from "../../store/draft.ts";
 
 /** Where a scope's space puts what fits nowhere. In a knowledge base, such a document has no category. */
 export const FALLBACK_CATEGORY = "Others";

@@ -1,19 +1,156 @@
-// `/knowledge/documents`: a scope's one knowledge space.
+// Knowledge as EverOS has it: one space for each scope, whose uploads answer when they are done.
 
 import { join } from "node:path";
 import { z } from "zod";
-import { documentKind } from "../../memory/kinds/mod.ts";
-import { formatOfMediaType, formatOfName, knownFormat } from "../../providers/parsers/formats.ts";
-import { barDocument } from "../../store/catalogue/tombstones.ts";
-import { leftOutField, leftOutView } from "../adding/content.ts";
-import { scopeFields } from "../fields.ts";
-import { type Call, defineOperation } from "../operation.ts";
-import { pageFigures, pageOf, paging } from "../paging.ts";
-import { around, categoryId, hitDocument, pageOfTopics, revisionView, times, timesOf, title } from "./fields.ts";
-import { changeDocument, eraseDocument, openLibrary } from "./library/documents.ts";
-import { addDocument } from "./library/ingestion.ts";
-import { documentIn, documentsOf, originalIn, sorted, topicCount, topicsOf } from "./library/library.ts";
-import { inSpace, outlineSchema, outlineView, spaceOf } from "./space.ts";
+import { documentKind, type Topic, topicKind } from "../../../memory/kinds/mod.ts";
+import { knowledgeSpaceOf, type Owner } from "../../../memory/owner.ts";
+import { leftOutField, leftOutView } from "../../../operations/adding/content.ts";
+import { scopeFields, type ScopeInput, scopeOf } from "../../../operations/fields.ts";
+import { changeDocument, eraseFromSpace, openLibrary, taxonomyOf } from "../../../operations/knowledge/documents.ts";
+import { addDocument, attachmentOf } from "../../../operations/knowledge/ingestion.ts";
+import {
+  documentIn,
+  documentsOf,
+  notFound,
+  originalIn,
+  sorted,
+  topicCount,
+  topicsOf,
+} from "../../../operations/knowledge/library.ts";
+import { searchTopics } from "../../../operations/knowledge/search.ts";
+import { type Call, defineOperation, type Reach } from "../../../operations/operation.ts";
+import { pageFigures, pageOf, paging } from "../../../operations/paging.ts";
+import { truth } from "../../../support/lenient.ts";
+import {
+  around,
+  categoryId,
+  hitDocument,
+  pageOfTopics,
+  passage,
+  revisionView,
+  searchFields,
+  searchFigures,
+  times,
+  timesOf,
+  title,
+} from "./fields.ts";
+
+function spaceOf(input: ScopeInput): Owner {
+  return knowledgeSpaceOf(scopeOf(input));
+}
+
+function inSpace(input: ScopeInput): Reach {
+  return { scope: scopeOf(input) };
+}
+
+const outlineSchema = z.object({
+  topic_id: z.string(),
+  topic_name: z.string(),
+  topic_path: z.string(),
+  depth: z.int(),
+  summary: z.string(),
+});
+
+function outlineView({ id, name, path, depth, summary }: Topic): z.output<typeof outlineSchema> {
+  return { topic_id: id, topic_name: name, topic_path: path, depth, summary };
+}
+
+export const getTopic = defineOperation({
+  summary: "Read a topic",
+  access: "read",
+  input: z.object({
+    topic_id: z.string().regex(/^d_[0-9a-f]{12,32}_\d+$/, "Value error, expected a document's id, _ and a number"),
+    ...scopeFields,
+  }),
+  output: outlineSchema.extend({
+    doc_id: z.string(),
+    category_id: z.string(),
+    content: z.string(),
+    content_labels: z.array(z.string()),
+    parent_topic_id: z.string().nullable(),
+    children_topic_ids: z.array(z.string()),
+    ...times,
+  }),
+  reach: inSpace,
+
+  async run(input, { services }) {
+    const library = await openLibrary(services, spaceOf(input));
+    const topic = library.get(topicKind, input.topic_id);
+    if (!topic || !library.get(documentKind, topic.parentId)) throw notFound("topic", input.topic_id);
+    return {
+      ...outlineView(topic),
+      doc_id: topic.parentId,
+      category_id: topic.categoryId,
+      content: topic.content,
+      content_labels: topic.labels,
+      parent_topic_id: topic.parentTopicId,
+      children_topic_ids: topic.childIds,
+      ...timesOf(services, library, topicKind, topic),
+    };
+  },
+});
+
+export const listCategories = defineOperation({
+  summary: "List the scope's taxonomy",
+  access: "read",
+  input: z.object(scopeFields),
+  output: z.object({
+    categories: z.array(z.object({ category_id: z.string(), description: z.string(), document_count: z.int() })),
+  }),
+  reach: inSpace,
+
+  async run(input, call) {
+    const { library, categories } = await taxonomyOf(call, spaceOf(input));
+    return {
+      categories: categories.map(({ id, description }) => ({
+        category_id: id,
+        description,
+        document_count: documentsOf(library, id).length,
+      })),
+    };
+  },
+});
+
+export const searchKnowledge = defineOperation({
+  summary: "Search the scope's documents",
+  access: "read",
+  input: z.object({
+    query: z.string().min(1).max(2000),
+    ...searchFields,
+    include_content: truth.default(false),
+    ...scopeFields,
+  }),
+  output: z.object({
+    hits: z.array(outlineSchema.extend({
+      category_id: z.string(),
+      content: z.string().nullable(),
+      passage,
+      score: z.number(),
+      retrieval_method: z.string(),
+      source: z.string().nullable(),
+      document: hitDocument,
+    })),
+    ...searchFigures,
+  }),
+  reach: inSpace,
+
+  async run(input, { services }) {
+    const start = performance.now();
+    const { query: text, method, top_k: count, score_threshold: threshold } = input;
+    const found = await searchTopics(services, spaceOf(input), { text, method, count, threshold });
+    const hits = found.hits.map(({ topic, document, passage, score, source }) => ({
+      ...outlineView(topic),
+      category_id: topic.categoryId,
+      content: input.include_content ? topic.content : null,
+      passage,
+      score,
+      retrieval_method: method,
+      source,
+      document: { doc_id: document.id, title: document.title, summary: document.summary },
+    }));
+    return { hits, total: hits.length, took_ms: performance.now() - start, notices: found.notices };
+  },
+});
 
 const doc_id = z.string().regex(/^d_[0-9a-f]{12,32}$/, "Value error, expected d_ and 12 to 32 hex digits");
 
@@ -42,9 +179,7 @@ async function store(
 ): Promise<z.output<typeof storedSchema>> {
   const [{ services }, { file, title, category_id, source_type }] = [call, input];
   const space = spaceOf(input);
-  const format = knownFormat(formatOfName(file.name) ?? formatOfMediaType(file.type), "The file's extension");
-  const attachment = { bytes: await file.bytes(), name: file.name, format };
-  const submission = { id: input.doc_id, title, category_id, source_type, file: attachment };
+  const submission = { id: input.doc_id, title, category_id, source_type, file: await attachmentOf(file) };
   const id = await addDocument(call, await openLibrary(services, space), submission, replaced);
   const library = await services.reader.open(space);
   const document = documentIn(library, id);
@@ -98,12 +233,10 @@ export const deleteDocument = defineOperation({
   input: z.object({ doc_id, ...scopeFields }),
   output: z.object({ doc_id: z.string(), deleted_topics: z.int() }),
   reach: inSpace,
-
-  async run(input, call) {
-    const [{ database, reader, clock }, { doc_id }, space] = [call.services, input, spaceOf(input)];
-    await database.write(({ sql }) => barDocument(sql, space, doc_id, clock.now()));
-    return { doc_id, deleted_topics: await eraseDocument(call, await reader.open(space), doc_id) ?? 0 };
-  },
+  run: async ({ doc_id, ...scope }, call) => ({
+    doc_id,
+    deleted_topics: await eraseFromSpace(call, spaceOf(scope), doc_id) ?? 0,
+  }),
 });
 
 const heading = { doc_id: z.string(), category_id: z.string(), title: z.string(), ...times };

@@ -2,14 +2,14 @@
 
 import pLimit from "p-limit";
 import { z } from "zod";
-import type { Category } from "../../../memory/kinds/knowledge.ts";
-import { clip, cutsIn, opening } from "../../../memory/text.ts";
-import type { ChatModel } from "../../../providers/models/chat.ts";
-import type { PromptSlots } from "../../../providers/models/prompts.ts";
-import { inBatches } from "../../../support/batches.ts";
-import { ChatError } from "../../../support/chat.ts";
-import { EverkeepError } from "../../../support/errors.ts";
-import { log } from "../../../support/log.ts";
+import type { Category } from "../../memory/kinds/knowledge.ts";
+import { clip, cutsIn, opening } from "../../memory/text.ts";
+import type { ChatModel } from "../../providers/models/chat.ts";
+import type { PromptSlots } from "../../providers/models/prompts.ts";
+import { inBatches } from "../../support/batches.ts";
+import { ChatError } from "../../support/chat.ts";
+import { EverkeepError } from "../../support/errors.ts";
+import { log } from "../../support/log.ts";
 import { gistOf, type Heading, headingsIn, partsOf, type Section, sectionsAt } from "./sections.ts";
 
 const MAX_TOPICS = 10_000;

@@ -1,8 +1,8 @@
 // Cuts a text into topics. However it is cut, the sections' contents add up to the whole text.
 
 import type { MarkdownIt, Token } from "markdown-it";
-import { clip, cutsIn, opening } from "../../../memory/text.ts";
-import { forEachPaced } from "../../../support/pacing.ts";
+import { clip, cutsIn, opening } from "../../memory/text.ts";
+import { forEachPaced } from "../../support/pacing.ts";
 
 const MAX_NAME_LENGTH = 200;
 const SUMMARY_LENGTH = 200;

@@ -1,20 +1,27 @@
-// `/knowledge_bases/{kb_id}/documents`
+// The documents of a knowledge base, whose uploads answer with a task.
 
 import { z } from "zod";
 import { documentKind, type KnowledgeDocument } from "../../../memory/kinds/mod.ts";
 import type { OwnerMemory } from "../../../memory/owner_memory.ts";
-import { contentItemSchema, leftOutField, leftOutView } from "../../adding/content.ts";
-import { type Call, defineOperation } from "../../operation.ts";
-import { pageOf, paging } from "../../paging.ts";
-import type { Services } from "../../services.ts";
-import { categoryId, revisionView, times, timesOf, title } from "../fields.ts";
-import { changeDocument, eraseDocument } from "../library/documents.ts";
-import { queueDocument } from "../library/ingestion.ts";
-import { documentIn, documentsOf, sorted, tagsOf, topicCount } from "../library/library.ts";
-import { deletionSchema, inOwnBases, openBase, pathId } from "./access.ts";
-import { categoryIn, placementFields, placementOf } from "./categories.ts";
+import { contentItemSchema, leftOutField, leftOutView } from "../../../operations/adding/content.ts";
+import { knowledgeId, openBase } from "../../../operations/knowledge/bases.ts";
+import { changeDocument, eraseDocument } from "../../../operations/knowledge/documents.ts";
+import { queueDocument } from "../../../operations/knowledge/ingestion.ts";
+import {
+  categoryIn,
+  documentIn,
+  documentsOf,
+  sorted,
+  tagsOf,
+  topicCount,
+} from "../../../operations/knowledge/library.ts";
+import { type Call, defineOperation, withinGrant } from "../../../operations/operation.ts";
+import { pageOf, paging } from "../../../operations/paging.ts";
+import type { Services } from "../../../operations/services.ts";
+import { deletionSchema, placementFields, placementOf } from "./bases.ts";
+import { categoryId, revisionView, times, timesOf, title } from "./fields.ts";
 
-export const documentPath = z.object({ kb_id: pathId, doc_id: pathId });
+export const documentPath = z.object({ kb_id: knowledgeId, doc_id: knowledgeId });
 
 const documentSchema = z.object({
   id: z.string(),
@@ -50,7 +57,12 @@ function documentView(
   };
 }
 
-const requestSchema = z.object({ kb_id: pathId, title, content: contentItemSchema, category_id: categoryId.nullish() });
+const requestSchema = z.object({
+  kb_id: knowledgeId,
+  title,
+  content: contentItemSchema,
+  category_id: categoryId.nullish(),
+});
 const queuedSchema = z.object({ status: z.literal("queued"), task_id: z.string(), id: z.string() });
 
 async function queue(
@@ -69,25 +81,25 @@ export const addBaseDocument = defineOperation({
   access: "write",
   input: requestSchema,
   output: queuedSchema,
-  reach: inOwnBases,
+  reach: withinGrant,
   run: (input, call) => queue(call, input),
 });
 
 export const replaceBaseDocument = defineOperation({
   summary: "Queue a new version of a document. On failure the old one stays",
   access: "write",
-  input: requestSchema.extend({ doc_id: pathId }),
+  input: requestSchema.extend({ doc_id: knowledgeId }),
   output: queuedSchema,
-  reach: inOwnBases,
+  reach: withinGrant,
   run: (input, call) => queue(call, input, input.doc_id),
 });
 
 export const listBaseDocuments = defineOperation({
   summary: "List a knowledge base's documents, newest first",
   access: "read",
-  input: z.object({ kb_id: pathId, category_id: categoryId.optional(), ...paging }),
+  input: z.object({ kb_id: knowledgeId, category_id: categoryId.optional(), ...paging }),
   output: z.object({ documents: z.array(documentSchema), total: z.int() }),
-  reach: inOwnBases,
+  reach: withinGrant,
 
   async run(input, call) {
     const library = await openBase(call, input.kb_id);
@@ -104,7 +116,7 @@ export const getBaseDocument = defineOperation({
   access: "read",
   input: documentPath,
   output: documentSchema,
-  reach: inOwnBases,
+  reach: withinGrant,
 
   async run({ kb_id, doc_id }, call) {
     const library = await openBase(call, kb_id);
@@ -117,7 +129,7 @@ export const patchBaseDocument = defineOperation({
   access: "write",
   input: documentPath.extend({ title: title.nullish(), category_id: categoryId.nullish().describe("Empty for none") }),
   output: z.object({ id: z.string(), updated_fields: z.array(z.string()), updated_at: z.string() }),
-  reach: inOwnBases,
+  reach: withinGrant,
 
   async run(input, call) {
     const library = await openBase(call, input.kb_id);
@@ -132,7 +144,7 @@ export const deleteBaseDocument = defineOperation({
   access: "write",
   input: documentPath,
   output: deletionSchema.extend({ deleted_topics: z.int() }),
-  reach: inOwnBases,
+  reach: withinGrant,
 
   async run({ kb_id, doc_id }, call) {
     const topics = await eraseDocument(call, await openBase(call, kb_id), doc_id);

@@ -1,11 +1,11 @@
 // Changes to a library's documents, as plans for `MemoryWriter.commit`.
 
 import { posix } from "node:path";
-import { documentKind, type KnowledgeDocument, type Topic, topicKind } from "../../../memory/kinds/mod.ts";
-import type { OwnerMemory } from "../../../memory/owner_memory.ts";
-import { slug } from "../../../memory/text.ts";
-import type { Draft } from "../../../store/draft.ts";
-import { escapeForWindows } from "../../../support/paths.ts";
+import { documentKind, type KnowledgeDocument, type Topic, topicKind } from "../../memory/kinds/mod.ts";
+import type { OwnerMemory } from "../../memory/owner_memory.ts";
+import { slug } from "../../memory/text.ts";
+import type { Draft } from "../../store/draft.ts";
+import { escapeForWindows } from "../../support/paths.ts";
 import { datesOf, documentIn, ORIGINAL_FOLDER, topicsOf } from "./library.ts";
 import type { Section } from "./sections.ts";
 import { FALLBACK_CATEGORY } from "./taxonomy.ts";

@@ -1,5 +1,5 @@
-import { documentKind, type KnowledgeDocument, type Topic, topicKind } from "../../../memory/kinds/mod.ts";
-import { prepareQuery, type Query, type Radius, type Searcher } from "../../../search/retrieve.ts";
+import { documentKind, type KnowledgeDocument, type Topic, topicKind } from "../../memory/kinds/mod.ts";
+import { prepareQuery, type Query, type Radius, type Searcher } from "../../search/retrieve.ts";
 
 export interface RankedTopic {
   topic: Topic;

@@ -1,27 +1,33 @@
 // Reading a document into a library is one run. A knowledge base hands it out as a task, and a space waits for it.
 
 import { Buffer } from "node:buffer";
-import { type Grant, soleOwner, UNLIMITED } from "../../../memory/grant.ts";
-import { baseKind, documentKind, TAXONOMY_ID, taxonomyKind } from "../../../memory/kinds/mod.ts";
-import { type Owner, ownerKey, scopeKey } from "../../../memory/owner.ts";
-import type { OwnerMemory } from "../../../memory/owner_memory.ts";
-import { maskerFor } from "../../../memory/secrets.ts";
-import { clip } from "../../../memory/text.ts";
-import type { Run } from "../../../ome/run.ts";
-import type { EnqueueOptions } from "../../../ome/run_queue.ts";
-import type { Strategy } from "../../../ome/strategy.ts";
-import { type Attachment, FORMATS } from "../../../providers/parsers/formats.ts";
-import { isDocumentBarred } from "../../../store/catalogue/tombstones.ts";
-import { progressOf } from "../../../store/runs/history.ts";
-import { unfinishedWithKey } from "../../../store/runs/queue.ts";
-import { newObjectKey } from "../../../store/uploads/uploads.ts";
-import type { CommitStep } from "../../../store/writer.ts";
-import { ERROR_STATUS, type ErrorCode, EverkeepError, saturated } from "../../../support/errors.ts";
-import { randomHex } from "../../../support/hash.ts";
-import { type ContentItem, fileOf } from "../../adding/content.ts";
-import { labelOfRecord, uploadMarkOf } from "../../erasure/journal.ts";
-import type { Call } from "../../operation.ts";
-import type { Services } from "../../services.ts";
+import { type Grant, soleOwner, UNLIMITED } from "../../memory/grant.ts";
+import { baseKind, documentKind, TAXONOMY_ID, taxonomyKind } from "../../memory/kinds/mod.ts";
+import { type Owner, ownerKey, scopeKey } from "../../memory/owner.ts";
+import type { OwnerMemory } from "../../memory/owner_memory.ts";
+import { maskerFor } from "../../memory/secrets.ts";
+import { clip } from "../../memory/text.ts";
+import type { Run } from "../../ome/run.ts";
+import type { EnqueueOptions } from "../../ome/run_queue.ts";
+import type { Strategy } from "../../ome/strategy.ts";
+import {
+  type Attachment,
+  formatOfMediaType,
+  formatOfName,
+  FORMATS,
+  knownFormat,
+} from "../../providers/parsers/formats.ts";
+import { isDocumentBarred } from "../../store/catalogue/tombstones.ts";
+import { progressOf } from "../../store/runs/history.ts";
+import { unfinishedWithKey } from "../../store/runs/queue.ts";
+import { newObjectKey } from "../../store/uploads/uploads.ts";
+import type { CommitStep } from "../../store/writer.ts";
+import { ERROR_STATUS, type ErrorCode, EverkeepError, saturated } from "../../support/errors.ts";
+import { randomHex } from "../../support/hash.ts";
+import { type ContentItem, fileOf } from "../adding/content.ts";
+import { labelOfRecord, uploadMarkOf } from "../erasure/journal.ts";
+import type { Call } from "../operation.ts";
+import type { Services } from "../services.ts";
 import { analyse } from "./analysis.ts";
 import { putDocument, putOriginal } from "./changes.ts";
 import { categoriesOf, documentIn, notFound } from "./library.ts";
@@ -86,6 +92,11 @@ const ingestDocument: Strategy<Ingestion, Services> = {
 };
 
 export const KNOWLEDGE_STRATEGIES = [ingestDocument, upgradeDocument];
+
+export async function attachmentOf(file: File): Promise<Attachment> {
+  const format = knownFormat(formatOfName(file.name) ?? formatOfMediaType(file.type), "The file's extension");
+  return { bytes: await file.bytes(), name: file.name, format };
+}
 
 /** Queues a new document, or one in the place of `replaced`, as a task with the request's id. Returns the document's. */
 export async function queueDocument(
