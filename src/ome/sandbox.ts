@@ -1,13 +1,10 @@
-// Runs one user's strategy in a child process. A worker would not do: Deno cannot end one that is busy, and one that
-// runs out of memory takes the server with it.
+// Runs one user's strategy in a confined process, and decides whose fault it is when that ends.
 
-import { type ChildProcess, spawn } from "node:child_process";
-import process from "node:process";
+import { type Confined, startConfined } from "../support/confined/process.ts";
 import { EverkeepError } from "../support/errors.ts";
 import { log } from "../support/log.ts";
 import { endsWithin, untilAborted } from "../support/pacing.ts";
-import { lowerPriority } from "../support/priority.ts";
-import { connect, type Remote } from "../support/rpc.ts";
+import type { Remote } from "../support/rpc.ts";
 import type { Runner } from "./runners.ts";
 import type { Caller } from "./strategy.ts";
 import type { Launch } from "./strategy_file.ts";
@@ -15,8 +12,6 @@ import type { Launch } from "./strategy_file.ts";
 /** How long aborted code has to end, and then how long its worker has to show that it is not stuck. */
 const GRACE_MS = 500;
 const IDLE_MS = 30_000;
-/** The exit code that the process is told to use for that. A full heap ends it by a signal. */
-const OUT_OF_MEMORY = 86;
 /** More than one, so that the innocent do not wait out the timeout of the one at fault. */
 const SUSPECTS_AT_ONCE = 3;
 const SUSPECT_PAUSE_MS = 1000;
@@ -24,7 +19,6 @@ const SUSPECT_PAUSE_MS = 1000;
 export interface SandboxParts {
   name: string;
   launch(): Launch;
-  maxMemoryMb: number;
   /** The process may call its functions. */
   server: object;
   /** Aborted when the server stops. */
@@ -97,8 +91,7 @@ function tryAgain(cause: string, retryAfterMs: number): EverkeepError {
 class StrategyProcess<Calls extends Pingable> {
   takesWork = true;
   readonly #launch: Launch;
-  readonly #child: ChildProcess;
-  readonly #worker: Remote<Calls>;
+  readonly #child: Confined<Calls>;
   #users = 0;
   /** An attempt is over, but its code has not stopped. */
   #hasStrayCode = false;
@@ -106,36 +99,15 @@ class StrategyProcess<Calls extends Pingable> {
   readonly #close = (): void => this.#end("The server is stopping");
 
   constructor(private readonly parts: SandboxParts) {
-    const { command, args } = this.#launch = parts.launch();
-    // What the strategy prints goes to the log's stream, since stdout may be speaking MCP.
-    const child = this.#child = spawn(command, [...args, String(parts.maxMemoryMb), String(OUT_OF_MEMORY)], {
-      stdio: ["ignore", 2, 2, "ipc"],
-      serialization: "advanced",
-      env: { ...process.env, NO_COLOR: "1" },
-    });
-    if (child.pid) lowerPriority(child.pid);
-    this.#worker = connect<Calls>(parts.server, {
-      post: (message) => child.connected && child.send(message as object, () => {}),
-      on: (receive) =>
-        child.on("message", ({ message, ending }: { message?: unknown; ending?: string }) => {
-          if (ending) this.#fail(`The strategy ${ending}`);
-          else receive(message);
-        }),
-    });
-    child.on("error", ({ message }) => this.#fail(`Cannot start ${command}: ${message}`));
-    child.on("exit", (code) => {
-      const overLimit = `The strategy took over ${parts.maxMemoryMb} MB, or was killed; see max_memory_mb`;
-      this.#fail(
-        code === null || code === OUT_OF_MEMORY ? overLimit : "The strategy's process could not start; see the log",
-      );
-    });
+    this.#launch = parts.launch();
+    this.#child = startConfined(this.#launch, parts.server, (what) => this.#fail(`The strategy ${what}`));
     parts.closing.addEventListener("abort", this.#close);
   }
 
   async use<T>({ signal }: Caller, work: (worker: Remote<Calls>) => Promise<T>): Promise<T> {
     clearTimeout(this.#idleTimer);
     this.#users++;
-    const working = work(this.#worker);
+    const working = work(this.#child.worker);
     try {
       return await untilAborted(signal, working);
     } catch (error) {
@@ -162,14 +134,14 @@ class StrategyProcess<Calls extends Pingable> {
     const isAlone = this.#users === 1 && !this.#hasStrayCode;
     this.takesWork = false;
     this.#hasStrayCode = true;
-    if (isAlone || await endsWithin(GRACE_MS, (this.#worker as Remote<Pingable>).ping())) return;
+    if (isAlone || await endsWithin(GRACE_MS, (this.#child.worker as Remote<Pingable>).ping())) return;
     throw this.#fail("The strategy did not answer");
   }
 
   #fail(message: string): SandboxError {
     const error = new SandboxError(message, this.#users > 1 || this.#hasStrayCode);
     // The rest of the message may quote users' text.
-    if (this.#users === 0 && !this.#worker.$closed) {
+    if (this.#users === 0 && !this.#child.worker.$closed) {
       log.warn`${this.parts.name}, between runs: ${message.split(":")[0]}`;
     }
     this.#end(error);
@@ -180,8 +152,7 @@ class StrategyProcess<Calls extends Pingable> {
     this.takesWork = false;
     clearTimeout(this.#idleTimer);
     this.parts.closing.removeEventListener("abort", this.#close);
-    this.#worker.$close(typeof reason === "string" ? new Error(reason) : reason);
-    this.#child.kill("SIGKILL");
+    this.#child.end(typeof reason === "string" ? new Error(reason) : reason);
     this.#launch.cleanUp();
   }
 }

@@ -2,6 +2,7 @@
 
 import { dirname, join, parse, relative, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import type { Confinement } from "../support/confined/process.ts";
 import { stampAt } from "../support/files.ts";
 import { DENO_CONFIG } from "../support/packages.ts";
 import { scratchFolder } from "../support/scratch.ts";
@@ -13,9 +14,7 @@ const HOME = dirname(DENO_CONFIG);
 /** Importing any other kind of file is reading it, which takes a grant. */
 const CODE = /\.[cm]?[jt]sx?$/;
 
-export interface Launch {
-  command: string;
-  args: string[];
+export interface Launch extends Confinement {
   /** For when the process has ended. */
   cleanUp(): void;
 }
@@ -58,8 +57,8 @@ export class StrategyFile {
     return new StrategyFile(path, new Map(sources), await Deno.readTextFile(join(folder, "deno.lock")));
   }
 
-  /** `entry` gets the strategy's URL. Granted paths are relative to `base`. */
-  launch(entry: URL, grants: Grants, base: string): Launch {
+  /** `module` gets the strategy's URL. Granted paths are relative to `base`. */
+  launch(module: URL, grants: Grants, base: string): Launch {
     const { path: folder, [Symbol.dispose]: cleanUp } = scratchFolder();
     const isAsRead = this.sources.entries().every(([file, { stamp }]) => stampAt(file) === stamp);
     const placeOf = (file: string): string => isAsRead ? file : join(folder, "copy", relative(parse(file).root, file));
@@ -75,13 +74,16 @@ export class StrategyFile {
       // Other variables read as unset, since packages probe for many.
       env: { allow: grants.allow_env ?? [], ignore: true },
     });
-    const args = [
-      ...["run", "--quiet", "--no-prompt", "--cached-only", "--permission-set", "--config", join(folder, "deno.json")],
-      // Below the limit, so that garbage is collected before it counts against the strategy.
-      `--v8-flags=--max-old-space-size=${Math.ceil(grants.max_memory_mb * 0.75)}`,
-      ...[fileURLToPath(entry), pathToFileURL(placeOf(this.path)).href],
-    ];
-    return { command: DENO, args, cleanUp };
+    const flags = ["--quiet", "--cached-only", "--permission-set", "--config", join(folder, "deno.json")];
+    const argument = pathToFileURL(placeOf(this.path)).href;
+    return {
+      module,
+      argument,
+      deno: { command: DENO, flags },
+      maxMemoryMb: grants.max_memory_mb,
+      mayPrint: true,
+      cleanUp,
+    };
   }
 }
 

@@ -20,7 +20,7 @@ import { ownerFields, scopeFields, scopeOf, sessionId } from "../fields.ts";
 import type { Services } from "../services.ts";
 import { executeIn, SERVER_CALLS, stateOf } from "./attempt_server.ts";
 
-const SANDBOX_ENTRY = new URL("../../sdk/sandboxed/main.ts", import.meta.url);
+const SANDBOX_ENTRY = new URL("../../sdk/sandboxed_worker.ts", import.meta.url);
 const LOAD_LIMIT_MS = 120_000;
 const PLAN_LIMIT_MS = 5000;
 
@@ -85,7 +85,7 @@ export class StrategyLoader implements Disposable {
     try {
       const file = await StrategyFile.read(path, stamps, signal);
       const launch = (): ReturnType<StrategyFile["launch"]> => file.launch(SANDBOX_ENTRY, grants, this.parts.root);
-      sandbox = new Sandbox({ name, launch, maxMemoryMb: grants.max_memory_mb, server: SERVER_CALLS, closing });
+      sandbox = new Sandbox({ name, launch, server: SERVER_CALLS, closing });
       const declaration = await sandbox.use({ id: randomHex(), signal }, (worker) => worker.describe(target));
       for (const { pattern } of triggersOf(declaration, "cron")) {
         const { error } = cronSchema.safeParse(pattern);

@@ -24,7 +24,7 @@ export interface Parsed {
   enclosed?: Attachment[];
 }
 
-export type Outcome = { parsed: Parsed } | { refusal: string };
-
-/** With the memory that the process holds after the job. */
-export type Reply = Outcome & { residentBytes: number };
+export interface ParserCalls {
+  parse(job: Job): Promise<Parsed>;
+  residentBytes(): number;
+}

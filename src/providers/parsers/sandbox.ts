@@ -1,11 +1,9 @@
-import { type ChildProcess, fork, type ForkOptions, spawn } from "node:child_process";
-import { fileURLToPath } from "node:url";
+import { type Confined, type Confinement, startConfined } from "../../support/confined/process.ts";
 import { DENO_CONFIG, fetchPackages } from "../../support/packages.ts";
-import { lowerPriority } from "../../support/priority.ts";
 import { unreadable } from "./formats.ts";
-import type { Job, Parsed, Reply } from "./job.ts";
+import type { Job, Parsed, ParserCalls } from "./job.ts";
 
-const ENTRY = fileURLToPath(import.meta.resolve("./sandboxed/main.ts"));
+const MODULE = new URL("./sandboxed/worker.ts", import.meta.url);
 const IDLE_MS = 30_000;
 
 export interface SandboxLimits {
@@ -13,12 +11,9 @@ export interface SandboxLimits {
   max_memory_mb: number;
 }
 
-/**
- * A process that parses one file at a time. A worker would not do: it cannot be given a memory limit, and takes
- * the server with it when it runs out. The process starts on demand and ends when it has been idle for a while.
- */
+/** A process that parses one file at a time. It starts on demand, and ends when it has been idle for a while. */
 export class Sandbox {
-  #child: ChildProcess | undefined;
+  #child: Confined<ParserCalls> | undefined;
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly limits: SandboxLimits) {}
@@ -27,40 +22,36 @@ export class Sandbox {
     await fetchLibraries();
     const { timeout_seconds, max_memory_mb } = this.limits;
     clearTimeout(this.#idleTimer);
-    const child = this.#child?.connected ? this.#child : this.#child = startConfined(ENTRY, max_memory_mb);
-    const { promise, resolve, reject } = Promise.withResolvers<Reply>();
-    const onExit = (): void =>
-      reject(
-        unreadable(
-          `The file is damaged or takes over ${max_memory_mb} MB to read; split it, or raise parsing.max_memory_mb`,
-        ),
-      );
-    const timer = setTimeout(
-      () =>
-        reject(
-          unreadable(`Reading the file takes over ${timeout_seconds} s; split it, or raise parsing.timeout_seconds`),
-        ),
-      timeout_seconds * 1000,
-    );
-    child.once("message", resolve).once("exit", onExit).send(job);
-    const outcome = await promise.catch((error) => {
-      this.close();
-      throw error;
-    }).finally(() => {
+    if (!this.#child || this.#child.worker.$closed) this.#child = this.#start();
+    const { worker, end } = this.#child;
+    const tooSlow = `Reading the file takes over ${timeout_seconds} s; split it, or raise parsing.timeout_seconds`;
+    const timer = setTimeout(() => end(unreadable(tooSlow)), timeout_seconds * 1000);
+    try {
+      return await worker.parse(job);
+    } finally {
+      const residentBytes = await worker.residentBytes().catch(() => Infinity);
       clearTimeout(timer);
-      child.off("exit", onExit);
-    });
-    // What one file leaves behind must not count against the next.
-    if (outcome.residentBytes > max_memory_mb * 2 ** 20 / 2) this.close();
-    else this.#idleTimer = setTimeout(() => this.close(), IDLE_MS);
-    if ("refusal" in outcome) throw unreadable(outcome.refusal);
-    return outcome.parsed;
+      // What one file leaves behind must not count against the next.
+      if (residentBytes > max_memory_mb * 2 ** 20 / 2) this.close();
+      else this.#idleTimer = setTimeout(() => this.close(), IDLE_MS);
+    }
   }
 
   close(): void {
     clearTimeout(this.#idleTimer);
-    this.#child?.kill("SIGKILL");
-    this.#child = undefined;
+    this.#child?.end(new Error("The parser was closed"));
+  }
+
+  #start(): Confined<ParserCalls> {
+    const { max_memory_mb } = this.limits;
+    const failure =
+      `The file is damaged or takes over ${max_memory_mb} MB to read; split it, or raise parsing.max_memory_mb`;
+    const child = startConfined<ParserCalls>(
+      confinementOf(MODULE, max_memory_mb),
+      {},
+      () => child.end(unreadable(failure)),
+    );
+    return child;
   }
 }
 
@@ -75,19 +66,10 @@ function fetchLibraries(): Promise<void> {
 }
 
 /** It may not use the network, write or run programs, so no file can make it fetch or change anything. */
-export function startConfined(entry: string, maxMemoryMb: number): ChildProcess {
-  const limit = String(maxMemoryMb);
-  // Below the limit, so that garbage is collected before it counts against the file.
-  const heapMb = Math.ceil(maxMemoryMb * 0.75);
-  const options: ForkOptions = { stdio: ["ignore", "ignore", "ignore", "ipc"], serialization: "advanced" };
-  const flags = ["--no-prompt", "--allow-read", "--allow-env", `--v8-flags=--max-old-space-size=${heapMb}`];
-  // Deno would not find it by itself in an installed package, which is under node_modules.
-  flags.push("--config", DENO_CONFIG);
-  // A compiled binary takes no flags: its children have the permissions that it was built with.
-  const child = Deno.build.standalone
-    ? fork(entry, [limit], options)
-    : spawn(Deno.execPath(), ["run", ...flags, entry, limit], options);
-  if (child.pid) lowerPriority(child.pid);
-  // A broken pipe means that it has ended, which `exit` reports.
-  return child.on("error", () => {});
+export function confinementOf(module: URL, maxMemoryMb: number): Confinement {
+  // Deno would not find its configuration by itself in an installed package, which is under node_modules.
+  const flags = ["--allow-read", "--allow-env", "--config", DENO_CONFIG];
+  // A compiled binary takes no flags.
+  const deno = Deno.build.standalone ? null : { command: Deno.execPath(), flags };
+  return { module, deno, maxMemoryMb, mayPrint: false };
 }

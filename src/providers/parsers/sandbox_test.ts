@@ -1,15 +1,18 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { temporaryRoot } from "../../../tests/support/process.ts";
-import { startConfined } from "./sandbox.ts";
+import { startConfined } from "../../support/confined/process.ts";
+import { confinementOf } from "./sandbox.ts";
 
 Deno.test("the parsing process cannot write, use the network, or run programs or native code", async () => {
   using folder = temporaryRoot();
   const entry = join(folder.path, "probe.js");
   Deno.writeTextFileSync(
     entry,
-    `const attempts = {
+    `import { workerData } from "node:worker_threads";
+    import { channelOf, connect } from "${import.meta.resolve("../../support/rpc.ts")}";
+    const attempts = {
       read: () => Deno.readFileSync(import.meta.filename),
       write: () => Deno.writeTextFileSync(import.meta.filename + ".txt", ""),
       net: () => Deno.listen({ hostname: "127.0.0.1", port: 0 }).close(),
@@ -17,10 +20,16 @@ Deno.test("the parsing process cannot write, use the network, or run programs or
       ffi: () => Deno.dlopen(import.meta.filename, {}),
     };
     const outcomeOf = (attempt) => Promise.try(attempt).then(() => "allowed", ({ name }) => name);
-    process.send(await Promise.all(Object.entries(attempts).map(async ([name, one]) => [name, await outcomeOf(one)])));`,
+    connect({
+      outcomes: () => Promise.all(Object.entries(attempts).map(async ([name, one]) => [name, await outcomeOf(one)])),
+    }, channelOf(workerData.port));`,
   );
-  const child = startConfined(entry, 256);
-  const [[outcomes]] = await Promise.all([once(child, "message"), once(child, "exit")]);
+  const child = startConfined<{ outcomes(): [string, string][] }>(
+    confinementOf(pathToFileURL(entry), 256),
+    {},
+    (what) => child.end(new Error(what)),
+  );
+  const outcomes = await child.worker.outcomes().finally(() => child.end(new Error("Done")));
   assert.deepEqual(Object.fromEntries(outcomes), {
     read: "allowed",
     ...{ write: "NotCapable", net: "NotCapable", run: "NotCapable", ffi: "NotCapable" },

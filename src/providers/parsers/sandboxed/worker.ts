@@ -1,22 +1,23 @@
+import process from "node:process";
+import { workerData } from "node:worker_threads";
 import { EverkeepError } from "../../../support/errors.ts";
-import { FORMATS } from "../formats.ts";
-import type { Job, Outcome, Parsed } from "../job.ts";
+import { channelOf, connect } from "../../../support/rpc.ts";
+import { FORMATS, unreadable } from "../formats.ts";
+import type { Job, Parsed, ParserCalls } from "../job.ts";
 
-const scope = self as unknown as Pick<Worker, "onmessage" | "postMessage">;
-
-scope.onmessage = async ({ data: job }: MessageEvent<Job>) => {
-  // A library's own message may quote the file, so it is not passed on.
-  const damaged = `The file is damaged or is not ${job.file.format}; check its extension, or save it again`;
-  const outcome: Outcome = await parse(job).then(
-    (parsed) => ({ parsed }),
-    (error) => {
+const calls: ParserCalls = {
+  parse: (job) =>
+    parse(job).catch((error) => {
       // An engine that has trapped cannot be trusted with the next file, so the process ends.
-      if ((error?.suppressed ?? error) instanceof WebAssembly.RuntimeError) throw error;
-      return { refusal: error instanceof EverkeepError ? error.message : damaged };
-    },
-  );
-  scope.postMessage(outcome);
+      if ((error?.suppressed ?? error) instanceof WebAssembly.RuntimeError) process.exit(1);
+      // A library's own message may quote the file, so it is not passed on.
+      const damaged = `The file is damaged or is not ${job.file.format}; check its extension, or save it again`;
+      throw unreadable(error instanceof EverkeepError ? error.message : damaged);
+    }),
+  residentBytes: () => Deno.memoryUsage().rss,
 };
+
+connect(calls, channelOf(workerData.port));
 
 /** Each reader's libraries are loaded when it is first needed. */
 async function parse(job: Job): Promise<Parsed> {
