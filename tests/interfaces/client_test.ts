@@ -6,8 +6,8 @@ import { VERSION } from "../../src/support/version.ts";
 import { freePort, serveOnLoopback } from "../support/loopback.ts";
 import { said, TestServer } from "../support/server.ts";
 
-Deno.test("the client's types are those of the server's schemas", () => {
-  assert.ok(Deno.readTextFileSync(API_FILE) === apiSource(), "An operation has changed: run `deno task client`");
+Deno.test("the client's types are those of the server's schemas", async () => {
+  assert.ok(Deno.readTextFileSync(API_FILE) === await apiSource(), "An operation has changed: run `deno task client`");
 });
 
 Deno.test("the client fills paths, queries and bodies, and follows a task", async () => {
