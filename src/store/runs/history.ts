@@ -71,11 +71,12 @@ export async function trimHistory(database: Database, strategies: readonly strin
     runs.where("seq", "<", oldestKept?.seq ?? Number.MAX_SAFE_INTEGER).where("finished_at", "<", before)
       .where((run) => run.or([run("status", "!=", "dead_letter"), run("task_type", "is not", null)])),
   );
-  for (const strategy of strategies) {
-    for (const status of ["success", "cancelled", "dead_letter"] as const) {
-      const ended = runs.where("task_type", "is", null).where("strategy", "=", strategy).where("status", "=", status);
-      await deleteInBatches(database, ended.orderBy("seq", "desc").offset(KEPT_RUNS));
-    }
+  const overfull = await database.sql.selectFrom("runs").select(["strategy", "status"]).where("task_type", "is", null)
+    .where(matching({ only: strategies })).where("status", "in", ["success", "cancelled", "dead_letter"])
+    .groupBy(["strategy", "status"]).having(({ fn }) => fn.countAll(), ">", KEPT_RUNS).execute();
+  for (const group of overfull) {
+    const ended = runs.where("task_type", "is", null).where(({ and }) => and(group));
+    await deleteInBatches(database, ended.orderBy("seq", "desc").offset(KEPT_RUNS));
   }
 }
 
