@@ -9,6 +9,7 @@ import {
   formatDate,
   isDone,
   isNarrated,
+  LATEST_TIMESTAMP,
   parseTime,
   receiptFor,
   receiptKind,
@@ -19,7 +20,6 @@ import { materialOf } from "./shared/material.ts";
 import { ON_EPISODE_NARRATED, perOwner, stillSay } from "./shared/owner_runs.ts";
 
 const MAX_FORESIGHTS = 10;
-const LAST_DAY = Date.UTC(9999, 11, 31);
 
 const foresightSchema = z.object({
   text: z.string(),
@@ -79,7 +79,7 @@ function periodOf(
 ): Pick<Foresight, "startDate" | "endDate" | "durationDays"> {
   const start = parseTime(start_date ?? "", "UTC") ?? Date.parse(saidOn);
   const end = parseTime(end_date ?? "", "UTC") ?? start + (duration_days ?? NaN) * DAY_MS;
-  const ends = end >= start && end <= LAST_DAY;
+  const ends = end >= start && end <= LATEST_TIMESTAMP;
   return {
     startDate: utcDate(start),
     endDate: ends ? utcDate(end) : null,

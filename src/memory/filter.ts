@@ -19,6 +19,7 @@ export type Filter = (facets: Facets) => boolean;
 const MAX_FILTER_TERMS = 10_000;
 
 const RESERVED = new Set(["owner_id", "owner_type", "app_id", "project_id"]);
+import { isMap } from "../support/json.ts";
 
 const METADATA = "metadata.";
 
@@ -164,10 +165,6 @@ function combine(quantifier: "every" | "some", parts: (Filter | null)[]): Filter
   const tests = parts.filter((part) => part !== null);
   if (tests.length <= 1) return tests[0] ?? null;
   return (facets) => tests[quantifier]((test) => test(facets));
-}
-
-export function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function invalid(message: string): EverkeepError {

@@ -58,3 +58,7 @@ export function jsonIn(text: string, reviver?: (key: string, value: unknown) => 
     return undefined;
   }
 }
+
+export function isMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

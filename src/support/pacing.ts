@@ -1,3 +1,4 @@
+import { constants, getPriority, setPriority } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 
 /**
@@ -6,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
  */
 const SLICE_MS = { shared: 1, alone: 2 };
 const SHARED_FOR_MS = 100;
+const NICENESS = 10;
 
 let lastRequestAt = -Infinity;
 
@@ -48,6 +50,11 @@ export async function forEachPaced<T>(items: Iterable<T>, visit: (item: T) => vo
     currentSlice();
     ownEnd = sliceEnd();
   }
+}
+
+/** Lets requests come first when cores are scarce. On Linux, the id 0 is the calling thread alone. */
+export function lowerPriority(processId: number): void {
+  setPriority(processId, Math.min(getPriority() + NICENESS, constants.priority.PRIORITY_LOW));
 }
 
 /** Waits for `work` for at most `ms` of real time, and says whether it ended. The work goes on either way. */

@@ -2,7 +2,7 @@
 // tool results in a user's or an assistant's turn, or none, since instructions and reasoning are not remembered.
 
 import { z } from "zod";
-import { isMap, readInstant } from "../../memory/filter.ts";
+import { readInstant } from "../../memory/filter.ts";
 import { EARLIEST_TIMESTAMP, type Metadata, type Role } from "../../memory/message.ts";
 import { LATEST_TIMESTAMP } from "../../memory/time.ts";
 import { type ContentItem, hasFiles, ITEM_TYPES, MAX_MESSAGE_CHARACTERS } from "../../operations/adding/content.ts";
@@ -19,6 +19,7 @@ const MAX_METADATA_KEYS = 32;
 /** The year 2001. Any earlier, it was meant as a duration, and would erase its messages at once. */
 const EARLIEST_EXPIRY = 1e12;
 const DEFAULT_ASSISTANT = "assistant";
+import { isMap } from "../../support/json.ts";
 
 export const instant = z.union([numeric(z.number().positive().max(LATEST_TIMESTAMP)), z.string().max(64)])
   .describe("ISO 8601, or epoch milliseconds; below 10^11, seconds");

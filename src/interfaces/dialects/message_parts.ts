@@ -1,7 +1,6 @@
 // The parts of a message, as EverOS, OpenAI's two APIs, Anthropic and the Vercel AI SDK write them.
 
 import { z } from "zod";
-import { isMap } from "../../memory/filter.ts";
 import type { ToolCall } from "../../memory/message.ts";
 import {
   attachedFile,
@@ -11,6 +10,7 @@ import {
   MAX_MESSAGE_CHARACTERS,
 } from "../../operations/adding/content.ts";
 import { validate } from "../../support/validation.ts";
+import { isMap } from "../../support/json.ts";
 
 export interface ToolResult {
   id: string;

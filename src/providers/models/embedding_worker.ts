@@ -1,6 +1,5 @@
 import { releaseMemoryAtRest } from "../../support/idle_memory.ts";
-import { giveWay } from "../../support/pacing.ts";
-import { lowerPriority } from "../../support/priority.ts";
+import { giveWay, lowerPriority } from "../../support/pacing.ts";
 import { channelOf, connect } from "../../support/rpc.ts";
 import { type Encoding, type PassageEncoding, passageEncoding, type Span } from "./encoding.ts";
 import type { ModelFiles } from "./model_files.ts";

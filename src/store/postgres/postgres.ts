@@ -7,7 +7,6 @@ import { TABLE_NAMES } from "../sql/migrations.ts";
 import { Connections } from "./connections.ts";
 import { DatabaseAwayError, isContention } from "./errors.ts";
 import { keepNoSamples, rewriteTables } from "./scrub.ts";
-import { urlsToTry } from "./tls.ts";
 
 /** Outlasts the locks of a paused node. */
 const CONTENTION_MS = 12_000;
@@ -104,4 +103,36 @@ async function connect(urls: string[], poolSize: number): Promise<Connections> {
     }
   }
   throw new Error([...failures].join(", then "));
+}
+
+/** The modes that libpq tries in turn, for each `sslmode`. */
+const SSL_ATTEMPTS: Record<string, string[]> = {
+  disable: ["disable"],
+  allow: ["disable", "require"],
+  prefer: ["require", "disable"],
+  require: ["require"],
+  "verify-ca": ["verify-ca"],
+  "verify-full": ["verify-full"],
+};
+
+/** Each is read as libpq would. Left to itself, `pg` verifies the certificate in every mode, and never falls back. */
+function urlsToTry(url: string): string[] {
+  const [base, query] = url.split(/\?(.*)/s);
+  const parameters = new URLSearchParams(query);
+  const rootCertificate = parameters.get("sslrootcert") ?? Deno.env.get("PGSSLROOTCERT");
+  const mode = parameters.get("sslmode") ?? Deno.env.get("PGSSLMODE") ??
+    (rootCertificate === "system" ? "verify-full" : "prefer");
+  // These are `pg`'s own ways to ask for TLS.
+  if (parameters.has("ssl") || mode === "no-verify") return [url];
+  if (!Object.hasOwn(SSL_ATTEMPTS, mode)) {
+    throw new Error(`sslmode must be one of ${Object.keys(SSL_ATTEMPTS).join(", ")}`);
+  }
+
+  parameters.delete("sslrootcert");
+  if (rootCertificate && rootCertificate !== "system") parameters.set("sslrootcert", rootCertificate);
+  parameters.set("uselibpqcompat", "true");
+  return SSL_ATTEMPTS[mode].map((attempt) => {
+    parameters.set("sslmode", attempt);
+    return `${base}?${parameters}`;
+  });
 }

@@ -4,7 +4,7 @@
 import { fork, type ForkOptions, spawn } from "node:child_process";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
-import { lowerPriority } from "../priority.ts";
+import { lowerPriority } from "../pacing.ts";
 import { connect, type Remote } from "../rpc.ts";
 
 const MAIN = fileURLToPath(import.meta.resolve("./main.ts"));

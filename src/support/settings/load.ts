@@ -23,6 +23,7 @@ const VARIABLE_ALIASES: Record<string, string> = {
   HF_TOKEN: "EVEROS_EMBEDDING__HUB_TOKEN",
   HF_ENDPOINT: "EVEROS_EMBEDDING__HUB_URL",
 };
+import { isMap } from "../json.ts";
 
 /** Defaults, then `<root>/everos.toml`, then the environment, then `overrides`. */
 export async function loadSettings(
@@ -79,7 +80,7 @@ function fromEnvironment(environment: Environment): Table {
 function merge(base: Table, over: Table): Table {
   const merged = { ...base };
   for (const [key, value] of Object.entries(over)) {
-    if (value !== undefined) merged[key] = isTable(value) && isTable(base[key]) ? merge(base[key], value) : value;
+    if (value !== undefined) merged[key] = isMap(value) && isMap(base[key]) ? merge(base[key], value) : value;
   }
   return merged;
 }
@@ -87,10 +88,6 @@ function merge(base: Table, over: Table): Table {
 function unknownKeys(given: Table, known: Table, prefix = ""): string[] {
   return Object.entries(given).flatMap(([key, value]) => {
     if (!Object.hasOwn(known, key)) return value === undefined ? [] : [prefix + key];
-    return isTable(value) && isTable(known[key]) ? unknownKeys(value, known[key], `${prefix}${key}.`) : [];
+    return isMap(value) && isMap(known[key]) ? unknownKeys(value, known[key], `${prefix}${key}.`) : [];
   });
-}
-
-function isTable(value: unknown): value is Table {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,15 +1,14 @@
 import { api, hasCode } from "../api.js";
 import { isAdmin, isLimitedToScope } from "../caller.js";
-import { minuteChart } from "../chart.js";
 import { h } from "../dom.js";
 import { inWords } from "../failures.js";
-import { duration, number } from "../format.js";
+import { clock, duration, number } from "../format.js";
 import { badge, card, heading, notices } from "../parts.js";
 import { hrefOf } from "../routing.js";
 import { noOwners } from "./owners.js";
 
 /** @import { Output } from "everkeep/client" */
-/** @import { Minute } from "../chart.js" */
+/** @typedef {Output<"traffic">["minutes"][number]} Minute */
 
 /** A verdict that cannot be renewed must not stay up, so a failure is shown in its place. */
 export async function overviewView() {
@@ -92,6 +91,33 @@ function charts(minutes) {
         Output: ({ output_tokens }) => output_tokens,
       }, "No chat model calls in the last hour"),
     ),
+  );
+}
+
+/**
+ * One stacked column a minute.
+ * @param {Minute[]} minutes
+ * @param {Record<string, (minute: Minute) => number>} series Each label, with the way to read its value.
+ * @param {string} whenEmpty
+ */
+function minuteChart(minutes, series, whenEmpty) {
+  const readers = Object.entries(series);
+  const highest = Math.max(...minutes.map((minute) => readers.reduce((sum, [, read]) => sum + read(minute), 0)));
+  const columns = minutes.map((minute) =>
+    h(
+      ".column",
+      { title: `${clock(minute.starts_at)}  ${readers.map(([label, read]) => `${label} ${read(minute)}`).join(", ")}` },
+      readers.map(([, read], at) => h(`.series${at}`, { style: { height: `${100 * read(minute) / highest}%` } })),
+    )
+  );
+  const legend = readers.map(([label, read], at) =>
+    h("span", h(`i.series${at}`), `${label} `, h("b", number(minutes.reduce((sum, minute) => sum + read(minute), 0))))
+  );
+  return h(
+    ".chart",
+    h(".row.legend", legend),
+    h(".plot", highest > 0 ? [h("span.peak", `${number(highest)} a minute`), columns] : h("p.muted", whenEmpty)),
+    h(".row.spread.muted.small", h("span", clock(minutes[0].starts_at)), h("span", "now")),
   );
 }
 
