@@ -1,5 +1,6 @@
 // The module of a search worker: shards, with the jobs that they can run.
 
+import { parentPort } from "node:worker_threads";
 import type { ShardHost } from "../search/shards/protocol.ts";
 import { Shard } from "../search/shards/shard.ts";
 import type { ShardOrder } from "../search/shards/threads.ts";
@@ -12,11 +13,11 @@ export function serve({ port, setup }: ShardOrder): void {
   new Shard(setup, jobs, (shard) => connect<ShardHost>(shard, channelOf(port)));
 }
 
-if ("WorkerGlobalScope" in globalThis) {
+if (parentPort) {
   releaseMemoryAtRest();
-  (self as unknown as Worker).onmessage = ({ data: order }: MessageEvent<ShardOrder>) => {
+  parentPort.on("message", (order: ShardOrder) => {
     const { logging } = order.setup;
     if (logging && !loggingInUse()) startLogging(logging.level, logging);
     serve(order);
-  };
+  });
 }
