@@ -1,6 +1,7 @@
 // One turn of an app's chat, with memory around it: recall before the model is asked, and store once it has answered.
 // Neither may fail the chat, so what goes wrong is logged and shown in `/health`.
 
+import { setImmediate } from "node:timers/promises";
 import type { Session } from "../../memory/owner.ts";
 import { clip, withoutRecalledContext } from "../../memory/text.ts";
 import { perform } from "../../operations/access/gate.ts";
@@ -28,33 +29,40 @@ export interface Speakers {
 
 export class Exchange {
   readonly #conversion: Conversion;
-  /** What each of the request's messages became. */
-  readonly #history: NewMessage[][];
+  /** What each of the request's messages became, by its position. */
+  readonly #converted = new Map<number, NewMessage[]>();
 
   /** `sent` is the request's messages, in any form that `add` takes. */
-  constructor(private readonly call: Call, private readonly speakers: Speakers, sent: readonly unknown[]) {
+  constructor(
+    private readonly call: Call,
+    private readonly speakers: Speakers,
+    private readonly sent: readonly unknown[],
+  ) {
     const { session: { id, userId }, assistantId } = speakers;
     const zone = call.services.settings.memory.timezone;
     this.#conversion = new Conversion({ session_id: id, user_id: userId, agent_id: assistantId }, {
       zone,
       tolerant: true,
     });
-    this.#history = sent.map((message, at) => at < sent.length - MAX_HISTORY ? [] : this.#convert(message, at));
   }
 
   /** The context for the user's last turn, and that turn's position. Null if there is nothing to add. */
   async recall(): Promise<{ context: string; position: number } | null> {
     const { appId, projectId, userId } = this.speakers.session;
-    const position = this.#history.findLastIndex((messages) => messages.some(({ role }) => role === "user"));
-    const query = this.#history[position]?.filter(({ role }) => role === "user").map(textOf).join("\n").trim();
+    const turnAt = (at: number): NewMessage[] => this.#messagesAt(at).filter(({ role }) => role === "user");
+    const position = this.sent.findLastIndex((_, at) => turnAt(at).length > 0);
+    const query = position < 0 ? "" : clip(turnAt(position).map(textOf).join("\n").trim(), QUERY_CHARACTERS);
     if (!query) return null;
+    // Another thread embeds it while this one reads the rest of the history.
+    this.call.services.indexes.expect(query);
+    await setImmediate();
     let context = "";
     await this.#attempt("recall", async () => {
       const input = validate(recall.input, {
         ...{ app_id: appId, project_id: projectId, user_id: userId },
-        query: clip(query, QUERY_CHARACTERS),
+        query,
         max_tokens: this.call.services.settings.proxy.max_tokens,
-        in_prompt: this.#history.flat().slice(-MAX_HISTORY).map(textOf),
+        in_prompt: this.#history().slice(-MAX_HISTORY).map(textOf),
       });
       const work = perform(recall, input, this.call).then((recalled) => context = recalled.context);
       if (!await endsWithin(RECALL_PATIENCE_MS, work)) throw new Error(`It took over ${RECALL_PATIENCE_MS} ms`);
@@ -66,12 +74,21 @@ export class Exchange {
   async store(readAnswer: () => unknown[]): Promise<void> {
     const storing = this.#attempt("store", async () => {
       // An app may not send an answer's id back, and some providers give every answer the same one.
-      const answer = readAnswer().flatMap((message, at) => this.#convert(message, this.#history.length + at))
+      const answer = readAnswer().flatMap((message, at) => this.#convert(message, this.sent.length + at))
         .map((message) => ({ ...message, preferredId: undefined }));
-      const messages = [...this.#history.flat(), ...answer];
+      const messages = [...this.#history(), ...answer];
       await addMessages(this.call, { session: this.speakers.session, messages, queued: true });
     });
     await endsWithin(STORE_PATIENCE_MS, storing);
+  }
+
+  #history(): NewMessage[] {
+    return this.sent.flatMap((_, at) => this.#messagesAt(at));
+  }
+
+  #messagesAt(position: number): NewMessage[] {
+    if (position < this.sent.length - MAX_HISTORY) return [];
+    return this.#converted.getOrInsertComputed(position, () => this.#convert(this.sent[position], position));
   }
 
   /** The provider is the judge of a request, so a message that we cannot read is only left out of memory. */

@@ -92,6 +92,7 @@ const UNMARKED_QUESTION =
   /^(?:(?:wh(?:at|ere|en|y|o|ich)|how)s?\b(?! (?:i|we|my|a)\b)|(?:is it|(?:can|should|do) i|can you)\b)[^.!,]*$/i;
 const CLAUSE_END = /[.!;]\s|, (?:so|and|but) /;
 const NAME = /(?<=[\p{L},] )(?!\w+days?\b)\p{Lu}[\p{L}\d]+/gu;
+const NO_TERMS: ReadonlySet<string> = new Set();
 
 export interface Telling {
   /** Empty if the message only asks. */
@@ -102,7 +103,7 @@ export interface Telling {
   /** How strongly its wording tells of a change, from 0 to 2. */
   change: number;
   /** The terms of the clauses that tell of a change. */
-  changed: Set<string>;
+  changed: ReadonlySet<string>;
   numbers: Set<string>;
   /** The places in `ROLES` of those that it speaks of as the speaker's own, and the attributes that it states. */
   roles: Set<number | string>;
@@ -112,7 +113,7 @@ export interface Telling {
   isOneOfMany: boolean;
   adds: boolean;
   /** The terms of the clauses that say that something goes on. */
-  ongoing: Set<string>;
+  ongoing: ReadonlySet<string>;
   /** It weighs something up, and so far nothing has changed. */
   isTentative: boolean;
   ofSelf: boolean;
@@ -154,8 +155,8 @@ function readTelling(item: Item): Telling {
   const attributes = own.matchAll(ATTRIBUTE).map(([, favourite, name]) => (favourite ?? name).toLowerCase());
   const ends = ENDS.test(text) || REPLACES.test(text);
   const hints = [...HINTS, EVENT].filter((hint) => hint.test(text)).length;
-  const termsWhere = (holds: (clause: string) => boolean): Set<string> =>
-    termsOf(text.split(CLAUSE_END).filter(holds).join(" "));
+  const termsWhere = (holds: (clause: string) => boolean): ReadonlySet<string> =>
+    holds(text) ? termsOf(text.split(CLAUSE_END).filter(holds).join(" ")) : NO_TERMS;
   return {
     text,
     terms: termsOf(text),

@@ -38,7 +38,6 @@ interface JobUnderWay {
   /** Enters its request's asynchronous context. */
   inContext: ReturnType<typeof AsyncLocalStorage.snapshot>;
   query: string | undefined;
-  early: Promise<Encoding | null> | undefined;
 }
 
 interface Running {
@@ -56,6 +55,7 @@ export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> implements A
   readonly #underWay = new Map<number, JobUnderWay>();
   /** Whether the last query was embedded as it was written. A shard rewords one that has a name, a date or a typo. */
   #wasLiteral = false;
+  #expected: { query: string; encoding: Promise<Encoding | null> } | undefined;
   #lastTicket = 0;
   #isClosed = false;
 
@@ -64,9 +64,10 @@ export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> implements A
     this.host = {
       ...changeFeedOf(database),
       encodeQuery: async (ticket, text) => {
-        const { inContext = AsyncLocalStorage.snapshot(), query, early } = this.#underWay.get(ticket) ?? {};
+        const { inContext = AsyncLocalStorage.snapshot(), query } = this.#underWay.get(ticket) ?? {};
         this.#wasLiteral = text === query;
-        const encoding = await (this.#wasLiteral && early || inContext(() => this.#encode(text)));
+        const early = this.#expected?.query === text && this.#expected.encoding;
+        const encoding = await (early || inContext(() => this.#encode(text)));
         return { encoding, embedder: traitsOf(embedder) };
       },
       encodePassages: (...call) => embedder.encodePassages(...call),
@@ -81,18 +82,22 @@ export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> implements A
     owner: Owner,
     request: Parameters<Jobs[Name]>[1],
   ): Promise<Awaited<ReturnType<Jobs[Name]>>> {
-    const ticket = await this.ticketFor(owner);
     const { text: query, method } = request as Partial<Query>;
-    // While a processor is free, a local model need not wait for the shard to ask for what it will most likely ask for.
-    const startsEarly = query && method !== "keyword" && ticket.version > 0 && this.#wasLiteral &&
-      this.#underWay.size === 0 && ticket.embedder.isLocal;
-    const early = startsEarly ? this.#encode(query) : undefined;
-    this.#underWay.set(ticket.id, { inContext: AsyncLocalStorage.snapshot(), query, early });
+    if (query && method !== "keyword") this.expect(query);
+    const ticket = await this.ticketFor(owner);
+    this.#underWay.set(ticket.id, { inContext: AsyncLocalStorage.snapshot(), query });
     try {
       return await this.shardOf(owner).run(name, owner, ticket, request) as Awaited<ReturnType<Jobs[Name]>>;
     } finally {
       this.#underWay.delete(ticket.id);
+      if (this.#underWay.size === 0) this.#expected = undefined;
     }
+  }
+
+  /** While a processor is free, a local model need not wait for a shard to ask for what it will most likely ask for. */
+  expect(query: string): void {
+    if (this.#underWay.size > 0 || !this.#wasLiteral || !this.parts.embedder.isLocal) return;
+    if (this.#expected?.query !== query) this.#expected = { query, encoding: this.#encode(query) };
   }
 
   /** Once this resolves, no file and no index holds anything of the owner's passages that are gone. */
