@@ -101,6 +101,13 @@ Deno.test("memory and the built-in strategies touch no file and no database", ()
   }
 });
 
+Deno.test("only the interfaces know of HTTP", () => {
+  assert.deepEqual(imports.filter(({ file, target }) => /^hono\b/.test(target) && partOf(file) !== "interfaces"), []);
+  const wire = /\b(Request|Response|Headers|userAgent)\b/;
+  const code = (file: string) => Deno.readTextFileSync(join(ROOT, file)).replace(/\/\/.*|\/\*[^]*?\*\//g, "");
+  assert.deepEqual(sources.filter((file) => partOf(file) === "operations" && wire.test(code(file))), []);
+});
+
 Deno.test("only the store writes SQL", () => {
   const queries = /\.(selectFrom|insertInto|updateTable|deleteFrom)\(|from "(kysely|node:sqlite|pg)"/;
   const outside = sources.filter((file) =>

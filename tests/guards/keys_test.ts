@@ -82,7 +82,9 @@ Deno.test("a key over its rate limit gets 429 with Retry-After, and others do no
   const [slow, other] = [await keyFor(server, {}, 2), await keyFor(server, {})];
   const get = (key: typeof slow) => server.post("get", getAnn, key.headers);
   assert.deepEqual([(await get(slow)).status, (await get(slow)).status], [200, 200]);
-  const refused = await get(slow);
+  const origin = "http://127.0.0.1";
+  const refused = await server.post("get", getAnn, { ...slow.headers, origin });
+  assert.equal(refused.headers.get("access-control-allow-origin"), origin);
   assert.deepEqual([refused.status, refused.error.code], [429, "RATE_LIMITED"]);
   assert.equal((await get(other)).status, 200);
   assert.ok(Number(refused.headers.get("retry-after")) * 1000 <= MINUTE / 2);

@@ -21,7 +21,10 @@ const errorSchema = z.object({
   }),
 });
 
-/** Made from the schemas that validate requests, so the two cannot differ. */
+/**
+ * Made from the schemas that validate requests, so the two cannot differ. `@hono/zod-openapi` would refuse a body
+ * that does not say it is JSON, as `curl -d` sends, and cannot describe `z.file()`.
+ */
 export function openApiDocument(routes: Record<string, Route>): object {
   const paths: Record<string, Record<string, object>> = {};
   for (const [operationId, route] of Object.entries(routes)) {

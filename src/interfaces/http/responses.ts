@@ -30,6 +30,7 @@ export function errorResponse(call: Call, path: string, failure: unknown, status
   const timestamp = formatTime(clock.now(), settings.memory.timezone, "+00:00");
   const error = { code, message: clip(message, MAX_MESSAGE_LENGTH), timestamp, path };
   const response = jsonResponse(call, { request_id: requestId, error }, status ?? ERROR_STATUS[code]);
+  if (code === "UNAUTHORIZED") response.headers.set("www-authenticate", "Bearer");
   if (retryAfterMs !== undefined) response.headers.set("retry-after", String(Math.ceil(retryAfterMs / 1000)));
   return response;
 }

@@ -19,6 +19,8 @@ export interface HttpCall extends Call {
   peerPort(): number | undefined;
 }
 
+export type Routing = { Bindings: HttpCall };
+
 /** Where a route departs from the usual: JSON in, and 200 with `{request_id, data}` out. */
 export interface Wire<Output> {
   /** Multipart in place of JSON. A `form` has its `file` whole; a `stream` has the query string, and `file` in chunks. */
