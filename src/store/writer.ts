@@ -1,7 +1,9 @@
+import { dirname, join } from "node:path";
 import { type Kind, kindAt } from "../memory/kinds/mod.ts";
 import { type Owner, ownerKey, ownerOfKey } from "../memory/owner.ts";
 import type { Clock } from "../support/clock.ts";
 import type { Emitted } from "../support/events.ts";
+import { removeWithTarget, syncFolder } from "../support/files.ts";
 import type { KeyedQueue } from "../support/keyed_queue.ts";
 import type { Probe } from "../support/probe.ts";
 import { bumpVersion, fileRow, saveFile } from "./catalogue/catalogue.ts";
@@ -13,7 +15,7 @@ import { UnreadableMemoryError } from "./markdown/problem.ts";
 import { writeEdit, type Written } from "./markdown/write_file.ts";
 import type { MemoryReader } from "./reader.ts";
 import { changeFolder, type FolderChange } from "./root/folder_changes.ts";
-import type { Folders } from "./root/folders.ts";
+import { type Folders, markdownFilesIn } from "./root/folders.ts";
 import { locksFor } from "./root/owner_locks.ts";
 import { checkVolume } from "./root/storage_check.ts";
 import type { Database, Transaction } from "./sql/database.ts";
@@ -113,6 +115,18 @@ export class MemoryWriter {
       if (pending) await this.#carryOut(owner, JSON.parse(pending.body));
       return await work();
     });
+  }
+
+  /** Deletes an owner's folder with everything in it. The owner has to be `locked`. */
+  async removeFolder(owner: Owner): Promise<void> {
+    const folder = this.parts.folders.find(owner);
+    if (!folder) return;
+    // Links within it may lead to anything of the user's, so only memory goes from there.
+    for (const path of markdownFilesIn(folder)) {
+      if (kindAt(owner.track, path)) await removeWithTarget(join(folder, path));
+    }
+    await removeWithTarget(folder);
+    await syncFolder(dirname(folder));
   }
 
   /** Gives up a commit that a damaged file is holding up, for an owner whose files are about to be erased. */

@@ -63,7 +63,7 @@ export class FileErasure {
     return await writer.locked(owner, async () => {
       const loss = await steps.step("inventory", () => this.#takeInventory());
       await steps.step("marks", async () => keepMarks(folders.root, this.#key, await marksOf(database.sql, this.#key)));
-      await steps.step("folder", () => folders.remove(owner));
+      await steps.step("folder", () => writer.removeFolder(owner));
       await steps.transaction("catalogue", async (tx) => {
         await purgeRuns(this.services, tx, { owner: this.#key });
         await dropOwner(tx.sql, this.#key);

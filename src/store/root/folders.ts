@@ -1,8 +1,7 @@
 import { basename, dirname, join, relative, sep } from "node:path";
-import { kindAt } from "../../memory/kinds/mod.ts";
 import { type Owner, type Track, TRACKS } from "../../memory/owner.ts";
 import { unavailable } from "../../support/errors.ts";
-import { entriesOf, hashedPath, isLink, removeWithTarget, statOrNull, syncFolder } from "../../support/files.ts";
+import { entriesOf, hashedPath, isLink, statOrNull, syncFolder } from "../../support/files.ts";
 import { digest, randomHex } from "../../support/hash.ts";
 import { escapeForWindows, isWithin } from "../../support/paths.ts";
 import { stateFolder, transferPath } from "./places.ts";
@@ -57,18 +56,6 @@ export class Folders {
     }, this.root);
     await Promise.all(changed.map(syncFolder));
     return folder;
-  }
-
-  /** Deletes an owner's folder with everything in it. */
-  async remove(owner: Owner): Promise<void> {
-    const folder = this.find(owner);
-    if (!folder) return;
-    // Links within it may lead to anything of the user's, so only memory goes from there.
-    for (const path of markdownFilesIn(folder)) {
-      if (kindAt(owner.track, path)) await removeWithTarget(join(folder, path));
-    }
-    await removeWithTarget(folder);
-    await syncFolder(dirname(folder));
   }
 
   /** The owner whose folder holds an absolute path, and the path within that folder. */
