@@ -113,24 +113,30 @@ export class Redaction {
 }
 
 /**
- * The sentences that make a statement, in the messages known to make it, and those of the cell's other messages that
- * repeat it or, in a later reply, a name from it. Where no word is shared, as across languages, it is the whole message.
+ * Tests for a sentence, given the texts known to make a statement: whether it is one of theirs that do, and whether it
+ * repeats a name or a number from those. Where no word is shared, as across languages, all of theirs are meant.
  */
-export function sentencesStating<T extends Pick<Message, "role" | "text">>(
+export function tracesOf(
   statement: string,
-  stating: readonly T[],
-  cell: readonly T[],
-): Map<T, string[]> {
-  const all = stating.flatMap(({ text }) => sentencesOf(text));
+  stating: readonly string[],
+): Record<"isMeant" | "repeatsName", (sentence: string) => boolean> {
+  const all = stating.flatMap((text) => sentencesOf(text));
   const closest = closestSentences(all, statement);
   const meant = closest.length > 0 ? closest : all;
   const names = namesIn(meant.join("\n")).intersection(subjectWordsOf(statement));
-  const isMeant = (sentence: string): boolean => meant.some((one) => one.trim() === sentence.trim());
+  return {
+    isMeant: (sentence) => meant.some((one) => one.trim() === sentence.trim()),
+    repeatsName: (sentence) => !subjectWordsOf(sentence).isDisjointFrom(names),
+  };
+}
+
+/** The sentences of a cell's messages that make a statement or, in any later reply, repeat a name from it. */
+export function sentencesStating<T extends Message>(statement: string, stating: T[], cell: T[]): Map<T, string[]> {
+  const { isMeant, repeatsName } = tracesOf(statement, stating.map(({ text }) => text));
   const first = cell.findIndex(({ text }) => sentencesOf(text).some(isMeant));
   return new Map(cell.map((message, at) => {
-    const repeats = (sentence: string): boolean =>
-      isMeant(sentence) || (at >= first && message.role !== "user" && !subjectWordsOf(sentence).isDisjointFrom(names));
-    return [message, sentencesOf(message.text).filter(repeats)];
+    const isReply = at >= first && message.role !== "user";
+    return [message, sentencesOf(message.text).filter((one) => isMeant(one) || (isReply && repeatsName(one)))];
   }));
 }
 

@@ -76,6 +76,11 @@ export function oneOwner(input: OwnerInput): { scope: Scope; owners: Owner[] } {
   return { scope: scopeOf(input), owners: [ownerOf(input)] };
 }
 
+/** The `reach` of one on the owner that it names, or else on all of the scope. */
+export function ownerOrScope(input: OwnerInput): { scope: Scope; owners?: Owner[] } {
+  return input.user_id || input.agent_id ? oneOwner(input) : { scope: scopeOf(input) };
+}
+
 export function ownerIfNamed(input: OwnerInput): Owner | null {
   return input.user_id || input.agent_id ? ownerOf(input) : null;
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { episodeTexts, eventuallyEpisodes } from "../support/edits.ts";
 import { writeEverosMemory, writeSystemDb } from "../support/everos_root.ts";
 import { formWith } from "../support/files.ts";
-import { said, T0, TestServer } from "../support/server.ts";
+import { answered, said, T0, TestServer } from "../support/server.ts";
 
 function memcell(memcell_id: string, session_id: string, sender_id: string, content: string) {
   const id = `m_${session_id}_${T0}_000`;
@@ -27,6 +27,12 @@ const bufferedTexts = async (server: TestServer, session: string) =>
   (await server.buffered("ann", session)).map(({ content }) => content);
 
 Deno.test("EverOS's sources, buffers and queue are carried over once, and its database is left as it was", async () => {
+  const tool_calls = [{ function: { arguments: "{}", name: "weigh" }, id: "c1" }];
+  const varied = [
+    said("ann", [{ text: "Two", type: "text" }, { base64: btoa("parts"), ext: "txt", type: "doc" }], T0 / 1000),
+    answered([], T0 + 1, { tool_calls }),
+    answered("2 kg", T0 + 2, { role: "tool", tool_call_id: "c1" }),
+  ];
   let original = new Uint8Array();
   await using server = await TestServer.start({}, (root) => {
     writeEverosMemory(root, "ann", "Ann has a pet.");
@@ -38,6 +44,7 @@ Deno.test("EverOS's sources, buffers and queue are carried over once, and its da
         task(2, "open", "processing", [said("ann", [{ type: "text", text: "Still typing" }])]),
         task(3, "queued", "queued", [said("ann", "In the queue", T0 + 1)]),
         task(4, "queued", "queued", []),
+        task(5, "varied", "queued", varied),
       ],
     });
     original = Deno.readFileSync(join(root, ".index/sqlite/system.db"));
@@ -46,6 +53,9 @@ Deno.test("EverOS's sources, buffers and queue are carried over once, and its da
   assert.deepEqual([items[0].text, items[0].id], ["I keep a tortoise", `m_ann-chat_${T0}_000`]);
   await server.add("open", [said("ann", [{ type: "text", text: "Still typing" }])]);
   assert.deepEqual(await bufferedTexts(server, "open"), ["Still typing"]);
+  const carried = await server.buffered("ann", "varied");
+  await server.add("varied", varied);
+  assert.deepEqual([carried.length, await server.buffered("ann", "varied")], [3, carried]);
   await eventuallyEpisodes(server, "ann", ["Ann has a pet.", "In the queue"]);
   assert.deepEqual(await server.remember("ann-chat", [said("ann", "I keep a tortoise")]), { status: "no_extraction" });
   assert.deepEqual(Deno.readFileSync(join(server.root, ".index/sqlite/system.db")), original);

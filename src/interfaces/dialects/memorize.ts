@@ -89,7 +89,7 @@ export const add = defineOperation({
     if (queued) checkQueuedSize(input, async_queue.max_payload_bytes);
     const session = sessionFor(input);
     const conversion = new Conversion({ ...input, session_id: session.id }, { zone: memory.timezone });
-    const messages = conversion.convertAll(input.messages);
+    const messages = input.messages.flatMap((message, position) => conversion.convert(message, position));
     const { defer_extraction: deferred, restore } = input;
     const leftOut: string[] = [];
     const onLeftOut = (part: string): void => void leftOut.push(part);

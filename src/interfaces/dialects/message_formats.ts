@@ -9,6 +9,7 @@ import { type ContentItem, hasFiles, ITEM_TYPES, MAX_MESSAGE_CHARACTERS } from "
 import { generatedId, type NewMessage } from "../../operations/adding/incoming_messages.ts";
 import { ownerId } from "../../operations/fields.ts";
 import { EverkeepError } from "../../support/errors.ts";
+import { isMap } from "../../support/json.ts";
 import { numeric } from "../../support/lenient.ts";
 import { refuseNearMisses, validate } from "../../support/validation.ts";
 import { type Piece, readPart, said, toolCall } from "./message_parts.ts";
@@ -19,7 +20,6 @@ const MAX_METADATA_KEYS = 32;
 /** The year 2001. Any earlier, it was meant as a duration, and would erase its messages at once. */
 const EARLIEST_EXPIRY = 1e12;
 const DEFAULT_ASSISTANT = "assistant";
-import { isMap } from "../../support/json.ts";
 
 export const instant = z.union([numeric(z.number().positive().max(LATEST_TIMESTAMP)), z.string().max(64)])
   .describe("ISO 8601, or epoch milliseconds; below 10^11, seconds");
@@ -73,7 +73,7 @@ const rareFieldsSchema = z.object({
 const FIELDS = new Set([...Object.keys(messageSchema.shape), ...Object.keys(rareFieldsSchema.shape)]);
 const REASONING = ["reasoning", "reasoning_content", "reasoning_details"];
 
-export type MessageInput = z.output<typeof messageSchema>;
+type MessageInput = z.output<typeof messageSchema>;
 
 /** What a request says for all of its messages. */
 export interface Defaults {
@@ -99,10 +99,6 @@ export class Conversion {
 
   constructor(private readonly defaults: Defaults, private readonly options: ConversionOptions) {
     this.#expiresAt = this.#expiry(defaults.expires_at, "expires_at");
-  }
-
-  convertAll(sent: readonly MessageInput[]): NewMessage[] {
-    return sent.flatMap((message, position) => this.convert(message, position));
   }
 
   convert(sent: MessageInput, position: number): NewMessage[] {

@@ -8,7 +8,6 @@ import { EverkeepError } from "../../support/errors.ts";
 import { addProxyRoutes } from "../proxy/mod.ts";
 import { parseJson } from "./body.ts";
 import { addConsoleRoutes } from "./console_routes.ts";
-import { openApiDocument } from "./openapi.ts";
 import { checkHost, guardOrigin } from "./origin_guard.ts";
 import { errorResponse, jsonResponse } from "./responses.ts";
 import { answer, type Route, type Routing } from "./route.ts";
@@ -40,7 +39,10 @@ export function createRouter(handler: (request: Request) => Promise<Response>): 
   addRoutes(app, Object.values(ROUTES).filter((route) => !isOpen(route)));
   addProxyRoutes(app);
   let document: object | undefined;
-  app.get("/openapi.json", ({ env }) => jsonResponse(env, document ??= openApiDocument(ROUTES)));
+  app.get("/openapi.json", async ({ env }) => {
+    document ??= (await import("./openapi.ts")).openApiDocument(ROUTES);
+    return jsonResponse(env, document);
+  });
   app.post("/mcp", async ({ env, req }) => {
     const body = parseJson(await env.body.bytes(env.services.settings.api.max_body_bytes));
     return (await import("../mcp/http.ts")).answerMcp(req.raw, body, env.grant, handler);

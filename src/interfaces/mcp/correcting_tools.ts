@@ -1,7 +1,13 @@
 import { z } from "zod";
 import type { Input, Output } from "../../client/mod.ts";
-import { sentencesStating } from "../../memory/redaction.ts";
-import { closestSentences, sentencesSaying, withoutSentences, withQuoteReplaced } from "../../memory/sentences.ts";
+import { tracesOf } from "../../memory/redaction.ts";
+import {
+  closestSentences,
+  sentencesOf,
+  sentencesSaying,
+  withoutSentences,
+  withQuoteReplaced,
+} from "../../memory/sentences.ts";
 import { opening } from "../../memory/text.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { asData } from "./listing.ts";
@@ -150,16 +156,16 @@ async function eraseRepetitions(
   const answersIt = (one: Target["messages"][number], at: number): boolean =>
     one.role === "assistant" && !saying.includes(one) &&
     saying.includes(messages.findLast(({ role }, earlier) => earlier < at && role === "user")!);
-  const [stating, replies] = [saying, messages.filter(answersIt)]
-    .map((some) => some.map((message) => ({ message, role: message.role, text: textOf(message) })));
-  const repeating = [...sentencesStating(words, stating, replies)].filter(([, sentences]) => sentences.length > 0);
-  for (const [{ message, text }, sentences] of repeating) {
-    await apply(
-      { message, quote: text, content: withoutSentences(text, (one) => sentences.includes(one)) },
-      connection,
-    );
+  const { isMeant, repeatsName } = tracesOf(words, saying.map(textOf));
+  const repeats = (sentence: string): boolean => isMeant(sentence) || repeatsName(sentence);
+  const gone: string[] = [];
+  for (const message of messages.filter(answersIt)) {
+    const quote = textOf(message);
+    const sentences = sentencesOf(quote).filter(repeats);
+    if (sentences.length > 0) await apply({ message, quote, content: withoutSentences(quote, repeats) }, connection);
+    gone.push(...sentences.map((sentence) => sentence.trim()));
   }
-  return repeating.flatMap(([, sentences]) => sentences.map((sentence) => sentence.trim()));
+  return gone;
 }
 
 /** The server replaces a quote everywhere in its message. Where that would be too much, all of the message is quoted. */

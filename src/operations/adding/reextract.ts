@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { extractionWanted } from "../../memory/events.ts";
 import type { Episode } from "../../memory/kinds/mod.ts";
-import { type Owner, scopeKey } from "../../memory/owner.ts";
+import { scopeKey } from "../../memory/owner.ts";
 import type { OwnerMemory } from "../../memory/owner_memory.ts";
 import { awaitsFacts, awaitsProfile, isNarrated } from "../../memory/receipts.ts";
 import { estimateTokens } from "../../memory/text.ts";
@@ -9,7 +9,7 @@ import { factsOf, liveEpisodes } from "../../memory/visibility.ts";
 import { ownersOnTrack } from "../../store/catalogue/owners.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { truth } from "../../support/lenient.ts";
-import { checkedOwner, ownerId, promptsField, scopeFields, scopeOf, sessionId } from "../fields.ts";
+import { ownerId, ownerOrScope, promptsField, scopeFields, scopeOf, sessionId } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
 
 /** Instructions, with the known facts or the profile. */
@@ -17,18 +17,16 @@ const OVERHEAD_TOKENS = 1200;
 /** An answer is seldom longer than this share of the conversation. */
 const ANSWER_SHARE = 0.5;
 
-const inputSchema = z.strictObject({
-  ...scopeFields,
-  user_id: ownerId.nullish().describe("Every user of the scope by default"),
-  session_id: sessionId.nullish(),
-  confirm: truth.default(false).describe("Without it, nothing is started and nothing is spent"),
-  prompts: promptsField,
-});
-
 export const reextract = defineOperation({
   summary: "Estimate, then start, the model's work on episodes that have not had it",
   access: "admin",
-  input: inputSchema,
+  input: z.strictObject({
+    ...scopeFields,
+    user_id: ownerId.nullish().describe("Every user of the scope by default"),
+    session_id: sessionId.nullish(),
+    confirm: truth.default(false).describe("Without it, nothing is started and nothing is spent"),
+    prompts: promptsField,
+  }),
   output: z.object({
     status: z.enum(["estimated", "queued"]),
     episodes: z.int(),
@@ -36,14 +34,14 @@ export const reextract = defineOperation({
     input_tokens: z.int(),
     output_tokens: z.int(),
   }),
-  reach: (input) => ({ scope: scopeOf(input), owners: userOf(input) }),
+  reach: ownerOrScope,
 
   async run(input, { services: { chat, database, reader, scheduler, settings } }) {
     const { confirm, prompts, session_id } = input;
     if (confirm && !chat) {
       throw new EverkeepError("CAPABILITY_UNAVAILABLE", "There is no chat model: set api_key or base_url in [llm]");
     }
-    const owners = userOf(input) ??
+    const owners = ownerOrScope(input).owners ??
       (await ownersOnTrack(database.sql, "user")).filter((user) => scopeKey(user) === scopeKey(scopeOf(input)));
     const total = { episodes: 0, model_calls: 0, input_tokens: 0, output_tokens: 0 };
     for (const owner of owners) {
@@ -73,10 +71,6 @@ export const reextract = defineOperation({
     return { status: confirm ? "queued" as const : "estimated" as const, ...total };
   },
 });
-
-function userOf(input: z.output<typeof inputSchema>): Owner[] | undefined {
-  return input.user_id ? [checkedOwner(scopeOf(input), "user", input.user_id, "user_id")] : undefined;
-}
 
 /** How many of its narrative, its facts and its place in the profile an episode lacks. */
 function readingsLeft(memory: OwnerMemory, episode: Episode): number {

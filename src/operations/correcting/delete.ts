@@ -16,13 +16,14 @@ import {
   ownerIfNamed,
   type OwnerInput,
   ownerOf,
+  ownerOrScope,
   scopeFields,
   scopeOf,
   sessionId,
   sessionOf,
 } from "../fields.ts";
 import { byOwner, findAll, type Found, memoryId, optionalScopeFields } from "../lookup.ts";
-import { type Call, defineOperation, type Reach, viewerOf, withinGrant } from "../operation.ts";
+import { type Call, defineOperation, viewerOf, withinGrant } from "../operation.ts";
 import { Views } from "../views.ts";
 import { reasonSchema } from "./fields.ts";
 
@@ -55,7 +56,7 @@ export const deleteMemory = defineOperation({
       "Value error, at least one of user_id / agent_id / session_id required",
     ).refine(hasAtMostOneOwner, AT_MOST_ONE_OWNER),
   output: erasedSchema.extend({ filters: z.array(z.enum(ID_FIELDS)) }),
-  reach: reachOf,
+  reach: ownerOrScope,
 
   async run(input, call) {
     const { session_id } = input;
@@ -106,11 +107,6 @@ export async function sessionMeant(
 
 export function hasAtMostOneOwner({ user_id, agent_id }: OwnerInput): boolean {
   return !(user_id && agent_id);
-}
-
-export function reachOf(input: OwnerInput): Reach {
-  const owner = ownerIfNamed(input);
-  return { scope: scopeOf(input), owners: owner ? [owner] : undefined };
 }
 
 /** A new episode's messages stay in the journal until every holder has their own copy. */

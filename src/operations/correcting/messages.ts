@@ -11,7 +11,7 @@ import { digest, randomHex } from "../../support/hash.ts";
 import { MAX_MESSAGE_CHARACTERS } from "../adding/content.ts";
 import { survey } from "../erasure/survey.ts";
 import { isInSession, type Target } from "../erasure/target.ts";
-import { ownerFields, scopeFields, sessionId } from "../fields.ts";
+import { ownerFields, ownerOrScope, scopeFields, sessionId } from "../fields.ts";
 import { type Call, defineOperation } from "../operation.ts";
 import {
   AT_MOST_ONE_OWNER,
@@ -20,7 +20,6 @@ import {
   erasedSchema,
   eraseFor,
   hasAtMostOneOwner,
-  reachOf,
   sessionMeant,
 } from "./delete.ts";
 import { wording } from "./fields.ts";
@@ -42,7 +41,7 @@ export const deleteMessage = defineOperation({
   access: "write",
   input: messageSchema.refine(hasAtMostOneOwner, AT_MOST_ONE_OWNER),
   output: erasedSchema,
-  reach: reachOf,
+  reach: ownerOrScope,
 
   async run(input, call) {
     if (input.quote) return await reword(call, input, "");
@@ -57,7 +56,7 @@ export const updateMessage = defineOperation({
   input: messageSchema.extend({ content: wording.max(MAX_MESSAGE_CHARACTERS) })
     .refine(hasAtMostOneOwner, AT_MOST_ONE_OWNER),
   output: erasedSchema,
-  reach: reachOf,
+  reach: ownerOrScope,
   run: (input, call) => reword(call, input, maskerFor(call.services.settings.memory)(input.content)),
 });
 

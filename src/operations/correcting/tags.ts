@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { episodeKind } from "../../memory/kinds/mod.ts";
 import { byOwner, findAll, memoryId, optionalScopeFields } from "../lookup.ts";
-import { defineOperation, type Operation, withinGrant } from "../operation.ts";
+import { type Operation, withinGrant } from "../operation.ts";
 
 const tag = z.string().min(1).max(32);
 
@@ -22,7 +22,7 @@ function tagging(
   combine: (had: Set<string>, sent: Set<string>) => Set<string>,
   schema = taggingSchema,
 ): Operation<z.output<typeof taggingSchema>, z.output<typeof taggedSchema>> {
-  return defineOperation({
+  return {
     summary,
     access: "write",
     input: schema,
@@ -45,7 +45,7 @@ function tagging(
       }
       return { requested: input.memory_ids.length, matched };
     },
-  });
+  };
 }
 
 export const bindTags = tagging("Add tags to episodes", (had, sent) => had.union(sent));

@@ -108,8 +108,7 @@ export const ownHealth = defineOperation({
   access: "read",
   input: z.object({}),
   output: z.object({
-    healthy: z.boolean(),
-    reasons: z.array(z.string()),
+    ...verdict,
     queued: z.int(),
     running: z.int(),
     dead_letters: z.int(),
@@ -130,8 +129,7 @@ export const ownHealth = defineOperation({
         : [],
       ...dead > 0 ? [`${dead} of your runs gave up. An admin key can retry or dismiss them`] : [],
     ];
-    const [queued, running] = [count("queued"), count("running")];
-    return { healthy: reasons.length === 0, reasons, queued, running, dead_letters: dead };
+    return { ...verdictOn(reasons), queued: count("queued"), running: count("running"), dead_letters: dead };
   },
 });
 
