@@ -49,7 +49,7 @@ from_git() {
   env -u DENO_DIR deno run -A "$checkout/scripts/smoke.ts" env DENO_DIR="$DENO_DIR" "${offline[@]}"
   # Nothing was left to fetch, and nothing came that only tests need.
   diff <(echo "$fetched") <(ls -d deno/npm/*/*/*)
-  if ls deno/npm/*/ | grep -E '^(playwright-core|fast-check|ai|@anthropic-ai)$'; then false; fi
+  if ls deno/npm/*/ | grep -E '^(playwright-core|fast-check|ai|@anthropic-ai|typescript|openapi-typescript)$'; then false; fi
 }
 
 from_tarball() {

@@ -54,7 +54,8 @@ Deno.test("EverOS's sources, buffers and queue are carried over once, and its da
   await server.add("open", [said("ann", [{ type: "text", text: "Still typing" }])]);
   assert.deepEqual(await bufferedTexts(server, "open"), ["Still typing"]);
   const carried = await server.buffered("ann", "varied");
-  await server.add("varied", varied);
+  for (const message of varied) await server.add("varied", [message]);
+  assert.equal(Date.parse(carried[0].timestamp), T0);
   assert.deepEqual([carried.length, await server.buffered("ann", "varied")], [3, carried]);
   await eventuallyEpisodes(server, "ann", ["Ann has a pet.", "In the queue"]);
   assert.deepEqual(await server.remember("ann-chat", [said("ann", "I keep a tortoise")]), { status: "no_extraction" });
