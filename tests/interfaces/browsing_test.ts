@@ -29,6 +29,12 @@ Deno.test("browsing", async (t) => {
     await server.call("delete", { user_id: "ines" });
   });
 
+  await t.step("the OpenAPI document gives the defaults of numbers and switches", async () => {
+    const { paths } = (await server.request("GET", "/openapi.json")).body;
+    const { properties } = paths["/api/v2/memory/recall"].post.requestBody.content["application/json"].schema;
+    assert.deepEqual([properties.max_tokens.default, properties.explain.default], [2000, false]);
+  });
+
   await t.step("owners are found by name, in any case, and by scope", async () => {
     await server.remember("a", [said("u1", "Hello", T0, { sender_name: "Zoë Åberg" })]);
     await server.add("b", [said("Émile", "Hello")], { app_id: "shop" });

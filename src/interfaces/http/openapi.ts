@@ -87,6 +87,13 @@ function asJson(schema: object): object {
 }
 
 function jsonSchema(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
-  const { $schema: _, ...rest } = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
+  const { $schema: _, ...rest } = z.toJSONSchema(schema, {
+    io: "input",
+    unrepresentable: "any",
+    // zod leaves out the default of whatever it converts first, as it does a number in a string.
+    override({ zodSchema, jsonSchema }): void {
+      if (zodSchema instanceof z.ZodDefault) jsonSchema.default ??= zodSchema.def.defaultValue;
+    },
+  });
   return rest;
 }
