@@ -1,6 +1,5 @@
 // The module of a search worker: shards, with the jobs that they can run.
 
-import { parentPort } from "node:worker_threads";
 import type { ShardHost } from "../search/shards/protocol.ts";
 import { Shard } from "../search/shards/shard.ts";
 import type { ShardOrder } from "../search/shards/threads.ts";
@@ -13,11 +12,11 @@ export function serve({ port, setup }: ShardOrder): void {
   new Shard(setup, jobs, (shard) => connect<ShardHost>(shard, channelOf(port)));
 }
 
-if (parentPort) {
+if ("WorkerGlobalScope" in globalThis) {
   releaseMemoryAtRest();
-  parentPort.on("message", (order: ShardOrder) => {
+  (self as unknown as Worker).onmessage = ({ data: order }: MessageEvent<ShardOrder>) => {
     const { logging } = order.setup;
     if (logging && !loggingInUse()) startLogging(logging.level, logging);
     serve(order);
-  });
+  };
 }

@@ -3,14 +3,9 @@ import { getHeapStatistics } from "node:v8";
 const FIGURES = 2;
 const [BYTES, OWNERS] = [0, 1];
 
-/** V8 sets it by the memory of the machine or the container. */
-export function heapLimit(): number {
-  return getHeapStatistics().heap_size_limit;
-}
-
-/** Garbage takes a multiple of what is kept. */
+/** V8 sets its heap's limit by the memory of the machine or the container, and garbage takes a multiple of what is kept. */
 export function defaultBudget(): number {
-  return Math.min(512 * 2 ** 20, heapLimit() / 4);
+  return Math.min(512 * 2 ** 20, getHeapStatistics().heap_size_limit / 4);
 }
 
 /** A budget as it is handed to another thread. */

@@ -1,5 +1,3 @@
-import { type ResourceLimits, Worker } from "node:worker_threads";
-import { heapLimit } from "../../store/memory_budget.ts";
 import type { ShardSetup } from "./protocol.ts";
 
 /** The first message about each shard. The rest go through its port. */
@@ -34,11 +32,9 @@ export class ShardThreads implements Disposable {
   /** Starts a shard, and returns its port. `onCrash` is called if its worker ends by itself. */
   open(setup: ShardSetup, closed: AbortSignal, onCrash: (cause: string) => void): MessagePort {
     const { port1, port2: port } = new MessageChannel();
-    const worker = this.#workers.get(setup.seat) ?? this.#start(setup);
-    const report = (error: Error): void => onCrash(error.message);
-    worker.once("error", report);
-    closed.addEventListener("abort", () => worker.off("error", report));
-    worker.postMessage({ port, setup } satisfies ShardOrder, [port as never]);
+    const worker = this.#workers.get(setup.seat) ?? this.#start(setup.seat);
+    worker.addEventListener("error", ({ message }) => onCrash(message), { signal: closed });
+    worker.postMessage({ port, setup } satisfies ShardOrder, [port]);
     return port1;
   }
 
@@ -47,19 +43,14 @@ export class ShardThreads implements Disposable {
     this.#workers.clear();
   }
 
-  #start({ seat, budget }: ShardSetup): Worker {
-    const worker = new Worker(new URL(this.url), { name: `shard ${seat}`, resourceLimits: heapFor(budget.limit) });
-    worker.once("error", () => this.#workers.delete(seat));
+  #start(seat: number): Worker {
+    const worker = new Worker(this.url, { type: "module", name: `shard ${seat}` });
+    worker.addEventListener("error", (event) => {
+      event.preventDefault();
+      worker.terminate();
+      this.#workers.delete(seat);
+    });
     this.#workers.set(seat, worker);
     return worker;
   }
-}
-
-/**
- * Evicted owners are garbage. V8 lets a heap grow to four times what is in use before it collects, but to twice if the
- * heap's limit is under 2 GiB.
- */
-function heapFor(budget: number): ResourceLimits {
-  const bytes = Math.max(Math.min(heapLimit(), 2000 * 2 ** 20), 3 * budget);
-  return { maxOldGenerationSizeMb: Math.floor(bytes / 2 ** 20) };
 }
