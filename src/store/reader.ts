@@ -1,7 +1,7 @@
 import { type Owner, ownerKey } from "../memory/owner.ts";
 import { type BufferedCell, OwnerMemory } from "../memory/owner_memory.ts";
 import { inBatches } from "../support/batches.ts";
-import { collectGarbage } from "../support/idle_memory.ts";
+import { hastenCollection } from "../support/idle_memory.ts";
 import { KeyedQueue } from "../support/keyed_queue.ts";
 import { giveWay } from "../support/pacing.ts";
 import { inSameLife } from "./catalogue/versions.ts";
@@ -11,14 +11,12 @@ import { OwnerFiles, type SavedFile } from "./owner_files.ts";
 import type { Folders } from "./root/folders.ts";
 
 const MEMORY_PER_OWNER = 16_384;
-/**
- * Small owners come and go all the time, and V8 lets what they leave behind grow to a few times what is in use.
- * So an owner's first megabytes count threefold.
- */
+/** Small owners come and go all the time, and leave garbage. So an owner's first megabytes count threefold. */
 const CHURNING_BYTES = 2 ** 21;
 /** The most of the budget that a reader's largest owner counts for. */
 const HEAVIEST_SHARE = 0.25;
-const MUCH_GARBAGE_BYTES = 2 ** 27;
+/** The share of the budget that a reader may evict before it has that collected. */
+const GARBAGE_SHARE = 0.25;
 
 export interface ReaderParts {
   feed: ChangeFeed;
@@ -55,6 +53,7 @@ export class MemoryReader {
   readonly #loaded = new Map<string, Loaded>();
   readonly #refreshes = new KeyedQueue();
   #weight = 0;
+  #garbage = 0;
   #heaviest: Loaded | undefined;
 
   constructor(private readonly parts: ReaderParts) {
@@ -74,8 +73,7 @@ export class MemoryReader {
     if (loaded.version !== version || checkFiles) {
       await this.#refreshes.run(key, () => this.#refresh(key, loaded, checkFiles));
     }
-    // V8 would let three more large owners come and go before it collected the first.
-    if (this.#makeRoom(key) > MUCH_GARBAGE_BYTES) await collectGarbage();
+    this.#makeRoom(key);
     return loaded.memory;
   }
 
@@ -210,13 +208,15 @@ export class MemoryReader {
     this.budget.note(this.#weight - Math.max(0, excess), this.#loaded.size);
   }
 
-  /** Returns the weight of the owners that it evicted. */
-  #makeRoom(keptKey: string): number {
+  #makeRoom(keptKey: string): void {
     const before = this.#weight;
     for (const key of this.#loaded.keys()) {
       if (!this.budget.isOverdrawn) break;
       if (key !== keptKey) this.evict(key);
     }
-    return before - this.#weight;
+    const { limit } = this.budget.shared;
+    if ((this.#garbage += before - this.#weight) < limit * GARBAGE_SHARE) return;
+    this.#garbage = 0;
+    hastenCollection(limit);
   }
 }

@@ -38,7 +38,19 @@ export function releaseMemoryAtRest(): Disposable {
   return { [Symbol.dispose]: () => channel.close() };
 }
 
-export async function collectGarbage(): Promise<void> {
+/**
+ * A busy heap grows to four times what is in use before V8 collects it. A buffer counts toward that and, never being
+ * touched, takes no memory. The collection that it brings forward runs beside the work, where a forced one would stop it.
+ */
+export function hastenCollection(bytes: number): void {
+  try {
+    new ArrayBuffer(bytes);
+  } catch {
+    // The system may refuse even addresses, and V8 has then collected all that it can.
+  }
+}
+
+async function collectGarbage(): Promise<void> {
   const session = new Session();
   session.connect();
   await session.post("HeapProfiler.collectGarbage");
