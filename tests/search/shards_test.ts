@@ -78,3 +78,19 @@ Deno.test("owners who are asked for together are loaded a few at a time", async 
   await Promise.all(owners.map((owner) => indexes.run("retrieve", owner, { text: "x", method: "keyword" })));
   assert.ok(most > 0 && most <= LOADS_AT_ONCE * SHARD_COUNT, `${most} at once`);
 });
+
+Deno.test("queries that come together are embedded once each, and none for an owner with no memory", async () => {
+  await using server = await TestServer.start();
+  await server.remember("s", [said("ines", "I drink green tea")]);
+  await server.embedded();
+  await server.search("ines", "tea");
+  const { embedder } = server.services;
+  const { encodeQuery } = embedder;
+  const embedded: string[] = [];
+  embedder.encodeQuery = (text) => (embedded.push(text), encodeQuery.call(embedder, text));
+  using _ = { [Symbol.dispose]: () => void (embedder.encodeQuery = encodeQuery) };
+  await server.search("nobody", "milk");
+  const queries = ["coffee", "drink", "green", "water"];
+  await Promise.all(queries.map((query) => server.search("ines", query)));
+  assert.deepEqual(embedded.sort(), queries);
+});

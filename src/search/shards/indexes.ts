@@ -82,9 +82,9 @@ export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> implements A
     owner: Owner,
     request: Parameters<Jobs[Name]>[1],
   ): Promise<Awaited<ReturnType<Jobs[Name]>>> {
-    const { text: query, method } = request as Partial<Query>;
-    if (query && method !== "keyword") this.expect(query);
     const ticket = await this.ticketFor(owner);
+    const { text: query, method } = request as Partial<Query>;
+    if (query && method !== "keyword" && ticket.version > 0) this.expect(query);
     this.#underWay.set(ticket.id, { inContext: AsyncLocalStorage.snapshot(), query });
     try {
       return await this.shardOf(owner).run(name, owner, ticket, request) as Awaited<ReturnType<Jobs[Name]>>;
@@ -97,7 +97,7 @@ export class Indexes<Jobs extends Record<keyof Jobs, Job> = object> implements A
   /** While a processor is free, a local model need not wait for a shard to ask for what it will most likely ask for. */
   expect(query: string): void {
     if (this.#underWay.size > 0 || !this.#wasLiteral || !this.parts.embedder.isLocal) return;
-    if (this.#expected?.query !== query) this.#expected = { query, encoding: this.#encode(query) };
+    this.#expected ??= { query, encoding: this.#encode(query) };
   }
 
   /** Once this resolves, no file and no index holds anything of the owner's passages that are gone. */
