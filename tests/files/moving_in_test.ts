@@ -116,3 +116,14 @@ Deno.test("a deleted document leaves EverOS's database too", async () => {
   await server.settled();
   assert.deepEqual(server.filesHolding("Marzipan"), []);
 });
+
+Deno.test("a queued time that no file can hold stops the move, and is named", async () => {
+  let path = "";
+  const starting = TestServer.start({}, (root) => {
+    writeEverosMemory(path = root, "ann", "Ann has a pet.");
+    const memorize_inbox = [task(1, "s", "queued", [said("ann", "In microseconds", T0 * 1000)])];
+    writeSystemDb(root, { memcell: [], unprocessed_buffer: [], memorize_inbox });
+  });
+  await assert.rejects(starting, /messages\.0\.timestamp/);
+  Deno.removeSync(path, { recursive: true });
+});

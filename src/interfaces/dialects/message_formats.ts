@@ -2,11 +2,10 @@
 // tool results in a user's or an assistant's turn, or none, since instructions and reasoning are not remembered.
 
 import { z } from "zod";
-import { readInstant } from "../../memory/filter.ts";
-import { EARLIEST_TIMESTAMP, type Metadata, type Role } from "../../memory/message.ts";
+import type { Metadata, Role } from "../../memory/message.ts";
 import { LATEST_TIMESTAMP } from "../../memory/time.ts";
 import { type ContentItem, hasFiles, ITEM_TYPES, MAX_MESSAGE_CHARACTERS } from "../../operations/adding/content.ts";
-import { generatedId, type NewMessage } from "../../operations/adding/incoming_messages.ts";
+import { checkedTime, generatedId, type NewMessage } from "../../operations/adding/incoming_messages.ts";
 import { ownerId } from "../../operations/fields.ts";
 import { EverkeepError } from "../../support/errors.ts";
 import { isMap } from "../../support/json.ts";
@@ -225,10 +224,7 @@ export class Conversion {
   }
 
   #time(value: unknown, field: string): number | undefined {
-    if (value === null || value === undefined) return undefined;
-    const ms = readInstant(value, this.options.zone);
-    if (ms !== null && ms >= EARLIEST_TIMESTAMP && ms <= LATEST_TIMESTAMP) return ms;
-    throw invalid(`Input should be epoch milliseconds or an ISO 8601 time: ${field}`);
+    return value === null || value === undefined ? undefined : checkedTime(value, this.options.zone, field);
   }
 }
 

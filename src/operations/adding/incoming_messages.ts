@@ -1,11 +1,14 @@
 // What an add does to messages before their session sees them: identities, attachments and masking.
 
-import type { Metadata, Role, ToolCall } from "../../memory/message.ts";
+import { readInstant } from "../../memory/filter.ts";
+import { EARLIEST_TIMESTAMP, type Metadata, type Role, type ToolCall } from "../../memory/message.ts";
 import { type Session, sessionKey } from "../../memory/owner.ts";
 import { maskedJson, maskerFor } from "../../memory/secrets.ts";
 import { withoutRecalledContext } from "../../memory/text.ts";
+import { LATEST_TIMESTAMP } from "../../memory/time.ts";
 import { contentHashOf } from "../../sessions/history.ts";
 import { hasSeen, type IncomingMessage } from "../../store/catalogue/identities.ts";
+import { EverkeepError } from "../../support/errors.ts";
 import { digest, randomHex } from "../../support/hash.ts";
 import type { Call } from "../operation.ts";
 import { type ContentItem, hasFiles, readContent } from "./content.ts";
@@ -119,6 +122,13 @@ function identified(
       expiresAt,
     },
   };
+}
+
+/** In milliseconds. Throws unless a file can hold it. */
+export function checkedTime(value: unknown, zone: string, field: string): number {
+  const ms = readInstant(value, zone);
+  if (ms !== null && ms >= EARLIEST_TIMESTAMP && ms <= LATEST_TIMESTAMP) return ms;
+  throw new EverkeepError("INVALID_INPUT", `Input should be epoch milliseconds or an ISO 8601 time: ${field}`);
 }
 
 /** In EverOS's form. */

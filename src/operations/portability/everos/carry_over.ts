@@ -1,7 +1,6 @@
 // Every step here is safe to repeat, so a start that is cut short just carries over again.
 
 import { z } from "zod";
-import { readInstant } from "../../../memory/filter.ts";
 import { UNLIMITED } from "../../../memory/grant.ts";
 import { episodeKind, sourceKind } from "../../../memory/kinds/mod.ts";
 import { type Owner, ownerIn, ownerKey, type Session, sessionKey } from "../../../memory/owner.ts";
@@ -12,7 +11,7 @@ import { EverkeepError } from "../../../support/errors.ts";
 import { log } from "../../../support/log.ts";
 import { validate } from "../../../support/validation.ts";
 import { contentItemSchema } from "../../adding/content.ts";
-import { generatedId, type NewMessage, prepareMessages } from "../../adding/incoming_messages.ts";
+import { checkedTime, generatedId, type NewMessage, prepareMessages } from "../../adding/incoming_messages.ts";
 import type { Services } from "../../services.ts";
 import { replay } from "../replay.ts";
 import type { EverosMessage, Memcell, QueuedBatch, Stored, SystemDb } from "./system_db.ts";
@@ -146,7 +145,7 @@ function newMessage(session: Session, sent: EverosMessage, position: number): Ne
     role,
     senderId: sender_id,
     senderName: sender_name,
-    timestamp: readInstant(timestamp, "UTC")!,
+    timestamp: checkedTime(timestamp, "UTC", `messages.${position}.timestamp`),
     preferredId: generatedId(session, timestamp, position),
     content: content?.length ? validate(contentSchema, content) : "",
     // The order of the keys is part of the fingerprint.

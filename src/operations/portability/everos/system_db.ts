@@ -7,7 +7,7 @@ import { type Owner, type Session, sessionKey } from "../../../memory/owner.ts";
 import { statOrNull } from "../../../support/files.ts";
 import type { ContentItem } from "../../adding/content.ts";
 
-/** EverOS has checked it already. */
+/** EverOS has checked its shape, but not the range of its time. */
 export interface EverosMessage {
   sender_id: string;
   sender_name?: string | null;
