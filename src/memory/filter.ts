@@ -1,4 +1,5 @@
 import { EverkeepError } from "../support/errors.ts";
+import { isMap } from "../support/json.ts";
 import type { Metadata } from "./message.ts";
 import { epochToMs, parseTime } from "./time.ts";
 
@@ -19,8 +20,6 @@ export type Filter = (facets: Facets) => boolean;
 const MAX_FILTER_TERMS = 10_000;
 
 const RESERVED = new Set(["owner_id", "owner_type", "app_id", "project_id"]);
-import { isMap } from "../support/json.ts";
-
 const METADATA = "metadata.";
 
 const COMPARISONS = new Map<string, <T>(actual: T, wanted: T) => boolean>([

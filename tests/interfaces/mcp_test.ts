@@ -10,7 +10,7 @@ import { findHolder } from "../../src/interfaces/cli/root/holder.ts";
 import { createClient } from "../../src/client/mod.ts";
 import { temporaryRoot } from "../support/process.ts";
 import { scriptedModel } from "../support/scripted_model.ts";
-import { eventually, said, sharedEmbedder, TestServer } from "../support/server.ts";
+import { answered, eventually, said, sharedEmbedder, T0, TestServer } from "../support/server.ts";
 
 const statelessClient = () =>
   new current.Client({ name: "test", version: "1" }, { versionNegotiation: { mode: { pin: "2026-07-28" } } });
@@ -183,6 +183,20 @@ Deno.test("a forgotten sentence takes the reply's sentences that repeat its numb
   assert.match(await mcp.call("forget_memory", { memory_id }), /My salary is \$95,000\. With \$95,000 you can rent/);
   const [{ episode }] = await server.episodes("ines");
   assert.match(episode, /: I live in Leeds\.\n.*: Leeds is lovely\. Shall I look\?$/);
+});
+
+Deno.test("a sentence that was said twice is forgotten in the reply to each", async () => {
+  await using server = await TestServer.start();
+  await using mcp = await overHttp(server);
+  await server.remember("s", [
+    said("ines", "I live in Leeds. My salary is $95,000.", T0),
+    answered("Leeds is lovely. With $95,000 you can rent there.", T0 + 1),
+    said("ines", "Note this down. My salary is $95,000.", T0 + 2),
+    answered("Done. My salary is $95,000.", T0 + 3),
+  ]);
+  await mcp.call("forget_memory", { memory_id: (await server.episodes("ines"))[0].id, quote: "My salary is $95,000." });
+  const [{ episode }] = await server.episodes("ines");
+  assert.match(episode, /: I live in Leeds\.\n.*: Leeds is lovely\.\n.*: Note this down\.\n.*: Done\.$/);
 });
 
 Deno.test("with a chat model, a fact or a sentence of a narrative is corrected or forgotten alone", async () => {

@@ -1,10 +1,10 @@
 // Hands Orama the equalities of a filter. They only narrow a search down: `memory/filter.ts` still decides on each row.
 
+import { isMap } from "../../support/json.ts";
 import type { Passage } from "./passages.ts";
 
 /** Each is a field and a value, as `session_id="s1"`. */
 export type Equalities = string[];
-import { isMap } from "../../support/json.ts";
 
 /** Whose facets a filter is about: each passage's, as in `recall`, or its group's, as in `search`. */
 export type FilterSubject = "passage" | "group";

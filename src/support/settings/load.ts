@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { parse } from "smol-toml";
 import { EverkeepError, messageOf } from "../errors.ts";
 import { readText } from "../files.ts";
+import { isMap } from "../json.ts";
 import { DEFAULT_CHAT_MODEL, IGNORED_SETTINGS, type Settings, settingsSchema } from "./schema.ts";
 
 type Table = Record<string, unknown>;
@@ -23,7 +24,6 @@ const VARIABLE_ALIASES: Record<string, string> = {
   HF_TOKEN: "EVEROS_EMBEDDING__HUB_TOKEN",
   HF_ENDPOINT: "EVEROS_EMBEDDING__HUB_URL",
 };
-import { isMap } from "../json.ts";
 
 /** Defaults, then `<root>/everos.toml`, then the environment, then `overrides`. */
 export async function loadSettings(
