@@ -214,9 +214,9 @@ export class MemoryReader {
       if (!this.budget.isOverdrawn) break;
       if (key !== keptKey) this.evict(key);
     }
-    const { limit } = this.budget.shared;
-    if ((this.#garbage += before - this.#weight) < limit * GARBAGE_SHARE) return;
+    this.#garbage += before - this.#weight;
+    if (this.#garbage < this.budget.shared.limit * GARBAGE_SHARE) return;
     this.#garbage = 0;
-    hastenCollection(limit);
+    hastenCollection();
   }
 }

@@ -10,6 +10,8 @@ const POLL_MS = 250;
 const REST = { share: 0.025, ms: 1000 };
 /** A collection stops its thread for a time that grows with what is kept, so the garbage has to be worth that. */
 const WORTHWHILE = { bytes: 4 * 2 ** 20, share: 0.25 };
+/** V8 lets a heap grow to so many times what is in use before it collects. */
+const HEAP_GROWTH = 4;
 
 /** Tells every thread each time that the process comes to rest. */
 export function announceRests(): Disposable {
@@ -39,12 +41,12 @@ export function releaseMemoryAtRest(): Disposable {
 }
 
 /**
- * A busy heap grows to four times what is in use before V8 collects it. A buffer counts toward that and, never being
- * touched, takes no memory. The collection that it brings forward runs beside the work, where a forced one would stop it.
+ * Starts a collection that runs beside the work, where a forced one would stop it. A buffer counts toward the heap's
+ * growth and, never being touched, takes no memory.
  */
-export function hastenCollection(bytes: number): void {
+export function hastenCollection(): void {
   try {
-    new ArrayBuffer(bytes);
+    new ArrayBuffer(HEAP_GROWTH * Deno.memoryUsage().heapTotal);
   } catch {
     // The system may refuse even addresses, and V8 has then collected all that it can.
   }
