@@ -15,8 +15,8 @@ const MEMORY_PER_OWNER = 16_384;
 const CHURNING_BYTES = 2 ** 21;
 /** The most of the budget that a reader's largest owner counts for. */
 const HEAVIEST_SHARE = 0.25;
-/** The share of the budget that a reader may evict before it has that collected. */
-const GARBAGE_SHARE = 0.25;
+/** How much a reader evicts before it has that collected: a share of the budget, but enough to be worth the work. */
+const GARBAGE = { share: 0.25, leastBytes: 2 ** 25 };
 
 export interface ReaderParts {
   feed: ChangeFeed;
@@ -215,7 +215,7 @@ export class MemoryReader {
       if (key !== keptKey) this.evict(key);
     }
     this.#garbage += before - this.#weight;
-    if (this.#garbage < this.budget.shared.limit * GARBAGE_SHARE) return;
+    if (this.#garbage < Math.max(this.budget.shared.limit * GARBAGE.share, GARBAGE.leastBytes)) return;
     this.#garbage = 0;
     hastenCollection();
   }
