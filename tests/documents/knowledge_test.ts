@@ -68,7 +68,7 @@ Deno.test("headings become topics that hold all the text, and are found by searc
   assert.deepEqual(await found(server, "receipts", { app_id: "other" }), []);
   assert.equal((await space(server, "DELETE", `/documents/${doc_id}?app_id=other`)).status, 204);
 
-  await server.restart(() => Deno.remove(join(server.root, ".index"), { recursive: true }));
+  await server.restartWithoutIndex();
   assert.deepEqual(await topicsOf(server, doc_id), topics);
 });
 

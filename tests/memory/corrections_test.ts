@@ -48,7 +48,7 @@ Deno.test("edits, tags, feedback and aliases survive a rebuild", async () => {
     Promise.all([server.episodes("ann"), profileOf(server, "ann"), server.call("provenance", episode(alias))]);
   const before = await read();
 
-  await server.restart(() => Deno.remove(`${server.root}/.index`, { recursive: true }));
+  await server.restartWithoutIndex();
   assert.deepEqual(await read(), before);
   const [[shown], , { messages, history }] = before;
   assert.deepEqual([shown.subject, shown.tags, shown.reflect_state], [patch.subject, ["a, b", " c]"], "done"]);

@@ -153,7 +153,7 @@ Deno.test("erasing one participant leaves the others' copies, and erasing the se
   assert.equal((await server.episodes("bob")).length, 3);
 
   // A rebuilt catalogue knows who holds a session.
-  await server.restart(() => Deno.remove(`${server.root}/.index`, { recursive: true }));
+  await server.restartWithoutIndex();
   assert.equal((await erase(server, "delete", { session_id: "group" })).count, 3);
   await assertGone(server, "Zanzibar");
 });

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { DAY, said, T0, TestServer } from "../support/server.ts";
 
 Deno.test("metadata is kept, returned and filtered on, and a bare date means its whole day", async (t) => {
@@ -61,7 +60,7 @@ Deno.test("metadata is kept, returned and filtered on, and a bare date means its
       });
     });
     await server.call("flush", { user_id });
-    await server.restart(() => Deno.remove(join(server.root, ".index"), { recursive: true }));
+    await server.restartWithoutIndex();
     await server.services.cascade.ready;
   }
   assert.equal(

@@ -1,11 +1,8 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { keyFor } from "../support/keys.ts";
 import { answered, DAY, MINUTE, said, T0, TestServer } from "../support/server.ts";
 
 const texts = (messages: { content: string }[]) => messages.map(({ content }) => content);
-const loseIndex = (server: TestServer) =>
-  server.restart(() => Deno.remove(join(server.root, ".index"), { recursive: true }));
 
 /** Answers are written with a leading ">". */
 const turns = (lines: string[]) =>
@@ -32,7 +29,7 @@ Deno.test("user_id makes a session that user's own, through flushes, a rebuild a
     ["eve: Shall we?\nfay: Gladly."],
   ]);
 
-  await loseIndex(server);
+  await server.restartWithoutIndex();
   assert.equal((await server.remember("1", anns, { user_id: "ann" })).status, "no_extraction");
   await server.add("1", turns(["I have three hives."]), { user_id: "ann" });
   await server.call("delete", { user_id: "ann", session_id: "1" });
@@ -47,14 +44,14 @@ Deno.test("a shared session keeps its owners through a rebuild, and keys do not 
   await server.remember("s", [said("cat", "I had this id first.", T0 - DAY)]);
   await server.remember("s", [said("ann", "I keep bees.")]);
   await server.remember("s", turns(["I own a kayak."]), { user_id: "bob" });
-  await loseIndex(server);
+  await server.restartWithoutIndex();
   await server.remember("s", [answered("Your hives need a check.", T0 + DAY)]);
   const counts = await Promise.all(["ann", "bob", "cat"].map(async (user) => (await server.episodes(user)).length));
   assert.deepEqual(counts, [2, 1, 1]);
 
   const bearer = async (id: string) => (await keyFor(server, { owner: { track: "user", id } })).headers;
   const [ann, bob] = [await bearer("ann"), await bearer("bob")];
-  await loseIndex(server);
+  await server.restartWithoutIndex();
   const adds = async (key: Record<string, string>, user: string, more = {}) =>
     (await server.post("add", { session_id: "s", messages: [said(user, "Hello.", T0 + 2 * DAY)], ...more }, key))
       .status;
@@ -167,7 +164,7 @@ Deno.test("a history that is sent again is stored once, and what is really said 
     await add([a, b, c, d]);
     const [{ id }] = await server.buffered("bob", "default");
     await server.call("flush", { user_id: "bob" });
-    await loseIndex(server);
+    await server.restartWithoutIndex();
     await server.call("delete_message", { user_id: "bob", session_id: "default", message_id: id });
     await add([a, b, c, d, go]);
     await add([a, b, c, d, go, on]);
@@ -180,7 +177,7 @@ Deno.test("a history that is sent again is stored once, and what is really said 
     await add([a, b, `Notes. ${c}`, d]);
     const [{ id }] = await server.buffered("eve", "default");
     await server.call("flush", { user_id: "eve" });
-    await loseIndex(server);
+    await server.restartWithoutIndex();
     await add([a, b, c, d, `Notes. ${e}`, f]);
     await server.call("delete_message", { user_id: "eve", session_id: "default", message_id: id });
     await add([a, b, c, d, e, f, g, h]);
@@ -205,7 +202,7 @@ Deno.test("a history that is sent again is stored once, and what is really said 
       await add([hi, a, b, c, d]);
       const messages = await server.buffered(user_id, "default");
       await server.call("flush", { user_id });
-      if (erased.length === 0) await loseIndex(server);
+      if (erased.length === 0) await server.restartWithoutIndex();
       for (const { id, content } of messages) {
         if (!erased.includes(content)) continue;
         await server.call("delete_message", { user_id, session_id: "default", message_id: id });

@@ -3,7 +3,6 @@
 
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import * as fc from "fast-check";
 import { DEFAULT_SCOPE, ownerIn } from "../../src/memory/owner.ts";
 import { randomHex } from "../../src/support/hash.ts";
@@ -169,7 +168,7 @@ Deno.test("no byte is left of a word, whichever way it came in and however it is
       if (erasure !== "episodes" || damage !== "endMarkers") files.forEach(DAMAGE[damage]);
       await server.services.cascade.sync();
       if (loses === "its index") {
-        await server.restart(() => Deno.remove(join(server.root, ".index"), { recursive: true }));
+        await server.restartWithoutIndex();
       }
 
       await ERASURES[erasure](plot);

@@ -137,7 +137,7 @@ Deno.test("what the user asks to have forgotten is hidden everywhere, is listed,
   assert.match(await served(), /I keep bees/);
   assert.deepEqual(await ann.itemTexts(), ["I keep bees"]);
   await server.call("delete", { session_id: "ask" });
-  await server.restart(() => Deno.remove(`${server.root}/.index`, { recursive: true }));
+  await server.restartWithoutIndex();
   await server.request("POST", "/api/v2/cascade/sync", {});
   assert.doesNotMatch(await served(), /salary|9[05],000/);
 

@@ -84,7 +84,7 @@ Deno.test("reflection merges a cluster, which outlives the index, and deprecates
     T0 + 2 * DAY,
   );
   await ann.tell("d", "I bake sourdough bread with my old rye starter", T0 + 30 * DAY);
-  await ann.server.restart(() => Deno.remove(`${ann.server.root}/.index`, { recursive: true }));
+  await ann.server.restartWithoutIndex();
   await ann.server.request("POST", "/api/v2/cascade/sync", {});
 
   const reflect = () => ann.server.request("POST", "/api/v2/ome/trigger", { name: "reflect_episodes", force: true });

@@ -118,6 +118,14 @@ export class TestServer {
     if (this.services.database.shared) await this.services.scheduler.reclaimAll();
   }
 
+  /** Work that `stop` cut off may still create a lock file, so the folder goes in one step. */
+  restartWithoutIndex() {
+    return this.restart(() => {
+      Deno.renameSync(`${this.root}/.index`, `${this.root}.index`);
+      Deno.removeSync(`${this.root}.index`, { recursive: true });
+    });
+  }
+
   /** Freezes the work that next reaches `point`, and resolves then. Follow it with `restart`. */
   crashAt(point: CrashPoint, skip = 0) {
     return new Promise<void>((reached) => this.#crash = { point, skip, reached });
