@@ -78,7 +78,8 @@ export function oneOwner(input: OwnerInput): { scope: Scope; owners: Owner[] } {
 
 /** The `reach` of one on the owner that it names, or else on all of the scope. */
 export function ownerOrScope(input: OwnerInput): { scope: Scope; owners?: Owner[] } {
-  return input.user_id || input.agent_id ? oneOwner(input) : { scope: scopeOf(input) };
+  const owner = ownerIfNamed(input);
+  return { scope: scopeOf(input), owners: owner ? [owner] : undefined };
 }
 
 export function ownerIfNamed(input: OwnerInput): Owner | null {
